@@ -1,0 +1,88 @@
+// Package value is the engine's leaf: the cells, results, errors and progress
+// reports that every statement deals in.
+package value
+
+import (
+	"math"
+	"strconv"
+)
+
+// Kind is the kind of a Value.
+type Kind uint8
+
+// The kinds of value. A node is its text.
+const (
+	NullKind Kind = iota
+	TextKind
+	IntKind
+	FloatKind
+	BoolKind
+)
+
+// Value is one cell of a result. Its zero value is null. Values are comparable.
+type Value struct {
+	text string
+	bits uint64
+	kind Kind
+}
+
+// Size is the memory that a Value takes besides its text.
+const Size = 32
+
+// Text returns a node or another piece of text as a value.
+func Text(s string) Value { return Value{kind: TextKind, text: s} }
+
+// Int returns a whole number as a value.
+func Int[N ~int | ~int64 | ~uint32 | ~uint64](n N) Value {
+	return Value{kind: IntKind, bits: uint64(n)}
+}
+
+// Float returns a number as a value.
+func Float(f float64) Value { return Value{kind: FloatKind, bits: math.Float64bits(f)} }
+
+// Bool returns a truth value.
+func Bool(b bool) Value {
+	if b {
+		return Value{kind: BoolKind, bits: 1}
+	}
+	return Value{kind: BoolKind}
+}
+
+// Kind returns v's kind.
+func (v Value) Kind() Kind { return v.kind }
+
+// Int returns the number in a value of IntKind.
+func (v Value) Int() int64 { return int64(v.bits) }
+
+// Float returns the number in a value of FloatKind or IntKind.
+func (v Value) Float() float64 {
+	if v.kind == IntKind {
+		return float64(v.Int())
+	}
+	return math.Float64frombits(v.bits)
+}
+
+// Bool returns the truth in a value of BoolKind.
+func (v Value) Bool() bool { return v.bits == 1 }
+
+// String returns v as text, with numbers in full precision. Null is empty.
+func (v Value) String() string {
+	switch v.kind {
+	case IntKind:
+		return strconv.FormatInt(v.Int(), 10)
+	case FloatKind:
+		return formatFloat(v.Float())
+	case BoolKind:
+		return strconv.FormatBool(v.Bool())
+	default:
+		return v.text
+	}
+}
+
+// formatFloat uses an exponent only where JSON encoders do.
+func formatFloat(f float64) string {
+	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(f, 'e', -1, 64)
+	}
+	return strconv.FormatFloat(f, 'f', -1, 64)
+}

@@ -1,0 +1,102 @@
+package models
+
+import "iter"
+
+// RelationInfo describes one relation of a graph.
+type RelationInfo struct {
+	// Edges counts stored edges: a symmetric pair counts once. It is 0 for a
+	// relation that was dropped or that models may not read.
+	Edges int
+	// Symmetric relations have all their edges, both ways, under Forward.
+	Symmetric bool
+}
+
+// Schema is what a graph knows without reading any row.
+type Schema struct {
+	// Nodes and Types bound the ids. A node id below the bound may have no edges.
+	Nodes, Types int
+	// Relations is indexed by Relation.
+	Relations []RelationInfo
+}
+
+// Graph is an immutable graph, stored as compressed rows by node.
+//
+// Training and whole-graph statements get a complete graph, which any number
+// of goroutines may read. A point query gets a lazy one (see Lazy), which
+// serves one goroutine and where a pass over all nodes is slow.
+type Graph struct {
+	Schema
+	first  []uint32 // node n's runs are arrays.runs[first[n]:first[n+1]]
+	arrays *arrays
+	types  []Type
+	lazy   *lazyRows
+}
+
+// Row returns n's edges. n must be below g.Nodes.
+func (g *Graph) Row(n Node) Row {
+	if g.lazy != nil {
+		return g.lazy.row(n)
+	}
+	return Row{g.arrays.runs[g.first[n]:g.first[n+1]], g.arrays}
+}
+
+// Type returns n's type.
+func (g *Graph) Type(n Node) Type {
+	if g.lazy != nil {
+		return g.lazy.source.Type(n)
+	}
+	return g.types[n]
+}
+
+// Steps bounds the graph's steps.
+func (g *Graph) Steps() int { return 2 * len(g.Relations) }
+
+// Reverse returns the step that undoes s, which is s itself for a symmetric
+// relation.
+func (g *Graph) Reverse(s Step) Step {
+	if g.Relations[s.Relation()].Symmetric {
+		return s
+	}
+	return s ^ 1
+}
+
+// Edges yields the edges of r by source, then target. A symmetric pair comes
+// once, with the smaller id as its source. It visits every node.
+func (g *Graph) Edges(r Relation) iter.Seq[Edge] {
+	return func(yield func(Edge) bool) {
+		symmetric := g.Relations[r].Symmetric
+		for source := range Node(g.Nodes) {
+			row := g.Row(source)
+			run, ok := row.Find(r.Forward())
+			if !ok {
+				continue
+			}
+			weights := row.Weights(run)
+			for i, target := range row.Nodes(run) {
+				if symmetric && target < source {
+					continue
+				}
+				if !yield(Edge{source, r, target, weightAt(weights, i)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// EdgeOf returns the stored form of the edge that leads from one node to
+// another by step.
+func (g *Graph) EdgeOf(from Node, step Step, to Node, weight float32) Edge {
+	r := step.Relation()
+	if step.IsBackward() || g.Relations[r].Symmetric && to < from {
+		from, to = to, from
+	}
+	return Edge{from, r, to, weight}
+}
+
+// Bytes is the memory that a complete graph holds.
+func (g *Graph) Bytes() int64 {
+	const runBytes = 16
+	a := g.arrays
+	return int64(4*(len(g.first)+len(g.types)+cap(a.nodes)+cap(a.weights)) + runBytes*cap(a.runs))
+}

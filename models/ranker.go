@@ -1,0 +1,110 @@
+package models
+
+// Ranker is a model that scores the possible answers to step(source, ?).
+type Ranker interface {
+	Model
+	// Scorer returns scratch space for one goroutine's questions along step,
+	// over the live graph g. It must be cheap: a point query makes one.
+	// It fails with a DataError if the model cannot answer along step.
+	Scorer(g *Graph, step Step) (Scorer, error)
+}
+
+// Scorer answers questions along one step.
+type Scorer interface {
+	// Score returns the raw scores of q's candidates. They last until the
+	// next call.
+	Score(q Question) Scores
+	// Release lets the model reuse the scratch space.
+	Release()
+}
+
+// Explainer is a Scorer that can give its reasons.
+type Explainer interface {
+	Scorer
+	// Explain returns the terms of target's raw score under the question last
+	// scored. They add up to it. Examples are filled in only if asked for.
+	Explain(target Node, examples bool) []Contribution
+}
+
+// Question asks for the nodes that a source should reach.
+type Question struct {
+	// Source is the node asked about, or NoNode for a node that is not stored
+	// and has the given Neighbours.
+	Source     Node
+	Neighbours []Neighbour
+	// Hidden lists stored answers whose edges with Source must be treated as
+	// absent, in both reading directions, in ascending order.
+	Hidden []Node
+	// Visible, if set, says which nodes exist yet, for the time option.
+	Visible func(Node) bool
+}
+
+// Neighbour is one edge of a node that is not stored.
+type Neighbour struct {
+	Step   Step
+	Node   Node
+	Weight float32
+}
+
+// Scores holds raw scores on a log scale: higher is likelier.
+type Scores struct {
+	// Nodes are the candidates that the model has evidence on, in any order.
+	// Every other node ties below them all.
+	Nodes []Node
+	Raw   []float32
+}
+
+// Contribution is one term of a raw score.
+type Contribution struct {
+	Feature Feature
+	Value   float64
+	// Example is a chain of stored edges that makes the feature hold, if the
+	// feature has one.
+	Example []Hop
+}
+
+// Hop is one edge as a chain crosses it.
+type Hop struct {
+	From Node
+	Step Step
+	To   Node
+}
+
+// FeatureKind says how to read a Feature.
+type FeatureKind uint8
+
+// The kinds of feature.
+const (
+	PathFeature        FeatureKind = iota // Path leads from the source to the target
+	IndependentFeature                    // Path leads to the target from anywhere
+	TargetFeature                         // the target is Target
+	PairFeature                           // Path (maybe empty) leads from the source to Anchor, and the target is Target
+	TypeFeature                           // the target has Type
+	RestartFeature                        // a walk with restart reaches the target
+	BlockFeature                          // the source is in topic Topics[0] and the target in Topics[1]
+)
+
+// Feature is one piece of evidence, in ids. The engine words it.
+type Feature struct {
+	Kind           FeatureKind
+	Path           Path
+	Anchor, Target Node
+	Type           Type
+	Topics         [2]int
+}
+
+// Rule is a feature with what training learned of it.
+type Rule struct {
+	Feature Feature
+	Weight  float64
+	// Support is the number of training questions that it answered rightly, and
+	// Precision the share of its probability that fell on right answers.
+	Support   int
+	Precision float64
+}
+
+// RuleLister is a model that reads as a list of rules.
+type RuleLister interface {
+	// Rules returns the rules for questions along step, strongest first.
+	Rules(step Step) ([]Rule, error)
+}
