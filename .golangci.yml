@@ -1,0 +1,80 @@
+version: "2"
+linters:
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+    - wastedassign
+  settings:
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB,*testing.B"}]
+        - name: error-naming
+        - name: error-return
+        - name: indent-error-flow
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: var-naming
+    # Imports run one way: cmd/kgdb -> repl -> engine -> query, storage, models.
+    depguard:
+      rules:
+        only-storage-knows-bbolt:
+          files: ["!**/storage/**", "!**/bench/**"]
+          deny:
+            - {pkg: go.etcd.io/bbolt, desc: only storage imports bbolt}
+        query:
+          files: ["${base-path}/query/**", "${base-path}/query/*.go"]
+          list-mode: lax
+          allow: [github.com/kgdb/kgdb/query]
+          deny: &siblings
+            - {pkg: github.com/kgdb/kgdb, desc: "imports run one way: cmd/kgdb, repl, engine, then query, storage and models"}
+        storage:
+          files: ["${base-path}/storage/**", "${base-path}/storage/*.go"]
+          list-mode: lax
+          allow: [github.com/kgdb/kgdb/storage]
+          deny: *siblings
+        models:
+          files: ["${base-path}/models/**", "${base-path}/models/*.go"]
+          list-mode: lax
+          allow: [github.com/kgdb/kgdb/models]
+          deny: *siblings
+        engine:
+          files: ["${base-path}/engine/**", "${base-path}/engine/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/kgdb/kgdb/engine
+            - github.com/kgdb/kgdb/models
+            - github.com/kgdb/kgdb/query
+            - github.com/kgdb/kgdb/storage
+          deny: *siblings
+        front-end:
+          files: ["${base-path}/repl/**", "${base-path}/repl/*.go", "${base-path}/cmd/**"]
+          list-mode: lax
+          allow:
+            - github.com/kgdb/kgdb/engine
+            - github.com/kgdb/kgdb/query
+            - github.com/kgdb/kgdb/repl
+          deny: *siblings
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+run:
+  allow-parallel-runners: true
+formatters:
+  enable: [gofmt]

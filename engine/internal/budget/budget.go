@@ -1,0 +1,109 @@
+// Package budget counts the memory that caches, results and training hold,
+// so that too much is an error and not a crash.
+package budget
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+)
+
+// Bounds of the default limit. Claims below the floor never ask the system,
+// which keeps that cost out of a short-lived process.
+const (
+	defaultFloor   = 32 << 20
+	defaultCeiling = 4 << 30
+)
+
+// Budget is one database's allowance. It is safe for concurrent use.
+type Budget struct {
+	floor int64
+	limit func() int64
+	used  atomic.Int64
+	// Shed is called when a claim does not fit, to release what caches hold.
+	Shed func()
+}
+
+// New returns a budget of limit bytes, or of the default if limit is 0.
+func New(limit int64) *Budget {
+	if limit > 0 {
+		return &Budget{floor: limit, limit: func() int64 { return limit }}
+	}
+	return &Budget{floor: defaultFloor, limit: sync.OnceValue(defaultLimit)}
+}
+
+// defaultLimit is a quarter of what the process may have, since the collector
+// lets the heap grow to twice the live data and growing slices are copied.
+func defaultLimit() int64 {
+	available := uint64(debug.SetMemoryLimit(-1))
+	for _, read := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem, addressSpace} {
+		if limit, err := read(); err == nil {
+			available = min(available, limit)
+		}
+	}
+	return min(max(int64(available/4), defaultFloor), defaultCeiling)
+}
+
+func (b *Budget) take(bytes int64) bool {
+	if bytes < 0 || bytes > b.floor && bytes > b.limit() { // a negative size has overflowed
+		return false
+	}
+	if used := b.used.Add(bytes); used > b.floor && used > b.limit() {
+		b.used.Add(-bytes)
+		return false
+	}
+	return true
+}
+
+// Claim is the memory that one statement or cache holds. It is safe for
+// concurrent use.
+type Claim struct {
+	Budget *Budget
+	held   atomic.Int64
+}
+
+// Try adds bytes to the claim if they fit as things stand. Caches use it.
+func (c *Claim) Try(bytes int64) bool {
+	ok := c.Budget.take(bytes)
+	if ok {
+		c.held.Add(bytes)
+	}
+	return ok
+}
+
+// Reserve adds bytes to the claim, at the expense of caches if need be, or
+// fails with value.ErrLimit.
+func (c *Claim) Reserve(bytes int64) error {
+	if c.Try(bytes) {
+		return nil
+	}
+	if c.Budget.Shed != nil {
+		c.Budget.Shed()
+	}
+	if c.Try(bytes) {
+		return nil
+	}
+	return value.Errorf(value.ErrLimit, query.Position{}, "this needs more than the memory budget of %s", megabytes(c.Budget.limit())).
+		WithHint("ask for less, or raise the budget with --memory or Options.MemoryLimit")
+}
+
+// Release gives back part of the claim.
+func (c *Claim) Release(bytes int64) {
+	c.held.Add(-bytes)
+	c.Budget.used.Add(-bytes)
+}
+
+// ReleaseAll gives back the whole claim.
+func (c *Claim) ReleaseAll() {
+	if c.held.Load() != 0 {
+		c.Budget.used.Add(-c.held.Swap(0))
+	}
+}
+
+func megabytes(bytes int64) string { return fmt.Sprintf("%.4g MiB", float64(bytes)/(1<<20)) }

@@ -1,0 +1,38 @@
+package budget
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+)
+
+func TestClaimsShareTheLimit(t *testing.T) {
+	b := New(100)
+	first, second := Claim{Budget: b}, Claim{Budget: b}
+	if err := first.Reserve(60); err != nil {
+		t.Fatal(err)
+	}
+	for _, bytes := range []int64{41, math.MaxInt64, -1} {
+		if err := second.Reserve(bytes); !errors.Is(err, value.ErrLimit) {
+			t.Errorf("Reserve(%d) = %v, want ErrLimit", bytes, err)
+		}
+	}
+	first.Release(20)
+	if !second.Try(60) || second.Try(1) {
+		t.Error("exactly 60 bytes should be free")
+	}
+}
+
+func TestCachesGiveWay(t *testing.T) {
+	b := New(100)
+	cache, statement := Claim{Budget: b}, Claim{Budget: b}
+	b.Shed = cache.ReleaseAll
+	if !cache.Try(90) || statement.Try(50) {
+		t.Fatal("the cache should fill the budget")
+	}
+	if err := statement.Reserve(50); err != nil {
+		t.Fatal(err)
+	}
+}

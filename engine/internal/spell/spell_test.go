@@ -1,0 +1,23 @@
+package spell
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestNearest(t *testing.T) {
+	known := []string{"Charlotte", "Charles", "Brontë", "kobe_bryant", "IsA", "a", "b"}
+	for wanted, want := range map[string][]string{
+		"Charlote":  {"Charlotte", "Charles"},
+		"Chalrotte": {"Charlotte"},
+		"bronte":    {"Brontë"},
+		"bryant":    {"kobe_bryant"},
+		"isa":       {"IsA"},
+		"f":         {},
+		"":          {},
+	} {
+		if got := Nearest(wanted, known); !slices.Equal(got, want) {
+			t.Errorf("Nearest(%q) = %q, want %q", wanted, got, want)
+		}
+	}
+}
