@@ -51,6 +51,8 @@ type Task struct {
 	HeldOut func(Edge) bool
 	// Number, if set, reads a node's name as a number, for the time option.
 	Number func(Node) (float64, bool)
+	// Words is the type of the nodes that are words, or Untyped if none is.
+	Words Type
 	Runtime
 }
 

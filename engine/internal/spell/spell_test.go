@@ -8,7 +8,7 @@ import (
 func TestNearest(t *testing.T) {
 	known := []string{"Charlotte", "Charles", "Brontë", "kobe_bryant", "IsA", "a", "b"}
 	for wanted, want := range map[string][]string{
-		"Charlote":  {"Charlotte", "Charles"},
+		"Charlote":  {"Charlotte"},
 		"Chalrotte": {"Charlotte"},
 		"bronte":    {"Brontë"},
 		"bryant":    {"kobe_bryant"},
