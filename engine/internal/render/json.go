@@ -1,0 +1,73 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"math"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+)
+
+// writeObjects writes each row as an object, with the given punctuation.
+func writeObjects(out *bufio.Writer, result value.Result, start, between, after, end string) error {
+	line := []byte(start)
+	for row := range result.Len() {
+		if row > 0 {
+			line = append(line, between...)
+		}
+		line = append(appendObject(line, result.Columns, result.Row(row)), after...)
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+		line = line[:0]
+	}
+	_, err := out.Write(append(line, end...))
+	return err
+}
+
+func appendObject(dst []byte, columns []string, row []value.Value) []byte {
+	dst = append(dst, '{')
+	for i, cell := range row {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = appendJSONValue(append(AppendQuoted(dst, columns[i]), ':'), cell)
+	}
+	return append(dst, '}')
+}
+
+func appendJSONValue(dst []byte, cell value.Value) []byte {
+	switch kind := cell.Kind(); {
+	case kind == value.TextKind:
+		return AppendQuoted(dst, cell.String())
+	case kind == value.NullKind, kind == value.FloatKind && (math.IsNaN(cell.Float()) || math.IsInf(cell.Float(), 0)):
+		return append(dst, "null"...)
+	}
+	return append(dst, cell.String()...)
+}
+
+// AppendQuoted appends text as a string that is valid in both JSON and
+// N-Triples. Unlike encoding/json it escapes every control character, since the
+// output may go to a terminal.
+func AppendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			dst = append(dst, '\\', byte(r))
+		case r >= ' ' && r <= '~':
+			dst = append(dst, byte(r))
+		case r == '\n':
+			dst = append(dst, `\n`...)
+		case r == '\r':
+			dst = append(dst, `\r`...)
+		case r == '\t':
+			dst = append(dst, `\t`...)
+		case isControl(r):
+			dst = fmt.Appendf(dst, `\u%04X`, r)
+		default:
+			dst = append(dst, string(r)...)
+		}
+	}
+	return append(dst, '"')
+}
