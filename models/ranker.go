@@ -9,6 +9,16 @@ type Ranker interface {
 	Scorer(g *Graph, step Step) (Scorer, error)
 }
 
+// Profiler is a Method whose FROM clause describes the source of a question,
+// as title words and authors describe a paper. Its models answer forwards
+// only. They leave a stored source by those relations alone and never pass
+// through it again, so it stands for a node that is not stored yet.
+type Profiler interface {
+	Method
+	// Profile lists the relations that describe a source, or none.
+	Profile(task Task) []Relation
+}
+
 // Scorer answers questions along one step.
 type Scorer interface {
 	// Score returns the raw scores of q's candidates. They last until the
@@ -48,8 +58,9 @@ type Neighbour struct {
 
 // Scores holds raw scores on a log scale: higher is likelier.
 type Scores struct {
-	// Nodes are the candidates that the model has evidence on, in any order.
-	// Every other node ties below them all.
+	// Nodes are the candidates that the model has evidence on, once each and in
+	// any order. Every other node ties below them all. They may include stored
+	// answers and deleted nodes, but all are below the graph's bound on ids.
 	Nodes []Node
 	Raw   []float32
 }
