@@ -1,6 +1,12 @@
 package query
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/alecthomas/participle/v2/lexer"
+)
 
 // Error says why a text is no statement.
 type Error struct {
@@ -9,7 +15,7 @@ type Error struct {
 	Message string
 	// Hint is the way out, if one is known.
 	Hint string
-	// TooLarge says that the text passed MaxStatementSize or MaxNesting.
+	// TooLarge says that the text passed one of this package's limits.
 	TooLarge bool
 }
 
@@ -20,4 +26,65 @@ func (e *Error) Error() string {
 		text += "; " + e.Hint
 	}
 	return text
+}
+
+// errorAt returns an error without a hint.
+func errorAt(pos Position, format string, args ...any) *Error {
+	return &Error{Pos: pos, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) withHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
+// tooLarge returns the error for a statement with more than limit of something.
+func tooLarge(pos Position, limit int, unit string) *Error {
+	err := errorAt(pos, "the statement has more than %d %s", limit, unit)
+	err.TooLarge = true
+	return err.withHint("split it into several statements, or use LOAD")
+}
+
+// unexpected returns the error for finding one thing and wanting another.
+func unexpected(found *lexer.Token, wanted string) *Error {
+	return errorAt(found.Pos, "found %s, wanted %s", describe(found), wanted)
+}
+
+// describe names a token for a message.
+func describe(token *lexer.Token) string {
+	const longest = 40
+	switch {
+	case token.EOF():
+		return "the end of the statement"
+	case token.Type == symbolToken:
+		return `"` + token.Value + `"`
+	case utf8.RuneCountInString(token.Value) > longest:
+		return fmt.Sprintf("%.*s…", longest, token.Value)
+	}
+	return token.Value
+}
+
+// either joins choices as "a, b or c".
+func either(choices []string) string {
+	last := len(choices) - 1
+	if last < 1 {
+		return strings.Join(choices, "")
+	}
+	return strings.Join(choices[:last], ", ") + " or " + choices[last]
+}
+
+// catch returns the *Error with which parse panics, if it does. The rules
+// written in Go panic, since participle takes a returned error for a reason to
+// try something else.
+func catch(parse func()) (err *Error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			var ours bool
+			if err, ours = cause.(*Error); !ours {
+				panic(cause)
+			}
+		}
+	}()
+	parse()
+	return nil
 }

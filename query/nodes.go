@@ -244,7 +244,7 @@ type Item struct {
 type Using struct {
 	// Model is a model or a method.
 	Model Name     `parser:"('USING' @@)?"`
-	With  []Option `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With  []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
 // Subject is a node that may follow its type, as in "protein YAL001C".

@@ -11,6 +11,8 @@ type Statement interface {
 	// Parameters returns every use of a parameter, in the order of the text.
 	Parameters() []Term
 	base() *statement
+	// check enforces what the grammar cannot say, and completes the tree.
+	check()
 }
 
 // statement is what every statement has.
@@ -22,37 +24,35 @@ type statement struct {
 func (s *statement) Position() Position { return s.start }
 func (s *statement) Parameters() []Term { return s.parameters }
 func (s *statement) base() *statement   { return s }
+func (s *statement) check()             {}
 
 // CreateRelation is CREATE RELATION.
 type CreateRelation struct {
 	statement
-	IfNotExists bool        `parser:"@('IF' 'NOT' 'EXISTS')?"`
+	IfNotExists bool        `parser:"((?= 'IF' 'NOT') @('IF' 'NOT' 'EXISTS'))?"`
 	Relation    Declaration `parser:"@@"`
 }
 
 // DropRelation is DROP RELATION.
 type DropRelation struct {
 	statement
-	IfExists bool `parser:"@('IF' 'EXISTS')?"`
+	IfExists bool `parser:"((?= 'IF' 'EXISTS') @('IF' 'EXISTS'))?"`
 	Name     Name `parser:"@@"`
 }
 
 // Insert is INSERT with a list of edges. An edge's Path is nil or one Step.
 type Insert struct {
 	statement
-	Edges Edges       `parser:"@@"`
+	Edges []Atom      `parser:"@@ (',' @@)*"`
 	Where []Condition `parser:"('WHERE' @@ ((',' | 'AND') @@)*)?"`
 }
 
 // Delete is DELETE with a list of edges. An edge's Path is nil or one Step.
 type Delete struct {
 	statement
-	Edges Edges       `parser:"@@"`
+	Edges []Atom      `parser:"@@ (',' @@)*"`
 	Where []Condition `parser:"('WHERE' @@ ((',' | 'AND') @@)*)?"`
 }
-
-// Edges are the atoms that INSERT or DELETE lists.
-type Edges []Atom
 
 // DeleteNode is DELETE NODE.
 type DeleteNode struct {
@@ -99,7 +99,7 @@ type Walk struct {
 	statement
 	From  []Term   `parser:"@@ (',' @@)*"`
 	Via   *Path    `parser:"('VIA' @@)?"`
-	With  []Option `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With  []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 	Limit Limit    `parser:"@@?"`
 }
 
@@ -123,7 +123,7 @@ type Check struct{ statement }
 type Backup struct {
 	statement
 	File Term     `parser:"@@"`
-	With []Option `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
 // Compact is COMPACT.
@@ -136,7 +136,7 @@ type Load struct {
 	Format Name         `parser:"('FORMAT' @@)?"`
 	Into   *Declaration `parser:"('INTO' @@"`
 	As     Name         `parser:"| 'AS' @@)?"`
-	With   []Option     `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With   []Option     `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
 // Export is EXPORT of a statement's rows, or of the graph if Query is nil.
@@ -146,5 +146,5 @@ type Export struct {
 	Query  Statement `parser:"('(' @@ ')')?"`
 	File   Term      `parser:"'TO' @@"`
 	Format Name      `parser:"('FORMAT' @@)?"`
-	With   []Option  `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With   []Option  `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }

@@ -110,11 +110,11 @@ type ShowPaths struct {
 type CreateModel struct {
 	statement
 	OrReplace   bool     `parser:"@('OR' 'REPLACE')? 'MODEL'"`
-	IfNotExists bool     `parser:"@('IF' 'NOT' 'EXISTS')?"`
+	IfNotExists bool     `parser:"((?= 'IF' 'NOT') @('IF' 'NOT' 'EXISTS'))?"`
 	Name        Name     `parser:"@@"`
 	Method      Name     `parser:"'USING' @@"`
 	Inputs      Inputs   `parser:"@@"`
-	With        []Option `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With        []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
 // ShowModels is SHOW MODELS.
@@ -135,7 +135,7 @@ type RefreshModel struct {
 // DropModel is DROP MODEL.
 type DropModel struct {
 	statement
-	IfExists bool `parser:"@('IF' 'EXISTS')?"`
+	IfExists bool `parser:"((?= 'IF' 'EXISTS') @('IF' 'EXISTS'))?"`
 	Name     Name `parser:"@@"`
 }
 
@@ -144,7 +144,7 @@ type ExportModel struct {
 	statement
 	Name Name     `parser:"@@"`
 	File Term     `parser:"'TO' @@"`
-	With []Option `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
 // Evaluate is EVALUATE. Model is a model or a method, and Inputs are for a
@@ -156,5 +156,5 @@ type Evaluate struct {
 	On      Term     `parser:"('ON' @@"`
 	Format  Name     `parser:"('FORMAT' @@)?"`
 	Against Name     `parser:"| 'AGAINST' @@)?"`
-	With    []Option `parser:"('WITH' '(' (@@ (',' @@)*)? ')')?"`
+	With    []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }

@@ -1,0 +1,208 @@
+package query
+
+import (
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// Form is how one statement is written.
+type Form struct {
+	// Name is the keywords by which the statement is known.
+	Name string
+	// Usage is its outline, with optional parts in brackets.
+	Usage string
+}
+
+// Forms returns the form of every statement.
+func Forms() []Form {
+	var forms []Form
+	for _, rule := range language().rules {
+		forms = append(forms, rule.Form)
+	}
+	return forms
+}
+
+// rule parses one statement.
+type rule struct {
+	Form
+	// head is the opening keywords, and body parses what follows them.
+	head string
+	body func(*lexer.PeekingLexer) Statement
+}
+
+// grammar holds a rule for every statement. Of the rules whose head matches,
+// the first that parses wins, so INSERT predict(a, b) is an INSERT.
+type grammar struct{ rules []rule }
+
+var language = sync.OnceValue(newGrammar)
+
+func newGrammar() *grammar {
+	const using = " [USING model] [WITH (…)] [LIMIT n]"
+	g := new(grammar)
+	createModel := tagged[CreateModel]("CREATE MODEL", "")
+	createModel.head = "CREATE"
+	createModel.Usage = "CREATE [OR REPLACE] MODEL [IF NOT EXISTS] name USING method [FOR relation, … | FOR *] [FROM (relation, …)] [WITH (…)]"
+	g.rules = []rule{
+		tagged[Find]("FIND", " variable, … WHERE condition, … [ORDER BY column [DESC], …] [LIMIT n] [OFFSET n]"),
+		tagged[Explain]("EXPLAIN", " [ANALYZE] FIND …"),
+		tagged[ShortestPath]("PATH FROM", " node TO node [VIA path]"),
+		tagged[Walk]("WALK FROM", " node, … [VIA path] [WITH (…)] [LIMIT n]"),
+		tagged[InsertPredict]("INSERT PREDICT", " relation"+using+" INTO relation"),
+		tagged[Insert]("INSERT", " relation(source, target[, weight]), … [WHERE condition, …]"),
+		tagged[DeleteNode]("DELETE NODE", " node, … [WHERE condition, …]"),
+		tagged[Delete]("DELETE", " relation(source, target), … [WHERE condition, …]"),
+		tagged[CreateRelation]("CREATE RELATION", " [IF NOT EXISTS] name[(type, type)] [SYMMETRIC]"),
+		tagged[DropRelation]("DROP RELATION", " [IF EXISTS] name"),
+		bare[Begin]("BEGIN"),
+		bare[Commit]("COMMIT"),
+		bare[Rollback]("ROLLBACK"),
+		tagged[Load]("LOAD", " 'file' [FORMAT format] [INTO relation[(type, type)] [SYMMETRIC] | AS type] [WITH (…)]"),
+		tagged[ExportModel]("EXPORT MODEL", " name TO 'file' [WITH (…)]"),
+		tagged[Export]("EXPORT", " [(statement)] TO 'file' [FORMAT format] [WITH (…)]", participle.ParseTypeWith(g.exported)),
+		tagged[Rank]("RANK", " variable, … WHERE relation(source, target), condition, …"+using),
+		tagged[Why]("WHY", " relation(source, target)"+using),
+		tagged[Predict]("PREDICT", " relation"+using),
+		tagged[Audit]("AUDIT", " relation"+using),
+		tagged[Classify]("CLASSIFY", " type BY relation"+using),
+		tagged[TopicsOf]("TOPICS OF", " [type] node"+using),
+		tagged[TopicsIn]("TOPICS IN", " 'text'"+using),
+		tagged[Similar]("SIMILAR TO", " [type] node"+using),
+		createModel,
+		tagged[DescribeModel]("DESCRIBE MODEL", " name"),
+		tagged[RefreshModel]("REFRESH MODEL", " name"),
+		tagged[DropModel]("DROP MODEL", " [IF EXISTS] name"),
+		tagged[Evaluate]("EVALUATE", " model [FOR relation, …] [FROM (relation, …)] [ON 'file' [FORMAT format] | AGAINST relation] [WITH (…)]"),
+		bare[ShowRelations]("SHOW RELATIONS"),
+		bare[ShowTypes]("SHOW TYPES"),
+		bare[ShowModels]("SHOW MODELS"),
+		tagged[ShowPaths]("SHOW PATHS FOR", " relation"+using),
+		tagged[ShowTopics]("SHOW TOPICS", using),
+		tagged[ShowTopic]("SHOW TOPIC", " n"+using),
+		tagged[ShowBlocks]("SHOW BLOCKS", using),
+		tagged[Describe]("DESCRIBE", " node [LIMIT n]"),
+		bare[Check]("CHECK"),
+		tagged[Backup]("BACKUP TO", " 'file' [WITH (…)]"),
+		bare[Compact]("COMPACT"),
+	}
+	return g
+}
+
+// pointerTo is a statement whose struct is S.
+type pointerTo[S any] interface {
+	*S
+	Statement
+}
+
+// bare returns the rule for a statement that is only its head.
+func bare[S any, P pointerTo[S]](head string) rule {
+	return rule{Form{head, head}, head, func(*lexer.PeekingLexer) Statement { return P(new(S)) }}
+}
+
+// tagged returns the rule for a statement that continues as the tags of S say.
+// Its parser is built on first use, so that a short process pays only for the
+// statements it runs. With no lookahead, an error is at the first wrong token.
+func tagged[S any, P pointerTo[S]](head, usage string, options ...participle.Option) rule {
+	parser := sync.OnceValue(func() *participle.Parser[S] {
+		return participle.MustBuild[S](append(options,
+			participle.Lexer(lexicon{}), participle.CaseInsensitive("Word", "Reserved"), participle.UseLookahead(0))...)
+	})
+	return rule{Form{head, head + usage}, head, func(tokens *lexer.PeekingLexer) Statement {
+		parsed, err := parser().ParseFromLexer(tokens, participle.AllowTrailing(true))
+		if fault, ok := errors.AsType[participle.Error](err); ok {
+			panic(&Error{Pos: fault.Position()})
+		}
+		return P(parsed)
+	}}
+}
+
+// parse parses all the tokens as a statement. An error without a message is at
+// a token that no rule allows; explain words it.
+func (g *grammar) parse(tokens *lexer.PeekingLexer) (Statement, *Error) {
+	c := cursor{tokens}
+	parsed, err := g.statement(c)
+	if err != nil {
+		return nil, err
+	}
+	if !c.Peek().EOF() && !c.accept(";") {
+		return nil, &Error{Pos: c.Peek().Pos}
+	}
+	if !c.Peek().EOF() {
+		return nil, unexpected(c.Peek(), "only one statement").withHint("run the statements one at a time")
+	}
+	return parsed, nil
+}
+
+// statement returns the first rule's statement that parses, or else the error
+// of the rule that got furthest, with that rule's usage as its hint.
+func (g *grammar) statement(c cursor) (Statement, *Error) {
+	start, first := c.MakeCheckpoint(), c.Peek()
+	var furthest *Error
+	for i := range g.rules {
+		rule := &g.rules[i]
+		if first.Value == "" || first.Value[0]&^0x20 != rule.head[0] {
+			continue
+		}
+		parsed, err := rule.parse(c)
+		if parsed != nil {
+			parsed.base().start = first.Pos
+			return parsed, nil
+		}
+		if err != nil && (furthest == nil || err.outranks(furthest)) {
+			furthest = err
+		}
+		c.LoadCheckpoint(start)
+	}
+	if furthest == nil {
+		furthest = unexpected(first, "a statement").withHint("start with FIND, RANK, TOPICS, INSERT, LOAD, SHOW or another statement's keyword")
+	}
+	return nil, furthest
+}
+
+// outranks reports whether e is further on than other, or says more.
+func (e *Error) outranks(other *Error) bool {
+	return e.Pos.Offset > other.Pos.Offset || e.Pos.Offset == other.Pos.Offset && other.Hint == ""
+}
+
+// parse returns neither statement nor error if the first keyword differs.
+func (r *rule) parse(c cursor) (parsed Statement, err *Error) {
+	start := c.Cursor()
+	for keyword := range strings.SplitSeq(r.head, " ") {
+		if c.accept(keyword) {
+			continue
+		}
+		if c.Cursor() > start {
+			err = &Error{Pos: c.Peek().Pos}
+		}
+		return nil, err
+	}
+	err = catch(func() { parsed = r.body(c.PeekingLexer) })
+	if err == nil && (c.Peek().EOF() || c.at(";") || c.at(")")) {
+		return parsed, nil
+	}
+	if err == nil {
+		err = &Error{Pos: c.Peek().Pos}
+	}
+	if err.Hint == "" {
+		err.Hint = "write " + r.Usage
+	}
+	return nil, err
+}
+
+// exported parses the statement in the parentheses of EXPORT.
+func (g *grammar) exported(tokens *lexer.PeekingLexer) (Statement, error) {
+	parsed, err := g.statement(cursor{tokens})
+	if err != nil {
+		panic(err)
+	}
+	switch parsed.(type) {
+	case *Find, *Explain, *ShortestPath, *Walk, *Rank, *Why, *Predict, *Audit, *Classify, *TopicsOf, *TopicsIn,
+		*Similar, *Evaluate, *Describe, *DescribeModel, *ShowRelations, *ShowTypes, *ShowModels, *ShowPaths,
+		*ShowTopics, *ShowTopic, *ShowBlocks:
+		return parsed, nil
+	}
+	panic(errorAt(parsed.Position(), "this statement has no rows to export").withHint("export a query, such as FIND or RANK"))
+}

@@ -1,0 +1,182 @@
+package query
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// Parse implements participle.Parseable.
+func (t *Term) Parse(tokens *lexer.PeekingLexer) error {
+	*t = cursor{tokens}.term("a name or quoted text")
+	return nil
+}
+
+// Parse implements participle.Parseable.
+func (n *Name) Parse(tokens *lexer.PeekingLexer) error {
+	*n = cursor{tokens}.name("a name")
+	return nil
+}
+
+// Parse implements participle.Parseable.
+func (s *Subject) Parse(tokens *lexer.PeekingLexer) error {
+	c := cursor{tokens}
+	offsetFollows := is(c.ahead(1), "OFFSET") && isTerm(c.ahead(2))
+	if isName(c.Peek()) && isTerm(c.ahead(1)) && !offsetFollows {
+		s.Type = c.name("a type")
+	}
+	s.Node = c.term("a node")
+	needValue(s.Node, "a node")
+	return nil
+}
+
+// Parse implements participle.Parseable.
+func (e *Expr) Parse(tokens *lexer.PeekingLexer) error {
+	c := cursor{tokens}
+	e.Pos = c.Peek().Pos
+	if c.Peek().Type != wordToken || !is(c.ahead(1), "(") {
+		e.Variable = c.variable()
+		return nil
+	}
+	e.Function = c.function()
+	c.expect("(")
+	if e.Function != Count || !c.accept("*") {
+		e.Distinct = e.Function.Aggregates() && isTerm(c.ahead(1)) && c.accept("DISTINCT")
+		e.Variable = c.variable()
+	}
+	c.expect(")")
+	return nil
+}
+
+func (c cursor) function() Function {
+	token := c.Next()
+	switch function := Function(strings.ToLower(token.Value)); function {
+	case NameOf, TypeOf, Count, Sum, Avg, Min, Max:
+		return function
+	}
+	panic(errorAt(token.Pos, "%s is no function", describe(token)).
+		withHint("the functions are name, type, count, sum, avg, min and max; conditions follow WHERE"))
+}
+
+func (c cursor) variable() string {
+	switch {
+	case c.Peek().Type == variableToken:
+		return termOf(c.Next()).Text
+	case c.at("_"), c.at("*"):
+		panic(unexpected(c.Peek(), "a variable's name").withHint("list the variables, as in FIND x, y WHERE knows(x, y)"))
+	}
+	return c.name("a variable").Text
+}
+
+// Parse implements participle.Parseable.
+func (l *Limit) Parse(tokens *lexer.PeekingLexer) error {
+	c := cursor{tokens}
+	if !c.at("LIMIT") && !c.at("OFFSET") {
+		return participle.NextMatch
+	}
+	if c.accept("LIMIT") {
+		if l.All = c.accept("ALL"); !l.All {
+			l.Count = c.count("a number of rows or ALL")
+		}
+	}
+	if c.accept("OFFSET") {
+		l.Offset = c.count("a number of rows")
+	}
+	return nil
+}
+
+func (c cursor) count(wanted string) Term {
+	token := c.Peek()
+	if n, err := strconv.Atoi(token.Value); token.Type != parameterToken && (err != nil || n < 0) {
+		panic(unexpected(token, wanted))
+	}
+	return termOf(c.Next())
+}
+
+// Parse implements participle.Parseable.
+func (o *Option) Parse(tokens *lexer.PeekingLexer) error {
+	c := cursor{tokens}
+	name := c.name("an option, as in (seed = 1)")
+	o.Pos, o.Name = name.Pos, strings.ToLower(name.Text)
+	c.expect("=")
+	if o.List = c.accept("("); !o.List {
+		o.Items = []Item{c.item()}
+	} else if !c.accept(")") {
+		c.list(")", func() { o.Items = append(o.Items, c.item()) })
+	}
+	return nil
+}
+
+func (c cursor) item() Item {
+	item := Item{Pos: c.Peek().Pos}
+	if c.at("(") || c.at("^") || isName(c.Peek()) && continuesPath(c.ahead(1)) {
+		item.Path = c.path()
+		return item
+	}
+	item.Term = c.term("a value")
+	needValue(item.Term, "a value")
+	if item.Term.Kind == Literal {
+		item.Path = &Path{Pos: item.Pos, Relation: item.Term.Text}
+	}
+	if c.accept("AS") {
+		item.As = c.name("a name")
+	}
+	return item
+}
+
+// Parse implements participle.Parseable.
+func (p *Path) Parse(tokens *lexer.PeekingLexer) error {
+	*p = *cursor{tokens}.path()
+	return nil
+}
+
+func continuesPath(token *lexer.Token) bool {
+	return token.Type == symbolToken && strings.Contains("/|+*", token.Value)
+}
+
+// path follows SPARQL 1.1, section 9.1: | binds loosest, then /, ^, and + and *.
+func (c cursor) path() *Path { return c.joined(Alternative, "|", cursor.sequence) }
+
+func (c cursor) sequence() *Path { return c.joined(Sequence, "/", cursor.inverse) }
+
+func (c cursor) joined(op PathOp, symbol string, operand func(cursor) *Path) *Path {
+	first := operand(c)
+	if !c.at(symbol) {
+		return first
+	}
+	path := &Path{Pos: first.Pos, Op: op, Parts: []*Path{first}}
+	for c.accept(symbol) {
+		path.Parts = append(path.Parts, operand(c))
+	}
+	return path
+}
+
+func (c cursor) inverse() *Path {
+	if pos := c.Peek().Pos; c.accept("^") {
+		return &Path{Pos: pos, Op: Inverse, Parts: []*Path{c.repeated()}}
+	}
+	return c.repeated()
+}
+
+func (c cursor) repeated() *Path {
+	path := c.step()
+	switch {
+	case c.accept("+"):
+		return &Path{Pos: path.Pos, Op: OneOrMore, Parts: []*Path{path}}
+	case c.accept("*"):
+		return &Path{Pos: path.Pos, Op: ZeroOrMore, Parts: []*Path{path}}
+	}
+	return path
+}
+
+func (c cursor) step() *Path {
+	if c.accept("(") {
+		path := c.path()
+		c.expect(")")
+		return path
+	}
+	name := c.name("a relation")
+	return &Path{Pos: name.Pos, Relation: name.Text}
+}
