@@ -1,0 +1,133 @@
+package ranking
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Asker answers questions along one step, for one goroutine.
+type Asker struct {
+	graph    *models.Graph
+	step     models.Step
+	scorer   models.Scorer
+	clock    *models.Clock
+	profiled bool
+	*calibration
+
+	// open holds the last question's candidates, less its visible stored answers.
+	open candidates
+}
+
+// Ask returns an asker, which must be released. clock is the model's Clock.
+func (m *Model) Ask(g *models.Graph, step models.Step, clock *models.Clock) (*Asker, error) {
+	scorer, err := m.ranker.Scorer(g, step)
+	if err != nil {
+		return nil, err
+	}
+	c, ok := m.steps[step]
+	if !ok {
+		scorer.Release()
+		return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR"}
+	}
+	if step.IsBackward() {
+		clock = nil // time restrains what a source points to, not what points to it
+	}
+	return &Asker{graph: g, step: step, scorer: scorer, clock: clock, profiled: len(m.profile) > 0, calibration: c}, nil
+}
+
+// Release ends the asker's use.
+func (a *Asker) Release() { a.scorer.Release() }
+
+// stored returns a source's stored answers in ascending order.
+func (a *Asker) stored(source models.Node) []models.Node {
+	if source == models.NoNode {
+		return nil
+	}
+	return a.graph.Row(source).Neighbours(a.step)
+}
+
+// exists reports whether n still has an edge: a model may remember it.
+func (a *Asker) exists(n models.Node) bool { return len(a.graph.Row(n).Runs) > 0 }
+
+// collect asks the method and fills a.open. It returns the number of stored
+// answers that the question could see, and their raw scores.
+func (a *Asker) collect(q models.Question) (known int, knownMass logSum) {
+	stored := a.stored(q.Source)
+	if a.profiled {
+		q.Hidden = stored
+	}
+	q.Visible = a.clock.Visible(q)
+	scores := a.scorer.Score(q)
+	a.open = slices.Grow(a.open[:0], len(scores.Nodes))
+	for i, n := range scores.Nodes {
+		switch {
+		case contains(stored, n) && !contains(q.Hidden, n):
+			knownMass.add(float64(scores.Raw[i]))
+		case q.Visible == nil || q.Visible(n):
+			a.open = append(a.open, candidate{n, scores.Raw[i]})
+		}
+	}
+	return len(stored) - len(q.Hidden), knownMass
+}
+
+// score fills a.open and returns what turns its raw scores into probabilities.
+func (a *Asker) score(q models.Question) situation {
+	known, all := a.collect(q)
+	var open logSum
+	for _, c := range a.open {
+		open.add(float64(c.raw))
+	}
+	all.add(open.value())
+	s := situation{logMass: open.value(), logAll: all.value(), known: known, likeness: 1}
+	if known == 0 && q.Source != models.NoNode && !a.profiled {
+		s.likeness = a.sources.of(a.graph, q.Source)
+	}
+	return s
+}
+
+// Explanation is the reasoning behind one answer.
+type Explanation struct {
+	Answer
+	// Contributions add up to the raw score, and come strongest first. There are
+	// none if the model has no evidence on the pair.
+	Contributions []models.Contribution
+}
+
+// Explain scores one answer to q, with its edge hidden if it is stored.
+func (a *Asker) Explain(q models.Question, target models.Node) Explanation {
+	known := contains(a.stored(q.Source), target)
+	if known {
+		q.Hidden = []models.Node{target}
+	}
+	s := a.score(q)
+	e := Explanation{Answer: a.answer(s, a.open.find(target), known)}
+	if explainer, ok := a.scorer.(models.Explainer); ok && e.Raw != noEvidence {
+		e.Contributions = slices.Clone(explainer.Explain(target, true))
+		slices.SortStableFunc(e.Contributions, strongerFirst)
+	}
+	return e
+}
+
+func contains(sorted []models.Node, n models.Node) bool {
+	_, found := slices.BinarySearch(sorted, n)
+	return found
+}
+
+// logSum accumulates log Σ exp(x) without overflow.
+type logSum struct{ largest, scaled float64 }
+
+func (l *logSum) add(x float64) {
+	const negligible = -20
+	switch gap := x - l.largest; {
+	case l.scaled == 0:
+		l.largest, l.scaled = x, 1
+	case gap > 0:
+		l.largest, l.scaled = x, l.scaled*math.Exp(-gap)+1
+	case gap > negligible:
+		l.scaled += math.Exp(gap)
+	}
+}
+
+func (l *logSum) value() float64 { return l.largest + math.Log(l.scaled) }

@@ -1,0 +1,126 @@
+package ranking
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Limits on what calibration takes from training, and on its cost.
+const (
+	fewestEdgesToSpare = 40
+	mostHeldEdges      = 400 // of one relation
+	mostHeldInAll      = 6000
+)
+
+// lottery gives each edge and node a fixed number from 0 up to 1.
+type lottery uint64
+
+func (l lottery) edge(e models.Edge) float64 {
+	return l.with(uint64(e.Relation)).with(uint64(e.Source)<<32 | uint64(e.Target)).number()
+}
+
+func (l lottery) node(n models.Node) float64 { return l.with(uint64(n)).number() }
+
+// with mixes a key in, by the finaliser of SplitMix64 (Steele et al., 2014).
+func (l lottery) with(key uint64) lottery {
+	x := uint64(l) + (key+1)*0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return lottery(x ^ x>>31)
+}
+
+func (l lottery) number() float64 { return float64(l>>11) / (1 << 53) }
+
+// Separate draws keep the edges that calibrate apart from those that test.
+const (
+	drawCalibration = iota
+	drawTest
+)
+
+// holdout chooses the edges that calibrate a model.
+type holdout struct {
+	lottery
+	// rates holds the share that is held out of each relation.
+	rates []float64
+	// bySource holds out all of a source's edges or none.
+	bySource bool
+}
+
+func newHoldout(g *models.Graph, task models.Task, profile []models.Relation) holdout {
+	h := holdout{lottery(task.Settings.Seed()).with(drawCalibration), make([]float64, len(g.Relations)), len(profile) > 0}
+	size := func(r models.Relation) float64 { return float64(g.Relations[r].Edges) }
+	roots := 0.0
+	for _, r := range task.For {
+		roots += math.Sqrt(size(r))
+	}
+	for _, r := range task.For {
+		if size(r) < fewestEdgesToSpare {
+			continue
+		}
+		units := size(r)
+		if h.bySource {
+			units = float64(countSources(g, r.Forward()))
+		}
+		h.rates[r] = min(lostShare, min(mostHeldEdges, mostHeldInAll*math.Sqrt(size(r))/roots)/units)
+	}
+	return h
+}
+
+func countSources(g *models.Graph, step models.Step) int {
+	count := 0
+	for n := range models.Node(g.Nodes) {
+		if _, ok := g.Row(n).Find(step); ok {
+			count++
+		}
+	}
+	return count
+}
+
+func (h holdout) has(e models.Edge) bool {
+	if h.bySource {
+		return h.node(e.Source) < h.rates[e.Relation]
+	}
+	return h.edge(e) < h.rates[e.Relation]
+}
+
+// Split returns a test for the edges of task.For that an evaluation should
+// hold out: about the given share of them. Those are the edges of the newest
+// sources if the task has a clock, of random sources if the method describes
+// sources by a profile, and otherwise random edges.
+func Split(g *models.Graph, method models.Method, task models.Task, share float64) func(models.Edge) bool {
+	if wrapper, ok := method.(calibrated); ok {
+		method = wrapper.Method
+	}
+	draw := lottery(task.Settings.Seed()).with(drawTest)
+	chosen := func(e models.Edge) bool { return draw.edge(e) < share }
+	if clock := task.Clock(g); clock != nil {
+		first := firstOfNewest(g, task.For, clock, share)
+		chosen = func(e models.Edge) bool { return clock.Time(e.Source) >= first }
+	} else if len(setupOf(method, task).profile) > 0 {
+		chosen = func(e models.Edge) bool { return draw.node(e.Source) < share }
+	}
+	return func(e models.Edge) bool {
+		_, isTarget := slices.BinarySearch(task.For, e.Relation)
+		return isTarget && chosen(e)
+	}
+}
+
+// firstOfNewest returns the date from which sources hold about the given share
+// of the dated edges. It leaves at least the oldest date to train on.
+func firstOfNewest(g *models.Graph, relations []models.Relation, clock *models.Clock, share float64) float64 {
+	var times []float64
+	for _, r := range relations {
+		for e := range g.Edges(r) {
+			if t := clock.Time(e.Source); !math.IsNaN(t) {
+				times = append(times, t)
+			}
+		}
+	}
+	if len(times) == 0 {
+		return math.Inf(1)
+	}
+	slices.Sort(times)
+	return max(times[int((1-share)*float64(len(times)-1))], math.Nextafter(times[0], math.Inf(1)))
+}

@@ -1,0 +1,79 @@
+package ranking
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Pair is a scored edge, stored or not.
+type Pair struct {
+	Source, Target models.Node
+	Score          float64
+}
+
+// shortlist keeps the best-scored pairs of those offered by any goroutine, in
+// memory proportional to its limit. The result does not depend on their order.
+type shortlist struct {
+	limit int
+	// symmetric makes a pair and its reverse one entry, with the better score.
+	symmetric bool
+	reserve   func(bytes int64) error
+
+	mu       sync.Mutex
+	pairs    []Pair
+	floor    float64
+	reserved int
+}
+
+func newShortlist(limit int, symmetric bool, rt models.Runtime) *shortlist {
+	return &shortlist{limit: limit, symmetric: symmetric, reserve: rt.Reserve, floor: math.Inf(-1)}
+}
+
+// least returns a score below which no pair can enter.
+func (l *shortlist) least() float64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.floor
+}
+
+func (l *shortlist) add(pairs []Pair) error {
+	const bytesPerPair = 64 // with room to grow and to find repeats
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if needed := len(l.pairs) + len(pairs); needed > l.reserved {
+		if err := l.reserve(int64(needed-l.reserved) * bytesPerPair); err != nil {
+			return err
+		}
+		l.reserved = needed
+	}
+	if l.pairs = append(l.pairs, pairs...); len(l.pairs)/2 > l.limit {
+		l.trim()
+	}
+	return nil
+}
+
+// trim returns the list, best first.
+func (l *shortlist) trim() []Pair {
+	slices.SortFunc(l.pairs, func(a, b Pair) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target))
+	})
+	if l.symmetric {
+		l.dropReverses()
+	}
+	if len(l.pairs) > l.limit {
+		l.floor, l.pairs = l.pairs[l.limit].Score, l.pairs[:l.limit]
+	}
+	return l.pairs
+}
+
+func (l *shortlist) dropReverses() {
+	seen := make(map[[2]models.Node]bool, len(l.pairs))
+	l.pairs = slices.DeleteFunc(l.pairs, func(p Pair) bool {
+		seen[[2]models.Node{p.Source, p.Target}] = true
+		return p.Source != p.Target && seen[[2]models.Node{p.Target, p.Source}]
+	})
+}
