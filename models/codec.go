@@ -44,6 +44,12 @@ func (e *Encoder) Float64(f float64) {
 	e.data = binary.LittleEndian.AppendUint64(e.data, math.Float64bits(f))
 }
 
+// Bytes writes data that holds no ids.
+func (e *Encoder) Bytes(data []byte) {
+	e.Int(len(data))
+	e.data = append(e.data, data...)
+}
+
 // Node writes a node, which may be NoNode.
 func (e *Encoder) Node(n Node) { e.id(uint32(e.ids.Node(n))) }
 
@@ -158,6 +164,9 @@ func (d *Decoder) finite(f float64) float64 {
 	}
 	return f
 }
+
+// Bytes reads what Encoder.Bytes wrote, without copying it.
+func (d *Decoder) Bytes() []byte { return d.take(uint64(d.Len())) }
 
 // Node reads a node. It is NoNode if the numbering lacks it.
 func (d *Decoder) Node() Node { return d.ids.Node(Node(d.uvarint(math.MaxUint32))) }

@@ -94,9 +94,13 @@ func (g *Graph) EdgeOf(from Node, step Step, to Node, weight float32) Edge {
 	return Edge{from, r, to, weight}
 }
 
+const runBytes = 16
+
+// LikelyBytes is about the memory that a complete graph of this size takes.
+func (s Schema) LikelyBytes() int64 { return 8*int64(s.Nodes) + (2*4+runBytes)*int64(s.edges()) }
+
 // Bytes is the memory that a complete graph holds.
 func (g *Graph) Bytes() int64 {
-	const runBytes = 16
 	a := g.arrays
 	return int64(4*(len(g.first)+len(g.types)+cap(a.nodes)+cap(a.weights)) + runBytes*cap(a.runs))
 }

@@ -60,8 +60,8 @@ func TestRenumberingAndBackChangesNothing(t *testing.T) {
 	for _, n := range rng.Perm(g.Nodes) {
 		ids.Nodes = append(ids.Nodes, Node(n))
 	}
-	renumbered := g.Renumber(ids)
-	if slices.Equal(allEdges(renumbered), allEdges(g)) || !slices.Equal(allEdges(renumbered.Renumber(ids.Inverse())), allEdges(g)) {
+	renumbered := Read(g.Renumbered(ids))
+	if slices.Equal(allEdges(renumbered), allEdges(g)) || !slices.Equal(allEdges(Read(renumbered.Renumbered(ids.Inverse()))), allEdges(g)) {
 		t.Error("renumbering should change the ids, and its inverse restore them")
 	}
 }

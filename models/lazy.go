@@ -44,7 +44,7 @@ func (l *lazyRows) row(n Node) Row {
 		l.source.ReadRow(n, &w)
 		a = &w.arrays
 		slot.Store(a)
-		l.cache.bytes.Add(int64(80 + 16*cap(a.runs) + 4*(cap(a.nodes)+cap(a.weights))))
+		l.cache.bytes.Add(int64(80 + runBytes*cap(a.runs) + 4*(cap(a.nodes)+cap(a.weights))))
 	}
 	return Row{a.runs, a}
 }

@@ -70,15 +70,15 @@ func invert[ID ~uint32](table []ID, none ID) []ID {
 	return inverse
 }
 
-// Renumber returns a complete copy of g under new ids, which must be dense and
-// cover every node and relation that has an edge.
-func (g *Graph) Renumber(m *Numbering) *Graph {
+// Renumbered returns what Read needs to copy g under new ids, which must be
+// dense and cover every node and relation that has an edge.
+func (g *Graph) Renumbered(m *Numbering) (Schema, Source) {
 	back := m.Inverse()
 	schema := Schema{Nodes: len(back.Nodes), Types: max(1, len(back.Types))}
 	for _, old := range back.Relations {
 		schema.Relations = append(schema.Relations, g.Relations[old])
 	}
-	return Read(schema, &renumbered{graph: g, forth: m, back: back})
+	return schema, &renumbered{graph: g, forth: m, back: back}
 }
 
 type renumbered struct {

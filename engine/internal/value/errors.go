@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
 )
 
 // The kinds of error. Package engine exports and documents them.
@@ -14,11 +15,11 @@ var (
 	ErrNotFound  = errors.New("not found")
 	ErrAmbiguous = errors.New("ambiguous name")
 	ErrExists    = errors.New("already exists")
-	ErrInvalid   = errors.New("invalid statement")
+	ErrInvalid   = storage.ErrInvalid
 	ErrBadInput  = errors.New("bad input file")
 	ErrNoData    = errors.New("too little data")
 	ErrNoModel   = errors.New("no trained model")
-	ErrLimit     = errors.New("limit exceeded")
+	ErrLimit     = storage.ErrLimit
 	ErrDenied    = errors.New("file access denied")
 	ErrAborted   = errors.New("transaction aborted")
 )

@@ -10,6 +10,31 @@ type Result struct {
 	Changed int64
 	// Summary says in a line what the statement did, if that is not its rows.
 	Summary string
+	// Evidence is what WHY or PATH found, in a form that can be drawn.
+	Evidence *Evidence
+}
+
+// Evidence is the chains of stored edges behind a result.
+type Evidence struct {
+	// Claim is the edge that WHY was asked about. PATH has none.
+	Claim  *Hop
+	Chains []Chain
+}
+
+// Chain is one piece of evidence.
+type Chain struct {
+	// Label is the feature that the chain is an example of, and Weight its
+	// contribution. PATH has neither.
+	Label  string
+	Weight float64
+	Hops   []Hop
+}
+
+// Hop is one edge as a chain crosses it.
+type Hop struct {
+	From, Relation, To string
+	// Backward says that the stored edge is Relation(To, From).
+	Backward bool
 }
 
 // Table returns a result with these columns and no rows yet.

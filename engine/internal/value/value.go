@@ -5,6 +5,8 @@ package value
 import (
 	"math"
 	"strconv"
+
+	"github.com/kgdb/kgdb/query"
 )
 
 // Kind is the kind of a Value.
@@ -85,4 +87,13 @@ func formatFloat(f float64) string {
 		return strconv.FormatFloat(f, 'e', -1, 64)
 	}
 	return strconv.FormatFloat(f, 'f', -1, 64)
+}
+
+// Number returns v as a finite number, reading text as a decimal.
+func (v Value) Number() (float64, bool) {
+	if v.kind == TextKind {
+		return query.ParseNumber(v.text)
+	}
+	f := v.Float()
+	return f, (v.kind == IntKind || v.kind == FloatKind) && f-f == 0
 }

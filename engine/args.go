@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+)
+
+// Named returns the argument for the parameter $name. It is sql.Named.
+func Named(name string, value any) sql.NamedArg { return sql.Named(name, value) }
+
+// bind converts a caller's arguments. More by position than the text has
+// places for is a mistake; named ones may go unused.
+func bind(args []any, places int) ([]stmt.Arg, error) {
+	bound := make([]stmt.Arg, len(args))
+	for i, arg := range args {
+		if named, ok := arg.(sql.NamedArg); ok {
+			bound[i].Name, arg = norm.NFC.String(strings.TrimPrefix(named.Name, "$")), named.Value
+		}
+		if bound[i].Name == "" {
+			places--
+		}
+		err := convert(&bound[i], arg)
+		if err == nil && places < 0 {
+			err = errors.New("the statement has no parameter for it")
+		}
+		if err != nil {
+			return nil, &Error{Kind: ErrInvalid, Message: fmt.Sprintf("argument %d: %v", i+1, err)}
+		}
+	}
+	return bound, nil
+}
+
+func convert(to *stmt.Arg, arg any) (err error) {
+	list := reflect.ValueOf(arg)
+	if _, own := arg.(driver.Valuer); own || list.Kind() != reflect.Slice || list.Type().Elem().Kind() == reflect.Uint8 {
+		to.Value, err = scalar(arg)
+		return err
+	}
+	to.List = make([]Value, list.Len())
+	for i := 0; i < list.Len() && err == nil; i++ {
+		to.List[i], err = scalar(list.Index(i).Interface())
+	}
+	return err
+}
+
+func scalar(arg any) (Value, error) {
+	if v, ok := arg.(Value); ok {
+		arg = Native(v)
+	}
+	plain, err := driver.DefaultParameterConverter.ConvertValue(arg)
+	if err != nil {
+		return Value{}, err
+	}
+	switch v := plain.(type) {
+	case string:
+		return text(v)
+	case []byte:
+		return text(string(v))
+	case int64:
+		return value.Int(v), nil
+	case float64:
+		return value.Float(v), nil
+	case bool:
+		return value.Bool(v), nil
+	}
+	return Value{}, fmt.Errorf("%T is no string, number or bool", plain)
+}
+
+func text(s string) (Value, error) {
+	if !utf8.ValidString(s) {
+		return Value{}, errors.New("the text is not UTF-8")
+	}
+	return value.Text(norm.NFC.String(s)), nil
+}

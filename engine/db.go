@@ -1,0 +1,149 @@
+// Package engine is kgdb's Go API: an embedded graph database in one file that
+// also tells you what is missing from the graph.
+//
+// Open a [DB], then run statements with Exec and Query. Each statement is its
+// own transaction, unless it runs in a [Tx] or after BEGIN on a [Conn].
+//
+// # Arguments
+//
+// A statement's $1, $2, … take the arguments in order, and $who takes
+// [Named]("who", value). An argument is a string, a number or a bool, or a
+// slice of them where the statement takes a list. It is never parsed as query text.
+package engine
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/kgdb/kgdb/engine/internal/budget"
+	"github.com/kgdb/kgdb/engine/internal/files"
+	"github.com/kgdb/kgdb/engine/internal/graphs"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// Options configure Open. The zero value is usable.
+type Options struct {
+	// ReadOnly opens an existing file for reading, shared with other readers.
+	ReadOnly bool
+	// Threads bounds the goroutines of one statement. The default is GOMAXPROCS.
+	Threads int
+	// MemoryLimit bounds, in bytes, what caches, results and training hold
+	// together. Passing it is ErrLimit. The default is a quarter of the memory
+	// that the process may use, and at most 4 GiB.
+	MemoryLimit int64
+	// NoTraining forbids a query to train a model: it fails with ErrNoModel, or
+	// answers from a stale one. CREATE MODEL and REFRESH MODEL still train.
+	NoTraining bool
+	// Files says which files statements may reach. The default is none.
+	Files Files
+	// OnNotice receives what a statement has to say besides its result, and
+	// OnProgress up to ten reports a second on a long one. They are called one
+	// at a time, from any goroutine, and must not use the database.
+	OnNotice   func(string)
+	OnProgress func(Progress)
+}
+
+// Files says which files LOAD, EXPORT, BACKUP and EVALUATE may reach.
+type Files struct {
+	// Dir is where relative names start. No name or symbolic link can lead out
+	// of it, unless Anywhere is set.
+	Dir string
+	// Anywhere lets statements reach every file that the process can. Set it
+	// only if you trust their text and their arguments.
+	Anywhere bool
+	// Stdin is what the name '-' reads.
+	Stdin io.Reader
+}
+
+// Progress says how far a long statement has come: Task names the work, Done
+// and Total count its steps (Total is 0 if unknown), and Detail is a short note.
+type Progress = value.Progress
+
+// DB is an open database. It is safe for concurrent use.
+type DB struct {
+	session
+	path    string
+	shared  stmt.Database
+	scripts *lru.Cache[string, *script]
+	// running is held for reading by each statement, and for ever by Close.
+	running sync.RWMutex
+	closed  atomic.Bool
+	writer  atomic.Pointer[transaction] // the user's last write transaction
+}
+
+// Open opens the database at path, creating it if need be. The path "" gives a
+// temporary one. options may be nil.
+func Open(path string, options *Options) (*DB, error) {
+	var o Options
+	if options != nil {
+		o = *options
+	}
+	if o.Threads < 0 || o.MemoryLimit < 0 {
+		return nil, &Error{Kind: ErrInvalid, Message: "Threads and MemoryLimit cannot be negative"}
+	}
+	scripts, err := lru.New[string, *script](cachedScripts)
+	if err != nil {
+		return nil, err
+	}
+	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, CacheBytes: o.MemoryLimit / 4})
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{path: path, scripts: scripts}
+	db.session = session{db: db, files: db.access(o.Files)}
+	db.share(store, o)
+	return db, nil
+}
+
+func (db *DB) share(store *storage.DB, o Options) {
+	const mostThreads = 256
+	if o.Threads == 0 {
+		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	memory := budget.New(o.MemoryLimit)
+	db.shared = stmt.Database{
+		Store: store, Budget: memory, Graphs: graphs.NewCache(memory), Handlers: handlers(),
+		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining, OnNotice: o.OnNotice, OnProgress: o.OnProgress,
+	}
+	catalog := views.NewCatalog(&db.shared, methods())
+	db.shared.Views = catalog
+	memory.Shed = func() {
+		db.shared.Graphs.Shed()
+		catalog.Shed()
+	}
+}
+
+func (db *DB) access(f Files) files.Access {
+	return files.Access{Dir: f.Dir, Anywhere: f.Anywhere, Stdin: f.Stdin, Database: db.path}
+}
+
+// Close waits for running statements, rolls back an open transaction, stores
+// the models that queries have trained, and closes the file.
+func (db *DB) Close() error {
+	if db.closed.Swap(true) {
+		return nil
+	}
+	db.running.Lock()
+	if t := db.writer.Load(); t != nil {
+		t.store.Rollback()
+	}
+	return errors.Join(db.shared.Views.Close(), db.shared.Store.Close())
+}
+
+// enter keeps the database open until leave.
+func (db *DB) enter() error {
+	if !db.running.TryRLock() {
+		return ErrClosed
+	}
+	return nil
+}
+
+func (db *DB) leave() { db.running.RUnlock() }

@@ -1,0 +1,99 @@
+package graphs
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// ProseType is the type of the nodes that hold whole texts. Models never read them.
+const ProseType = "text"
+
+// Readable reports whether models may read r: it holds neither guesses nor
+// only prose.
+func Readable(tx *storage.Tx, r *storage.Relation) bool {
+	if r.Guess {
+		return false
+	}
+	prose, ok := tx.TypeNamed(ProseType)
+	return !ok || !allOfType(r.Ends[0], prose) && !allOfType(r.Ends[1], prose)
+}
+
+func allOfType(end storage.End, t storage.TypeID) bool {
+	shared, ok := end.SharedType()
+	return ok && shared == t
+}
+
+// layout is what is known of one version of the graph before any row is read.
+type layout struct {
+	models.Schema
+	// mixed marks the readable relations in which some edges touch prose.
+	mixed []bool
+	prose storage.TypeID
+}
+
+func layoutOf(tx *storage.Tx) *layout {
+	l := &layout{mixed: make([]bool, tx.RelationBound())}
+	l.Schema = models.Schema{Nodes: tx.NodeBound(), Types: len(tx.Types()), Relations: make([]models.RelationInfo, tx.RelationBound())}
+	var hasProse bool
+	l.prose, hasProse = tx.TypeNamed(ProseType)
+	isProse := func(t storage.Type) bool { return t.ID == l.prose }
+	for r := range tx.Relations() {
+		l.Relations[r.ID].Symmetric = r.Symmetric
+		if !Readable(tx, r) {
+			continue
+		}
+		l.Relations[r.ID].Edges = r.Edges
+		l.mixed[r.ID] = hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
+			slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
+	}
+	return l
+}
+
+// source reads rows from storage, less what models may not read.
+type source struct {
+	*layout
+	tx *storage.Tx
+	// types is nil for a lazy graph, which looks each one up.
+	types []storage.TypeID
+}
+
+func (s *source) ReadRow(n models.Node, w *models.RowWriter) {
+	for arc := range s.tx.Row(storage.NodeID(n)) {
+		to := models.Node(arc.Neighbour)
+		if s.Relations[arc.Relation].Edges == 0 || s.mixed[arc.Relation] && (s.isProse(n) || s.isProse(to)) {
+			continue
+		}
+		w.Add(models.Relation(arc.Relation).Forward()|models.Step(arc.Direction), to, narrow(arc.Weight))
+	}
+}
+
+func (s *source) Type(n models.Node) models.Type {
+	if s.types != nil {
+		return models.Type(s.types[n])
+	}
+	return models.Type(s.tx.TypeOf(storage.NodeID(n)))
+}
+
+func (s *source) isProse(n models.Node) bool { return s.Type(n) == models.Type(s.prose) }
+
+// narrow keeps a weight where float32 sums and ratios of weights stay finite.
+func narrow(weight float64) float32 { return float32(min(max(weight, 1e-15), 1e15)) }
+
+// cancellable gives empty rows once its context ends.
+type cancellable struct {
+	models.Source
+	ctx   context.Context
+	ended bool
+}
+
+func (c *cancellable) ReadRow(n models.Node, w *models.RowWriter) {
+	if n%1024 == 0 {
+		c.ended = c.ctx.Err() != nil
+	}
+	if !c.ended {
+		c.Source.ReadRow(n, w)
+	}
+}

@@ -1,0 +1,262 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kgdb/kgdb/engine/internal/spell"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// View is a trained model with its definition, in stored ids.
+type View struct {
+	Name string
+	// Method is the method's name, in capitals.
+	Method string
+	Model  models.Model
+	Inputs
+	Settings models.Settings
+}
+
+// Request says which view a statement wants.
+type Request struct {
+	// Using names a model, or a method and the options of its automatic view.
+	Using query.Using
+	// Method is the method of a statement without USING.
+	Method string
+	// Own names the options in Using.With that are the statement's, not the view's.
+	Own []string
+	// Inputs chooses what the automatic view of a method learns.
+	Inputs func(tx *storage.Tx, method string) (Inputs, error)
+}
+
+// wanted is a view that a statement asks for, and what it found.
+type wanted struct {
+	*record // the stored one, or just a name and a definition
+	seen    sighting
+}
+
+// Find returns the view for a request, training it first if it is missing or
+// stale. Call it outside Env.Read.
+func Find(env *stmt.Env, request Request) (*View, error) {
+	c := catalogOf(env)
+	for {
+		var view *View
+		var w wanted
+		err := env.Read(func(tx *storage.Tx) (err error) {
+			if w, err = c.resolve(env, tx, request); err == nil && answers(env, tx, w.seen.entry) {
+				view, err = c.view(env, tx, w.seen.entry)
+			}
+			return err
+		})
+		if view == nil && err == nil {
+			view, err = c.trainFor(env, w, request.Using.Model.Pos)
+		}
+		if view != nil || err != nil {
+			return view, err
+		}
+	}
+}
+
+// Stored returns the named view as it is, fresh or stale.
+func Stored(env *stmt.Env, tx *storage.Tx, name query.Name) (*View, error) {
+	c := catalogOf(env)
+	seen, err := c.named(tx, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	return c.view(env, tx, seen.entry)
+}
+
+// Prepare returns what is needed to train a throwaway copy of a request's view.
+func Prepare(env *stmt.Env, tx *storage.Tx, request Request) (*Training, error) {
+	c := catalogOf(env)
+	w, err := c.resolve(env, tx, request)
+	if err != nil {
+		return nil, err
+	}
+	return c.prepare(env, tx, w.record)
+}
+
+// MethodOf returns the name of the method behind a request, without training.
+func MethodOf(env *stmt.Env, tx *storage.Tx, request Request) (string, error) {
+	c := catalogOf(env)
+	if method := c.method(cmp.Or(request.Using.Model.Text, request.Method)); method != nil {
+		return method.Name(), nil
+	}
+	seen, err := c.named(tx, request.Using.Model, c.methods)
+	if err != nil {
+		return "", err
+	}
+	return seen.Definition.Method, nil
+}
+
+// Listed is a view in a list.
+type Listed struct {
+	Name, Method string
+	Automatic    bool
+}
+
+// List returns the views that tx sees, by name.
+func List(env *stmt.Env, tx *storage.Tx) ([]Listed, error) {
+	records, err := catalogOf(env).records(tx)
+	return each(records, func(r *record) Listed { return Listed{r.name, r.Definition.Method, r.Automatic} }), err
+}
+
+func (c *Catalog) resolve(env *stmt.Env, tx *storage.Tx, request Request) (w wanted, err error) {
+	method := c.method(cmp.Or(request.Using.Model.Text, request.Method))
+	if method == nil {
+		return c.resolveNamed(tx, request)
+	}
+	in, err := request.Inputs(tx, method.Name())
+	if err != nil {
+		return w, err
+	}
+	d, err := define(env, tx, method, in, request.Using.With, request.Own)
+	if err != nil {
+		return w, err
+	}
+	w.record = &record{name: d.automaticName(method), Definition: d, Automatic: true}
+	w.seen, err = c.look(tx, w.name)
+	return w, err
+}
+
+func (c *Catalog) resolveNamed(tx *storage.Tx, request Request) (wanted, error) {
+	seen, err := c.named(tx, request.Using.Model, c.methods)
+	if err != nil {
+		return wanted{}, err
+	}
+	for _, o := range request.Using.With {
+		if slices.Contains(request.Own, o.Name) {
+			continue
+		}
+		if hint := spell.DidYouMean(spell.Nearest(o.Name, request.Own)); hint != "" {
+			return wanted{}, value.Errorf(value.ErrNotFound, o.Pos, "unknown option %s", o.Name).WithHint("%s", hint)
+		}
+		return wanted{}, value.Errorf(value.ErrInvalid, o.Pos, "%s cannot be set here: the options of model %s were fixed when it was made", o.Name, query.QuoteName(seen.name)).
+			WithHint("use CREATE OR REPLACE MODEL, or USING %s WITH (...)", seen.Definition.Method)
+	}
+	return wanted{seen.record, seen}, nil
+}
+
+// named is look for a name that must exist. Its error also suggests methods.
+func (c *Catalog) named(tx *storage.Tx, name query.Name, methods []models.Method) (sighting, error) {
+	seen, err := c.look(tx, name.Text)
+	if err != nil || seen.entry != nil {
+		return seen, err
+	}
+	records, err := c.records(tx)
+	if err != nil {
+		return seen, err
+	}
+	known := append(each(methods, models.Method.Name), each(records, func(r *record) string { return query.QuoteName(r.name) })...)
+	return seen, value.Errorf(value.ErrNotFound, name.Pos, "unknown model %s", query.QuoteName(name.Text)).
+		WithHint("%s", cmp.Or(spell.Hint(name.Text, known), "SHOW MODELS lists them"))
+}
+
+// answers reports whether e can answer as it is.
+func answers(env *stmt.Env, tx *storage.Tx, e *entry) bool {
+	switch {
+	case e == nil:
+		return false
+	case !e.isStale(tx):
+		return true
+	case !e.Definition.isManual() && !env.NoTraining:
+		return false
+	}
+	name := query.QuoteName(e.name)
+	env.Notice("model %s is stale: %.0f%% of its edges have changed; REFRESH MODEL %s retrains it", name, 100*e.changed(tx), name)
+	return true
+}
+
+func (c *Catalog) view(env *stmt.Env, tx *storage.Tx, e *entry) (*View, error) {
+	model, err := c.modelOf(env, tx, e)
+	if err != nil {
+		return nil, err
+	}
+	v := &View{Name: e.name, Method: e.Definition.Method, Model: model}
+	v.Inputs, v.Settings = e.Definition.resolve(tx)
+	return v, nil
+}
+
+// trainFor trains the view that a query needs. It returns neither view nor
+// error if the query should look again.
+func (c *Catalog) trainFor(env *stmt.Env, w wanted, at query.Position) (view *View, err error) {
+	if env.NoTraining {
+		return nil, value.Errorf(value.ErrNoModel, at, "this needs the model %s, and training inside a query is forbidden", query.QuoteName(w.name)).
+			WithHint("run CREATE MODEL name %s beforehand, and ask USING name", c.clauses(w.record))
+	}
+	var e *entry
+	if env.Tx != nil && env.Tx.Writable() {
+		e, err = c.trainInTransaction(env, w)
+	} else {
+		e, err = c.trainShared(env, w.name, w.seen, func() (*Training, error) { return c.prepareNext(env, w.record) })
+	}
+	if e == nil || err != nil {
+		return nil, cmp.Or(err, env.Ctx.Err())
+	}
+	err = env.Read(func(tx *storage.Tx) (err error) {
+		if e.version <= tx.Version() { // a model from the future of a user's snapshot will not do
+			view, err = c.view(env, tx, e)
+		}
+		return err
+	})
+	return view, err
+}
+
+// trainInTransaction may read uncommitted edges, so the view is stored in the
+// same transaction and shares its fate.
+func (c *Catalog) trainInTransaction(env *stmt.Env, w wanted) (*entry, error) {
+	e, err := c.trainNext(env, w.record)
+	if err == nil {
+		err = env.Write(func(tx *storage.Tx) error { return c.storeNow(tx, e) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	env.Settle()
+	c.announce(e)
+	return e, nil
+}
+
+// prepareNext prepares a training of r that starts from its present model, if it has one.
+func (c *Catalog) prepareNext(env *stmt.Env, r *record) (t *Training, err error) {
+	err = env.Read(func(tx *storage.Tx) error {
+		if t, err = c.prepare(env, tx, r); err != nil {
+			return err
+		}
+		seen, err := c.look(tx, r.name)
+		if err != nil || seen.entry == nil || seen.id != r.id && !r.Automatic {
+			return err
+		}
+		previous, err := c.modelOf(env, tx, seen.entry)
+		if err != nil {
+			return err
+		}
+		return c.startFrom(t, previous)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (c *Catalog) trainNext(env *stmt.Env, r *record) (*entry, error) {
+	t, err := c.prepareNext(env, r)
+	if err != nil {
+		return nil, err
+	}
+	return c.train(env, t)
+}
+
+func (c *Catalog) announce(e *entry) {
+	if c.db.Store.ReadOnly() {
+		c.db.Notice("%s, in memory only, as the database is read-only", e.summary())
+	} else {
+		c.db.Notice("%s", e.summary())
+	}
+}

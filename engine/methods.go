@@ -1,0 +1,30 @@
+package engine
+
+import (
+	"github.com/kgdb/kgdb/engine/internal/edit"
+	"github.com/kgdb/kgdb/engine/internal/export"
+	"github.com/kgdb/kgdb/engine/internal/inspect"
+	"github.com/kgdb/kgdb/engine/internal/load"
+	"github.com/kgdb/kgdb/engine/internal/match"
+	"github.com/kgdb/kgdb/engine/internal/predict"
+	"github.com/kgdb/kgdb/engine/internal/report"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/topics"
+	"github.com/kgdb/kgdb/engine/internal/upkeep"
+	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/models"
+)
+
+// methods lists what USING can name.
+func methods() []models.Method {
+	return []models.Method{}
+}
+
+// handlers covers every statement but BEGIN, COMMIT and ROLLBACK, which a
+// session runs itself.
+func handlers() stmt.Handlers {
+	return stmt.Join(
+		match.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
+		views.Handlers(), predict.Handlers(), topics.Handlers(), report.Handlers(), upkeep.Handlers(),
+	)
+}
