@@ -1,0 +1,117 @@
+package sqldriver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+
+	"github.com/kgdb/kgdb/engine"
+)
+
+// conn has no state but its transaction. It is not an engine.Conn, since a
+// textual BEGIN on a pooled connection would capture other callers' statements.
+type conn struct {
+	db *engine.DB
+	tx *engine.Tx
+}
+
+func (c *conn) Prepare(text string) (driver.Stmt, error) {
+	return c.PrepareContext(context.Background(), text)
+}
+
+func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, error) {
+	prepared, err := c.db.Prepare(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	return &stmt{c, prepared}, nil
+}
+
+// CheckNamedValue passes every argument on as it is, slices included.
+func (c *conn) CheckNamedValue(*driver.NamedValue) error { return nil }
+
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+// BeginTx accepts any isolation level, since every transaction is serializable.
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	tx, err := c.db.Begin(ctx, !options.ReadOnly)
+	if errors.Is(err, engine.ErrReadOnly) {
+		tx, err = c.db.Begin(ctx, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.tx = tx
+	return c, nil
+}
+
+func (c *conn) Commit() error {
+	defer c.Close()
+	return c.tx.Commit()
+}
+
+func (c *conn) Rollback() error { return c.Close() }
+
+func (c *conn) Close() error {
+	if c.tx != nil {
+		c.tx.Rollback()
+		c.tx = nil
+	}
+	return nil
+}
+
+type stmt struct {
+	conn     *conn
+	prepared *engine.Stmt
+}
+
+func (s *stmt) Close() error  { return nil }
+func (s *stmt) NumInput() int { return -1 }
+
+// Exec and Query are never called by database/sql, which prefers those with a context.
+func (s *stmt) Exec([]driver.Value) (driver.Result, error) { return nil, errors.ErrUnsupported }
+func (s *stmt) Query([]driver.Value) (driver.Rows, error)  { return nil, errors.ErrUnsupported }
+
+func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	result, err := s.current().Exec(ctx, arguments(args)...)
+	return driver.RowsAffected(result.Changed), err
+}
+
+func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	result, err := s.current().Query(ctx, arguments(args)...)
+	if err != nil {
+		return nil, err
+	}
+	return rows{result}, nil
+}
+
+func (s *stmt) current() *engine.Stmt {
+	if s.conn.tx != nil {
+		return s.conn.tx.Stmt(s.prepared)
+	}
+	return s.prepared
+}
+
+func arguments(args []driver.NamedValue) []any {
+	converted := make([]any, len(args))
+	for i, arg := range args {
+		if converted[i] = arg.Value; arg.Name != "" {
+			converted[i] = sql.Named(arg.Name, arg.Value)
+		}
+	}
+	return converted
+}
+
+type rows struct{ *engine.Rows }
+
+func (r rows) Next(dest []driver.Value) error {
+	if !r.Rows.Next() {
+		return io.EOF
+	}
+	for i, v := range r.Values() {
+		dest[i] = engine.Native(v)
+	}
+	return nil
+}
