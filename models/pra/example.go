@@ -1,0 +1,171 @@
+package pra
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/walk"
+)
+
+// example is a lesson as the optimiser sees it: the terms of its right answers
+// and of a sample of the wrong ones.
+type example struct {
+	right      int // the first so many candidates are right
+	candidates []candidate
+	terms      []term
+}
+
+type candidate struct {
+	node     models.Node
+	from, to int32   // its terms
+	stands   float32 // the number of nodes that it stands for
+}
+
+// tally is what a worker has measured of one feature's walks. The sums are
+// integers, so that their order does not matter.
+type tally struct {
+	support, right, all int64
+}
+
+// worker makes examples and searches for paths on one goroutine.
+type worker struct {
+	evidence
+	searcher
+	tallies   []tally // by slot
+	work      []int64 // by branch
+	masses    []float32
+	stands    []float32
+	particles []walk.Particle
+	chosen    []int32 // by place: 1 + the candidate's index in the example
+	picked    []pickedTerm
+	own       []term
+}
+
+type pickedTerm struct {
+	term
+	candidate int32
+}
+
+// example asks l and keeps about the given number of wrong answers.
+func (w *worker) example(q models.Question, counted bool, negatives int, random *rand.Rand) example {
+	w.score(q, counted)
+	reached := len(w.nodes)
+	for _, n := range q.Hidden {
+		w.place(n)
+	}
+	each := w.addBackground(random)
+	ex := example{right: len(q.Hidden)}
+	for _, n := range q.Hidden {
+		ex.candidates = append(ex.candidates, candidate{node: n, stands: 1})
+	}
+	w.weighWrongAnswers(q, reached, each)
+	w.particles = walk.Resample(w.particles[:0], w.masses, negatives+min(negatives, 2*len(q.Hidden)), random.Float32())
+	ex.candidates = slices.Grow(ex.candidates, len(w.particles))
+	for _, p := range w.particles {
+		if mass := w.masses[p.Index]; mass > 0 {
+			ex.candidates = append(ex.candidates, candidate{node: w.nodes[p.Index], stands: w.stands[p.Index] * p.Mass / mass})
+		}
+	}
+	w.fillTerms(&ex)
+	for b := range w.work {
+		w.work[b] += int64(w.walker.Work(walk.Branch(b)))
+	}
+	return ex
+}
+
+// addBackground adds a sample of the nodes that nothing reached, and returns
+// how many nodes each stands for.
+func (w *worker) addBackground(random *rand.Rand) float32 {
+	draws := min(knob("background", 32), w.graph.Nodes)
+	stride := w.graph.Nodes / draws
+	for n := random.IntN(stride); n < w.graph.Nodes; n += stride {
+		if w.view.Exists(models.Node(n)) {
+			w.place(models.Node(n))
+		}
+	}
+	return float32(stride)
+}
+
+// weighWrongAnswers sets each candidate's chance to be sampled, which follows
+// its present score, tempered since the weights will change. The source's
+// other answers are not wrong, and get none.
+func (w *worker) weighWrongAnswers(q models.Question, reached int, background float32) {
+	w.stands = w.stands[:0]
+	for i := range w.nodes {
+		if i < reached {
+			w.stands = append(w.stands, 1)
+		} else {
+			w.stands = append(w.stands, background)
+		}
+	}
+	for _, n := range w.graph.Row(q.Source).Neighbours(w.step) {
+		if at := w.byNode[n].place; at > 0 {
+			w.stands[at-1] = 0
+		}
+	}
+	top := float32(-1e30)
+	for i, raw := range w.raw {
+		if raw > top && w.stands[i] > 0 {
+			top = raw
+		}
+	}
+	w.masses = w.masses[:0]
+	temper := float32(knobf("temper", 0.7))
+	for i, raw := range w.raw {
+		w.masses = append(w.masses, w.stands[i]*exp(temper*min(0, raw-top)))
+	}
+}
+
+// fillTerms gives each of the example's candidates its terms.
+func (w *worker) fillTerms(ex *example) {
+	w.chosen = append(w.chosen[:0], make([]int32, len(w.nodes))...)
+	w.picked = w.picked[:0]
+	for i, c := range ex.candidates {
+		w.chosen[w.byNode[c.node].place-1] = int32(i + 1)
+		w.own = w.candidateTerms(w.own[:0], c.node)
+		for _, t := range w.own {
+			w.picked = append(w.picked, pickedTerm{t, int32(i)})
+		}
+	}
+	for i := range w.signals {
+		w.pick(&w.signals[i], ex.right)
+	}
+	for _, p := range w.picked {
+		ex.candidates[p.candidate].to++
+	}
+	next := int32(0)
+	for i := range ex.candidates {
+		c := &ex.candidates[i]
+		c.from, c.to, next = next, next, next+c.to
+	}
+	ex.terms = make([]term, next)
+	for _, p := range w.picked {
+		c := &ex.candidates[p.candidate]
+		ex.terms[c.to] = p.term
+		c.to++
+	}
+}
+
+// pick takes the chosen candidates' terms from s, and tallies how well it did.
+func (w *worker) pick(s *signal, right int) {
+	const unit = 1 << 24
+	var onRight, onWrong float32
+	for i, n := range s.nodes {
+		place := w.byNode[n].place - 1
+		if w.stands[place] > 0 {
+			onWrong += s.values[i]
+		}
+		if c := w.chosen[place]; c > 0 {
+			w.picked = append(w.picked, pickedTerm{term{uint16(s.slot), probability(s.values[i]), s.scale}, c - 1})
+			if int(c) <= right {
+				onRight += s.values[i]
+			}
+		}
+	}
+	t := &w.tallies[s.slot]
+	t.right, t.all = t.right+int64(unit*onRight), t.all+int64(unit*(onRight+onWrong))
+	if onRight > 0 {
+		t.support++
+	}
+}

@@ -1,0 +1,169 @@
+package pra
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/walk"
+)
+
+const (
+	maxDepth    = 8
+	maxWalkSize = 10_000_000
+)
+
+var (
+	depthOption = models.Option{
+		Name: "depth", Kind: models.IntegerOption, Min: 1, Max: maxDepth,
+		Help: "the longest path; by default 3 to 6, longer where the graph is sparse",
+	}
+	effortOption = models.Option{
+		Name: "effort", Kind: models.NumberOption, Min: 0.01, Max: 100, Default: 1,
+		Help: "scales every budget: questions, paths and the size of walks",
+	}
+	pathsOption = models.Option{
+		Name: "paths", Kind: models.PathsOption,
+		Help: "your own paths, used in place of those that training would find",
+	}
+	minSupportOption = models.Option{
+		Name: "min_support", Kind: models.IntegerOption, Max: math.MaxInt32,
+		Help: "keep only paths that reach a right answer in this many training questions",
+	}
+	minPrecisionOption = models.Option{
+		Name: "min_precision", Kind: models.NumberOption, Max: 1,
+		Help: "keep only paths that put this share of their probability on right answers",
+	}
+	l1Option = models.Option{
+		Name: "l1", Kind: models.NumberOption, Max: 1e6,
+		Help: "the penalty on the size of weights, which drops weak features",
+	}
+	l2Option = models.Option{
+		Name: "l2", Kind: models.NumberOption, Max: 1e6, Default: 1,
+		Help: "the penalty on the squares of weights",
+	}
+	lossOption = models.Option{
+		Name: "loss", Kind: models.ChoiceOption, Choices: []string{"softmax", "logistic"},
+		Help: "softmax sets a question's candidates against each other; logistic judges each alone",
+	}
+	// The choices are in the order of walk.Kind.
+	walkOption = models.Option{
+		Name: "walk", Kind: models.ChoiceOption, Choices: []string{"particle", "exact", "fingerprint", "fixed", "beam"},
+		Help: "how walks trade accuracy for speed",
+	}
+	particlesOption = models.Option{
+		Name: "particles", Kind: models.IntegerOption, Min: 1, Max: maxWalkSize,
+		Help: "the walkers of walk = fingerprint or particle; by default it follows effort",
+	}
+	epsilonOption = models.Option{
+		Name: "epsilon", Kind: models.NumberOption, Min: 1.0 / maxWalkSize, Max: 0.5,
+		Help: "the least probability that walk = fixed keeps or particle splits; by default it follows effort",
+	}
+	beamOption = models.Option{
+		Name: "beam", Kind: models.IntegerOption, Min: 2, Max: maxWalkSize,
+		Help: "the nodes that walk = beam keeps after each step; by default it follows effort",
+	}
+	independentOption = models.Option{
+		Name: "independent", Kind: models.BoolOption, Default: 1,
+		Help: "use features of the candidate alone: its edges and its type",
+	}
+	biasesOption = models.Option{
+		Name: "biases", Kind: models.BoolOption, Default: 1,
+		Help: "favour popular answers, and with FROM those popular for one of the question's nodes",
+	}
+	constantsOption = models.Option{
+		Name: "constants", Kind: models.BoolOption, Default: 1,
+		Help: "use rules that name nodes: sources with this neighbour have that answer",
+	}
+	hideOption = models.Option{
+		Name: "hide", Kind: models.ChoiceOption, Choices: []string{"edge", "pair"},
+		Help: "what is hidden with a stored answer: its edge, or every edge between the two nodes",
+	}
+)
+
+// Options lists what WITH may set.
+func (Method) Options() []models.Option {
+	return []models.Option{
+		depthOption, effortOption, pathsOption, minSupportOption, minPrecisionOption, l1Option, l2Option, lossOption,
+		walkOption, particlesOption, epsilonOption, beamOption,
+		independentOption, biasesOption, constantsOption, hideOption, models.Time,
+	}
+}
+
+// config is a task's options, with the defaults that the graph decides.
+type config struct {
+	reading
+	budget
+	depth                                  int
+	paths                                  []models.Path
+	minSupport                             int
+	minPrecision, l1, l2                   float32
+	logistic, independent, biases, anchors bool
+}
+
+func configure(g *models.Graph, task models.Task) (config, error) {
+	s := task.Settings
+	c := config{
+		reading: reading{pair: s.Choice(hideOption) == "pair", profile: task.From},
+		budget:  budgetFor(s.Number(effortOption)),
+		depth:   s.Int(depthOption), paths: s.Paths(pathsOption),
+		minSupport: s.Int(minSupportOption), minPrecision: float32(s.Number(minPrecisionOption)),
+		l1: float32(s.Number(l1Option)), l2: float32(s.Number(l2Option)),
+		logistic:    s.Choice(lossOption) == "logistic",
+		independent: s.Bool(independentOption), biases: s.Bool(biasesOption), anchors: s.Bool(constantsOption),
+	}
+	if len(c.profile) > 0 {
+		// The paper's bias for a query node and an answer is a rule with constants.
+		c.anchors = c.anchors && c.biases
+	}
+	if !s.Has(depthOption) {
+		c.depth = affordableDepth(g)
+	}
+	if len(c.paths) > 0 {
+		c.depth = 0
+		for _, path := range c.paths {
+			c.depth = max(c.depth, len(path))
+		}
+	}
+	var err error
+	c.strategy, err = chooseStrategy(s, c.walkSize)
+	return c, err
+}
+
+// chooseStrategy reads walk and the option that sizes it. beam alone means
+// walk = beam.
+func chooseStrategy(s models.Settings, size int) (walk.Strategy, error) {
+	kind := walk.Kind(slices.Index(walkOption.Choices, s.Choice(walkOption)))
+	if !s.Has(walkOption) && s.Has(beamOption) {
+		kind = walk.Beam
+	}
+	if kind == walk.Beam {
+		size = max(2, size/4)
+	}
+	given := ""
+	for _, sizing := range []struct {
+		models.Option
+		suits bool
+		hint  string
+	}{
+		{particlesOption, kind == walk.Particles || kind == walk.Fingerprint, "particle or fingerprint"},
+		{epsilonOption, kind == walk.Particles || kind == walk.Fixed, "particle or fixed"},
+		{beamOption, kind == walk.Beam, "beam"},
+	} {
+		switch {
+		case !s.Has(sizing.Option):
+			continue
+		case !sizing.suits:
+			return walk.Strategy{}, optionError(sizing.Name+" has no meaning for walk = "+walkOption.Choices[kind], "use it with walk = "+sizing.hint)
+		case given != "":
+			return walk.Strategy{}, optionError(given+" and "+sizing.Name+" both set the size of a walk", "give one of them")
+		}
+		number := s.Number(sizing.Option)
+		given, size = sizing.Name, int(math.Round(max(number, 1/number)))
+	}
+	return walk.Strategy{Kind: kind, Size: size, Seed: s.Seed()}, nil
+}
+
+func optionError(message, hint string) error {
+	return &models.DataError{Relation: models.NoRelation, Message: message, Hint: hint}
+}

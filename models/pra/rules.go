@@ -1,0 +1,107 @@
+package pra
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/walk"
+)
+
+// rules is what was learned about one step.
+type rules struct {
+	step      models.Step
+	features  []feature
+	constants *constants
+	// popular nodes are candidates even if no walk reaches them.
+	popular []models.Node
+	lookup
+}
+
+// slot is the index of a feature, or absent.
+type slot = int32
+
+const absent slot = -1
+
+// lookup finds features by what they measure.
+type lookup struct {
+	trie                         *walk.Trie
+	walked                       []walkedPath
+	byDegree, byAnchor           map[models.Step]slot
+	byType                       map[models.Type]slot
+	byTypes                      map[[2]models.Type]slot
+	self, edges, anyAnchor, bias slot
+}
+
+type walkedPath struct {
+	slot   slot
+	branch walk.Branch
+}
+
+// compile rebuilds the lookup after the features have changed.
+func (r *rules) compile() {
+	r.lookup = lookup{
+		trie: walk.NewTrie(), byDegree: map[models.Step]slot{}, byAnchor: map[models.Step]slot{},
+		byType: map[models.Type]slot{}, byTypes: map[[2]models.Type]slot{},
+		self: absent, edges: absent, anyAnchor: absent, bias: absent,
+	}
+	for i, f := range r.features {
+		r.enter(f, slot(i))
+	}
+}
+
+func (l *lookup) enter(f feature, at slot) {
+	switch empty := len(f.path) == 0; {
+	case f.kind == pathKind && empty:
+		l.self = at
+	case f.kind == pathKind:
+		l.walked = append(l.walked, walkedPath{at, l.trie.Add(f.path)})
+	case f.kind == anchorKind && empty:
+		l.anyAnchor = at
+	case f.kind == anchorKind:
+		l.byAnchor[f.path[0]] = at
+	case f.kind == biasKind:
+		l.bias = at
+	case f.kind == degreeKind && empty:
+		l.edges = at
+	case f.kind == degreeKind:
+		l.byDegree[f.path[0]] = at
+	case f.kind == typeKind:
+		l.byType[f.target] = at
+	default:
+		l.byTypes[[2]models.Type{f.source, f.target}] = at
+	}
+}
+
+// describe returns f as the engine words it. Constants are left to the caller.
+func describe(f feature) models.Feature {
+	switch f.kind {
+	case anchorKind:
+		return models.Feature{Kind: models.PairFeature, Path: f.path}
+	case biasKind:
+		return models.Feature{Kind: models.TargetFeature}
+	case degreeKind:
+		return models.Feature{Kind: models.IndependentFeature, Path: f.path}
+	case typeKind, typePairKind:
+		return models.Feature{Kind: models.TypeFeature, Type: f.target}
+	}
+	return models.Feature{Kind: models.PathFeature, Path: f.path}
+}
+
+// Rules lists the features for step by their weight, which is the term that
+// each adds to the score of a right answer that has it, on average.
+func (m *model) Rules(step models.Step) ([]models.Rule, error) {
+	r, err := m.rulesFor(step)
+	if err != nil {
+		return nil, err
+	}
+	var list []models.Rule
+	for _, f := range r.features {
+		if f.kind != anchorKind && f.kind != biasKind {
+			list = append(list, models.Rule{Feature: describe(f), Weight: float64(f.typical), Support: f.support, Precision: float64(f.precision)})
+		}
+	}
+	slices.SortStableFunc(list, func(a, b models.Rule) int { return cmp.Compare(math.Abs(b.Weight), math.Abs(a.Weight)) })
+	return list, nil
+}

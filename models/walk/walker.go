@@ -1,0 +1,253 @@
+package walk
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Walker walks all the paths of a trie from a question's source. No walk
+// returns to the source, except by a loop as its only step. The zero value is
+// ready, and serves one goroutine.
+type Walker struct {
+	// Pause, if set, is called now and then with the memory that the walk
+	// holds, and ends it by returning false.
+	Pause func(bytes int64) bool
+
+	view     *View
+	trie     *Trie
+	strategy Strategy
+	random   rand.PCG
+
+	// Branch b ends at nodes[ends[b].from:ends[b].to], with those masses.
+	ends   []span
+	nodes  []models.Node
+	masses []float32
+
+	sums      []float32 // by node; all zero between steps
+	childOf   []int32   // by step: 1 + its place among a branch's children, or 0
+	crossings []crossing
+	particles []Particle
+	scratch   []float32
+}
+
+type span struct{ from, to, work int }
+
+// crossing is the fans that one step is about to cross, with the mass on each.
+type crossing struct {
+	fans   []Fan
+	masses []float32
+	edges  int
+}
+
+func (c *crossing) add(fan Fan, mass float32) {
+	if len(fan.Nodes) > 0 {
+		c.fans, c.masses, c.edges = append(c.fans, fan), append(c.masses, mass), c.edges+len(fan.Nodes)
+	}
+}
+
+// Walk follows every path of trie through view. The results last until the
+// next call.
+func (w *Walker) Walk(view *View, trie *Trie, strategy Strategy) {
+	const pauseEvery = 1 << 18 // nodes reached
+	w.begin(view, trie, strategy)
+	w.leaveSource()
+	pause := pauseEvery
+	for b := Root + 1; int(b) < trie.Len(); b++ {
+		if len(trie.branches[b].children) > 0 && w.ends[b].to > w.ends[b].from {
+			w.gather(b)
+			for i, child := range trie.branches[b].children {
+				w.cross(child, &w.crossings[i])
+			}
+		}
+		if len(w.nodes) > pause && w.Pause != nil {
+			if pause = len(w.nodes) + pauseEvery; !w.Pause(8 * int64(cap(w.nodes))) {
+				return
+			}
+		}
+	}
+}
+
+// Reached returns the nodes where b ends, in any order, and their probabilities.
+func (w *Walker) Reached(b Branch) ([]models.Node, []float32) {
+	end := w.ends[b]
+	return w.nodes[end.from:end.to], w.masses[end.from:end.to]
+}
+
+// Work is about the number of edges that b's last step cost.
+func (w *Walker) Work(b Branch) int { return w.ends[b].work }
+
+func (w *Walker) begin(view *View, trie *Trie, strategy Strategy) {
+	w.view, w.trie, w.strategy = view, trie, strategy
+	w.random.Seed(strategy.Seed, 0)
+	w.nodes, w.masses = w.nodes[:0], w.masses[:0]
+	w.ends = append(w.ends[:0], make([]span, trie.Len())...)
+	if nodes := view.Graph.Nodes; len(w.sums) < nodes {
+		w.sums = make([]float32, nodes+nodes/8)
+	}
+	if steps := view.Graph.Steps(); len(w.childOf) < steps {
+		w.childOf = make([]int32, steps)
+	}
+}
+
+// emptyCrossings returns n crossings that keep their old capacity.
+func (w *Walker) emptyCrossings(n int) []crossing {
+	for len(w.crossings) < n {
+		w.crossings = append(w.crossings, crossing{})
+	}
+	for i := range n {
+		c := &w.crossings[i]
+		c.fans, c.masses, c.edges = c.fans[:0], c.masses[:0], 0
+	}
+	return w.crossings[:n]
+}
+
+func (w *Walker) leaveSource() {
+	for _, child := range w.trie.branches[Root].children {
+		c := &w.emptyCrossings(1)[0]
+		c.add(w.view.Leaving(w.trie.branches[child].step), 1)
+		w.cross(child, c)
+	}
+}
+
+// gather fills one crossing for each child of b.
+func (w *Walker) gather(b Branch) {
+	const fewChildren = 3 // up to here, searching a row beats reading all of it
+	children := w.trie.branches[b].children
+	crossings := w.emptyCrossings(len(children))
+	nodes, masses := w.Reached(b)
+	w.particles = Resample(w.particles[:0], masses, w.strategy.width(), w.phase())
+	w.markChildren(children, 1)
+	for _, p := range w.particles {
+		n := nodes[p.Index]
+		if n == w.view.Source {
+			continue
+		}
+		row := w.view.Graph.Row(n)
+		if len(children) <= fewChildren {
+			for i, child := range children {
+				if run, ok := row.Find(w.trie.branches[child].step); ok {
+					crossings[i].add(w.view.Fan(n, row, run), p.Mass)
+				}
+			}
+			continue
+		}
+		for _, run := range row.Runs {
+			if i := w.childOf[run.Step]; i > 0 {
+				crossings[i-1].add(w.view.Fan(n, row, run), p.Mass)
+			}
+		}
+	}
+	w.markChildren(children, 0)
+	for _, child := range children {
+		w.ends[child].work = 4 * len(w.particles)
+	}
+}
+
+// markChildren fills childOf if on is 1, and clears it if on is 0.
+func (w *Walker) markChildren(children []Branch, on int32) {
+	for i, child := range children {
+		// The live graph may lack a step that the trie has.
+		if step := w.trie.branches[child].step; int(step) < len(w.childOf) {
+			w.childOf[step] = on * int32(i+1)
+		}
+	}
+}
+
+// cross takes the last step of b.
+func (w *Walker) cross(b Branch, c *crossing) {
+	if c.edges == 0 {
+		return
+	}
+	from := len(w.nodes)
+	work := w.move(c)
+	if source := w.view.Source; source != models.NoNode && w.trie.Parent(b) != Root {
+		w.sums[source] = 0
+	}
+	w.collect(from)
+	w.truncate(from)
+	w.ends[b] = span{from, len(w.nodes), w.ends[b].work + work + len(w.nodes) - from}
+}
+
+// spread shares mass among all of a fan's nodes.
+func (w *Walker) spread(fan *Fan, mass float32) {
+	if fan.Weights != nil {
+		for i, to := range fan.Nodes {
+			w.land(to, mass*(fan.Weights[i]/fan.Total))
+		}
+		return
+	}
+	// This is land without its branches, for the loop where walks spend their time.
+	count := len(w.nodes)
+	nodes := slices.Grow(w.nodes, len(fan.Nodes))[:count+len(fan.Nodes)]
+	sums, share := w.sums, mass/fan.Total
+	for _, to := range fan.Nodes {
+		sum := sums[to]
+		sums[to], nodes[count] = sum+share, to
+		if math.Float32bits(sum) == 0 {
+			count++
+		}
+	}
+	w.nodes = nodes[:count]
+}
+
+func (w *Walker) land(n models.Node, mass float32) {
+	if w.sums[n] == 0 {
+		w.nodes = append(w.nodes, n)
+	}
+	w.sums[n] += mass
+}
+
+// collect moves the sums of the nodes listed since from into masses.
+func (w *Walker) collect(from int) {
+	nodes, sums := w.nodes, w.sums
+	masses := slices.Grow(w.masses, len(nodes)-from)[:len(nodes)]
+	count := from
+	for _, n := range nodes[from:] {
+		if sum := sums[n]; sum > 0 {
+			nodes[count], masses[count], sums[n] = n, sum, 0
+			count++
+		}
+	}
+	w.nodes, w.masses = nodes[:count], masses[:count]
+}
+
+// phase is a random number from 0 up to 1.
+func (w *Walker) phase() float32 { return float32(w.random.Uint64()>>40) / (1 << 24) }
+
+// Chain returns the edges of one likely walk along b to target, which the last
+// Walk must have reached.
+func (w *Walker) Chain(b Branch, target models.Node) []models.Hop {
+	var chain []models.Hop
+	for ; b != Root; b = w.trie.Parent(b) {
+		hop := models.Hop{From: w.view.Source, Step: w.trie.branches[b].step, To: target}
+		if parent := w.trie.Parent(b); parent != Root {
+			hop.From = w.likeliestOrigin(parent, hop.Step, target)
+		}
+		chain, target = append(chain, hop), hop.From
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// likeliestOrigin is the end of b that sends the most mass to target by step.
+func (w *Walker) likeliestOrigin(b Branch, step models.Step, target models.Node) models.Node {
+	g := w.view.Graph
+	origins := g.Row(target).Neighbours(g.Reverse(step))
+	best, most := models.NoNode, float32(-1)
+	nodes, masses := w.Reached(b)
+	for i, n := range nodes {
+		if _, linked := slices.BinarySearch(origins, n); !linked || n == w.view.Source {
+			continue
+		}
+		row := g.Row(n)
+		run, _ := row.Find(step)
+		fan := w.view.Fan(n, row, run)
+		if mass := masses[i] * fan.Chance(target); mass > most {
+			best, most = n, mass
+		}
+	}
+	return best
+}
