@@ -1,0 +1,148 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+)
+
+const (
+	// blockSize makes four blocks fill a bbolt page exactly, so that no page overflows.
+	blockSize = 996
+	// blockHeader holds the height and the count.
+	blockHeader = 2
+	// entryOverhead is an entry's offset and key length.
+	entryOverhead = 3
+	// maxEntry bounds a key and its value together.
+	maxEntry = blockSize - blockHeader - entryOverhead
+)
+
+// block is a sorted run of keys and values, in the same form in memory and on
+// disk. Entries fill it from the end, so that appending one moves nothing:
+//
+//	height, count, offset 0, offset 1, ... zeros ... entry 1, entry 0
+//	entry: key length, key, value
+//
+// The zero block is an empty leaf.
+type block [blockSize]byte
+
+func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
+
+// height is 0 for a leaf, and one more than its children's for a branch.
+func (b *block) height() byte { return b[0] }
+
+func (b *block) count() int { return int(b[1]) }
+
+func (b *block) start(i int) int { return int(binary.LittleEndian.Uint16(b[blockHeader+2*i:])) }
+
+func (b *block) setStart(i, offset int) {
+	binary.LittleEndian.PutUint16(b[blockHeader+2*i:], uint16(offset))
+}
+
+func (b *block) end(i int) int {
+	if i == 0 {
+		return blockSize
+	}
+	return b.start(i - 1)
+}
+
+func (b *block) key(i int) []byte {
+	at := b.start(i)
+	return b[at+1 : at+1+int(b[at])]
+}
+
+func (b *block) value(i int) []byte {
+	at := b.start(i)
+	return b[at+1+int(b[at]) : b.end(i)]
+}
+
+// above returns the first index, from low on, whose key is above key.
+func (b *block) above(low int, key []byte) int {
+	for high := b.count(); low < high; {
+		if mid := (low + high) >> 1; bytes.Compare(b.key(mid), key) <= 0 {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low
+}
+
+// search returns the index that key has, or would have.
+func (b *block) search(key []byte) (at int, found bool) {
+	at = b.above(0, key)
+	if at > 0 && bytes.Equal(b.key(at-1), key) {
+		return at - 1, true
+	}
+	return at, false
+}
+
+// childFor returns the index of the child that covers key. A branch's first
+// key is ignored: that child covers everything below the second.
+func (b *block) childFor(key []byte) int { return b.above(1, key) - 1 }
+
+func (b *block) fits(key, value []byte) bool {
+	return blockHeader+2*b.count()+entryOverhead+len(key)+len(value) <= b.end(b.count())
+}
+
+// insert adds an entry that fits.
+func (b *block) insert(i int, key, value []byte) {
+	size, low, end := 1+len(key)+len(value), b.end(b.count()), b.end(i)
+	copy(b[low-size:], b[low:end])
+	for j := b.count(); j > i; j-- {
+		b.setStart(j, b.start(j-1)-size)
+	}
+	at := end - size
+	b.setStart(i, at)
+	b[at] = byte(len(key))
+	copy(b[at+1:], key)
+	copy(b[at+1+len(key):], value)
+	b[1]++
+}
+
+func (b *block) remove(i int) {
+	last, low, start := b.count()-1, b.end(b.count()), b.start(i)
+	size := b.end(i) - start
+	copy(b[low+size:], b[low:start])
+	clear(b[low : low+size])
+	for j := i; j < last; j++ {
+		b.setStart(j, b.start(j+1)+size)
+	}
+	b.setStart(last, 0)
+	b[1]--
+}
+
+// middle returns the index that halves the bytes of two or more entries.
+func (b *block) middle() int {
+	half, i := (blockSize+b.end(b.count()))/2, 1
+	for i < b.count()-1 && b.end(i) > half {
+		i++
+	}
+	return i
+}
+
+// cut moves the entries from index i on to a new block.
+func (b *block) cut(i int) *block {
+	right := &block{b.height()}
+	for j := i; j < b.count(); j++ {
+		right.insert(j-i, b.key(j), b.value(j))
+	}
+	clear(b[blockHeader+2*i : b.end(i)])
+	b[1] = byte(i)
+	return right
+}
+
+// wellFormed reports whether b can be read without leaving its bounds.
+func (b *block) wellFormed() bool {
+	low := blockHeader + 2*b.count()
+	for i := range b.count() {
+		start, end := b.start(i), b.end(i)
+		if start < low || start >= end || start+1+int(b[start]) > end {
+			return false
+		}
+		if b.height() > 0 && len(b.value(i)) != refSize {
+			return false
+		}
+	}
+	return b.height() == 0 || b.count() > 0
+}

@@ -1,0 +1,158 @@
+package storage
+
+import (
+	"encoding/binary"
+	"sync/atomic"
+)
+
+const (
+	refSize = 12
+	// readAhead is how many sibling leaves one visit to bbolt fetches.
+	readAhead = 8
+)
+
+// ref locates a stored block and vouches for it. Every block's checksum is in
+// its parent, and the roots' are in the head, so a block that is altered,
+// missing, misplaced or stale cannot pass for the right one.
+type ref struct {
+	id  uint64 // 0 until first stored
+	sum uint32
+}
+
+func (r ref) append(dst []byte) []byte {
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, r.id), r.sum)
+}
+
+func readRef(data []byte) ref {
+	return ref{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint32(data[8:])}
+}
+
+// vertex is a block's place in a tree. Snapshots share the vertices that have
+// not changed between them, and with them the cached blocks.
+//
+// A commit overwrites stored blocks. Older snapshots still see the old ones,
+// because the commit first pins those in the vertices that it replaces, which
+// the garbage collector frees with the last such snapshot. So no reader holds a
+// bbolt transaction open, and none can hold up a writer.
+type vertex struct {
+	block    atomic.Pointer[block] // nil until read, and after a leaf is evicted
+	children []*vertex             // set before block
+	ref
+	owner  uint64 // the writer that may change it in place
+	dirty  bool   // the stored block is out of date
+	pinned bool   // guarded by store.mu
+}
+
+func newVertex(b *block, children []*vertex, owner uint64) *vertex {
+	v := &vertex{children: children, owner: owner, dirty: true}
+	v.block.Store(b)
+	return v
+}
+
+// root returns the top of a table.
+func (tx *Tx) root(t table) (*vertex, *block) {
+	v := tx.roots[t]
+	if b := v.block.Load(); b != nil {
+		return v, b
+	}
+	return v, tx.store.load(tx.roots[t:t+1], 0)
+}
+
+// child returns a child of a branch that has been read.
+func (tx *Tx) child(parent *vertex, i int) (*vertex, *block) {
+	v := parent.children[i]
+	if b := v.block.Load(); b != nil {
+		return v, b
+	}
+	if parent.block.Load().height() > 1 {
+		return v, tx.store.load(parent.children[i:i+1], 0)
+	}
+	first := i &^ (readAhead - 1)
+	return v, tx.store.load(parent.children[first:min(first+readAhead, len(parent.children))], i-first)
+}
+
+// load reads siblings into the cache and returns the wanted one. Damage to the
+// others is left for whoever needs them.
+func (s *store) load(siblings []*vertex, wanted int) *block {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.trimLocked()
+	err := s.file.read(func(fetch func(ref) *block) {
+		for _, v := range siblings {
+			if v.block.Load() == nil {
+				s.fillLocked(v, fetch(v.ref))
+			}
+		}
+	})
+	b := siblings[wanted].block.Load()
+	if b == nil {
+		must(err)
+		fail(badBlock(siblings[wanted].ref))
+	}
+	return b
+}
+
+func badBlock(r ref) error { return damaged("block %d is missing or fails its checksum", r.id) }
+
+func (s *store) fillLocked(v *vertex, b *block) {
+	if b == nil {
+		return
+	}
+	if b.height() > 0 {
+		slab := make([]vertex, b.count())
+		v.children = make([]*vertex, len(slab))
+		for i := range slab {
+			slab[i].ref = readRef(b.value(i))
+			v.children[i] = &slab[i]
+		}
+	}
+	s.cached++
+	v.block.Store(b)
+}
+
+// trimLocked drops every leaf that can be read again, once the cache is full.
+func (s *store) trimLocked() {
+	if s.cached < s.capacity {
+		return
+	}
+	s.cached = 0
+	for _, root := range s.roots {
+		if root != nil { // there are none while the file is being opened
+			root.evict()
+		}
+	}
+}
+
+func (v *vertex) evict() {
+	for _, child := range v.children {
+		child.evict()
+	}
+	if v.children == nil && !v.dirty && !v.pinned {
+		v.block.Store(nil)
+	}
+}
+
+// replaced is a vertex that a writer has copied, with its block.
+type replaced struct {
+	vertex *vertex
+	block  *block
+}
+
+// pin keeps blocks in memory for the snapshots that still lead to them.
+func (s *store) pin(old []replaced) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range old {
+		r.vertex.pinned = true
+		r.vertex.block.Store(r.block)
+	}
+}
+
+// adopt tells the cache of the newest trees, which hold that many more blocks.
+func (s *store) adopt(roots [tables]*vertex, blocks int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.roots = roots
+	s.cached += blocks
+	s.trimLocked()
+}

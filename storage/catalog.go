@@ -1,0 +1,227 @@
+package storage
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The first byte of a key in the catalog table. An id follows.
+const (
+	endRecord      = 'e' // step, type -> nodes
+	relationRecord = 'r'
+	typeRecord     = 't'
+)
+
+const recordKeySize = 5
+
+func recordKey(kind byte, id uint32) []byte { return binary.BigEndian.AppendUint32([]byte{kind}, id) }
+
+// catalog is the decoded list of types and relations. Snapshots share its
+// parts, which a writer copies before it changes them.
+type catalog struct {
+	types       []Type
+	typeIDs     map[string]TypeID
+	relations   []*Relation // nil where dropped
+	relationIDs map[string]RelationID
+}
+
+// catalogEdits is what a writer has done to the catalog and not yet stored.
+type catalogEdits struct {
+	types                      []TypeID
+	typeEdited                 []bool
+	relations                  []RelationID
+	ownTypeIDs, ownRelationIDs bool
+	endCounts                  map[uint64]*int // by runOf(step, type)
+}
+
+func checkName[T string | []byte](kind string, name T) error {
+	switch {
+	case len(name) == 0:
+		return fmt.Errorf("%w: a %s needs a name", ErrInvalid, kind)
+	case len(name) > MaxNameBytes:
+		return fmt.Errorf("%w: a %s's name has %d bytes, and at most %d are allowed", ErrLimit, kind, len(name), MaxNameBytes)
+	}
+	return nil
+}
+
+// Type describes a node type.
+type Type struct {
+	ID   TypeID
+	Name string
+	// Nodes counts the live nodes.
+	Nodes int
+}
+
+// Types lists every type ever used, indexed by id. Do not modify it.
+func (tx *Tx) Types() []Type { return tx.types }
+
+// TypeNamed returns the type of that name, which may have no live nodes.
+func (tx *Tx) TypeNamed(name string) (TypeID, bool) {
+	typ, ok := tx.typeIDs[name]
+	return typ, ok
+}
+
+// InternType returns the type of that name, making it if need be.
+func (tx *Tx) InternType(name string) (TypeID, error) {
+	if typ, ok := tx.typeIDs[name]; ok {
+		return typ, nil
+	}
+	if err := checkName("type", name); err != nil {
+		return 0, err
+	}
+	if !IsIdentifier(name) {
+		return 0, fmt.Errorf("%w: the type %q is not an identifier", ErrInvalid, name)
+	}
+	w := tx.changeUnlogged()
+	if !w.ownTypeIDs {
+		tx.typeIDs, w.ownTypeIDs = maps.Clone(tx.typeIDs), true
+	}
+	typ := Type{ID: TypeID(len(tx.types)), Name: strings.Clone(name)}
+	tx.ownType(Untyped) // makes the list this writer's own
+	tx.types, w.typeEdited = append(tx.types, typ), append(w.typeEdited, false)
+	tx.typeIDs[typ.Name] = tx.ownType(typ.ID).ID
+	return typ.ID, nil
+}
+
+func (tx *Tx) ownType(typ TypeID) *Type {
+	w := tx.writer
+	if w.typeEdited == nil {
+		tx.types, w.typeEdited = slices.Clone(tx.types), make([]bool, len(tx.types))
+	}
+	if !w.typeEdited[typ] {
+		w.typeEdited[typ], w.types = true, append(w.types, typ)
+	}
+	return &tx.types[typ]
+}
+
+func endKey(s step, typ TypeID) []byte {
+	return binary.BigEndian.AppendUint32(recordKey(endRecord, uint32(s)), uint32(typ))
+}
+
+// countEnd records that a node of some type has joined or left one end of a relation.
+func (tx *Tx) countEnd(s step, typ TypeID, delta int) {
+	count := tx.writer.endCounts[runOf(uint32(s), uint32(typ))]
+	if count == nil {
+		count = tx.readEndCount(s, typ)
+	}
+	r := tx.ownRelation(s.relation())
+	end := &r.Ends[s.direction()]
+	end.Nodes += delta
+	if *count == 0 || *count+delta == 0 {
+		end.types += delta
+		end.mix ^= typ
+	}
+	*count += delta
+	if r.Symmetric {
+		r.Ends[Backward] = *end
+	}
+}
+
+func (tx *Tx) readEndCount(s step, typ TypeID) *int {
+	w, count := tx.writer, new(int)
+	if value, ok := tx.get(catalogTable, endKey(s, typ)); ok {
+		d := decoder(value)
+		*count = int(d.number())
+	}
+	if w.endCounts == nil {
+		w.endCounts = map[uint64]*int{}
+	}
+	w.endCounts[runOf(uint32(s), uint32(typ))] = count
+	return count
+}
+
+func (tx *Tx) storeEndCounts() {
+	w := tx.writer
+	if w == nil {
+		return
+	}
+	for _, end := range slices.Sorted(maps.Keys(w.endCounts)) {
+		if key, count := endKey(step(end>>32), TypeID(end)), *w.endCounts[end]; count == 0 {
+			tx.remove(catalogTable, key)
+		} else {
+			w.buffer = appendNumbers(w.buffer[:0], uint64(count))
+			tx.put(catalogTable, key, w.buffer)
+		}
+	}
+	w.endCounts = nil
+}
+
+// EndTypes lists the types of r's sources (Forward) or targets (Backward) in
+// order of id, with Nodes counting the distinct nodes there.
+func (tx *Tx) EndTypes(r RelationID, end Direction) (types []Type) {
+	relation := tx.Relation(r)
+	if relation == nil {
+		return nil
+	}
+	tx.storeEndCounts()
+	for key, value := range tx.entries(catalogTable, recordKey(endRecord, uint32(relation.step(end)))) {
+		id, count := decoder(key[recordKeySize:]), decoder(value)
+		typ := tx.types[tx.checkedType(uint64(id.uint32()))]
+		typ.Nodes = int(count.number())
+		types = append(types, typ)
+	}
+	return types
+}
+
+func (c *catalog) checkedType(id uint64) TypeID {
+	if id >= uint64(len(c.types)) {
+		malformed()
+	}
+	return TypeID(id)
+}
+
+// storeCatalog writes the writer's edits to the catalog table.
+func (tx *Tx) storeCatalog() {
+	w := tx.writer
+	tx.storeEndCounts()
+	slices.Sort(w.relations)
+	for _, id := range w.relations {
+		var record []byte
+		if r := tx.relations[id]; r != nil {
+			record = r.append(nil)
+		}
+		tx.replaceRecord(recordKey(relationRecord, uint32(id)), record)
+	}
+	slices.Sort(w.types)
+	for _, id := range w.types {
+		typ := tx.types[id]
+		tx.replaceRecord(recordKey(typeRecord, uint32(id)), append(appendNumbers(nil, uint64(typ.Nodes)), typ.Name...))
+	}
+}
+
+func (tx *Tx) replaceRecord(key, record []byte) {
+	tx.removeLong(catalogTable, key)
+	tx.putLong(catalogTable, key, record)
+}
+
+// readRecords calls read for the records of one kind, whose ids count up from 0.
+func (tx *Tx) readRecords(kind byte, read func(record decoder)) {
+	for key, first := range tx.entries(catalogTable, []byte{kind}) {
+		if len(key) == recordKeySize {
+			read(tx.complete(catalogTable, key, first))
+		}
+	}
+}
+
+func (tx *Tx) readCatalog() (c catalog) {
+	c.typeIDs = map[string]TypeID{}
+	tx.readRecords(typeRecord, func(d decoder) {
+		nodes := d.number()
+		typ := Type{TypeID(len(c.types)), string(d), int(nodes)}
+		c.types, c.typeIDs[typ.Name] = append(c.types, typ), typ.ID
+	})
+	c.checkedType(uint64(Untyped))
+	c.relationIDs = map[string]RelationID{}
+	tx.readRecords(relationRecord, func(d decoder) {
+		var r *Relation
+		if len(d) > 0 { // a dropped relation leaves an empty record
+			r = c.decodeRelation(d)
+			c.relationIDs[r.Name] = r.ID
+		}
+		c.relations = append(c.relations, r)
+	})
+	return c
+}

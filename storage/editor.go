@@ -1,0 +1,126 @@
+package storage
+
+// editor changes the triples of a table in ascending order, rewriting each
+// chunk that it touches once. For every key, call take and then put, and close
+// at the end.
+type editor struct {
+	tx    *Tx
+	table table
+
+	isOpen bool
+	stored triple   // the open chunk's key; its run is noRun once that key is dealt with
+	limit  triple   // the next chunk's key
+	old    []triple // the open chunk; old[:passed] has been dealt with
+	passed int
+	out    []triple // what replaces old[:passed]
+	edited bool
+	buffer []byte
+}
+
+// spillAt bounds the triples that wait to be encoded.
+const spillAt = 2048
+
+// take returns the weight stored for key, or 0.
+func (e *editor) take(key triple) float64 {
+	if !e.isOpen || !key.below(e.limit) {
+		e.close()
+		e.open(key)
+	}
+	from := e.passed
+	for e.passed < len(e.old) && e.old[e.passed].below(key) {
+		e.passed++
+	}
+	if e.passed > from {
+		e.out = append(e.out, e.old[from:e.passed]...)
+	}
+	if e.passed < len(e.old) && e.old[e.passed].is(key) {
+		e.passed++
+		return e.old[e.passed-1].weight
+	}
+	return 0
+}
+
+// put stores t in place of what take found, which had the weight was. A weight of 0 deletes.
+func (e *editor) put(t triple, was float64) {
+	e.edited = e.edited || t.weight != was
+	if t.weight == 0 {
+		return
+	}
+	if e.out = append(e.out, t); len(e.out) >= spillAt {
+		e.write(spillAt / 8)
+	}
+}
+
+// around returns the runs of the triples on either side of the key just taken, or noRun.
+func (e *editor) around(key triple) (before, after uint64) {
+	after = e.limit.run
+	if e.passed < len(e.old) {
+		after = e.old[e.passed].run
+	}
+	if len(e.out) > 0 {
+		return e.out[len(e.out)-1].run, after
+	}
+	if e.stored.below(key) {
+		key = e.stored
+	}
+	return e.runBeforeChunk(key), after
+}
+
+func (e *editor) runBeforeChunk(first triple) uint64 {
+	key := first.key()
+	c := e.tx.seek(e.table, key[:])
+	if !c.previous() {
+		return noRun
+	}
+	var r chunkReader
+	r.open(c.key(), c.value())
+	for r.advance() {
+		continue
+	}
+	return r.run
+}
+
+func (e *editor) open(at triple) {
+	key := at.key()
+	c := e.tx.floor(e.table, key[:])
+	e.isOpen, e.edited, e.old, e.passed, e.out = true, false, e.old[:0], 0, e.out[:0]
+	e.stored, e.limit = triple{run: noRun}, triple{run: noRun}
+	if !c.valid() {
+		return
+	}
+	var r chunkReader
+	r.open(c.key(), c.value())
+	e.stored = r.triple
+	for more := true; more; more = r.advance() {
+		e.old = append(e.old, r.triple)
+	}
+	if c.next(); c.valid() {
+		e.limit = tripleOf(c.key())
+	}
+}
+
+func (e *editor) close() {
+	if e.isOpen && e.edited {
+		e.out = append(e.out, e.old[e.passed:]...)
+		e.write(0)
+	}
+	e.isOpen = false
+}
+
+// write stores chunks from the front of out until no more than keep triples are left.
+func (e *editor) write(keep int) {
+	if e.stored.run != noRun && (len(e.out) == 0 || !e.out[0].is(e.stored)) {
+		key := e.stored.key()
+		e.tx.remove(e.table, key[:])
+	}
+	e.stored.run = noRun
+	rest := e.out
+	for len(rest) > keep {
+		var taken int
+		key := rest[0].key()
+		e.buffer, taken = appendChunk(e.buffer[:0], rest)
+		e.tx.put(e.table, key[:], e.buffer)
+		rest = rest[taken:]
+	}
+	e.out = append(e.out[:0], rest...)
+}

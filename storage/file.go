@@ -1,0 +1,268 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Format is the number of the file format that this version reads and writes.
+const Format = 1
+
+// The buckets of the file. Both have 8-byte keys.
+const (
+	headBucket  = "kgdb" // its sequence number is the format mark
+	blockBucket = "blocks"
+	headKey     = 0
+	keySize     = 8
+)
+
+// formatMark holds the number twice, so that damage does not pass for a newer format.
+func formatMark(format uint32) uint64 { return uint64(^format)<<32 | uint64(format) }
+
+func boltKey(id uint64) []byte { return binary.BigEndian.AppendUint64(make([]byte, 0, keySize), id) }
+
+// file keeps the head and the blocks in bbolt, in transactions that last no
+// longer than one call.
+type file struct {
+	bolt          *bbolt.DB
+	os            *os.File
+	removeOnClose bool
+
+	writing sync.Mutex
+	lastTx  int // the commit that the snapshots in memory follow from
+}
+
+// openFile locks and opens a file that may be foreign or damaged. bbolt trusts
+// its pages as soon as it opens them for writing, so they are vetted under a
+// shared lock first.
+func openFile(path string, readOnly bool, deadline time.Time) (*file, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		if readOnly {
+			return nil, fmt.Errorf("%w: it is empty", ErrNotDatabase)
+		}
+		return openBolt(path, false, deadline)
+	}
+	f, err := openBolt(path, true, deadline)
+	if err != nil {
+		return nil, explainRefusal(path, err)
+	}
+	if err := vetPages(f.os, vetting{}); err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	if readOnly {
+		return f, nil
+	}
+	if err := f.close(); err != nil {
+		return nil, err
+	}
+	return openBolt(path, false, deadline)
+}
+
+// explainRefusal says what is wrong with a file that bbolt would not open.
+func explainRefusal(path string, refusal error) error {
+	if _, ok := errors.AsType[*fs.PathError](refusal); ok || errors.Is(refusal, ErrLocked) {
+		return refusal
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	if err := vetPages(f, vetting{}); err != nil {
+		return err
+	}
+	return refusal
+}
+
+func openBolt(path string, readOnly bool, deadline time.Time) (*file, error) {
+	f := new(file)
+	options := &bbolt.Options{
+		ReadOnly: readOnly, PageSize: pageSize, NoStatistics: true,
+		Timeout: max(time.Until(deadline), time.Nanosecond), // 0 would wait for ever
+		OpenFile: func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
+			f.os, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
+			return f.os, err
+		},
+	}
+	// Each remap copies all that a commit has put. On Windows the file would grow to the map's size.
+	if !readOnly && runtime.GOOS != "windows" {
+		options.InitialMmapSize = 1 << 30
+	}
+	var err error
+	if f.bolt, err = bbolt.Open(path, 0, options); errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrLocked
+	}
+	return f, err
+}
+
+func (f *file) close() error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	err := f.bolt.Close()
+	if f.removeOnClose {
+		f.removeOnClose = false
+		return errors.Join(err, os.Remove(f.os.Name()))
+	}
+	return err
+}
+
+// transact runs fn in a bbolt transaction. bbolt meets damage with panics and
+// memory faults, which become errors here.
+func (f *file) transact(writable bool, fn func(*bbolt.Tx) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damaged("a page cannot be read (%v)", cause)
+		}
+	}()
+	if writable {
+		err = f.bolt.Update(fn)
+	} else {
+		err = f.bolt.View(fn)
+	}
+	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
+		return ErrClosed
+	}
+	return err
+}
+
+// headSum covers the number of the commit too, so that an earlier head does not pass.
+func headSum(tx *bbolt.Tx, head []byte) []byte {
+	return binary.BigEndian.AppendUint32(nil, checksum(append(boltKey(uint64(tx.ID())), head...)))
+}
+
+// head returns the head, or nil if nothing was ever committed.
+func (f *file) head() (head []byte, err error) {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	err = f.transact(false, func(tx *bbolt.Tx) error {
+		if f.lastTx == 0 {
+			f.lastTx = tx.ID()
+		}
+		if tx.ID() < firstCommit {
+			return nil
+		}
+		value := tx.Bucket([]byte(headBucket)).Get(boltKey(headKey))
+		if len(value) <= 4 || !bytes.Equal(value[:4], headSum(tx, value[4:])) {
+			return damaged("its head fails its checksum")
+		}
+		head = bytes.Clone(value[4:])
+		return nil
+	})
+	return head, err
+}
+
+// read hands fn a function that returns a copy of a block, or nil if it is not intact.
+func (f *file) read(fn func(fetch func(ref) *block)) error {
+	return f.transact(false, func(tx *bbolt.Tx) error {
+		c, last := tx.Bucket([]byte(blockBucket)).Cursor(), uint64(0)
+		fn(func(r ref) *block {
+			var value []byte
+			if last != 0 && r.id == last+1 {
+				_, value = c.Next()
+			} else {
+				_, value = c.Seek(boltKey(r.id))
+			}
+			if last = 0; len(value) != blockSize {
+				return nil
+			}
+			b := (*block)(bytes.Clone(value))
+			if checksum(b[:]) != r.sum || !b.wellFormed() {
+				return nil
+			}
+			last = r.id
+			return b
+		})
+		return nil
+	})
+}
+
+// fileChange is what one commit writes.
+type fileChange struct {
+	head   []byte
+	blocks []storedBlock // by id
+	freed  []uint64
+}
+
+func (f *file) write(change fileChange) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	var id int
+	err := f.transact(true, func(tx *bbolt.Tx) error {
+		if id = tx.ID(); id != f.lastTx+1 {
+			return errors.New("an earlier commit failed with its outcome unknown: close the database and open it again")
+		}
+		if err := f.writeBlocks(tx, change); err != nil {
+			return err
+		}
+		// Growing by a fixed step would bloat a small file or slow a large one.
+		f.bolt.AllocSize = min(int(tx.Size()/32), 16<<20)
+		heads, err := tx.CreateBucketIfNotExists([]byte(headBucket))
+		if err != nil {
+			return err
+		}
+		return errors.Join(heads.SetSequence(formatMark(Format)),
+			heads.Put(boltKey(headKey), append(headSum(tx, change.head), change.head...)))
+	})
+	if err == nil {
+		f.lastTx = id
+	}
+	return err
+}
+
+func (f *file) writeBlocks(tx *bbolt.Tx, change fileChange) error {
+	if len(change.blocks)+len(change.freed) == 0 {
+		return nil
+	}
+	ids := slices.Clone(change.freed)
+	for _, b := range change.blocks {
+		ids = append(ids, b.id)
+	}
+	slices.Sort(ids)
+	if err := vetPages(f.os, vetting{ids: ids, siblings: len(change.freed) > 0}); err != nil {
+		return err
+	}
+	blocks, err := tx.CreateBucketIfNotExists([]byte(blockBucket))
+	if err != nil {
+		return err
+	}
+	blocks.FillPercent = 1 // blocks never change size, and new ones go at the end
+	for _, b := range change.blocks {
+		if err := blocks.Put(boltKey(b.id), b.block[:]); err != nil {
+			return err
+		}
+	}
+	for _, id := range change.freed {
+		if err := blocks.Delete(boltKey(id)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) size() (int64, error) {
+	info, err := f.os.Stat()
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+// whileOpen runs fn between commits, while the file's lock is sure to be held.
+func (f *file) whileOpen(fn func() error) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	return f.transact(false, func(*bbolt.Tx) error { return fn() })
+}

@@ -1,0 +1,178 @@
+package storage
+
+import (
+	"bytes"
+	"slices"
+)
+
+// turn is one level of the way from a root to a leaf.
+type turn struct {
+	branch *vertex
+	child  int
+}
+
+// own returns a vertex that this writer may change, in place of v.
+func (w *writer) own(v *vertex, b *block) *vertex {
+	if v.owner == w.stamp {
+		return v
+	}
+	if !v.dirty {
+		w.replaced = append(w.replaced, replaced{v, b})
+	}
+	clone := *b
+	mine := newVertex(&clone, slices.Clone(v.children), w.stamp)
+	mine.ref = v.ref
+	return mine
+}
+
+// ownPath makes the leaf that covers key, and all above it, this writer's own.
+// It returns the way there.
+func (tx *Tx) ownPath(t table, key []byte) []turn {
+	w := tx.writer
+	v := w.own(tx.root(t))
+	tx.roots[t], w.path = v, w.path[:0]
+	for v.children != nil {
+		i := v.block.Load().childFor(key)
+		w.path = append(w.path, turn{v, i})
+		v.children[i] = w.own(tx.child(v, i))
+		v = v.children[i]
+	}
+	// The bounds still hold, though they may now point into replaced branches.
+	tx.recent[t].vertex, tx.recent[t].block = v, v.block.Load()
+	return w.path
+}
+
+// findOwn is find for a leaf that is about to change.
+func (tx *Tx) findOwn(t table, key []byte) *leaf {
+	l := tx.find(t, key)
+	if l.vertex.owner != tx.writer.stamp {
+		tx.ownPath(t, key)
+	}
+	return l
+}
+
+// put sets the value of key. Together they must not pass maxEntry.
+func (tx *Tx) put(t table, key, value []byte) {
+	for {
+		b := tx.findOwn(t, key).block
+		at := b.count()
+		if at > 0 && bytes.Compare(key, b.key(at-1)) <= 0 {
+			var found bool
+			if at, found = b.search(key); found {
+				b.remove(at)
+			}
+		}
+		if b.fits(key, value) {
+			b.insert(at, key, value)
+			return
+		}
+		tx.splitLeaf(t, key, at, len(value) > blockSize/2)
+	}
+}
+
+// splitLeaf makes room for key at index at of its leaf. Appending leaves full
+// blocks behind, and a large entry gets a block to itself.
+func (tx *Tx) splitLeaf(t table, key []byte, at int, large bool) {
+	path := tx.ownPath(t, key)
+	b := tx.recent[t].block
+	tx.recent[t] = leaf{}
+	if at < b.count() && b.count() > 1 && !large {
+		at = b.middle()
+	}
+	right := b.cut(at)
+	if right.count() > 0 {
+		key = right.key(0)
+	}
+	tx.addSibling(t, path, key, newVertex(right, nil, tx.writer.stamp))
+}
+
+// addSibling puts v, which starts at key, after the vertex that path leads to.
+func (tx *Tx) addSibling(t table, path []turn, key []byte, v *vertex) {
+	var unstored [refSize]byte
+	tx.writer.grown++
+	if len(path) == 0 {
+		top := &block{v.block.Load().height() + 1}
+		top.insert(0, nil, unstored[:])
+		tx.roots[t] = newVertex(top, []*vertex{tx.roots[t]}, tx.writer.stamp)
+		path = []turn{{tx.roots[t], 0}}
+	}
+	parent, at := path[len(path)-1].branch, path[len(path)-1].child+1
+	if b := parent.block.Load(); !b.fits(key, unstored[:]) {
+		cut := b.middle()
+		if at == b.count() {
+			cut = at - 1
+		}
+		right := newVertex(b.cut(cut), slices.Clone(parent.children[cut:]), tx.writer.stamp)
+		parent.children = slices.Delete(parent.children, cut, len(parent.children))
+		tx.addSibling(t, path[:len(path)-1], right.block.Load().key(0), right)
+		if at > cut {
+			parent, at = right, at-cut
+		}
+	}
+	parent.block.Load().insert(at, key, unstored[:])
+	parent.children = slices.Insert(parent.children, at, v)
+}
+
+// remove deletes key and reports whether it was there. Blocks go when they are
+// empty; Compact packs those that are merely sparse.
+func (tx *Tx) remove(t table, key []byte) bool {
+	at, found := tx.find(t, key).block.search(key)
+	if !found {
+		return false
+	}
+	b := tx.findOwn(t, key).block
+	if b.remove(at); b.count() == 0 {
+		tx.prune(t, tx.ownPath(t, key))
+	}
+	return true
+}
+
+// prune drops the empty leaf that path leads to, and the branches that this leaves idle.
+func (tx *Tx) prune(t table, path []turn) {
+	tx.recent[t] = leaf{}
+	for _, up := range slices.Backward(path) {
+		tx.free(up.branch.children[up.child])
+		up.branch.block.Load().remove(up.child)
+		up.branch.children = slices.Delete(up.branch.children, up.child, up.child+1)
+		if len(up.branch.children) > 0 {
+			break
+		}
+	}
+	for root := tx.roots[t]; len(root.children) == 1; root = tx.roots[t] {
+		tx.roots[t] = tx.writer.own(tx.child(root, 0))
+		tx.free(root)
+	}
+}
+
+func (tx *Tx) free(v *vertex) {
+	if v.id != 0 {
+		tx.freed = append(tx.freed, v.id)
+	}
+}
+
+// storedBlock is a block on its way to the file.
+type storedBlock struct {
+	id    uint64
+	block *block
+}
+
+// seal gives ids and checksums to the changed blocks at and below v, children
+// first, and adds them to out. It returns the vertex that takes v's place.
+func (tx *Tx) seal(v *vertex, out *[]storedBlock) *vertex {
+	if !v.dirty {
+		return v
+	}
+	v = tx.writer.own(v, v.block.Load()) // an earlier snapshot may share it
+	b := v.block.Load()
+	for i, child := range v.children {
+		v.children[i] = tx.seal(child, out)
+		v.children[i].append(b.value(i)[:0])
+	}
+	if v.id == 0 {
+		tx.lastBlock++
+		v.id = tx.lastBlock
+	}
+	v.sum, v.dirty = checksum(b[:]), false
+	*out = append(*out, storedBlock{v.id, b})
+	return v
+}

@@ -1,0 +1,162 @@
+package storage
+
+import (
+	"cmp"
+	"slices"
+)
+
+// snapshot is one state of the database. A committed one never changes.
+type snapshot struct {
+	store *store
+	roots [tables]*vertex
+	catalog
+	version   uint64
+	nodeBound NodeID
+	lastBlock uint64
+
+	checkpoint []byte   // the head's account of the stored trees
+	journal    []byte   // what has happened since
+	freed      []uint64 // the blocks dropped since
+}
+
+// Tx is a transaction. It serves one goroutine at a time.
+type Tx struct {
+	*snapshot           // a writer's is its own copy
+	base      *snapshot // as tx found it
+	db        *DB
+	writer    *writer // nil in a reader
+	ended     bool
+
+	recent [tables]leaf
+	rows   *scanner // if not nil, at the start of the first row from rowsAt on
+	rowsAt NodeID
+}
+
+// writer is the state that only a writing transaction has.
+type writer struct {
+	stamp    uint64 // marks what this writer has made
+	writes   uint64
+	dirty    bool
+	unlogged bool // the journal cannot describe the changes
+	replaced []replaced
+	grown    int // new blocks
+	catalogEdits
+
+	edges, rows editor
+	met         [64]typedNode
+	nodeTypes   []TypeID
+	adjacency   adjacencyCache
+	path        []turn
+	buffer      []byte
+}
+
+func (tx *Tx) startWriting() {
+	own := *tx.base
+	own.journal, own.freed = slices.Clone(own.journal), slices.Clone(own.freed)
+	tx.snapshot = &own
+	tx.writer = &writer{
+		stamp:     tx.db.stamps.Add(1),
+		edges:     editor{tx: tx, table: edgeTable},
+		rows:      editor{tx: tx, table: rowTable},
+		adjacency: adjacencyCache{limit: tx.db.adjacency.limit},
+	}
+}
+
+// write returns the writer's state, or fails if tx may not write.
+func (tx *Tx) write() *writer {
+	switch {
+	case tx.ended:
+		fail(ErrClosed)
+	case tx.writer == nil:
+		fail(ErrReadOnly)
+	}
+	return tx.writer
+}
+
+// changeGraph announces a change that the caller describes to the journal.
+func (tx *Tx) changeGraph() *writer {
+	w := tx.write()
+	w.writes++
+	w.dirty, tx.rowsAt = true, noNode
+	return w
+}
+
+func (tx *Tx) changeUnlogged() *writer {
+	tx.write().unlogged = true
+	return tx.changeGraph()
+}
+
+func (tx *Tx) changeBlobs() {
+	tx.write().writes++
+	tx.writer.unlogged = true
+}
+
+// Writable reports whether tx may write.
+func (tx *Tx) Writable() bool { return tx.writer != nil }
+
+// Version identifies the committed graph that tx began on. Blobs do not change it.
+func (tx *Tx) Version() uint64 { return tx.base.version }
+
+// Dirty reports whether tx has changed the graph, so that Version no longer describes what it sees.
+func (tx *Tx) Dirty() bool { return tx.writer != nil && tx.writer.dirty }
+
+// Writes grows with every effective write of tx, to graph or blobs.
+func (tx *Tx) Writes() uint64 {
+	if tx.writer == nil {
+		return 0
+	}
+	return tx.writer.writes
+}
+
+// Commit makes the writes durable and ends the transaction.
+func (tx *Tx) Commit() error {
+	if tx.ended {
+		return ErrClosed
+	}
+	defer tx.Rollback()
+	if tx.Writes() == 0 {
+		return nil
+	}
+	return Guard(func() error {
+		must(tx.save())
+		tx.db.publish(tx.snapshot)
+		return nil
+	})
+}
+
+// save writes the journal if it can describe the changes, and the trees otherwise.
+func (tx *Tx) save() error {
+	w := tx.writer
+	tx.storeCatalog()
+	if w.dirty {
+		tx.version++
+	}
+	var change fileChange
+	if w.unlogged {
+		for t, root := range tx.roots {
+			tx.roots[t] = tx.seal(root, &change.blocks)
+		}
+		slices.SortFunc(change.blocks, func(a, b storedBlock) int { return cmp.Compare(a.id, b.id) })
+		change.freed = tx.freed
+		tx.checkpoint, tx.journal, tx.freed = tx.appendCheckpoint(nil), nil, nil
+	}
+	change.head = tx.appendHead(nil)
+	tx.store.pin(w.replaced)
+	if err := tx.store.file.write(change); err != nil {
+		return err
+	}
+	tx.store.adopt(tx.roots, w.grown)
+	return nil
+}
+
+// Rollback ends the transaction, if it has not ended, and drops its writes.
+func (tx *Tx) Rollback() {
+	if tx.ended {
+		return
+	}
+	tx.ended = true
+	tx.store.release()
+	if tx.writer != nil {
+		<-tx.db.turn
+	}
+}
