@@ -1,0 +1,142 @@
+package ntriples
+
+import (
+	"bytes"
+	"net/url"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/kgdb/kgdb/engine/internal/render"
+)
+
+// namePrefix starts the IRI of a text that is not an RDF term.
+const namePrefix = "urn:kgdb:"
+
+// AppendPredicate appends a relation's name as an IRI.
+func AppendPredicate(dst, text []byte) []byte {
+	dst = append(dst, '<')
+	if isIRI(text) {
+		dst = append(dst, text...)
+	} else {
+		dst = append(append(dst, namePrefix...), url.PathEscape(string(text))...)
+	}
+	return append(dst, '>')
+}
+
+// AppendSubject appends a node as a blank node or an IRI.
+func AppendSubject(dst, text []byte) []byte {
+	if blankLength(text) == len(text) {
+		return append(dst, text...)
+	}
+	return AppendPredicate(dst, text)
+}
+
+// AppendObject appends a node as a literal, a blank node or an IRI.
+func AppendObject(dst, text []byte) []byte {
+	end := bytes.LastIndexByte(text, '"')
+	if end < 1 || text[0] != '"' || !isSuffix(text[end+1:]) {
+		return AppendSubject(dst, text)
+	}
+	return append(render.AppendQuoted(dst, string(text[1:end])), text[end+1:]...)
+}
+
+func isSuffix(text []byte) bool {
+	datatype, isTyped := bytes.CutPrefix(text, []byte("^^<"))
+	datatype, isClosed := bytes.CutSuffix(datatype, []byte(">"))
+	return isTyped && isClosed && isIRI(datatype) || languageLength(text) == len(text)
+}
+
+// isIRI reports whether text, written as an IRI, would read back as itself.
+func isIRI(text []byte) bool {
+	return iriLength(text) == len(text) && hasScheme(text) && !bytes.HasPrefix(text, []byte(namePrefix))
+}
+
+// decodeName undoes AppendPredicate.
+func decodeName(iri []byte) []byte {
+	if escaped, isName := bytes.CutPrefix(iri, []byte(namePrefix)); isName {
+		if name, err := url.PathUnescape(string(escaped)); err == nil && name != "" && utf8.ValidString(name) {
+			return []byte(name)
+		}
+	}
+	return iri
+}
+
+var inIRI = func() (allowed [256]bool) {
+	for b := range allowed {
+		allowed[b] = b > ' ' && bytes.IndexByte([]byte("<>\"{}|^`\\"), byte(b)) < 0
+	}
+	return allowed
+}()
+
+// iriLength counts the bytes at the start of text that an IRI may hold unescaped.
+func iriLength(text []byte) int {
+	for at, b := range text {
+		if !inIRI[b] {
+			return at
+		}
+	}
+	return len(text)
+}
+
+func hasScheme(text []byte) bool {
+	for at, b := range text {
+		if !isLetter(b) && (at == 0 || !isDigit(b) && b != '+' && b != '-' && b != '.') {
+			return at > 0 && b == ':'
+		}
+	}
+	return false
+}
+
+// languageLength measures the tag, such as @en-GB, at the start of text.
+func languageLength(text []byte) (length int) {
+	for separator := byte('@'); length < len(text) && text[length] == separator; separator = '-' {
+		end := length + 1
+		for end < len(text) && (isLetter(text[end]) || separator == '-' && isDigit(text[end])) {
+			end++
+		}
+		if end == length+1 {
+			break
+		}
+		length = end
+	}
+	return length
+}
+
+// blankLength measures the blank node at the start of text. A label does not end
+// with a full stop.
+func blankLength(text []byte) (length int) {
+	if !bytes.HasPrefix(text, []byte("_:")) {
+		return 0
+	}
+	for at := 2; at < len(text); {
+		r, size := utf8.DecodeRune(text[at:])
+		if !unicode.Is(labelStart, r) && (at == 2 || !unicode.Is(labelRest, r)) {
+			break
+		}
+		if at += size; r != '.' {
+			length = at
+		}
+	}
+	return length
+}
+
+// The characters of BLANK_NODE_LABEL in the N-Triples grammar, less the colon,
+// which its errata and test suite remove.
+var (
+	labelStart = ranges('0', '9', 'A', 'Z', '_', '_', 'a', 'z', 0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x2FF, 0x370, 0x37D,
+		0x37F, 0x1FFF, 0x200C, 0x200D, 0x2070, 0x218F, 0x2C00, 0x2FEF, 0x3001, 0xD7FF, 0xF900, 0xFDCF, 0xFDF0, 0xFFFD, 0x10000, 0xEFFFF)
+	labelRest = ranges('-', '.', 0xB7, 0xB7, 0x300, 0x36F, 0x203F, 0x2040)
+)
+
+// ranges makes a table of pairs of first and last characters.
+func ranges(bounds ...uint32) *unicode.RangeTable {
+	table := &unicode.RangeTable{}
+	for ; len(bounds) > 0; bounds = bounds[2:] {
+		table.R32 = append(table.R32, unicode.Range32{Lo: bounds[0], Hi: bounds[1], Stride: 1})
+	}
+	return table
+}
+
+func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }

@@ -1,0 +1,197 @@
+package formats
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+)
+
+// Consumer says where a file's edges go, and what reading it may use.
+type Consumer struct {
+	// Threads bounds the workers. With one, rows arrive in the file's order,
+	// except that those with blank nodes come last.
+	Threads int
+	// NewSink opens the sink of a chunk. Order rises through the file. Worker is
+	// below Threads, and no worker has two sinks open.
+	NewSink func(worker, order int) Sink
+	// Reserve is asked for memory, from any worker.
+	Reserve func(bytes int64) error
+	// Progress is called by one worker at a time.
+	Progress func(value.Progress)
+}
+
+// reading is the state that workers share. They take turns to decompress a chunk
+// and then parse it at once, while it is still in the processor's cache.
+type reading struct {
+	*Reader
+	Consumer
+	mutex sync.Mutex
+	order int // of the next chunk
+	// err is the failure in the earliest chunk, so it does not depend on timing.
+	err      error
+	errOrder int
+}
+
+type worker struct {
+	*reading
+	index  int
+	parser parser
+	row    row
+	buffer []byte
+}
+
+// Read passes every row to the consumer.
+func (r *Reader) Read(consumer Consumer) (Report, error) {
+	shared := &reading{Reader: r, Consumer: consumer}
+	workers := make([]*worker, max(consumer.Threads, 1))
+	if r.chunks.err != nil { // The head was the whole file.
+		workers = workers[:1]
+	}
+	for i := range workers {
+		workers[i] = &worker{reading: shared, index: i, parser: r.newParser(), row: row{found: newFindings()}}
+	}
+	together(workers, (*worker).readChunks)
+	if format := r.options.Format; shared.err == nil && (format == NTriples || format == NQuads) {
+		releaseBlanks(workers)
+	}
+	if shared.err != nil {
+		return Report{}, shared.err
+	}
+	found := newFindings()
+	for _, w := range workers {
+		found.merge(w.row.found)
+	}
+	return r.report(found), r.checkFieldsMet(found)
+}
+
+func together(workers []*worker, work func(*worker)) {
+	var group sync.WaitGroup
+	for _, w := range workers[1:] {
+		group.Go(func() { work(w) })
+	}
+	work(workers[0])
+	group.Wait()
+}
+
+func (w *worker) readChunks() {
+	for {
+		rows, order, more := w.take()
+		if !more {
+			return
+		}
+		w.fill(order, func(sink Sink) error { return w.parseChunk(rows, sink) })
+	}
+}
+
+// take reads the next chunk, unless the file has ended or any worker has failed.
+func (w *worker) take() (rows chunk, order int, more bool) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.err != nil {
+		return rows, 0, false
+	}
+	order = w.order
+	w.order++
+	rows, err := w.chunks.next(w.buffer)
+	switch {
+	case err == io.EOF: //nolint:errorlint // Only a clean end will do.
+		return rows, 0, false
+	case err != nil:
+		err = w.unreadable(err)
+	default:
+		err = cmp.Or(w.ctx.Err(), w.Reserve(int64(cap(rows.text)-cap(w.buffer))))
+	}
+	if err != nil {
+		w.err, w.errOrder = err, order
+		return rows, 0, false
+	}
+	w.buffer = rows.text
+	w.Progress(value.Progress{Task: "reading " + w.name, Done: w.meter.bytes.Load(), Total: w.size, Detail: Count(rows.line-1, "line")})
+	return rows, order, true
+}
+
+// fill opens a sink for feed, closes it, and records a failure of either.
+func (w *worker) fill(order int, feed func(Sink) error) {
+	sink := w.NewSink(w.index, order)
+	err := feed(sink)
+	if err = cmp.Or(err, sink.Close()); err == nil {
+		return
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.err == nil || order < w.errOrder {
+		w.err, w.errOrder = err, order
+	}
+}
+
+func (w *worker) parseChunk(rows chunk, sink Sink) error {
+	r, dialect := &w.row, w.chunks.dialect
+	for len(rows.text) > 0 {
+		end, _ := dialect.rowEnd(rows.text, true)
+		r.reset(rows.text[:end], rows.line)
+		if dialect.quoted {
+			rows.cut(end)
+		} else {
+			rows.text, rows.line = rows.text[end:], rows.line+1
+		}
+		if r.line%4096 == 0 && w.ctx.Err() != nil {
+			return w.ctx.Err()
+		}
+		if len(bytes.TrimSpace(r.text)) == 0 {
+			continue
+		}
+		if err := w.deliver(w.parser.parse(r), sink); err != nil {
+			return err
+		}
+	}
+	if rdf, holds := w.parser.(*rdfParser); holds {
+		return w.Reserve(rdf.blanks.unreserved())
+	}
+	return nil
+}
+
+// deliver passes on the row just parsed, or deals with its fault.
+func (w *worker) deliver(fault *Fault, sink Sink) error {
+	r := &w.row
+	if r.ignored {
+		return nil
+	}
+	r.found.rows++
+	switch {
+	case fault != nil:
+		return w.refuse(fault)
+	case len(r.edges) == 0:
+		return nil
+	case r.edges[0].Weight < w.options.MinWeight:
+		r.found.light++
+		return nil
+	}
+	err := sink.Add(r.line, r.edges)
+	if err == nil {
+		return nil
+	}
+	if fault, isFault := errors.AsType[*Fault](err); isFault {
+		return w.refuse(fault)
+	}
+	return err
+}
+
+func (w *worker) refuse(fault *Fault) error {
+	found := &w.row.found
+	if !w.options.SkipErrors {
+		err := fault.in(w.name, w.row.chunk)
+		if err.Hint != "" {
+			err.Hint += "; "
+		}
+		err.Hint += "to load the other rows, add WITH (on_error = skip)"
+		return err
+	}
+	if found.bad++; len(found.faults) < mostShown {
+		found.faults = append(found.faults, fault.in(w.name, w.row.chunk))
+	}
+	return nil
+}
