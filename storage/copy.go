@@ -9,20 +9,23 @@ import (
 	"time"
 )
 
-// Backup writes a packed copy of the committed database to the empty file at
-// path while others go on writing. It fails rather than copy damage.
-func (db *DB) Backup(ctx context.Context, path string) error {
+// Backup writes a packed copy of the committed database to an empty file, and
+// returns its size. Others go on writing. It fails rather than copy damage.
+func (db *DB) Backup(ctx context.Context, to *os.File) (size int64, err error) {
 	tx, err := db.Begin(ctx, false)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer tx.Rollback()
-	empty, err := db.startIn(path)
+	empty, err := db.startIn(to.Name()) // bbolt closes its file, so it needs one of its own
 	if err != nil {
-		return err
+		return 0, err
 	}
-	_, err = tx.copyTo(ctx, empty)
-	return errors.Join(err, empty.store.file.close())
+	defer empty.store.release()
+	if _, err = tx.copyTo(ctx, empty); err != nil {
+		return 0, err
+	}
+	return empty.store.file.size()
 }
 
 // Compact gives unused space back and returns the file's size before and after.
