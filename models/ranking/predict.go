@@ -75,11 +75,11 @@ func (a *Asker) missing(source models.Node, s situation, limit int, least float6
 	stored := a.stored(source)
 	for c := range a.open.descending(cmp.Compare[models.Node]) {
 		score := a.curve.probability(s, c.raw)
-		if len(pairs) == limit || score < least {
-			break
-		}
-		if !contains(stored, c.node) && a.exists(c.node) {
+		if score >= least && !contains(stored, c.node) && a.exists(c.node) {
 			pairs = append(pairs, Pair{source, c.node, score})
+		}
+		if score < least || len(pairs) >= limit {
+			break
 		}
 	}
 	return pairs

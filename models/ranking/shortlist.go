@@ -15,6 +15,10 @@ type Pair struct {
 	Score          float64
 }
 
+func betterFirst(a, b Pair) int {
+	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target))
+}
+
 // shortlist keeps the best-scored pairs of those offered by any goroutine, in
 // memory proportional to its limit. The result does not depend on their order.
 type shortlist struct {
@@ -58,9 +62,7 @@ func (l *shortlist) add(pairs []Pair) error {
 
 // trim returns the list, best first.
 func (l *shortlist) trim() []Pair {
-	slices.SortFunc(l.pairs, func(a, b Pair) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target))
-	})
+	slices.SortFunc(l.pairs, betterFirst)
 	if l.symmetric {
 		l.dropReverses()
 	}

@@ -99,13 +99,13 @@ func (a *Asker) groups(stored []models.Node) [][]models.Node {
 func (a *Asker) best(ctx context.Context, s situation, among candidates, known bool, sel Selection) ([]Answer, error) {
 	var answers []Answer
 	for c := range among.descending(sel.Order) {
-		if len(answers) == sel.Limit || ctx.Err() != nil {
-			break
-		}
 		if sel.Accept(c.node) {
 			answer := a.answer(s, c, known)
 			answer.Reason = a.reason(c)
 			answers = append(answers, answer)
+		}
+		if len(answers) >= sel.Limit || ctx.Err() != nil {
+			break
 		}
 	}
 	return answers, ctx.Err()

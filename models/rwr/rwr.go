@@ -1,0 +1,126 @@
+// Package rwr ranks by random walk with restart. In its trained form (Lao and
+// Cohen, ECML 2010) each relation has a weight in each direction, by which the
+// walker favours its edges, so a path counts as the product of its relations'
+// weights.
+package rwr
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Restart is the option for the chance of going back to the start.
+var Restart = models.Option{
+	Name: "restart", Kind: models.NumberOption, Min: 0.01, Max: 0.99, Default: 0.15,
+	Help: "the chance of going back to the start at each move",
+}
+
+var trained = models.Option{
+	Name: "trained", Kind: models.BoolOption, Default: 1,
+	Help: "learn a weight for each relation",
+}
+
+// Method is random walk with restart.
+type Method struct{}
+
+// Name returns RWR.
+func (Method) Name() string { return "RWR" }
+
+// Options lists what WITH may set.
+func (Method) Options() []models.Option { return []models.Option{Restart, trained, models.Time} }
+
+// Reads returns nil: the walker follows every relation.
+func (Method) Reads(models.Task) []models.Relation { return nil }
+
+// Profile returns the relations of the FROM clause.
+func (Method) Profile(task models.Task) []models.Relation { return task.From }
+
+// model walks only the relations that it was trained with.
+type model struct {
+	restart            float64
+	relations, profile []models.Relation
+	targets            map[models.Step]*target
+	scorers            sync.Pool
+}
+
+// target is what is known of the questions along one step.
+type target struct {
+	// types lists the types that answers have.
+	types []models.Type
+	// weights holds the weights other than 1.
+	weights map[models.Step]float64
+}
+
+func (m *model) Describe() []models.Fact {
+	learned := 0
+	for _, t := range m.targets {
+		learned += len(t.weights)
+	}
+	return []models.Fact{
+		{Name: "relations walked", Value: fmt.Sprint(len(m.relations))},
+		{Name: "weights learned", Value: fmt.Sprint(learned)},
+	}
+}
+
+// Rules lists each learned weight as a path of one step.
+func (m *model) Rules(step models.Step) ([]models.Rule, error) {
+	t, err := m.target(step)
+	if err != nil {
+		return nil, err
+	}
+	var rules []models.Rule
+	for _, s := range slices.Sorted(maps.Keys(t.weights)) {
+		rules = append(rules, models.Rule{Feature: models.Feature{Path: models.Path{s}}, Weight: t.weights[s]})
+	}
+	slices.SortStableFunc(rules, func(a, b models.Rule) int { return cmp.Compare(b.Weight, a.Weight) })
+	return rules, nil
+}
+
+func (m *model) target(step models.Step) (*target, error) {
+	if t, ok := m.targets[step]; ok {
+		return t, nil
+	}
+	if _, forwards := m.targets[step.Relation().Forward()]; forwards {
+		return nil, &models.DataError{Relation: step.Relation(), Message: "can only be ranked forwards by a model with FROM", Hint: "use a model without FROM"}
+	}
+	return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR"}
+}
+
+func (m *model) Encode(e *models.Encoder) {
+	e.Float64(m.restart)
+	models.EncodeList(e, m.relations, e.Relation)
+	models.EncodeList(e, m.profile, e.Relation)
+	models.EncodeList(e, slices.Sorted(maps.Keys(m.targets)), func(step models.Step) {
+		t := m.targets[step]
+		e.Step(step)
+		models.EncodeList(e, t.types, e.Type)
+		models.EncodeList(e, slices.Sorted(maps.Keys(t.weights)), func(s models.Step) {
+			e.Step(s)
+			e.Float64(t.weights[s])
+		})
+	})
+}
+
+// Decode reads a model.
+func (Method) Decode(d *models.Decoder) (models.Model, error) {
+	m := &model{restart: d.Float64(), targets: map[models.Step]*target{}}
+	d.Require(m.restart >= Restart.Min && m.restart <= Restart.Max)
+	m.relations = models.DecodeList(d, d.Relation)
+	m.profile = models.DecodeList(d, d.Relation)
+	for range d.Len() {
+		step := d.Step()
+		t := &target{models.DecodeList(d, d.Type), map[models.Step]float64{}}
+		for range d.Len() {
+			s, weight := d.Step(), d.Float64()
+			d.Require(weight > 0)
+			t.weights[s] = weight
+		}
+		m.targets[step] = t
+	}
+	return m, d.Err()
+}

@@ -1,0 +1,86 @@
+package rwr
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/walk"
+)
+
+// epsilon bounds the cost of a question to a few milliseconds.
+const epsilon = 1e-5
+
+type scorer struct {
+	model  *model
+	graph  *models.Graph
+	hiding walk.Hiding
+	types  []models.Type
+
+	view   walk.View
+	walker walk.RestartWalker
+	scores models.Scores
+}
+
+func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error) {
+	t, err := m.target(step)
+	if err != nil {
+		return nil, err
+	}
+	return m.scorer(g, step, t), nil
+}
+
+func (m *model) scorer(g *models.Graph, step models.Step, t *target) *scorer {
+	s, ok := m.scorers.Get().(*scorer)
+	if !ok {
+		s = &scorer{model: m, walker: walk.RestartWalker{Restart: m.restart}}
+	}
+	s.graph, s.hiding, s.types = g, walk.Hiding{Step: step, Profile: m.profile}, t.types
+	weights := make([]float64, g.Steps())
+	for _, r := range m.relations {
+		if int(r) < len(g.Relations) {
+			weights[r.Forward()], weights[r.Backward()] = 1, 1
+		}
+	}
+	for step, weight := range t.weights {
+		if int(step) < len(weights) {
+			weights[step] = weight
+		}
+	}
+	s.walker.StepWeights, s.walker.Record = weights, false
+	return s
+}
+
+func (s *scorer) Release() {
+	s.graph, s.view.Graph = nil, nil // the pool must not keep a graph alive
+	s.model.scorers.Put(s)
+}
+
+// Score gives the logarithm of each node's probability, for the types that
+// answers have.
+func (s *scorer) Score(q models.Question) models.Scores {
+	s.view.Look(s.graph, q, s.hiding)
+	s.walker.Begin(&s.view)
+	_ = s.walker.Settle(context.Background(), epsilon) // it fails only if cancelled
+	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
+	for n, p := range s.walker.Reached() {
+		if p > 0 && slices.Contains(s.types, s.graph.Type(n)) {
+			s.scores.Nodes = append(s.scores.Nodes, n)
+			s.scores.Raw = append(s.scores.Raw, float32(math.Log(p)))
+		}
+	}
+	return s.scores
+}
+
+func (s *scorer) Explain(target models.Node, examples bool) []models.Contribution {
+	p := s.walker.Probability(target)
+	if p == 0 {
+		return nil
+	}
+	term := models.Contribution{Feature: models.Feature{Kind: models.RestartFeature}, Value: math.Log(p)}
+	if examples {
+		term.Example = s.walker.Route(target)
+	}
+	return []models.Contribution{term}
+}

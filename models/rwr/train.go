@@ -1,0 +1,188 @@
+package rwr
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// The size and pace of training.
+const (
+	mostQuestions      = 256 // along one step
+	mostQuestionsInAll = 8192
+	batchSize          = 8
+	learningRate       = 0.7
+	// shrinkage pulls the logarithms of the weights towards 0, the plain walk.
+	shrinkage = 0.002
+)
+
+// Train learns a set of weights for each direction of each relation of FOR.
+func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (models.Model, error) {
+	const bytesPerNode = 64
+	if len(task.For) == 0 {
+		return nil, &models.DataError{Relation: models.NoRelation, Message: "RWR needs a relation to predict", Hint: "add FOR relation"}
+	}
+	if err := task.Reserve(int64(task.Workers()) * int64(g.Nodes) * bytesPerNode); err != nil {
+		return nil, err
+	}
+	m := &model{restart: task.Settings.Number(Restart), profile: task.From, targets: map[models.Step]*target{}}
+	for r, info := range g.Relations {
+		if info.Edges > 0 {
+			m.relations = append(m.relations, models.Relation(r))
+		}
+	}
+	if err := m.addTargets(g, task); err != nil {
+		return nil, err
+	}
+	t := trainer{m, g, task, task.Clock(g)}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(task.Workers())
+	var done atomic.Int64
+	for step, target := range m.targets {
+		group.Go(func() error {
+			task.Report(models.Progress{Done: done.Add(1) - 1, Total: int64(len(m.targets))})
+			return t.fit(ctx, step, target)
+		})
+	}
+	return m, group.Wait()
+}
+
+func (m *model) addTargets(g *models.Graph, task models.Task) error {
+	for _, r := range task.For {
+		if g.Relations[r].Edges == 0 {
+			if task.All {
+				continue
+			}
+			return &models.DataError{Relation: r, Message: "has no edges to learn from", Hint: "store some of its edges first"}
+		}
+		m.targets[r.Forward()] = new(target)
+		if len(m.profile) == 0 {
+			m.targets[g.Reverse(r.Forward())] = new(target)
+		}
+	}
+	return nil
+}
+
+type trainer struct {
+	*model
+	graph *models.Graph
+	task  models.Task
+	clock *models.Clock
+}
+
+// fit minimises the cross-entropy of hidden answers among the candidates, by Adagrad.
+func (t trainer) fit(ctx context.Context, step models.Step, target *target) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var questions []models.Question
+	questions, target.types = t.survey(step)
+	if !t.task.Settings.Bool(trained) {
+		return nil
+	}
+	s := t.scorer(t.graph, step, target)
+	defer s.Release()
+	s.walker.Record = true
+	weights := s.walker.StepWeights
+	gradient, squares := make([]float64, len(weights)), make([]float64, len(weights))
+	for batch := range slices.Chunk(questions, batchSize) {
+		clear(gradient)
+		for _, q := range batch {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			s.addGradient(q, gradient)
+		}
+		ascend(weights, gradient, squares)
+	}
+	target.weights = map[models.Step]float64{}
+	for step, weight := range weights {
+		if squares[step] > 0 {
+			target.weights[models.Step(step)] = weight
+		}
+	}
+	return nil
+}
+
+func ascend(weights, gradient, squares []float64) {
+	const damping = 0.003 // a relation that hardly matters hardly moves
+	for step, slope := range gradient {
+		if slope != 0 {
+			slope = slope/batchSize - shrinkage*math.Log(weights[step])
+			squares[step] += slope * slope
+			weights[step] *= math.Exp(learningRate * slope / math.Sqrt(squares[step]+damping))
+		}
+	}
+}
+
+// survey samples training questions along step and lists its answers' types.
+func (t trainer) survey(step models.Step) (questions []models.Question, types []models.Type) {
+	random := rand.New(rand.NewPCG(t.task.Settings.Seed(), uint64(step)))
+	room := max(2*batchSize, min(mostQuestions, mostQuestionsInAll/len(t.targets)))
+	isAnswerType, seen := make([]bool, t.graph.Types), 0
+	for source := range models.Node(t.graph.Nodes) {
+		answers := t.graph.Row(source).Neighbours(step)
+		for i, answer := range answers {
+			isAnswerType[t.graph.Type(answer)] = true
+			if t.task.HeldOut != nil && t.task.HeldOut(t.graph.EdgeOf(source, step, answer, 1)) {
+				continue
+			}
+			q := models.Question{Source: source, Hidden: answers[i : i+1]}
+			if len(t.profile) > 0 {
+				q.Hidden = answers
+			}
+			if seen++; len(questions) < room {
+				questions = append(questions, q)
+			} else if at := random.IntN(seen); at < room {
+				questions[at] = q
+			}
+		}
+	}
+	random.Shuffle(len(questions), func(i, j int) { questions[i], questions[j] = questions[j], questions[i] })
+	for i := range questions {
+		if !step.IsBackward() {
+			questions[i].Visible = t.clock.Visible(questions[i])
+		}
+	}
+	for id, is := range isAnswerType {
+		if is {
+			types = append(types, models.Type(id))
+		}
+	}
+	return questions, types
+}
+
+// addGradient adds the gradient of the mean over the reached hidden answers t
+// of log(p(t) / Σ p), where the sum leaves out the other stored answers.
+func (s *scorer) addGradient(q models.Question, gradient []float64) {
+	stored := s.graph.Row(q.Source).Neighbours(s.hiding.Step)
+	candidates := s.Score(q).Nodes
+	slopes := make(map[models.Node]float64, len(candidates))
+	total, found := 0.0, 0.0
+	for _, n := range candidates {
+		_, isHidden := slices.BinarySearch(q.Hidden, n)
+		if _, isStored := slices.BinarySearch(stored, n); isStored && !isHidden {
+			continue
+		}
+		p := s.walker.Probability(n)
+		total, slopes[n] = total+p, 0
+		if isHidden {
+			found, slopes[n] = found+1, 1/p
+		}
+	}
+	if found == 0 {
+		return
+	}
+	s.walker.Gradient(func(n models.Node) float64 {
+		if slope, isCandidate := slopes[n]; isCandidate {
+			return slope/found - 1/total
+		}
+		return 0
+	}, gradient)
+}

@@ -1,0 +1,54 @@
+package walk
+
+import (
+	"context"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Spread is where a walk with restart spends its time.
+type Spread struct {
+	Nodes         []models.Node
+	Probabilities []float64
+	// Epsilon states the error. Where all edges weigh the same, a probability is
+	// off by at most Epsilon times its node's degree.
+	Epsilon float64
+}
+
+// Around returns the distribution r = restart·u + (1 − restart)·W·r of a walker
+// who follows edges both ways and restarts at one of the seeds, chosen evenly.
+// With epsilon 0 it is as exact as about a tenth of a second allows, which on a
+// small graph is all but exact.
+func Around(ctx context.Context, g *models.Graph, seeds []models.Node, restart, epsilon float64) (Spread, error) {
+	const coarsest, finest, workBudget = 1e-3, 1e-12, 1_200_000
+	w := RestartWalker{Restart: restart}
+	w.BeginAt(g, seeds)
+	if epsilon > 0 {
+		err := w.Settle(ctx, epsilon)
+		return w.spread(epsilon), err
+	}
+	for epsilon = coarsest; ; epsilon /= 2 {
+		if err := w.Settle(ctx, epsilon); err != nil || w.work > workBudget || epsilon < finest {
+			return w.spread(epsilon), err
+		}
+	}
+}
+
+// spread shares out what is still on its way by degree, as a walk that had
+// forgotten its start would. That keeps within the bound, and it matters for
+// hubs, which collect a little from everywhere.
+func (w *RestartWalker) spread(epsilon float64) Spread {
+	visits, unsettled, ends := w.visits[1:], 0.0, 0
+	for _, v := range visits {
+		unsettled += (1 - w.Restart) * v.residual
+	}
+	for _, r := range w.view.Graph.Relations {
+		ends += 2 * r.Edges
+	}
+	s := Spread{make([]models.Node, len(visits)), make([]float64, len(visits)), epsilon}
+	for i, v := range visits {
+		s.Nodes[i] = v.node
+		s.Probabilities[i] = w.probability(v) + unsettled*float64(v.degree)/float64(max(1, ends))
+	}
+	return s
+}
