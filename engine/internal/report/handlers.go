@@ -1,6 +1,139 @@
+// Package report draws pictures: a model as one self-contained web page, and
+// the evidence of WHY and PATH for Graphviz.
 package report
 
-import "github.com/kgdb/kgdb/engine/internal/stmt"
+import (
+	"bufio"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kgdb/kgdb/engine/internal/options"
+	"github.com/kgdb/kgdb/engine/internal/render"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/ranking"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle string
+)
 
 // Handlers lists the package's statements.
-func Handlers() []stmt.Handler { return nil }
+func Handlers() []stmt.Handler { return []stmt.Handler{stmt.Handle(exportModel)} }
+
+// page is all that page.html shows.
+type page struct {
+	Name, Method string
+	Facts        []models.Fact
+	Topics       *topicsPart
+	Rules        *rulesPart
+	Style        template.CSS
+}
+
+func exportModel(env *stmt.Env, s *query.ExportModel) (value.Result, error) {
+	settings, err := options.Parse(env, s.With, options.Overwrite)
+	if err != nil {
+		return value.Result{}, err
+	}
+	file, err := env.Text(s.File)
+	if err != nil {
+		return value.Result{}, err
+	}
+	if ext := strings.ToLower(filepath.Ext(file)); ext != ".html" && ext != ".htm" {
+		return value.Result{}, value.Errorf(value.ErrInvalid, s.File.Pos, "a model's report is a web page").
+			WithHint("name a file that ends in .html")
+	}
+	err = env.Files.Write(file, settings.Bool(options.Overwrite), func(f *os.File) error {
+		p, err := newPage(env, s.Name)
+		if err != nil {
+			return err
+		}
+		return p.write(f)
+	})
+	return value.Result{Summary: fmt.Sprintf("wrote a report on model %s to %s", query.QuoteName(s.Name.Text), file)}, err
+}
+
+func newPage(env *stmt.Env, name query.Name) (*page, error) {
+	facts, err := env.Run(&query.DescribeModel{Name: name})
+	if err != nil {
+		return nil, err
+	}
+	p := &page{Facts: headerFacts(facts), Style: template.CSS(pageStyle)}
+	return p, env.Read(func(tx *storage.Tx) error {
+		view, err := views.Stored(env, tx, name)
+		if err != nil {
+			return err
+		}
+		p.Name, p.Method = label(view.Name), view.Method
+		if model, ok := ranking.Unwrap(view.Model).(models.TopicModel); ok {
+			if p.Topics, err = describeTopics(env, tx, model); err != nil {
+				return err
+			}
+		}
+		if model, ok := view.Model.(*ranking.Model); ok {
+			p.Rules, err = describeRules(env, tx, model)
+		}
+		return err
+	})
+}
+
+// headerFacts keeps the rows of DESCRIBE MODEL that the title and the definition do not repeat.
+func headerFacts(description value.Result) (facts []models.Fact) {
+	const maxFacts, maxRunes = 40, 300
+	for i := range min(description.Len(), maxFacts) {
+		row := description.Row(i)
+		switch name := row[0].String(); name {
+		case "name", "method", "target":
+		case "changed":
+			var share float64
+			_, _ = fmt.Sscan(row[1].String(), &share)
+			facts = append(facts, models.Fact{Name: name, Value: fmt.Sprintf("%.1f%%", 100*share)})
+		default:
+			facts = append(facts, models.Fact{Name: name, Value: shorten(row[1].String(), maxRunes)})
+		}
+	}
+	return facts
+}
+
+// write parses the template at each use, so that no other statement pays for it.
+func (p *page) write(w io.Writer) error {
+	buffered := bufio.NewWriter(w)
+	if err := template.Must(template.New("page").Parse(pageTemplate)).Execute(buffered, p); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// label makes a stored name fit to be drawn.
+func label(name string) string { return shorten(name, 80) }
+
+// shorten cuts text to a number of runes and writes out its control characters.
+func shorten(text string, runes int) string {
+	for at := range text {
+		if runes--; runes < 0 {
+			text = text[:at] + "…"
+			break
+		}
+	}
+	return render.EscapeControls(text)
+}
+
+// percent is the length of a bar for part, where the longest stands for most.
+func percent(part, most float64) float64 {
+	if most == 0 {
+		return 0
+	}
+	return tenths(100 * part / most)
+}

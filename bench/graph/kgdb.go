@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os/exec"
+
+	"github.com/kgdb/kgdb/bench/internal/harness"
+	"github.com/kgdb/kgdb/engine"
+	_ "github.com/kgdb/kgdb/engine/sqldriver" // registers the driver kgdb
+)
+
+var (
+	oneHop    = "FIND ?r, t WHERE ?r($1, t)"
+	twoHops   = fmt.Sprintf("FIND t WHERE %s($1, ?m), %s(?m, t)", first, second)
+	joinCount = fmt.Sprintf("FIND count(*) WHERE %s(?a, ?b), %s(?b, ?c)", first, second)
+	edgeCount = fmt.Sprintf("FIND count(*) WHERE %s(_, _)", first)
+	insert    = fmt.Sprintf("INSERT %s($1, $2)", first)
+)
+
+// kgdbFile loads the graph once in each run, since the kgdb under test may have changed.
+func (s *suite) kgdbFile() (string, error) {
+	if s.loaded != nil {
+		return s.path("graph.kgdb"), nil
+	}
+	file, err := s.vacant("graph.kgdb")
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.Command(s.binary, file, "-c", "LOAD 'graph.tsv'")
+	cmd.Dir = s.dir
+	usage, err := harness.Run(cmd)
+	if err == nil {
+		s.loaded = &usage
+	}
+	return file, err
+}
+
+// openKgdb opens the graph for reading.
+func (s *suite) openKgdb() (*engine.DB, error) {
+	file, err := s.kgdbFile()
+	if err != nil {
+		return nil, err
+	}
+	return engine.Open(file, &engine.Options{ReadOnly: true})
+}
+
+// rows is what the rows of the Go API and of database/sql have in common.
+type rows interface {
+	Next() bool
+	Scan(dest ...any) error
+	Err() error
+	Close() error
+}
+
+// A lookup is a prepared query that takes a node's name.
+type lookup func(name string) (rows, error)
+
+func prepareKgdb(db *engine.DB, query string) (lookup, error) {
+	stmt, err := db.Prepare(context.Background(), query)
+	return func(name string) (rows, error) { return stmt.Query(context.Background(), name) }, err
+}
+
+func prepareSQL(db *sql.DB, query string) (lookup, error) {
+	stmt, err := db.Prepare(query)
+	return func(name string) (rows, error) { return stmt.Query(name) }, err
+}

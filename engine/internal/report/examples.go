@@ -1,0 +1,110 @@
+package report
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/ranking"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// A search for examples looks at up to maxSampled edges, and has up to maxTries of them explained for one path.
+const maxSampled, maxTries = 1000, 12
+
+// asking is a model's questions along one step.
+type asking struct {
+	ctx   context.Context
+	tx    *storage.Tx
+	graph *models.Graph
+	model *ranking.Model
+	step  models.Step
+}
+
+// examples returns a chain for each rule that is a path: one with which the model explains a stored edge,
+// or else the path over variables.
+func (a asking) examples(rules []models.Rule) ([][]value.Hop, error) {
+	chains := make([][]value.Hop, len(rules))
+	asker, err := a.model.Ask(a.graph, a.step, nil)
+	if err != nil {
+		return chains, err
+	}
+	defer asker.Release()
+	edges := a.sample()
+	for i, r := range rules {
+		if r.Feature.Kind != models.PathFeature {
+			continue
+		}
+		for at, tries := 0, 0; chains[i] == nil && at < len(edges) && tries < maxTries; at++ {
+			if err := a.ctx.Err(); err != nil {
+				return chains, err
+			}
+			if edge := edges[at]; a.mayFollow(edge, r.Feature.Path) {
+				tries++
+				a.collect(chains, rules, asker.Explain(models.Question{Source: edge.From}, edge.To).Contributions)
+				edges = slices.Delete(edges, at, at+1)
+				at--
+			}
+		}
+		if chains[i] == nil {
+			chains[i] = a.overVariables(r.Feature.Path)
+		}
+	}
+	return chains, nil
+}
+
+// sample returns stored edges along the step, evenly spread and in an order that does not keep a source's together.
+func (a asking) sample() (edges []models.Hop) {
+	r := a.tx.Relation(storage.RelationID(a.step.Relation()))
+	stride, seen := 1+r.Edges/maxSampled, 0
+	for e := range a.tx.Edges(r.ID) {
+		if seen++; seen%stride == 0 {
+			if a.step.IsBackward() {
+				e.Source, e.Target = e.Target, e.Source
+			}
+			edges = append(edges, models.Hop{From: models.Node(e.Source), Step: a.step, To: models.Node(e.Target)})
+		}
+	}
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
+	return edges
+}
+
+// mayFollow is a cheap test that path can leave one end of edge and reach the other, without the edge itself.
+func (a asking) mayFollow(edge models.Hop, path models.Path) bool {
+	last := path[len(path)-1]
+	return a.hasOther(edge.From, path[0], path[0] == edge.Step) && a.hasOther(edge.To, a.graph.Reverse(last), last == edge.Step)
+}
+
+func (a asking) hasOther(n models.Node, step models.Step, besidesOne bool) bool {
+	count := len(a.graph.Row(n).Neighbours(step))
+	return count > 1 || count == 1 && !besidesOne
+}
+
+func (a asking) collect(chains [][]value.Hop, rules []models.Rule, parts []models.Contribution) {
+	for _, part := range parts {
+		i := slices.IndexFunc(rules, func(r models.Rule) bool {
+			return r.Feature.Kind == part.Feature.Kind && slices.Equal(r.Feature.Path, part.Feature.Path)
+		})
+		if i >= 0 && chains[i] == nil && part.Feature.Kind == models.PathFeature && part.Example != nil {
+			chains[i] = names.Hops(a.tx, part.Example)
+			for j, hop := range chains[i] {
+				chains[i][j] = value.Hop{From: label(hop.From), Relation: label(hop.Relation), To: label(hop.To), Backward: hop.Backward}
+			}
+		}
+	}
+}
+
+func (a asking) overVariables(path models.Path) []value.Hop {
+	hops := make([]value.Hop, len(path))
+	for i, step := range path {
+		hops[i] = value.Hop{
+			From: "?x" + strconv.Itoa(i), To: "?x" + strconv.Itoa(i+1),
+			Relation: label(names.RelationName(a.tx, step.Relation())), Backward: step.IsBackward(),
+		}
+	}
+	return hops
+}

@@ -1,0 +1,157 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/storage"
+)
+
+const (
+	// maxCells bounds a side of the grid, and so the page: larger matrices are summed into that many bands.
+	maxCells = 140
+	shades   = 24
+)
+
+// heatMap is a square matrix whose rows and columns are grouped by topic.
+type heatMap struct {
+	RowTitle, ColumnTitle string
+	// Cells is the number of rows and of columns.
+	Cells int
+	// Shades draws all cells of one darkness as a single path.
+	Shades []shade
+	Bands  []band
+	// Notes, for small matrices, tell a cell's value when it is pointed at.
+	Notes []point
+	// Most is the value of the darkest cell.
+	Most float64
+}
+
+type shade struct {
+	Opacity float64
+	Path    string
+}
+
+// band is a topic's stretch of both axes. Only those with room enough are listed.
+type band struct {
+	Topic         int
+	Start, Middle float64
+}
+
+// grid sums a square matrix of some size into at most maxCells rows and columns.
+type grid struct {
+	size, cells int
+	sums        []float64
+}
+
+func newGrid(size int) grid {
+	cells := min(size, maxCells)
+	return grid{size, cells, make([]float64, cells*cells)}
+}
+
+func (g grid) add(row, column int, v float64) {
+	g.sums[row*g.cells/g.size*g.cells+column*g.cells/g.size] += v
+}
+
+// draw shades by the square root, since a few cells hold most of the mass. Topic t has sizes[t] rows.
+func (g grid) draw(sizes []int) *heatMap {
+	most := slices.Max(g.sums)
+	var paths [shades][]byte
+	for i, sum := range g.sums {
+		if level := int(math.Round(shades * math.Sqrt(sum/most))); sum > 0 {
+			level = max(level, 1) - 1
+			paths[level] = fmt.Appendf(paths[level], "M%d %dh1", i%g.cells, i/g.cells)
+		}
+	}
+	m := &heatMap{Cells: g.cells, Bands: g.bands(sizes), Most: most}
+	for level, path := range paths {
+		if path != nil {
+			m.Shades = append(m.Shades, shade{math.Round(100*float64(level+1)/shades) / 100, string(path)})
+		}
+	}
+	return m
+}
+
+func (g grid) bands(sizes []int) (bands []band) {
+	const labelRoom = 11
+	scale, start, lastLabel := side/float64(g.size), 0, -float64(labelRoom)
+	for topic, size := range sizes {
+		middle := scale * (float64(start) + float64(size)/2)
+		if room := float64(labelRoom * max(2, len(strconv.Itoa(topic+1))) / 2); size > 0 && middle-lastLabel >= room {
+			bands, lastLabel = append(bands, band{topic + 1, tenths(scale * float64(start)), tenths(middle)}), middle
+		}
+		start += size
+	}
+	return bands
+}
+
+// blockMap draws the probability that a link joins two topics, or is nil for a model without links.
+func blockMap(blocks [][]float64) *heatMap {
+	const maxNoted = 30
+	if len(blocks) == 0 {
+		return nil
+	}
+	sums := newGrid(len(blocks))
+	var notes []point
+	for from, row := range blocks {
+		for to, p := range row {
+			sums.add(from, to, p)
+			if len(blocks) <= maxNoted {
+				notes = append(notes, point{X: float64(to), Y: float64(from), Note: fmt.Sprintf("from %d to %d: %.3g", from+1, to+1, p)})
+			}
+		}
+	}
+	m := sums.draw(slices.Repeat([]int{1}, len(blocks)))
+	m.RowTitle, m.ColumnTitle, m.Notes = "from topic", "to topic", notes
+	return m
+}
+
+// linkMap draws the links with the nodes sorted by their main topics, as in Figure 2 of Balasubramanyan and
+// Cohen (SDM 2011). Within a topic its surest members come first. It is nil for a model without links.
+func linkMap(ctx context.Context, tx *storage.Tx, model models.TopicModel) (*heatMap, error) {
+	members := slices.Clone(model.Linked())
+	if len(members) == 0 {
+		return nil, nil
+	}
+	slices.SortStableFunc(members, func(a, b models.Member) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(b.Probability, a.Probability))
+	})
+	places, sizes := make(map[storage.NodeID]int, len(members)), make([]int, len(model.Shares()))
+	for place, member := range members {
+		places[storage.NodeID(member.Node)] = place
+		sizes[member.Topic]++
+	}
+	sums := newGrid(len(members))
+	links, _ := model.Parts()
+	for _, link := range links {
+		if r := tx.Relation(storage.RelationID(link)); r != nil {
+			if err := sums.addLinks(ctx, tx, r, places); err != nil {
+				return nil, err
+			}
+		}
+	}
+	m := sums.draw(sizes)
+	m.RowTitle, m.ColumnTitle = "sources, by topic", "targets, by topic"
+	return m, nil
+}
+
+func (g grid) addLinks(ctx context.Context, tx *storage.Tx, r *storage.Relation, places map[storage.NodeID]int) error {
+	for edge := range tx.Edges(r.ID) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		row, hasRow := places[edge.Source]
+		if column, hasColumn := places[edge.Target]; hasRow && hasColumn {
+			g.add(row, column, 1)
+			if r.Symmetric {
+				g.add(column, row, 1)
+			}
+		}
+	}
+	return nil
+}
