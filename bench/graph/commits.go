@@ -68,7 +68,7 @@ func alternate(s *suite) (table []harness.Ratio, err error) {
 	}
 	defer func() { err = errors.Join(err, discard()) }()
 	point := mix{"an insert, then two hops", 100, func(db querier, name string) error {
-		find := func(name string) (rows, error) { return db.Query(context.Background(), twoHops, name) }
+		find := func(name string) (harness.Rows, error) { return db.Query(context.Background(), twoHops, name) }
 		return new(digest).ask(find, 1, []string{name})
 	}}
 	whole := mix{"an insert, then the join count", 5, func(db querier, _ string) error { return countKgdb(db, joinCount, new(int64)) }}

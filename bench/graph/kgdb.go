@@ -46,23 +46,15 @@ func (s *suite) openKgdb() (*engine.DB, error) {
 	return engine.Open(file, &engine.Options{ReadOnly: true})
 }
 
-// rows is what the rows of the Go API and of database/sql have in common.
-type rows interface {
-	Next() bool
-	Scan(dest ...any) error
-	Err() error
-	Close() error
-}
-
 // A lookup is a prepared query that takes a node's name.
-type lookup func(name string) (rows, error)
+type lookup func(name string) (harness.Rows, error)
 
 func prepareKgdb(db *engine.DB, query string) (lookup, error) {
 	stmt, err := db.Prepare(context.Background(), query)
-	return func(name string) (rows, error) { return stmt.Query(context.Background(), name) }, err
+	return func(name string) (harness.Rows, error) { return stmt.Query(context.Background(), name) }, err
 }
 
 func prepareSQL(db *sql.DB, query string) (lookup, error) {
 	stmt, err := db.Prepare(query)
-	return func(name string) (rows, error) { return stmt.Query(name) }, err
+	return func(name string) (harness.Rows, error) { return stmt.Query(name) }, err
 }

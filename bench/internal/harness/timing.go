@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -40,8 +41,8 @@ func Alternate(rounds int, rivals ...func() error) ([]time.Duration, error) {
 	return medians, nil
 }
 
-// Middle returns the median of times, which it sorts.
-func Middle(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
+// Middle returns the median of values, which it sorts.
+func Middle[T cmp.Ordered](values []T) T {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
