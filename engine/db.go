@@ -26,6 +26,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -81,7 +82,9 @@ type DB struct {
 
 // Open opens the database at path, creating it if need be. The path "" gives a
 // temporary one. options may be nil.
-func Open(path string, options *Options) (*DB, error) {
+func Open(path string, options *Options) (*DB, error) { return open(path, options, methods()) }
+
+func open(path string, options *Options, methods []models.Method) (*DB, error) {
 	var o Options
 	if options != nil {
 		o = *options
@@ -95,15 +98,15 @@ func Open(path string, options *Options) (*DB, error) {
 	}
 	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, CacheBytes: o.MemoryLimit / 4})
 	if err != nil {
-		return nil, err
+		return nil, openError(path, err)
 	}
 	db := &DB{path: path, scripts: scripts}
 	db.session = session{db: db, files: db.access(o.Files)}
-	db.share(store, o)
+	db.share(store, o, methods)
 	return db, nil
 }
 
-func (db *DB) share(store *storage.DB, o Options) {
+func (db *DB) share(store *storage.DB, o Options, methods []models.Method) {
 	const mostThreads = 256
 	if o.Threads == 0 {
 		o.Threads = runtime.GOMAXPROCS(0)
@@ -113,7 +116,7 @@ func (db *DB) share(store *storage.DB, o Options) {
 		Store: store, Budget: memory, Graphs: graphs.NewCache(memory), Handlers: handlers(),
 		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining, OnNotice: o.OnNotice, OnProgress: o.OnProgress,
 	}
-	catalog := views.NewCatalog(&db.shared, methods())
+	catalog := views.NewCatalog(&db.shared, methods)
 	db.shared.Views = catalog
 	memory.Shed = func() {
 		db.shared.Graphs.Shed()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -92,7 +93,32 @@ func asError(err error) Error {
 	if errors.Is(err, models.ErrMalformed) && !errors.Is(err, ErrCorrupt) {
 		err = fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
-	return Error{Kind: err, Message: err.Error()}
+	return Error{Kind: err, Message: err.Error(), Hint: storageHint(err)}
+}
+
+func storageHint(err error) string {
+	switch {
+	case errors.Is(err, ErrCorrupt):
+		return "restore it from a backup"
+	case errors.Is(err, ErrLocked):
+		return "close it there; only read-only processes share a file"
+	case errors.Is(err, ErrNewerFormat):
+		return "upgrade kgdb"
+	case errors.Is(err, ErrNotDatabase):
+		return "to read a data file, open a database and LOAD it"
+	case errors.Is(err, ErrBusy):
+		return "try again when its transaction has ended"
+	}
+	return ""
+}
+
+// openError names the file that could not be opened.
+func openError(path string, err error) error {
+	e := asError(err)
+	if _, named := errors.AsType[*fs.PathError](err); !named {
+		e.Input.File = path
+	}
+	return &e
 }
 
 // nameRelation words a method's complaint, which knows its relation only by id.
