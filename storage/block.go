@@ -56,10 +56,34 @@ func (b *block) value(i int) []byte {
 	return b[at+1+int(b[at]) : b.end(i)]
 }
 
-// above returns the first index, from low on, whose key is above key.
-func (b *block) above(low int, key []byte) int {
-	for high := b.count(); low < high; {
-		if mid := (low + high) >> 1; bytes.Compare(b.key(mid), key) <= 0 {
+// probe is a key that is searched for, with its first eight bytes as a number.
+// Those settle most comparisons.
+type probe struct {
+	key  []byte
+	lead uint64
+}
+
+func probeFor(key []byte) probe {
+	if len(key) >= 8 {
+		return probe{key, binary.BigEndian.Uint64(key)}
+	}
+	var lead uint64
+	for i, b := range key {
+		lead |= uint64(b) << ((56 - 8*i) & 63)
+	}
+	return probe{key, lead}
+}
+
+// above returns the first index in [low, high) whose key is above p, or high.
+func (b *block) above(low, high int, p probe) int {
+	for low < high {
+		mid := (low + high) >> 1
+		at, lead := b.start(mid), p.lead
+		if at+9 <= blockSize {
+			padding := ^uint64(0) >> (8 * uint(b[at]))
+			lead = binary.BigEndian.Uint64(b[at+1:]) &^ padding
+		}
+		if lead < p.lead || lead == p.lead && bytes.Compare(b.key(mid), p.key) <= 0 {
 			low = mid + 1
 		} else {
 			high = mid
@@ -68,21 +92,28 @@ func (b *block) above(low int, key []byte) int {
 	return low
 }
 
-// search returns the index that key has, or would have.
-func (b *block) search(key []byte) (at int, found bool) {
-	at = b.above(0, key)
-	if at > 0 && bytes.Equal(b.key(at-1), key) {
+// search returns the index that p has, or would have.
+func (b *block) search(p probe) (at int, found bool) {
+	at = b.above(0, b.count(), p)
+	if at > 0 && bytes.Equal(b.key(at-1), p.key) {
 		return at - 1, true
 	}
 	return at, false
 }
 
-// childFor returns the index of the child that covers key. A branch's first
-// key is ignored: that child covers everything below the second.
-func (b *block) childFor(key []byte) int { return b.above(1, key) - 1 }
+// touch reads a byte of each cache line. These loads overlap, where those of a
+// search would wait for memory one after another.
+func (b *block) touch() (sum byte) {
+	for at := 0; at < blockSize; at += 64 {
+		sum += b[at]
+	}
+	return sum
+}
+
+func (b *block) room() int { return b.end(b.count()) - blockHeader - 2*b.count() }
 
 func (b *block) fits(key, value []byte) bool {
-	return blockHeader+2*b.count()+entryOverhead+len(key)+len(value) <= b.end(b.count())
+	return entryOverhead+len(key)+len(value) <= b.room()
 }
 
 // insert adds an entry that fits.
@@ -98,6 +129,22 @@ func (b *block) insert(i int, key, value []byte) {
 	copy(b[at+1:], key)
 	copy(b[at+1+len(key):], value)
 	b[1]++
+}
+
+// splice replaces bytes [from, to) of entry i's value, if there is room.
+func (b *block) splice(i, from, to int, with []byte) bool {
+	growth := len(with) - (to - from)
+	if growth > b.room() {
+		return false
+	}
+	low, at := b.end(b.count()), b.end(i)-len(b.value(i))+from
+	copy(b[low-growth:], b[low:at])
+	copy(b[at-growth:], with)
+	clear(b[low : low+max(0, -growth)])
+	for j := i; j < b.count(); j++ {
+		b.setStart(j, b.start(j)-growth)
+	}
+	return true
 }
 
 func (b *block) remove(i int) {

@@ -36,14 +36,37 @@ func readRef(data []byte) ref {
 // bbolt transaction open, and none can hold up a writer.
 type vertex struct {
 	block    atomic.Pointer[block] // nil until read, and after a leaf is evicted
-	children []*vertex             // set before block
+	children []child               // set before block
 	ref
 	owner  uint64 // the writer that may change it in place
 	dirty  bool   // the stored block is out of date
 	pinned bool   // guarded by store.mu
 }
 
-func newVertex(b *block, children []*vertex, owner uint64) *vertex {
+// child is an entry of a branch. The first child's key is ignored: it covers
+// everything below the second.
+type child struct {
+	lead uint64 // of its key, so that a search seldom needs the branch's block
+	*vertex
+}
+
+// childFor returns the index of the child that covers p.
+func (v *vertex) childFor(p probe) int {
+	low := 1
+	for low < len(v.children) && v.children[low].lead < p.lead {
+		low++
+	}
+	high := low
+	for high < len(v.children) && v.children[high].lead == p.lead {
+		high++
+	}
+	if low == high {
+		return low - 1
+	}
+	return v.block.Load().above(low, high, p) - 1
+}
+
+func newVertex(b *block, children []child, owner uint64) *vertex {
 	v := &vertex{children: children, owner: owner, dirty: true}
 	v.block.Store(b)
 	return v
@@ -55,12 +78,12 @@ func (tx *Tx) root(t table) (*vertex, *block) {
 	if b := v.block.Load(); b != nil {
 		return v, b
 	}
-	return v, tx.store.load(tx.roots[t:t+1], 0)
+	return v, tx.store.load([]child{{vertex: v}}, 0)
 }
 
 // child returns a child of a branch that has been read.
 func (tx *Tx) child(parent *vertex, i int) (*vertex, *block) {
-	v := parent.children[i]
+	v := parent.children[i].vertex
 	if b := v.block.Load(); b != nil {
 		return v, b
 	}
@@ -73,14 +96,14 @@ func (tx *Tx) child(parent *vertex, i int) (*vertex, *block) {
 
 // load reads siblings into the cache and returns the wanted one. Damage to the
 // others is left for whoever needs them.
-func (s *store) load(siblings []*vertex, wanted int) *block {
+func (s *store) load(siblings []child, wanted int) *block {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.trimLocked()
 	err := s.file.read(func(fetch func(ref) *block) {
 		for _, v := range siblings {
 			if v.block.Load() == nil {
-				s.fillLocked(v, fetch(v.ref))
+				s.fillLocked(v.vertex, fetch(v.ref))
 			}
 		}
 	})
@@ -100,22 +123,23 @@ func (s *store) fillLocked(v *vertex, b *block) {
 	}
 	if b.height() > 0 {
 		slab := make([]vertex, b.count())
-		v.children = make([]*vertex, len(slab))
+		v.children = make([]child, len(slab))
 		for i := range slab {
 			slab[i].ref = readRef(b.value(i))
-			v.children[i] = &slab[i]
+			v.children[i] = child{probeFor(b.key(i)).lead, &slab[i]}
 		}
 	}
-	s.cached++
+	s.cached.Add(blockSize)
 	v.block.Store(b)
 }
 
 // trimLocked drops every leaf that can be read again, once the cache is full.
 func (s *store) trimLocked() {
-	if s.cached < s.capacity {
+	if s.cached.Load() < s.capacity {
 		return
 	}
-	s.cached = 0
+	s.cached.Store(0)
+	s.texts.Store(nil)
 	for _, root := range s.roots {
 		if root != nil { // there are none while the file is being opened
 			root.evict()
@@ -153,6 +177,6 @@ func (s *store) adopt(roots [tables]*vertex, blocks int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.roots = roots
-	s.cached += blocks
+	s.cached.Add(int64(blocks) * blockSize)
 	s.trimLocked()
 }

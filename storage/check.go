@@ -22,7 +22,7 @@ func (tx *Tx) Check(ctx context.Context) error {
 		c := checker{job: job{ctx: ctx}, Tx: tx, seed: maphash.MakeSeed()}
 		for t := range tables {
 			root, b := tx.root(t)
-			c.checkStored([]*vertex{root})
+			c.checkStored([]child{{vertex: root}})
 			c.checkTree(root, b, nil, nil)
 		}
 		c.checkNames()
@@ -48,7 +48,7 @@ func expect(holds bool, problem string) {
 }
 
 // checkStored reads blocks from the file again, whether or not they are cached.
-func (c *checker) checkStored(vertices []*vertex) {
+func (c *checker) checkStored(vertices []child) {
 	c.store.mu.Lock()
 	defer c.store.mu.Unlock()
 	var bad error
@@ -87,13 +87,11 @@ func (c *checker) checkTree(v *vertex, b *block, lower, upper []byte) {
 
 func (c *checker) checkNames() {
 	var sum uint64
-	for n, first := range c.texts(0) {
-		c.poll(int(n))
-		expect(n < c.nodeBound, "a node's id is out of range")
+	for node := range c.storedNodes(0) {
+		c.poll(int(node.ID))
+		expect(node.ID < c.nodeBound, "a node's id is out of range")
 		var key nameKey
-		id := n.key()
-		node := c.decodeNode(n, c.complete(textTable, id[:], first))
-		sum += maphash.Bytes(c.seed, key.of(node.Type, string(node.Name))) * (2*uint64(n) + 1)
+		sum += maphash.Bytes(c.seed, key.of(node.Type, string(node.Name))) * (2*uint64(node.ID) + 1)
 	}
 	for key, value := range c.entries(nameTable, nil) {
 		d := decoder(value)

@@ -53,6 +53,8 @@ const (
 	// minChunk triples or fewer stay with the chunk before them, so that single
 	// inserts do not shed a tiny chunk each.
 	minChunk = 10
+	// maxChunkSize is how far single inserts grow a chunk before it is cut again.
+	maxChunkSize = chunkSize * 3 / 2
 )
 
 // appendChunk encodes a chunk from the front of triples and returns how many it took.
@@ -121,6 +123,14 @@ func (r *chunkReader) readWeight() {
 	d := decoder(r.data[r.at:])
 	r.weight = d.weight()
 	r.at = len(r.data) - len(d)
+}
+
+// appendNext encodes a triple as it would follow another in r's chunk.
+func (r *chunkReader) appendNext(dst []byte, from, to triple) []byte {
+	if dst = appendGap(dst, from, to); r.weighted {
+		return appendWeight(dst, to.weight)
+	}
+	return dst
 }
 
 // advance moves to the next triple, if the chunk has one.

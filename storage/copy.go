@@ -122,10 +122,14 @@ func (tx *Tx) copyTo(ctx context.Context, empty *snapshot) (copied *snapshot, er
 		c.copyTriples(rowTable)
 		c.copyTriples(edgeTable)
 		live := tx.liveSet(c.job)
-		c.copyEntries(textTable, func(key, _ decoder) bool { return live.has(NodeID(key.uint32())) })
-		c.copyEntries(nameTable, func(_, value decoder) bool { return live.has(NodeID(value.number())) })
+		for node := range tx.storedNodes(0) {
+			if c.step(); live.has(node.ID) {
+				c.to.appendNode(node.ID, node.Type, string(node.Name))
+			}
+		}
+		c.copyEntries(nameTable, func(value decoder) bool { return live.has(NodeID(value.number())) })
 		for _, t := range []table{catalogTable, blobTable} {
-			c.copyEntries(t, func(_, _ decoder) bool { return true })
+			c.copyEntries(t, func(decoder) bool { return true })
 		}
 		copied = c.to.snapshot
 		copied.catalog, copied.version, copied.nodeBound = tx.catalog, tx.version, tx.nodeBound
@@ -151,8 +155,7 @@ func (c *copier) copyTriples(t table) {
 	var s scanner
 	for s.start(c.from, t, triple{}); s.run != noRun; s.next() {
 		c.step()
-		editor := c.to.writer.editor(t)
-		editor.put(s.triple, editor.take(s.triple))
+		c.to.writer.editor(t).set(s.triple)
 	}
 	c.to.writer.editor(t).close()
 }
@@ -164,9 +167,9 @@ func (w *writer) editor(t table) *editor {
 	return &w.edges
 }
 
-func (c *copier) copyEntries(t table, keep func(key, value decoder) bool) {
+func (c *copier) copyEntries(t table, keep func(value decoder) bool) {
 	for key, value := range c.from.entries(t, nil) {
-		if c.step(); keep(key, value) {
+		if c.step(); keep(value) {
 			c.to.put(t, key, value)
 		}
 	}

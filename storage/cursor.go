@@ -12,57 +12,81 @@ type table uint8
 const (
 	rowTable     table = iota // (node, step, neighbour) -> weight
 	edgeTable                 // (relation, source, target) -> weight
-	textTable                 // node -> type, name
+	textTable                 // node -> type and name
 	nameTable                 // name, type -> node
 	catalogTable              // types, relations and their counts
 	blobTable
 	tables
 )
 
-// leaf is a block at the bottom of a tree, with the keys that it covers:
-// lower <= key < upper, where nil means no bound.
+// leaf is a block at the bottom of a tree. It covers the keys from lower up to upper.
 type leaf struct {
 	vertex       *vertex
 	block        *block
-	lower, upper []byte
+	lower, upper bound
 }
 
-func (l *leaf) covers(key []byte) bool {
-	return l.block != nil && bytes.Compare(l.lower, key) <= 0 && (l.upper == nil || bytes.Compare(key, l.upper) < 0)
+// bound is a key in a branch. Without a branch it is no bound.
+type bound struct {
+	branch *block
+	at     int
+	lead   uint64
 }
 
-// find returns the leaf that covers key. Nearby keys cost no descent.
-func (tx *Tx) find(t table, key []byte) *leaf {
-	recent := &tx.recent[t]
-	if !recent.covers(key) {
-		*recent = tx.descend(t, key, false)
+func (b *bound) probe() probe { return probe{b.branch.key(b.at), b.lead} }
+
+func (b *bound) above(p probe) bool {
+	return b.lead > p.lead || b.lead == p.lead && bytes.Compare(b.branch.key(b.at), p.key) > 0
+}
+
+func (l *leaf) covers(p probe) bool {
+	return l.block != nil && (l.lower.branch == nil || !l.lower.above(p)) && (l.upper.branch == nil || l.upper.above(p))
+}
+
+// places is where a transaction has just been, so that nearby keys cost no descent.
+type places struct {
+	recent [tables]leaf
+	// rows is at the start of the first row from rowsAt on, unless that is noNode.
+	rows    scanner
+	rowsAt  NodeID
+	touched byte // keeps the compiler from dropping block.touch
+}
+
+// find returns the leaf that covers p.
+func (tx *Tx) find(t table, p probe) *leaf {
+	recent := &tx.here().recent[t]
+	if !recent.covers(p) {
+		tx.descend(recent, t, p, false)
 	}
 	return recent
 }
 
-// descend returns the leaf that covers key, or with before, what is just below key.
-func (tx *Tx) descend(t table, key []byte, before bool) (l leaf) {
-	l.vertex, l.block = tx.root(t)
-	for l.block.height() > 0 {
-		i := l.block.childFor(key)
-		if before && i > 0 && bytes.Equal(l.block.key(i), key) {
+// descend finds the leaf that covers p, or with before, what is just below p.
+func (tx *Tx) descend(dst *leaf, t table, p probe, before bool) {
+	var lower, upper bound
+	v, b := tx.root(t)
+	for v.children != nil {
+		i := v.childFor(p)
+		if before && i > 0 && bytes.Equal(b.key(i), p.key) {
 			i--
 		}
 		if i > 0 {
-			l.lower = l.block.key(i)
+			lower = bound{b, i, v.children[i].lead}
 		}
-		if i+1 < l.block.count() {
-			l.upper = l.block.key(i + 1)
+		if i+1 < len(v.children) {
+			upper = bound{b, i + 1, v.children[i+1].lead}
 		}
-		l.vertex, l.block = tx.child(l.vertex, i)
+		v, b = tx.child(v, i)
 	}
-	return l
+	tx.here().touched = b.touch()
+	*dst = leaf{v, b, lower, upper}
 }
 
 // get returns the value of key, which is valid until the next write.
 func (tx *Tx) get(t table, key []byte) ([]byte, bool) {
-	b := tx.find(t, key).block
-	if at, found := b.search(key); found {
+	p := probeFor(key)
+	b := tx.find(t, p).block
+	if at, found := b.search(p); found {
 		return b.value(at), true
 	}
 	return nil, false
@@ -78,16 +102,18 @@ type cursor struct {
 
 // seek returns a cursor at the first entry that is not below key.
 func (tx *Tx) seek(t table, key []byte) cursor {
-	c := cursor{leaf: *tx.find(t, key), tx: tx, table: t}
-	c.at, _ = c.block.search(key)
+	p := probeFor(key)
+	c := cursor{leaf: *tx.find(t, p), tx: tx, table: t}
+	c.at, _ = c.block.search(p)
 	c.settle()
 	return c
 }
 
 // floor returns a cursor at the last entry that is not above key, or else at the first.
 func (tx *Tx) floor(t table, key []byte) cursor {
-	c := cursor{leaf: *tx.find(t, key), tx: tx, table: t}
-	c.at = c.block.above(0, key)
+	p := probeFor(key)
+	c := cursor{leaf: *tx.find(t, p), tx: tx, table: t}
+	c.at = c.block.above(0, c.block.count(), p)
 	c.previous()
 	return c
 }
@@ -102,18 +128,19 @@ func (c *cursor) next() {
 }
 
 func (c *cursor) settle() {
-	for c.at >= c.block.count() && c.upper != nil {
-		c.leaf, c.at = c.tx.descend(c.table, c.upper, false), 0
+	for c.at >= c.block.count() && c.upper.branch != nil {
+		c.tx.descend(&c.leaf, c.table, c.upper.probe(), false)
+		c.at = 0
 	}
 }
 
 // previous steps back, unless the cursor is at the first entry.
 func (c *cursor) previous() bool {
 	for c.at == 0 {
-		if len(c.lower) == 0 {
+		if c.lower.branch == nil {
 			return false
 		}
-		c.leaf = c.tx.descend(c.table, c.lower, true)
+		c.tx.descend(&c.leaf, c.table, c.lower.probe(), true)
 		c.at = c.block.count()
 	}
 	c.at--

@@ -36,6 +36,7 @@ type DB struct {
 	turn      chan struct{} // full while there is a writer
 	stamps    atomic.Uint64
 	adjacency adjacencyCache
+	places    sync.Pool
 
 	mu      sync.RWMutex
 	current *snapshot // nil once closed
@@ -47,14 +48,16 @@ type store struct {
 	file      *file
 	users     atomic.Int64
 	nodeTypes typeCache
+	texts     atomic.Pointer[textDirectory]
 
-	mu               sync.Mutex // guards the filling and trimming of the cache
-	roots            [tables]*vertex
-	cached, capacity int // in blocks
+	mu       sync.Mutex // guards the filling and trimming of the cache
+	roots    [tables]*vertex
+	cached   atomic.Int64 // bytes
+	capacity int64
 }
 
 func (db *DB) newStore(f *file) *store {
-	s := &store{file: f, capacity: int(max(1, db.options.CacheBytes/2/blockSize))}
+	s := &store{file: f, capacity: db.options.CacheBytes / 2}
 	s.users.Store(1)
 	return s
 }
@@ -69,6 +72,7 @@ func (s *store) release() {
 // temporary database.
 func Open(path string, options Options) (*DB, error) {
 	db := &DB{options: options.withDefaults(), turn: make(chan struct{}, 1)}
+	db.places.New = func() any { return new(places) }
 	db.adjacency.limit = db.options.CacheBytes / 2
 	if err := Guard(func() error { return db.open(path) }); err != nil {
 		return nil, err
@@ -144,7 +148,7 @@ func (db *DB) begin() (*Tx, error) {
 		return nil, ErrClosed
 	}
 	db.current.store.users.Add(1)
-	return &Tx{snapshot: db.current, base: db.current, db: db}, nil
+	return db.newTx(db.current), nil
 }
 
 func (db *DB) awaitTurn(ctx context.Context) error {

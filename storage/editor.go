@@ -1,5 +1,7 @@
 package storage
 
+import "slices"
+
 // editor changes the triples of a table in ascending order, rewriting each
 // chunk that it touches once. For every key, call take and then put, and close
 // at the end.
@@ -51,6 +53,73 @@ func (e *editor) put(t triple, was float64) {
 	}
 }
 
+// site is what an edit found: the weight stored under its key, and if it added
+// or deleted a triple, the runs of those on either side, or noRun.
+type site struct {
+	was           float64
+	before, after uint64
+}
+
+// set is take and put.
+func (e *editor) set(t triple) site {
+	at := site{was: e.take(t)}
+	if present(at.was) != present(t.weight) {
+		at.before, at.after = e.around(t)
+	}
+	e.put(t, at.was)
+	return at
+}
+
+// setOne is set and close.
+func (e *editor) setOne(t triple) site {
+	at, done := e.insertInPlace(t)
+	if !done {
+		at = e.set(t)
+		e.close()
+	}
+	return at
+}
+
+// insertInPlace adds a triple to a chunk by changing only the bytes that
+// concern it and the next. It leaves every other case to set.
+func (e *editor) insertInPlace(t triple) (at site, done bool) {
+	key := t.key()
+	c := e.tx.floor(e.table, key[:])
+	if t.weight == 0 || !c.valid() {
+		return at, false
+	}
+	var r chunkReader
+	r.open(c.key(), c.value())
+	first, before, from := r.triple, r.triple, 0
+	for more := true; more && r.below(t); more = r.advance() {
+		before, from = r.triple, r.at
+	}
+	if r.is(t) || from == 0 || len(r.data) > maxChunkSize || t.weight != 1 && !r.weighted {
+		return site{was: t.weight}, r.triple == t
+	}
+	e.buffer = r.appendNext(e.buffer[:0], before, t)
+	at = site{before: before.run, after: r.run}
+	if from < r.at {
+		e.buffer = r.appendNext(e.buffer, t, r.triple)
+	} else {
+		at.after = c.nextKey().run
+	}
+	key = first.key()
+	if b := e.tx.findOwn(e.table, probeFor(key[:])); !b.splice(c.at, from, r.at, e.buffer) {
+		e.buffer = append(slices.Insert(e.buffer, 0, r.data[:from]...), r.data[r.at:]...)
+		e.tx.put(e.table, key[:], e.buffer)
+	}
+	return at, true
+}
+
+// nextKey returns the first triple of the chunk after c's.
+func (c cursor) nextKey() triple {
+	if c.next(); !c.valid() {
+		return triple{run: noRun}
+	}
+	return tripleOf(c.key())
+}
+
 // around returns the runs of the triples on either side of the key just taken, or noRun.
 func (e *editor) around(key triple) (before, after uint64) {
 	after = e.limit.run
@@ -94,9 +163,7 @@ func (e *editor) open(at triple) {
 	for more := true; more; more = r.advance() {
 		e.old = append(e.old, r.triple)
 	}
-	if c.next(); c.valid() {
-		e.limit = tripleOf(c.key())
-	}
+	e.limit = c.nextKey()
 }
 
 func (e *editor) close() {

@@ -60,7 +60,7 @@ func (db *DB) restore(s *store, head decoder) *snapshot {
 		stored.roots[t] = &vertex{ref: readRef(head.bytes(refSize))}
 	}
 	stored.checkpoint = stored.appendCheckpoint(nil)
-	tx := &Tx{snapshot: stored, base: stored, db: db}
+	tx := db.newTx(stored)
 	stored.catalog = tx.readCatalog()
 	if len(head) > 0 {
 		tx.startWriting()
@@ -101,7 +101,7 @@ func (db *DB) initialise(s *store) *snapshot {
 
 // privateWriter starts a writer, outside the queue, whose save stores the trees.
 func (db *DB) privateWriter(base *snapshot) *Tx {
-	tx := &Tx{base: base, db: db}
+	tx := db.newTx(base)
 	tx.startWriting()
 	tx.writer.unlogged = true
 	return tx

@@ -89,7 +89,8 @@ func (tx *Tx) mergeEdges(work job, list *edgeList, keepHighest bool) (added, rew
 		if keepHighest {
 			e.Weight = max(e.Weight, was)
 		}
-		if tx.putEdge(e, was); e.Weight != was {
+		if editor.put(e.triple(), was); e.Weight != was {
+			tx.countEdge(e, was)
 			changed = append(changed, r)
 			reweighted += present(was)
 		}
@@ -113,20 +114,21 @@ func (tx *Tx) mergeRows(work job, forward, backward []record, weights []float64)
 		s := tx.relations[r[relationField]].step(d)
 		return arcOf(NodeID(r[sourceField+d]), s, NodeID(r[targetField-d]), weights[r[weightField]])
 	}
+	rows := &tx.writer.rows
 	out, in := next(forward, Forward), next(backward, Backward)
 	for i := 0; out.run != noRun || in.run != noRun; i++ {
 		work.poll(i)
 		if out.below(in) {
-			tx.setArc(out)
+			tx.countArc(out, rows.set(out))
 			forward = forward[1:]
 			out = next(forward, Forward)
 			continue
 		}
 		if !in.is(out) { // a symmetric loop is in both lists
-			tx.setArc(in)
+			tx.countArc(in, rows.set(in))
 		}
 		backward = backward[1:]
 		in = next(backward, Backward)
 	}
-	tx.writer.rows.close()
+	rows.close()
 }

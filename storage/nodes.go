@@ -8,30 +8,13 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 )
 
 // noNode is above every node id.
 const noNode NodeID = math.MaxUint32
 
-// Node is a node met in a scan. Name is valid until the scan goes on.
-type Node struct {
-	ID   NodeID
-	Type TypeID
-	Name []byte
-}
-
-type (
-	textKey [4]byte
-	// nameKey has room for a stem and a type.
-	nameKey [maxStem + binary.MaxVarintLen32]byte
-)
-
-func (n NodeID) key() (key textKey) {
-	binary.BigEndian.PutUint32(key[:], uint32(n))
-	return key
-}
+// nameKey has room for a key of the name table: a stem and a type.
+type nameKey [maxStem + binary.MaxVarintLen32]byte
 
 // of doubles the type, so that its first byte is never the mark of a digest.
 func (k *nameKey) of(typ TypeID, name string) []byte {
@@ -107,49 +90,11 @@ func (tx *Tx) intern(typ TypeID, name string) NodeID {
 	tx.nodeBound++
 	w.buffer = binary.AppendUvarint(w.buffer[:0], uint64(n))
 	tx.put(nameTable, key, w.buffer)
-	w.buffer = append(binary.AppendUvarint(w.buffer[:0], uint64(typ)), name...)
-	id := n.key()
-	tx.putLong(textTable, id[:], w.buffer)
+	tx.appendNode(n, typ, name)
 	tx.logNode(typ, name)
 	tx.noteType(n, typ)
 	return n
 }
-
-// node reads n's type and name. Compact forgets those of nodes that are not live.
-func (tx *Tx) node(n NodeID) Node {
-	key := n.key()
-	value, ok := tx.getLong(textTable, key[:])
-	if !ok {
-		return Node{ID: n}
-	}
-	return tx.decodeNode(n, value)
-}
-
-func (tx *Tx) decodeNode(n NodeID, value decoder) Node {
-	typ := value.number()
-	if typ >= uint64(len(tx.types)) {
-		malformed()
-	}
-	return Node{n, TypeID(typ), value}
-}
-
-// Text returns a node as it prints: "type:name", or the name alone.
-func (tx *Tx) Text(n NodeID) string {
-	var buffer [128]byte
-	return string(tx.AppendText(buffer[:0], n))
-}
-
-// AppendText appends Text(n) to dst. Ascending ids are quickest.
-func (tx *Tx) AppendText(dst []byte, n NodeID) []byte {
-	node := tx.node(n)
-	if node.Type != Untyped {
-		dst = append(append(dst, tx.types[node.Type].Name...), ':')
-	}
-	return append(dst, node.Name...)
-}
-
-// Name returns a node's text without its type.
-func (tx *Tx) Name(n NodeID) string { return string(tx.node(n).Name) }
 
 // NodeBound is above every node id.
 func (tx *Tx) NodeBound() int { return int(tx.nodeBound) }
@@ -160,92 +105,6 @@ func (tx *Tx) NodeCount() (count int) {
 		count += typ.Nodes
 	}
 	return count
-}
-
-// typedNode remembers the type of a node that a writer has just met, since it
-// is about to need it for the counts.
-type typedNode struct {
-	above NodeID // the node's id + 1
-	typ   TypeID
-}
-
-func (tx *Tx) noteType(n NodeID, typ TypeID) {
-	if w := tx.writer; w != nil {
-		w.met[int(n)%len(w.met)] = typedNode{n + 1, typ}
-	}
-}
-
-// TypeOf returns a node's type.
-func (tx *Tx) TypeOf(n NodeID) TypeID {
-	if w := tx.writer; w != nil && w.met[int(n)%len(w.met)].above == n+1 {
-		return w.met[int(n)%len(w.met)].typ
-	}
-	if known := tx.store.nodeTypes.known.Load(); known != nil && n < min(tx.base.nodeBound, NodeID(len(*known))) {
-		return (*known)[n]
-	}
-	key := n.key()
-	value, ok := tx.get(textTable, key[:])
-	if !ok {
-		return Untyped
-	}
-	typ := tx.decodeNode(n, value).Type
-	tx.noteType(n, typ)
-	return typ
-}
-
-// typeCache holds the types of committed nodes. They never change, so every
-// snapshot of a file shares one list, which only grows.
-type typeCache struct {
-	growing sync.Mutex
-	known   atomic.Pointer[[]TypeID]
-}
-
-// NodeTypes returns the type of every id below NodeBound. Do not modify it.
-func (tx *Tx) NodeTypes() []TypeID {
-	cache, committed := &tx.store.nodeTypes, tx.base.nodeBound
-	cache.growing.Lock()
-	defer cache.growing.Unlock()
-	var types []TypeID
-	if known := cache.known.Load(); known != nil {
-		types = *known
-	}
-	if len(types) < int(committed) {
-		grown := tx.extendTypes(types, committed)
-		cache.known.Store(&grown)
-		types = grown
-	}
-	if tx.nodeBound == committed {
-		return types[:committed:committed]
-	}
-	if tx.writer.nodeTypes == nil {
-		tx.writer.nodeTypes = types[:committed:committed]
-	}
-	tx.writer.nodeTypes = tx.extendTypes(tx.writer.nodeTypes, tx.nodeBound)
-	return slices.Clip(tx.writer.nodeTypes)
-}
-
-func (tx *Tx) extendTypes(types []TypeID, bound NodeID) []TypeID {
-	from := NodeID(len(types))
-	types = append(types, make([]TypeID, bound-from)...)
-	for n, first := range tx.texts(from) {
-		if n >= bound {
-			break
-		}
-		types[n] = tx.decodeNode(n, first).Type
-	}
-	return types
-}
-
-// texts yields the first piece of each stored text, live or not, from an id on.
-func (tx *Tx) texts(from NodeID) iter.Seq2[NodeID, []byte] {
-	return func(yield func(NodeID, []byte) bool) {
-		start := from.key()
-		for c := tx.seek(textTable, start[:]); c.valid(); c.next() {
-			if key := c.key(); len(key) == len(start) && !yield(NodeID(binary.BigEndian.Uint32(key)), c.value()) {
-				return
-			}
-		}
-	}
 }
 
 // liveTest returns Live, or something cheaper for a scan if every node is live.
@@ -260,8 +119,8 @@ func (tx *Tx) liveTest() func(NodeID) bool {
 func (tx *Tx) Nodes() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		live := tx.liveTest()
-		for n, first := range tx.texts(0) {
-			if key := n.key(); live(n) && !yield(tx.decodeNode(n, tx.complete(textTable, key[:], first))) {
+		for node := range tx.storedNodes(0) {
+			if live(node.ID) && !yield(node) {
 				return
 			}
 		}
@@ -321,11 +180,7 @@ func (tx *Tx) decodeName(key []byte, value decoder) Node {
 		return tx.node(n)
 	}
 	d := decoder(rest)
-	typ := d.number() >> 1
-	if typ >= uint64(len(tx.types)) {
-		malformed()
-	}
-	return Node{n, TypeID(typ), name}
+	return Node{n, tx.checkedType(d.number() >> 1), name}
 }
 
 func (tx *Tx) sortByType(nodes []Node) {

@@ -25,44 +25,46 @@ func (w *writer) own(v *vertex, b *block) *vertex {
 	return mine
 }
 
-// ownPath makes the leaf that covers key, and all above it, this writer's own.
+// ownPath makes the leaf that covers p, and all above it, this writer's own.
 // It returns the way there.
-func (tx *Tx) ownPath(t table, key []byte) []turn {
+func (tx *Tx) ownPath(t table, p probe) []turn {
 	w := tx.writer
 	v := w.own(tx.root(t))
 	tx.roots[t], w.path = v, w.path[:0]
 	for v.children != nil {
-		i := v.block.Load().childFor(key)
+		i := v.childFor(p)
 		w.path = append(w.path, turn{v, i})
-		v.children[i] = w.own(tx.child(v, i))
-		v = v.children[i]
+		v.children[i].vertex = w.own(tx.child(v, i))
+		v = v.children[i].vertex
 	}
 	// The bounds still hold, though they may now point into replaced branches.
 	tx.recent[t].vertex, tx.recent[t].block = v, v.block.Load()
 	return w.path
 }
 
-// findOwn is find for a leaf that is about to change.
-func (tx *Tx) findOwn(t table, key []byte) *leaf {
-	l := tx.find(t, key)
+// findOwn returns the leaf that covers p, ready to be changed.
+func (tx *Tx) findOwn(t table, p probe) *block {
+	l := tx.find(t, p)
 	if l.vertex.owner != tx.writer.stamp {
-		tx.ownPath(t, key)
+		tx.ownPath(t, p)
 	}
-	return l
+	return l.block
 }
 
 // put sets the value of key. Together they must not pass maxEntry.
 func (tx *Tx) put(t table, key, value []byte) {
-	for {
-		b := tx.findOwn(t, key).block
-		at := b.count()
-		if at > 0 && bytes.Compare(key, b.key(at-1)) <= 0 {
-			var found bool
-			if at, found = b.search(key); found {
-				b.remove(at)
-			}
+	for p := probeFor(key); ; {
+		b := tx.findOwn(t, p)
+		at, found := b.count(), false
+		if at > 0 && bytes.Compare(key, b.key(at-1)) <= 0 { // else it is appended
+			at, found = b.search(p)
 		}
-		if b.fits(key, value) {
+		switch {
+		case found && b.splice(at, 0, len(b.value(at)), value):
+			return
+		case found:
+			b.remove(at)
+		case b.fits(key, value):
 			b.insert(at, key, value)
 			return
 		}
@@ -73,7 +75,7 @@ func (tx *Tx) put(t table, key, value []byte) {
 // splitLeaf makes room for key at index at of its leaf. Appending leaves full
 // blocks behind, and a large entry gets a block to itself.
 func (tx *Tx) splitLeaf(t table, key []byte, at int, large bool) {
-	path := tx.ownPath(t, key)
+	path := tx.ownPath(t, probeFor(key))
 	b := tx.recent[t].block
 	tx.recent[t] = leaf{}
 	if at < b.count() && b.count() > 1 && !large {
@@ -93,7 +95,7 @@ func (tx *Tx) addSibling(t table, path []turn, key []byte, v *vertex) {
 	if len(path) == 0 {
 		top := &block{v.block.Load().height() + 1}
 		top.insert(0, nil, unstored[:])
-		tx.roots[t] = newVertex(top, []*vertex{tx.roots[t]}, tx.writer.stamp)
+		tx.roots[t] = newVertex(top, []child{{vertex: tx.roots[t]}}, tx.writer.stamp)
 		path = []turn{{tx.roots[t], 0}}
 	}
 	parent, at := path[len(path)-1].branch, path[len(path)-1].child+1
@@ -110,19 +112,20 @@ func (tx *Tx) addSibling(t table, path []turn, key []byte, v *vertex) {
 		}
 	}
 	parent.block.Load().insert(at, key, unstored[:])
-	parent.children = slices.Insert(parent.children, at, v)
+	parent.children = slices.Insert(parent.children, at, child{probeFor(key).lead, v})
 }
 
 // remove deletes key and reports whether it was there. Blocks go when they are
 // empty; Compact packs those that are merely sparse.
 func (tx *Tx) remove(t table, key []byte) bool {
-	at, found := tx.find(t, key).block.search(key)
+	p := probeFor(key)
+	at, found := tx.find(t, p).block.search(p)
 	if !found {
 		return false
 	}
-	b := tx.findOwn(t, key).block
+	b := tx.findOwn(t, p)
 	if b.remove(at); b.count() == 0 {
-		tx.prune(t, tx.ownPath(t, key))
+		tx.prune(t, tx.ownPath(t, p))
 	}
 	return true
 }
@@ -131,7 +134,7 @@ func (tx *Tx) remove(t table, key []byte) bool {
 func (tx *Tx) prune(t table, path []turn) {
 	tx.recent[t] = leaf{}
 	for _, up := range slices.Backward(path) {
-		tx.free(up.branch.children[up.child])
+		tx.free(up.branch.children[up.child].vertex)
 		up.branch.block.Load().remove(up.child)
 		up.branch.children = slices.Delete(up.branch.children, up.child, up.child+1)
 		if len(up.branch.children) > 0 {
@@ -156,23 +159,35 @@ type storedBlock struct {
 	block *block
 }
 
-// seal gives ids and checksums to the changed blocks at and below v, children
-// first, and adds them to out. It returns the vertex that takes v's place.
-func (tx *Tx) seal(v *vertex, out *[]storedBlock) *vertex {
-	if !v.dirty {
-		return v
+// seal gives ids and checksums to the changed blocks and returns them. It goes
+// level by level, so that branches, which change most often, share pages.
+func (tx *Tx) seal(t table, out []storedBlock) []storedBlock {
+	w, root := tx.writer, tx.roots[t]
+	if !root.dirty {
+		return out
 	}
-	v = tx.writer.own(v, v.block.Load()) // an earlier snapshot may share it
-	b := v.block.Load()
-	for i, child := range v.children {
-		v.children[i] = tx.seal(child, out)
-		v.children[i].append(b.value(i)[:0])
+	tx.roots[t] = w.own(root, root.block.Load()) // an earlier snapshot may share it
+	changed := []*vertex{tx.roots[t]}
+	for i := 0; i < len(changed); i++ {
+		v := changed[i]
+		if v.id == 0 {
+			tx.lastBlock++
+			v.id = tx.lastBlock
+		}
+		for j, child := range v.children {
+			if child.dirty {
+				v.children[j].vertex = w.own(child.vertex, child.block.Load())
+				changed = append(changed, v.children[j].vertex)
+			}
+		}
 	}
-	if v.id == 0 {
-		tx.lastBlock++
-		v.id = tx.lastBlock
+	for _, v := range slices.Backward(changed) {
+		b := v.block.Load()
+		for j, child := range v.children {
+			child.append(b.value(j)[:0])
+		}
+		v.sum, v.dirty = checksum(b[:]), false
+		out = append(out, storedBlock{v.id, b})
 	}
-	v.sum, v.dirty = checksum(b[:]), false
-	*out = append(*out, storedBlock{v.id, b})
-	return v
+	return out
 }

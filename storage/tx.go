@@ -25,11 +25,21 @@ type Tx struct {
 	base      *snapshot // as tx found it
 	db        *DB
 	writer    *writer // nil in a reader
-	ended     bool
+	*places           // nil once tx has ended
+}
 
-	recent [tables]leaf
-	rows   *scanner // if not nil, at the start of the first row from rowsAt on
-	rowsAt NodeID
+func (db *DB) newTx(base *snapshot) *Tx {
+	tx := &Tx{snapshot: base, base: base, db: db, places: db.places.Get().(*places)}
+	tx.rowsAt = noNode
+	return tx
+}
+
+// here returns tx's places, or fails if tx has ended.
+func (tx *Tx) here() *places {
+	if tx.places == nil {
+		fail(ErrClosed)
+	}
+	return tx.places
 }
 
 // writer is the state that only a writing transaction has.
@@ -44,6 +54,7 @@ type writer struct {
 
 	edges, rows editor
 	met         [64]typedNode
+	lastGroup   openGroup
 	nodeTypes   []TypeID
 	adjacency   adjacencyCache
 	path        []turn
@@ -65,7 +76,7 @@ func (tx *Tx) startWriting() {
 // write returns the writer's state, or fails if tx may not write.
 func (tx *Tx) write() *writer {
 	switch {
-	case tx.ended:
+	case tx.places == nil:
 		fail(ErrClosed)
 	case tx.writer == nil:
 		fail(ErrReadOnly)
@@ -110,7 +121,7 @@ func (tx *Tx) Writes() uint64 {
 
 // Commit makes the writes durable and ends the transaction.
 func (tx *Tx) Commit() error {
-	if tx.ended {
+	if tx.places == nil {
 		return ErrClosed
 	}
 	defer tx.Rollback()
@@ -133,8 +144,8 @@ func (tx *Tx) save() error {
 	}
 	var change fileChange
 	if w.unlogged {
-		for t, root := range tx.roots {
-			tx.roots[t] = tx.seal(root, &change.blocks)
+		for t := range tables {
+			change.blocks = tx.seal(t, change.blocks)
 		}
 		slices.SortFunc(change.blocks, func(a, b storedBlock) int { return cmp.Compare(a.id, b.id) })
 		change.freed = tx.freed
@@ -151,10 +162,12 @@ func (tx *Tx) save() error {
 
 // Rollback ends the transaction, if it has not ended, and drops its writes.
 func (tx *Tx) Rollback() {
-	if tx.ended {
+	if tx.places == nil {
 		return
 	}
-	tx.ended = true
+	*tx.places = places{}
+	tx.db.places.Put(tx.places)
+	tx.places = nil
 	tx.store.release()
 	if tx.writer != nil {
 		<-tx.db.turn

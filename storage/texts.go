@@ -1,0 +1,181 @@
+package storage
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+	"sync/atomic"
+)
+
+// The text table holds nodes in groups with consecutive ids. A group's key is
+// its first id, and its value a type, a length and a name for each node. A node
+// that is longer than groupSize has a group to itself, in pieces if need be.
+
+// groupSize bounds the search within a group.
+const groupSize = 340
+
+type textKey [4]byte
+
+func (n NodeID) key() (key textKey) {
+	binary.BigEndian.PutUint32(key[:], uint32(n))
+	return key
+}
+
+// Node is a node met in a scan. Name is valid until the scan goes on.
+type Node struct {
+	ID   NodeID
+	Type TypeID
+	Name []byte
+}
+
+// openGroup is the last group of the text table.
+type openGroup struct {
+	first, next NodeID
+	value       []byte
+}
+
+// appendNode stores a node whose id is above all that are stored.
+func (tx *Tx) appendNode(n NodeID, typ TypeID, name string) {
+	g := &tx.writer.lastGroup
+	if g.value == nil {
+		tx.readLastGroup(g, n)
+	}
+	var buffer [2 * binary.MaxVarintLen32]byte
+	fields := appendNumbers(buffer[:0], uint64(typ), uint64(len(name)))
+	if n != g.next || len(g.value) == 0 || len(g.value)+len(fields)+len(name) > tx.groupLimit(g) {
+		g.first, g.value = n, g.value[:0]
+	}
+	g.next, g.value = n+1, append(append(g.value, fields...), name...)
+	key := g.first.key()
+	tx.putLong(textTable, key[:], g.value)
+}
+
+// groupLimit ends a group with its block, so that blocks are full.
+func (tx *Tx) groupLimit(g *openGroup) int {
+	key := g.first.key()
+	room := tx.find(textTable, probeFor(key[:])).block.room()
+	return min(groupSize, len(g.value)+room)
+}
+
+func (tx *Tx) readLastGroup(g *openGroup, above NodeID) {
+	key := above.key()
+	c := tx.floor(textTable, key[:])
+	if !c.valid() || len(c.key()) != len(key) || len(c.value()) > groupSize {
+		return
+	}
+	g.first, g.value = NodeID(binary.BigEndian.Uint32(c.key())), append(g.value, c.value()...)
+	g.next = g.first
+	for group := decoder(g.value); len(group) > 0; g.next++ {
+		tx.nextNode(&group, g.next)
+	}
+}
+
+func (tx *Tx) nextNode(group *decoder, n NodeID) Node {
+	return Node{n, tx.checkedType(group.number()), group.bytes(group.number())}
+}
+
+// storedNodes yields the nodes that have a text, live or not, from an id on.
+func (tx *Tx) storedNodes(from NodeID) iter.Seq[Node] {
+	return func(yield func(Node) bool) { tx.eachNode(from, noNode, math.MaxInt, yield) }
+}
+
+// eachNode visits the nodes in [from, to), passing over groups longer than longest.
+func (tx *Tx) eachNode(from, to NodeID, longest int, yield func(Node) bool) {
+	start := from.key()
+	for c := tx.floor(textTable, start[:]); c.valid(); c.next() {
+		key := decoder(c.key())
+		n := NodeID(key.uint32())
+		if n >= to {
+			return
+		}
+		if len(key) > 0 || len(c.value()) > longest {
+			continue
+		}
+		for group := decoder(tx.complete(textTable, c.key(), c.value())); len(group) > 0; n++ {
+			if node := tx.nextNode(&group, n); n >= from && (!yield(node) || n+1 == to) {
+				return
+			}
+		}
+	}
+}
+
+// node reads n's type and name. Compact forgets those of nodes that are not live.
+func (tx *Tx) node(n NodeID) Node {
+	found := Node{ID: n}
+	tx.eachNode(n, n+1, math.MaxInt, func(node Node) bool { found = node; return false })
+	return found
+}
+
+// Text returns a node as it prints: "type:name", or the name alone.
+func (tx *Tx) Text(n NodeID) string {
+	if text := tx.cachedText(n); text != "" {
+		return text
+	}
+	return string(tx.appendText(nil, tx.node(n)))
+}
+
+// AppendText appends Text(n) to dst.
+func (tx *Tx) AppendText(dst []byte, n NodeID) []byte { return append(dst, tx.Text(n)...) }
+
+// Name returns a node's text without its type.
+func (tx *Tx) Name(n NodeID) string {
+	_, name := Split(tx.Text(n))
+	return name
+}
+
+func (tx *Tx) appendText(dst []byte, node Node) []byte {
+	if node.Type != Untyped {
+		dst = append(append(dst, tx.types[node.Type].Name...), ':')
+	}
+	return append(dst, node.Name...)
+}
+
+const textsPerPage = 16
+
+// textPage holds the texts of some committed nodes with consecutive ids, ready
+// to be handed out. They never change, so every snapshot of a file shares them,
+// and a result costs one cache miss for each node instead of a search.
+type textPage struct {
+	texts  string
+	starts [textsPerPage + 1]uint16
+	count  uint16
+}
+
+type textDirectory []atomic.Pointer[textPage]
+
+// cachedText returns "" for a node that is uncommitted or long.
+func (tx *Tx) cachedText(n NodeID) string {
+	if n >= tx.base.nodeBound {
+		return ""
+	}
+	directory := tx.store.texts.Load()
+	if directory == nil || int(n/textsPerPage) >= len(*directory) {
+		directory = new(make(textDirectory, 2*int(tx.base.nodeBound/textsPerPage+1)))
+		tx.store.texts.Store(directory)
+	}
+	slot, i := &(*directory)[n/textsPerPage], n%textsPerPage
+	page := slot.Load()
+	if page == nil || uint16(i) >= page.count {
+		page = tx.readTextPage(n - i)
+		slot.Store(page)
+		tx.store.cached.Add(int64(len(page.texts)))
+	}
+	return page.texts[page.starts[i]:page.starts[i+1]]
+}
+
+func (tx *Tx) readTextPage(first NodeID) *textPage {
+	var buffer [1024]byte
+	page, texts := &textPage{count: uint16(min(textsPerPage, tx.base.nodeBound-first))}, buffer[:0]
+	tx.eachNode(first, first+NodeID(page.count), groupSize, func(node Node) bool {
+		if len(tx.types[node.Type].Name) <= groupSize {
+			texts = tx.appendText(texts, node)
+		}
+		page.starts[node.ID-first+1] = uint16(len(texts))
+		return true
+	})
+	for i := range textsPerPage {
+		page.starts[i+1] = max(page.starts[i], page.starts[i+1])
+	}
+	page.texts = string(texts)
+	return page
+}
