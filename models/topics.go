@@ -1,6 +1,10 @@
 package models
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"slices"
+)
 
 // TopicModel is a model that describes nodes as mixtures of topics. A topic
 // has, for each node type, a distribution over the nodes of that type: its
@@ -36,7 +40,7 @@ type TopicModel interface {
 	// terms with their counts, or nil if the model knows none of them.
 	Infer(g *Graph, counts []Term) []float64
 	// Similar returns the other nodes of n's type that training saw, each
-	// with the similarity of its mixture to n's, from 0 to 1, in no order.
+	// with the similarity of its mixture to n's, from 0 to 1, by name.
 	Similar(ctx context.Context, g *Graph, n Node) ([]Term, error)
 }
 
@@ -44,6 +48,28 @@ type TopicModel interface {
 type Term struct {
 	Node  Node
 	Value float64
+}
+
+// Best returns a copy of the limit terms of highest value, in descending order.
+// Ties keep the order that they had.
+func Best(terms []Term, limit int) []Term {
+	var best []Term
+	trim := func() {
+		slices.SortStableFunc(best, func(a, b Term) int { return cmp.Compare(b.Value, a.Value) })
+		best = best[:min(limit, len(best))]
+	}
+	trimmed := false
+	for _, term := range terms {
+		if limit == 0 || trimmed && term.Value <= best[limit-1].Value {
+			continue
+		}
+		if best = append(best, term); len(best)/2 > limit {
+			trim()
+			trimmed = true
+		}
+	}
+	trim()
+	return best
 }
 
 // Member is a node with its most probable topic.

@@ -1,0 +1,160 @@
+package topics
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+func topicsOf(env *stmt.Env, s *query.TopicsOf) (value.Result, error) {
+	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node) (value.Result, error) {
+		mixture := r.model.Mixture(env.LiveGraph(r.tx), n)
+		if mixture == nil {
+			return value.Result{}, r.notCovered(n, s.Subject.Node.Pos)
+		}
+		return r.listMixture(mixture, s.Limit)
+	})
+}
+
+func (r reader) notCovered(n models.Node, at query.Position) error {
+	name := query.QuoteName(r.name)
+	return value.Errorf(value.ErrNotFound, at, "model %s knows neither %s nor any of its neighbours", name, names.Brief(r.tx.Text(storage.NodeID(n)))).
+		WithHint("DESCRIBE MODEL %s shows the relations that it reads, and REFRESH MODEL %s takes in new edges", name, name)
+}
+
+func topicsIn(env *stmt.Env, s *query.TopicsIn) (value.Result, error) {
+	text, err := env.Text(s.Text)
+	if err != nil {
+		return value.Result{}, err
+	}
+	return readAny(env, s.Using, func(r reader) (value.Result, error) {
+		mixture := r.model.Infer(env.LiveGraph(r.tx), r.countWords(text))
+		if mixture == nil {
+			return value.Result{}, value.Errorf(value.ErrNotFound, s.Text.Pos, "model %s knows no word of this text", query.QuoteName(r.name)).
+				WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
+		}
+		return r.listMixture(mixture, s.Limit)
+	})
+}
+
+// countWords returns the stored words of text, in alphabetical order.
+func (r reader) countWords(text string) (counts []models.Term) {
+	all := words.Split(text, nil)
+	slices.Sort(all)
+	for len(all) > 0 && r.env.Ctx.Err() == nil {
+		count := 1
+		for count < len(all) && all[count] == all[0] {
+			count++
+		}
+		if n, ok := r.tx.Node(words.Type + ":" + all[0]); ok {
+			counts = append(counts, models.Term{Node: models.Node(n), Value: float64(count)})
+		}
+		all = all[count:]
+	}
+	return counts
+}
+
+func (r reader) listMixture(mixture []float64, limit query.Limit) (value.Result, error) {
+	order := indexes(len(mixture))
+	slices.SortStableFunc(order, func(a, b int) int { return descending(mixture[a], mixture[b]) })
+	order, err := window(r.env, limit, stmt.NoLimit, order)
+	result := value.Table("topic", "probability", "terms")
+	for _, z := range order {
+		result.Add(value.Int(z+1), value.Float(mixture[z]), value.Text(r.label(z)))
+	}
+	return result, cmp.Or(err, r.env.Ctx.Err())
+}
+
+func indexes(count int) []int {
+	numbers := make([]int, count)
+	for z := range numbers {
+		numbers[z] = z
+	}
+	return numbers
+}
+
+// label names a topic by its words, or by its next type of terms if it has none.
+func (r reader) label(topic int) string {
+	for _, t := range r.model.TermTypes() {
+		if text := r.summary(topic, t); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func similar(env *stmt.Env, s *query.Similar) (value.Result, error) {
+	const usualLimit = 10
+	count, offset, err := env.Limit(s.Limit, usualLimit)
+	if err != nil {
+		return value.Result{}, err
+	}
+	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node) (value.Result, error) {
+		g := env.LiveGraph(r.tx)
+		if r.model.Mixture(g, n) == nil {
+			return value.Result{}, r.notCovered(n, s.Subject.Node.Pos)
+		}
+		others, err := r.model.Similar(env.Ctx, g, n)
+		if err != nil {
+			return value.Result{}, err
+		}
+		nearest := r.liveTerms(func(limit int) []models.Term { return models.Best(others, limit) }, count+offset)
+		return r.listNearest(nearest[min(offset, len(nearest)):])
+	})
+}
+
+func (r reader) listNearest(nearest []models.Term) (value.Result, error) {
+	result := value.Table("node", "similarity")
+	if err := r.reserveCells(2 * len(nearest)); err != nil {
+		return result, err
+	}
+	for _, other := range nearest {
+		if err := r.env.Ctx.Err(); err != nil {
+			return result, err
+		}
+		result.Add(value.Text(r.tx.Text(storage.NodeID(other.Node))), value.Float(other.Value))
+	}
+	return result, nil
+}
+
+// reserveCells allows for short text in each cell.
+func (r reader) reserveCells(cells int) error { return r.env.Reserve(2 * value.Size * int64(cells)) }
+
+// liveTerms returns up to count terms that have not been deleted, from a
+// function that lists the best of any number.
+func (r reader) liveTerms(best func(limit int) []models.Term, count int) []models.Term {
+	deleted := func(t models.Term) bool { return r.env.Ctx.Err() != nil || !r.tx.Live(storage.NodeID(t.Node)) }
+	for limit := count; ; limit *= 2 {
+		terms := best(limit)
+		isAll := len(terms) < limit || r.env.Ctx.Err() != nil
+		if terms = slices.DeleteFunc(terms, deleted); isAll || len(terms) >= count {
+			return terms[:min(count, len(terms))]
+		}
+	}
+}
+
+func (r reader) terms(topic int, t models.Type, count int) []models.Term {
+	return r.liveTerms(func(limit int) []models.Term { return r.model.Terms(topic, t, limit) }, count)
+}
+
+// summary lists the names of a topic's top terms of one type.
+func (r reader) summary(topic int, t models.Type) string {
+	const shown = 8
+	var listed []string
+	for _, term := range r.terms(topic, t, shown) {
+		name := r.tx.Name(storage.NodeID(term.Node))
+		if strings.Contains(name, ",") {
+			name = query.QuoteNode(name)
+		}
+		listed = append(listed, name)
+	}
+	return strings.Join(listed, ", ")
+}

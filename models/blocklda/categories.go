@@ -1,0 +1,195 @@
+package blocklda
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Agreement says how well one way of predicting categories did.
+type Agreement struct {
+	Name                  string
+	F1, Precision, Recall float64
+}
+
+// Categories trains task's model without the relation r, and scores its topics
+// as predictions of r's targets by the protocol of the paper's section 4.1: the
+// largest entries of β are the predictions, as densely as the true categories,
+// and a labelled share of the nodes serves to match topics with categories.
+//
+// It returns that score on the other nodes, and those of two baselines: the
+// commonest categories for every node, and categories at random.
+func Categories(ctx context.Context, g *models.Graph, task models.Task, r models.Relation, labelled float64) ([]Agreement, error) {
+	without := func(relations []models.Relation) []models.Relation {
+		return slices.DeleteFunc(slices.Clone(relations), func(other models.Relation) bool { return other == r })
+	}
+	task.For, task.From, task.Previous, task.HeldOut = without(task.For), without(task.From), nil, nil
+	m, err := fit(ctx, g, task)
+	if err != nil {
+		return nil, err
+	}
+	random := rand.New(rand.NewPCG(task.Settings.Seed(), uint64(holdoutStream)))
+	q, err := m.newQuiz(g, task.Runtime, r)
+	if err != nil {
+		return nil, err
+	}
+	random.Shuffle(len(q.nodes), func(i, j int) { q.nodes[i], q.nodes[j] = q.nodes[j], q.nodes[i] })
+	q.labelled = max(1, min(int(labelled*float64(len(q.nodes))+0.5), len(q.nodes)-1))
+	return []Agreement{q.aligned(m.topics), q.frequency(), q.chance()}, ctx.Err()
+}
+
+// quiz is the nodes that have both categories and topics. The first few are labelled.
+type quiz struct {
+	nodes    []subject
+	labelled int
+	// categories and memberships count the distinct categories and the true pairs.
+	categories, memberships int
+}
+
+type subject struct {
+	categories []models.Node
+	strengths  []float64 // by topic
+}
+
+func (m *Model) newQuiz(g *models.Graph, limits models.Runtime, r models.Relation) (*quiz, error) {
+	q, categories := &quiz{}, map[models.Node]bool{}
+	if err := limits.Reserve(16 * int64(min(g.Nodes, g.Relations[r].Edges)) * int64(m.topics)); err != nil {
+		return nil, err
+	}
+	for n := range models.Node(g.Nodes) {
+		own := g.Row(n).Neighbours(r.Forward())
+		t, i := m.locate(g, n, anyTable)
+		if own == nil || t == nil {
+			continue
+		}
+		strengths := t.mixture
+		if t.role == asTerm {
+			strengths = t.emissions
+		}
+		q.nodes, q.memberships = append(q.nodes, subject{own, strengths(m.row(), i)}), q.memberships+len(own)
+		for _, category := range own {
+			categories[category] = true
+		}
+	}
+	if q.categories = len(categories); len(q.nodes) < 2 {
+		return nil, &models.DataError{
+			Relation: r, Message: "gives categories to fewer than two of the model's nodes",
+			Hint: "name a relation that leads from the model's nodes to their categories",
+		}
+	}
+	return q, nil
+}
+
+func (q *quiz) density() float64 {
+	return float64(q.memberships) / float64(len(q.nodes)) / float64(q.categories)
+}
+
+// threshold returns the least strength that counts as a prediction.
+func (q *quiz) threshold() float64 {
+	var all []float64
+	for _, s := range q.nodes {
+		all = append(all, s.strengths...)
+	}
+	slices.Sort(all)
+	return all[len(all)-max(1, int(q.density()*float64(len(all))+0.5))]
+}
+
+type pairing struct {
+	topic    int
+	category models.Node
+}
+
+// align matches topics with categories one to one, greedily. The accuracy of a
+// full matching depends only on its true positives, so those decide.
+func (q *quiz) align(topics int, threshold float64) []pairing {
+	hits := map[pairing]int{}
+	var pairings []pairing
+	for _, category := range q.commonest() {
+		for z := range topics {
+			pairings = append(pairings, pairing{z, category})
+		}
+	}
+	for _, s := range q.nodes[:q.labelled] {
+		for z, strength := range s.strengths {
+			for i := 0; i < len(s.categories) && strength >= threshold; i++ {
+				hits[pairing{z, s.categories[i]}]++
+			}
+		}
+	}
+	slices.SortStableFunc(pairings, func(a, b pairing) int { return cmp.Compare(hits[b], hits[a]) })
+	usedTopics, usedCategories := map[int]bool{}, map[models.Node]bool{}
+	var matched []pairing
+	for _, p := range pairings {
+		if !usedTopics[p.topic] && !usedCategories[p.category] {
+			matched, usedTopics[p.topic], usedCategories[p.category] = append(matched, p), true, true
+		}
+	}
+	return matched
+}
+
+// commonest lists the labelled nodes' categories, most frequent first.
+func (q *quiz) commonest() []models.Node {
+	counts := map[models.Node]int{}
+	var categories []models.Node
+	for _, s := range q.nodes[:q.labelled] {
+		for _, category := range s.categories {
+			if counts[category]++; counts[category] == 1 {
+				categories = append(categories, category)
+			}
+		}
+	}
+	slices.SortStableFunc(categories, func(a, b models.Node) int { return cmp.Compare(counts[b], counts[a]) })
+	return categories
+}
+
+func (q *quiz) aligned(topics int) Agreement {
+	threshold := q.threshold()
+	matched := q.align(topics, threshold)
+	return q.score("aligned", func(s subject) (guesses []models.Node) {
+		for _, p := range matched {
+			if s.strengths[p.topic] >= threshold {
+				guesses = append(guesses, p.category)
+			}
+		}
+		return guesses
+	})
+}
+
+// frequency guesses as many categories as a node has on average.
+func (q *quiz) frequency() Agreement {
+	guesses := q.commonest()
+	guesses = guesses[:min(len(guesses), int(q.density()*float64(q.categories)+0.5))]
+	return q.score("frequency", func(subject) []models.Node { return guesses })
+}
+
+// chance is the expected score of guessing each pair with the density as its probability.
+func (q *quiz) chance() Agreement {
+	scored, memberships := q.nodes[q.labelled:], 0
+	for _, s := range scored {
+		memberships += len(s.categories)
+	}
+	return agreement("random", q.density()*float64(memberships), q.density()*float64(len(scored)*q.categories), float64(memberships))
+}
+
+func (q *quiz) score(name string, guess func(subject) []models.Node) Agreement {
+	var right, guessed, wanted float64
+	for _, s := range q.nodes[q.labelled:] {
+		wanted += float64(len(s.categories))
+		for _, category := range guess(s) {
+			if guessed++; slices.Contains(s.categories, category) {
+				right++
+			}
+		}
+	}
+	return agreement(name, right, guessed, wanted)
+}
+
+func agreement(name string, right, guessed, wanted float64) Agreement {
+	if right == 0 {
+		return Agreement{Name: name}
+	}
+	return Agreement{name, 2 * right / (guessed + wanted), right / guessed, right / wanted}
+}

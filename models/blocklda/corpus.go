@@ -1,0 +1,278 @@
+package blocklda
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// maxTokens bounds the tokens and link ends together, so that counts fit an int32.
+const maxTokens = 1 << 30
+
+// role is what a node is to the model. A node may have both.
+type role uint8
+
+const (
+	asDocument role = iota
+	asTerm
+)
+
+const noRow = -1
+
+// group is the nodes of one type in one role. They have consecutive rows of counts.
+type group struct {
+	typ   models.Type
+	role  role
+	first int
+	nodes []models.Node
+}
+
+// selection says which documents and links are trained on. The others still
+// have rows, so that every selection has the same vocabulary.
+type selection struct {
+	document func(models.Node) bool
+	link     func(models.Edge) bool
+}
+
+func everything() selection {
+	return selection{func(models.Node) bool { return true }, func(models.Edge) bool { return true }}
+}
+
+// corpus reads a graph as documents, terms and links.
+type corpus struct {
+	graph    *models.Graph
+	task     models.Task
+	selected selection
+	minCount int
+
+	groups  []group    // documents first
+	rowOf   [2][]int32 // by role and node
+	groupOf []int32    // by row
+	lengths []int      // selected tokens, by row
+	// linkRole says, by type, which rows count the ends of links. The paper's
+	// are terms. Where the linked nodes are the documents, that would leave
+	// links and text unconnected, so the ends count as tokens of the documents.
+	linkRole []role
+
+	tokens, links int
+}
+
+func newCorpus(ctx context.Context, g *models.Graph, task models.Task, selected selection) (*corpus, error) {
+	const bytesPerNode = 64
+	if err := task.Reserve(int64(g.Nodes) * bytesPerNode); err != nil {
+		return nil, err
+	}
+	c := &corpus{graph: g, task: task, selected: selected}
+	uses, err := c.countUses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.dropRareWords(uses)
+	c.chooseLinkRoles(uses)
+	c.numberRows(uses)
+	if err := c.measure(ctx); err != nil {
+		return nil, err
+	}
+	return c, c.checkNotEmpty()
+}
+
+// use counts a node's tokens in each role, and its link ends.
+type use struct {
+	tokens [2]int
+	ends   int
+}
+
+// tokenCount is the number of tokens that an edge of this weight gives.
+func tokenCount(weight float32) int { return int(max(1, min(float64(weight)+0.5, maxTokens+1))) }
+
+// eachEdge calls visit for the edges that lead from n by any of the relations.
+func eachEdge(g *models.Graph, n models.Node, relations []models.Relation, visit func(models.Edge)) {
+	row := g.Row(n)
+	for _, run := range row.Runs {
+		r := run.Step.Relation()
+		if run.Step.IsBackward() || !slices.Contains(relations, r) {
+			continue
+		}
+		weights := row.Weights(run)
+		for i, target := range row.Nodes(run) {
+			visit(models.Edge{Source: n, Relation: r, Target: target, Weight: weightAt(weights, i)})
+		}
+	}
+}
+
+func weightAt(weights []float32, i int) float32 {
+	if weights == nil {
+		return 1
+	}
+	return weights[i]
+}
+
+// scan calls visit for every edge of the relations, by source. A symmetric pair comes both ways.
+func (c *corpus) scan(ctx context.Context, relations []models.Relation, visit func(models.Edge)) error {
+	for n := range models.Node(c.graph.Nodes) {
+		if n%256 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		eachEdge(c.graph, n, relations, visit)
+	}
+	return nil
+}
+
+// eachToken calls visit for each term of each selected document.
+func (c *corpus) eachToken(ctx context.Context, visit func(doc, term int32, count int)) error {
+	return c.scan(ctx, c.task.From, func(e models.Edge) {
+		if term := c.rowOf[asTerm][e.Target]; term != noRow && c.selected.document(e.Source) {
+			visit(c.rowOf[asDocument][e.Source], term, tokenCount(e.Weight))
+		}
+	})
+}
+
+// eachLink calls visit once for each link, selected or not.
+func (c *corpus) eachLink(ctx context.Context, visit func(models.Edge)) error {
+	return c.scan(ctx, c.task.For, func(e models.Edge) {
+		if e.Source <= e.Target || !c.graph.Relations[e.Relation].Symmetric {
+			visit(e)
+		}
+	})
+}
+
+// copies is how many times a link is sampled. A fraction is rounded at random.
+func (c *corpus) copies(e models.Edge) int {
+	copies := float64(tokenCount(e.Weight)) * c.task.Settings.Number(linkWeightOption)
+	return int(min(copies+edgeChance(c.task.Settings.Seed(), roundingStream, e), maxTokens))
+}
+
+func (c *corpus) endRow(n models.Node) int32 { return c.rowOf[c.linkRole[c.graph.Type(n)]][n] }
+
+func (c *corpus) countUses(ctx context.Context) ([]use, error) {
+	uses := make([]use, c.graph.Nodes)
+	err := c.scan(ctx, c.task.From, func(e models.Edge) {
+		count := tokenCount(e.Weight)
+		uses[e.Source].tokens[asDocument] += count
+		uses[e.Target].tokens[asTerm] += count
+	})
+	if err != nil {
+		return nil, err
+	}
+	return uses, c.eachLink(ctx, func(e models.Edge) {
+		uses[e.Source].ends++
+		uses[e.Target].ends++
+	})
+}
+
+func (c *corpus) isWord(n int) bool {
+	return c.task.Words != models.Untyped && c.graph.Type(models.Node(n)) == c.task.Words
+}
+
+func (c *corpus) dropRareWords(uses []use) {
+	c.minCount = c.task.Settings.Int(minCountOption)
+	for !c.task.Settings.Has(minCountOption) && c.dropsTooMuch(uses) {
+		c.minCount--
+	}
+	for n := range uses {
+		if count := &uses[n].tokens[asTerm]; *count < c.minCount && c.isWord(n) {
+			*count = 0
+		}
+	}
+}
+
+// dropsTooMuch reports whether over a third of the text is in rare words, as it is in a small corpus.
+func (c *corpus) dropsTooMuch(uses []use) bool {
+	all, rare := 0, 0
+	for n, u := range uses {
+		if c.isWord(n) {
+			all += u.tokens[asTerm]
+			if u.tokens[asTerm] < c.minCount {
+				rare += u.tokens[asTerm]
+			}
+		}
+	}
+	return 3*rare > all
+}
+
+// chooseLinkRoles gives each type the role in which its linked nodes have more tokens.
+func (c *corpus) chooseLinkRoles(uses []use) {
+	lead := make([]int, c.graph.Types)
+	for n, u := range uses {
+		if u.ends > 0 {
+			lead[c.graph.Type(models.Node(n))] += u.tokens[asDocument] - u.tokens[asTerm]
+		}
+	}
+	c.linkRole = make([]role, c.graph.Types)
+	for t := range lead {
+		if lead[t] <= 0 {
+			c.linkRole[t] = asTerm
+		}
+	}
+}
+
+func (c *corpus) numberRows(uses []use) {
+	for _, r := range []role{asDocument, asTerm} {
+		byType := make([][]models.Node, c.graph.Types)
+		for n, u := range uses {
+			if t := c.graph.Type(models.Node(n)); u.tokens[r] > 0 || u.ends > 0 && c.linkRole[t] == r {
+				byType[t] = append(byType[t], models.Node(n))
+			}
+		}
+		c.rowOf[r] = slices.Repeat([]int32{noRow}, c.graph.Nodes)
+		for t, nodes := range byType {
+			if nodes != nil {
+				c.addGroup(group{typ: models.Type(t), role: r, first: c.rows(), nodes: nodes})
+			}
+		}
+	}
+}
+
+func (c *corpus) addGroup(g group) {
+	for _, n := range g.nodes {
+		c.rowOf[g.role][n] = int32(c.rows())
+		c.groupOf = append(c.groupOf, int32(len(c.groups)))
+	}
+	c.groups = append(c.groups, g)
+}
+
+func (c *corpus) rows() int { return len(c.groupOf) }
+
+func (c *corpus) measure(ctx context.Context) error {
+	c.lengths = make([]int, c.rows())
+	err := c.eachToken(ctx, func(doc, term int32, count int) {
+		c.lengths[doc] += count
+		c.lengths[term] += count
+		c.tokens += count
+	})
+	if err != nil {
+		return err
+	}
+	return c.eachLink(ctx, func(e models.Edge) {
+		if c.selected.link(e) {
+			c.links += c.copies(e)
+		}
+	})
+}
+
+// size counts the tokens and the link ends.
+func (c *corpus) size() int { return c.tokens + 2*c.links }
+
+func (c *corpus) checkNotEmpty() error {
+	switch {
+	case c.size() > maxTokens:
+		return dataError(fmt.Sprintf("the weights count over %d tokens, the most that BLOCKLDA can sample", maxTokens),
+			"a weight is read as a count: store smaller weights, or leave that relation out")
+	case c.size() > 0:
+		return nil
+	case len(c.task.For)+len(c.task.From) == 0:
+		return dataError("BLOCKLDA needs links, bags or both", "name the links after FOR and the bags after FROM")
+	case c.task.Settings.Has(minCountOption) && c.rows() > 0:
+		return dataError(fmt.Sprintf("no word occurs %d times", c.minCount), "lower min_count")
+	default:
+		return dataError("there are no links or documents to learn from", "load some edges into the relations that the model names")
+	}
+}
+
+// defaultTopics grows slowly with the data: 5 for 300 tokens, 21 for 100,000.
+func (c *corpus) defaultTopics() int {
+	return min(50, max(2, int(1.2*math.Pow(float64(c.size()), 0.25)+0.5)))
+}

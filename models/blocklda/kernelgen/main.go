@@ -1,0 +1,99 @@
+// Command kernelgen writes the AVX2 twin of blocklda's drawPortable. It is a
+// module of its own so that avo stays out of users' builds.
+package main
+
+import (
+	"log"
+	"os"
+
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	lanes       = 8
+	batchSize   = 16
+	vectorBytes = 4 * lanes
+	lessOrEqual = 2 // a predicate of VCMPPS
+)
+
+// kernel holds what stays in registers throughout.
+type kernel struct {
+	batch    gotypes.Component
+	rowBytes Register
+	// laneTotals holds the last vector of each token's running sums.
+	laneTotals Mem
+}
+
+func main() {
+	// The layout of a batch is read from blocklda's source, in the main module.
+	if err := os.Chdir(".."); err != nil {
+		log.Fatal(err)
+	}
+	Package(".")
+	ConstraintExpr("!purego")
+	Implement("drawAVX2")
+	k := kernel{batch: Dereference(Param("b")), rowBytes: GP64(), laneTotals: AllocLocal(batchSize * vectorBytes)}
+	MOVQ(k.stride(), k.rowBytes)
+	SHLQ(U8(2), k.rowBytes)
+
+	k.invertTotals()
+	k.sumLanes()
+	k.search()
+	VZEROUPPER()
+	RET()
+	Generate()
+}
+
+func address(c gotypes.Component) Mem {
+	basic, err := c.Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return basic.Addr
+}
+
+// field addresses a number in the batch.
+func (k kernel) field(name string) Mem { return address(k.batch.Field(name)) }
+
+// item addresses an element of an array in the batch.
+func (k kernel) item(name string, i int) Mem { return address(k.batch.Field(name).Index(i)) }
+
+// stride addresses the length of a row.
+func (k kernel) stride() Mem { return address(k.batch.Field("totals").Len()) }
+
+// load returns the address of a slice's items.
+func (k kernel) load(name string) Register { return Load(k.batch.Field(name).Base(), GP64()) }
+
+func (k kernel) broadcast(name string) VecVirtual {
+	v := YMM()
+	VBROADCASTSS(k.field(name), v)
+	return v
+}
+
+func splat(value Op) VecVirtual {
+	r, v := GP32(), YMM()
+	MOVL(value, r)
+	VMOVD(r, v.AsX())
+	VPBROADCASTD(v.AsX(), v)
+	return v
+}
+
+func zero() VecVirtual {
+	v := YMM()
+	VPXOR(v, v, v)
+	return v
+}
+
+// eachVector loops over a row. body addresses the current vector of any row by at.
+func (k kernel) eachVector(label string, body func(at func(row Register) Mem)) {
+	offset := GP64()
+	XORQ(offset, offset)
+	Label(label)
+	body(func(row Register) Mem { return Mem{Base: row, Index: offset, Scale: 1} })
+	ADDQ(U8(vectorBytes), offset)
+	CMPQ(offset, k.rowBytes)
+	JB(LabelRef(label))
+}

@@ -1,0 +1,73 @@
+package blocklda
+
+import (
+	"context"
+	"math/rand/v2"
+)
+
+// move says what a draw does to the counts: how much a token takes from its
+// old topic, and how much it adds to its new one.
+type move struct{ leave, enter int32 }
+
+var (
+	resample = move{1, 1} // a Gibbs step
+	arrive   = move{0, 1} // for tokens that are not counted yet
+	observe  = move{0, 0} // draws from the counts as they are
+)
+
+// worker is one goroutine's scratch space.
+type worker struct {
+	batch
+	source rand.PCG
+	// blocks and partners serve the links: see sampleEnds.
+	blocks   []int32
+	partners []uint32
+}
+
+func newWorker(topics, stride int) *worker {
+	return &worker{batch: batch{
+		lastTopic: uint32(topics - 1),
+		totals:    make([]int32, stride),
+		inverse:   make([]float32, stride),
+		running:   make([]float32, batchSize*stride),
+	}}
+}
+
+// sample draws a topic for each token of s from the counts and priors in
+// w.batch. It stops early if ctx ends.
+func (w *worker) sample(ctx context.Context, s *strip, m move) {
+	const batchesPerCheck = 256
+	width := s.width()
+	for at, batches := 0, 0; at < len(s.topics); at, batches = at+width, batches+1 {
+		if batches%batchesPerCheck == 0 && ctx.Err() != nil {
+			return
+		}
+		topics := s.topics[at:min(at+width, len(s.topics))]
+		w.docs, w.terms, w.size = s.docs[at:], s.terms[at:], len(topics)
+		w.count(topics, -m.leave)
+		w.fillRandom()
+		draw(&w.batch)
+		for i := range topics {
+			topics[i] = uint16(w.drawn[i%batchSize])
+		}
+		w.count(topics, m.enter)
+	}
+}
+
+// count adds change to the counts of the batch's tokens under these topics.
+func (b *batch) count(topics []uint16, change int32) {
+	docs, terms := b.docs[:len(topics)], b.terms[:len(topics)]
+	docCounts, termCounts, totals := b.docCounts, b.termCounts, b.totals
+	for i, z := range topics {
+		docCounts[docs[i]+uint32(z)] += change
+		termCounts[terms[i]+uint32(z)] += change
+		totals[z] += change
+	}
+}
+
+func (w *worker) fillRandom() {
+	for i := 0; i < w.size; i += 2 {
+		bits := w.source.Uint64()
+		w.random[i%batchSize], w.random[(i+1)%batchSize] = uint32(bits), uint32(bits>>32)
+	}
+}
