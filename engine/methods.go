@@ -13,11 +13,15 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/upkeep"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda"
+	"github.com/kgdb/kgdb/models/ranking"
 )
 
 // methods lists what USING can name.
 func methods() []models.Method {
-	return []models.Method{}
+	return []models.Method{
+		ranking.Calibrated(blocklda.Method{}),
+	}
 }
 
 // handlers covers every statement but BEGIN, COMMIT and ROLLBACK, which a

@@ -61,7 +61,7 @@ func (k kernel) transpose(first, lane int) []VecVirtual {
 	for i := range rows {
 		rows[i], pairs[i], columns[i] = YMM(), YMM(), YMM()
 		at := k.laneTotals.Offset((first+i)*vectorBytes + 4*lane)
-		VMOVUPS(at, rows[i].AsX())
+		VBROADCASTF128(at, rows[i])
 		VINSERTF128(U8(1), at.Offset(4*vectorBytes), rows[i], rows[i])
 	}
 	for i := range 2 {
