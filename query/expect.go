@@ -29,6 +29,9 @@ type Expected struct {
 	// Keywords and Slot say what the word can be, whatever its Prefix.
 	Keywords []string
 	Slot     Slot
+	// Statement is the first keyword, in upper case, and Model is the name after
+	// USING. They say which options there are.
+	Statement, Model string
 }
 
 // Expect says how the text of an unfinished statement can go on.
@@ -42,6 +45,13 @@ func Expect(text string) Expected {
 	if g.allows(tokens, "name") {
 		expected.Keywords = append(expected.Keywords, g.headsAfter(tokens)...)
 		expected.Slot = slotAfter(tokens)
+	}
+	for i := range tokens {
+		if i == 0 {
+			expected.Statement = strings.ToUpper(tokens[0].Value)
+		} else if is(&tokens[i-1], "USING") {
+			expected.Model = textOf(&tokens[i])
+		}
 	}
 	return expected
 }

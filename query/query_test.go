@@ -246,7 +246,7 @@ func TestExpect(t *testing.T) {
 		}
 	}
 	got := Expect(`describe book:"Jane E`)
-	want := Expected{Partial: `book:"Jane E`, Prefix: "book:Jane E", Keywords: []string{"MODEL"}, Slot: NodeSlot}
+	want := Expected{Partial: `book:"Jane E`, Prefix: "book:Jane E", Keywords: []string{"MODEL"}, Slot: NodeSlot, Statement: "DESCRIBE"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -1,0 +1,142 @@
+package repl
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/chzyer/readline"
+)
+
+// Readline gives these characters a meaning, or cannot draw them. While a line
+// is edited, characters from Unicode's private use area stand in for them.
+const (
+	// newlineMark keeps a statement of several lines one entry of the history.
+	newlineMark = "\U0010FFF0"
+	// tabMark is a pasted tab, which must not ask for completion.
+	tabMark = "\U0010FFF1"
+	// deleteMark is the Delete key, which on an empty line must not leave.
+	deleteMark = '\U0010FFF2'
+)
+
+func mark(entry string) string {
+	return strings.NewReplacer("\n", newlineMark, "\t", tabMark).Replace(entry)
+}
+
+func unmark(line string) string {
+	return strings.NewReplacer(newlineMark, "\n", tabMark, "\t").Replace(line)
+}
+
+// editor reads entries from the terminal: whole statements, or a dot command.
+type editor struct {
+	lines     *readline.Instance
+	history   history
+	completer *completer
+	stop      func() bool
+}
+
+func newEditor(ctx context.Context, s *Session) (*editor, error) {
+	e := &editor{completer: &completer{ctx: ctx, session: s}}
+	var err error
+	e.lines, err = readline.NewEx(&readline.Config{
+		Stdin: readline.NewCancelableStdin(&keyboard{in: readline.Stdin}), Stdout: readline.Stderr,
+		HistoryLimit: historySize, DisableAutoSaveHistory: true, HistorySearchFold: true,
+		AutoComplete: e.completer, Listener: e, Painter: e, EOFPrompt: "\n",
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.stop = context.AfterFunc(ctx, func() { _ = e.lines.Close() })
+	entries, err := e.history.open()
+	if err != nil {
+		s.messages.notice(fmt.Sprintf("history will not be kept: %v", err))
+	}
+	for _, entry := range entries {
+		e.remember(entry)
+	}
+	return e, nil
+}
+
+func (e *editor) close() {
+	if e.stop() {
+		_ = e.lines.Close()
+	}
+	e.history.close()
+}
+
+// remember adds an entry to what the arrow keys reach, and returns them to its
+// end. An empty entry does only the latter.
+func (e *editor) remember(entry string) {
+	_ = e.lines.SaveHistory(mark(entry)) // Only a history file can fail, and readline has none.
+}
+
+// readEntry reads lines until no statement is open. Ctrl-C drops them.
+func (e *editor) readEntry(prompt string) (string, error) {
+	var entry strings.Builder
+	e.lines.SetPrompt(prompt)
+	for {
+		e.completer.setEarlier(entry.String())
+		line, err := e.lines.Readline()
+		if err != nil {
+			return "", err
+		}
+		e.remember("")
+		first := entry.Len() == 0
+		if line = unmark(line); first {
+			line = asCommand(line)
+		}
+		entry.WriteString(line + "\n")
+		if (first || strings.Contains(line, ";") || strings.Contains(line, "*/")) && isFinished(entry.String()) {
+			break
+		}
+		e.lines.SetPrompt(fmt.Sprintf("%*s", len(prompt), "...> "))
+	}
+	if kept := strings.TrimSpace(entry.String()); kept != "" {
+		e.remember(kept)
+		e.history.add(kept)
+	}
+	return entry.String(), nil
+}
+
+// OnChange implements readline.Listener.
+func (e *editor) OnChange(line []rune, pos int, key rune) (newLine []rune, newPos int, changed bool) {
+	switch {
+	case key == deleteMark && pos > 0 && line[pos-1] == deleteMark:
+		return slices.Delete(line, pos-1, min(pos+1, len(line))), pos - 1, true
+	case key == readline.CharTab:
+		return e.completer.rewrite(line, pos)
+	}
+	return nil, 0, false
+}
+
+// Paint implements readline.Painter.
+func (*editor) Paint(line []rune, _ int) []rune {
+	return []rune(strings.NewReplacer(newlineMark, "↵", tabMark, " ", string(deleteMark), " ").Replace(string(line)))
+}
+
+// keyboard puts the marks into what the terminal sends.
+type keyboard struct {
+	in      io.Reader
+	pending bytes.Buffer
+}
+
+func (k *keyboard) Read(p []byte) (int, error) {
+	if k.pending.Len() == 0 {
+		n, err := k.in.Read(p)
+		if n == 0 {
+			return 0, err
+		}
+		k.pending.WriteString(markKeys(string(p[:n])))
+	}
+	return k.pending.Read(p)
+}
+
+// markKeys takes tabs as pasted if more text arrives with them. A key comes alone.
+func markKeys(keys string) string {
+	pasted := strings.TrimRight(keys, "\t\r\n")
+	keys = strings.ReplaceAll(pasted, "\t", tabMark) + keys[len(pasted):]
+	return strings.ReplaceAll(keys, "\x1b[3~", string(deleteMark))
+}

@@ -1,0 +1,111 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+	"golang.org/x/term"
+)
+
+// screen is an output stream, which may be a terminal.
+type screen struct {
+	io.Writer
+	// width returns the columns of the terminal, and is nil if there is none.
+	width  func() int
+	colour bool
+}
+
+func newScreen(w io.Writer) screen {
+	if !isTerminal(w) {
+		return screen{Writer: w}
+	}
+	width := func() int {
+		if columns, _, err := term.GetSize(int(w.(*os.File).Fd())); err == nil && columns > 0 {
+			return columns
+		}
+		return 80
+	}
+	return screen{Writer: w, width: width, colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// isTerminal reports whether a standard stream is a terminal.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (s screen) isTerminal() bool { return s.width != nil }
+
+// The styles of text.
+const (
+	plain  = text.Reset
+	bold   = text.Bold
+	faint  = text.Faint
+	red    = text.FgRed
+	yellow = text.FgYellow
+	cyan   = text.FgCyan
+)
+
+func (s screen) paint(style text.Color, words string) string {
+	if !s.colour || style == plain {
+		return words
+	}
+	return style.EscapeSeq() + words + text.EscapeReset
+}
+
+// contextWriter stops a long result when its context ends.
+type contextWriter struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (c contextWriter) Write(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.w.Write(p)
+}
+
+// readerFunc is a function as an io.Reader.
+type readerFunc func(p []byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// interruptible returns a reader that stops waiting for r when ctx ends. A
+// blocked read cannot be called off, so it has a buffer of its own to fill.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	type result struct {
+		n   int
+		err error
+	}
+	var buffer []byte
+	return readerFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		if len(buffer) < len(p) {
+			buffer = make([]byte, len(p))
+		}
+		done := make(chan result, 1)
+		go func(into []byte) {
+			n, err := r.Read(into)
+			done <- result{n, err}
+		}(buffer[:len(p)])
+		select {
+		case read := <-done:
+			return copy(p, buffer[:read.n]), read.err
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	})
+}
+
+// IsClosedPipe reports whether err says that the reader of the output has gone.
+func IsClosedPipe(err error) bool {
+	const windowsNoData = syscall.Errno(232) // ERROR_NO_DATA, which is no errno elsewhere
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsNoData)
+}
