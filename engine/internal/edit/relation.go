@@ -1,0 +1,118 @@
+package edit
+
+import (
+	"fmt"
+
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+func createRelation(env *stmt.Env, s *query.CreateRelation) (result value.Result, err error) {
+	name := query.QuoteName(s.Relation.Name.Text)
+	err = env.Write(func(tx *storage.Tx) error {
+		switch exists := tx.RelationNamed(s.Relation.Name.Text) != nil; {
+		case exists && s.IfNotExists:
+			result.Summary = "the relation " + name + " already exists"
+			return nil
+		case exists:
+			result.Summary = "declared the relation " + name
+		default:
+			result.Summary = "created the relation " + name
+		}
+		return Declare(env, tx, s.Relation)
+	})
+	return result, err
+}
+
+// Declare makes a relation, or declares an existing one if its edges fit. A
+// declaration without types keeps those that the relation has.
+func Declare(env *stmt.Env, tx *storage.Tx, d query.Declaration) error {
+	existing := tx.RelationNamed(d.Name.Text)
+	if err := checkDeclaration(tx, d, existing); err != nil {
+		return err
+	}
+	id, err := tx.InternRelation(d.Name.Text)
+	if err != nil {
+		return err
+	}
+	declared := tx.Relation(id).Declaration
+	declared.Symmetric = d.Symmetric
+	for end, name := range []query.Name{d.Source, d.Target} {
+		if !name.Given() {
+			continue
+		}
+		if declared.Declared[end], err = tx.InternType(name.Text); err != nil {
+			return err
+		}
+	}
+	return tx.Declare(env.Ctx, id, declared)
+}
+
+func checkDeclaration(tx *storage.Tx, d query.Declaration, existing *storage.Relation) error {
+	name, types := query.QuoteName(d.Name.Text), [2]query.Name{d.Source, d.Target}
+	for end, typ := range types {
+		switch {
+		case !typ.Given() && existing != nil:
+			types[end] = query.Name{Pos: d.Name.Pos, Text: tx.Types()[existing.Declared[end]].Name}
+		case typ.Given() && !storage.IsIdentifier(typ.Text):
+			return value.Errorf(value.ErrInvalid, typ.Pos, "%s cannot name a type", query.QuoteName(typ.Text)).
+				WithHint("use letters, digits and _, and do not start with a digit")
+		}
+	}
+	if d.Symmetric && types[0].Text != types[1].Text {
+		return value.Errorf(value.ErrInvalid, types[1].Pos, "a symmetric relation has one type at both ends, not %s and %s", types[0].Text, types[1].Text)
+	}
+	if existing == nil {
+		return nil
+	}
+	if existing.Symmetric && !d.Symmetric {
+		return value.Errorf(value.ErrInvalid, d.Name.Pos, "%s is symmetric, and cannot cease to be", name).WithHint("add SYMMETRIC, or drop the relation first")
+	}
+	for end, typ := range types {
+		if err := checkFit(tx, existing, storage.Direction(end), typ); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkFit refuses a type for one end of r if a node there has another.
+func checkFit(tx *storage.Tx, r *storage.Relation, end storage.Direction, want query.Name) error {
+	if want.Text == "" {
+		return nil
+	}
+	for _, t := range tx.EndTypes(r.ID, end) {
+		if t.Name == want.Text || t.Nodes == 0 {
+			continue
+		}
+		found := "of type " + t.Name
+		if t.ID == storage.Untyped {
+			found = "without a type"
+		}
+		return value.Errorf(value.ErrInvalid, want.Pos, "%s has %s %s, not of type %s",
+			query.QuoteName(r.Name), counted(t.Nodes, [...]string{"source", "target"}[end]), found, want.Text).
+			WithHint("delete those edges first, or copy the edges into a new relation with INSERT … WHERE")
+	}
+	return nil
+}
+
+func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, err error) {
+	name := query.QuoteName(s.Name.Text)
+	err = env.Write(func(tx *storage.Tx) error {
+		if s.IfExists && tx.RelationNamed(s.Name.Text) == nil {
+			result.Summary = "there is no relation " + name
+			return nil
+		}
+		r, err := names.Relation(tx, s.Name)
+		if err != nil {
+			return err
+		}
+		result.Changed = int64(r.Edges)
+		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, counted(r.Edges, "edge"))
+		return tx.DropRelation(env.Ctx, r.ID)
+	})
+	return result, err
+}

@@ -1,0 +1,115 @@
+package edit
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/kgdb/kgdb/engine/internal/match"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// The places of an atom. The first two equal the directions that start there.
+const (
+	sourcePlace = iota
+	targetPlace
+	relationPlace
+	weightPlace
+)
+
+func placesOf(a *query.Atom) [4]*query.Term {
+	return [...]*query.Term{&a.Source, &a.Target, &a.Relation, &a.Weight}
+}
+
+// relationName returns the name in the relation's place, which is not a variable.
+func relationName(env *stmt.Env, a *query.Atom) (query.Name, error) {
+	if a.Path != nil {
+		return query.Name{Pos: a.Path.Pos, Text: a.Path.Relation}, nil
+	}
+	text, err := env.Text(a.Relation)
+	return query.Name{Pos: a.Relation.Pos, Text: text}, err
+}
+
+// mentions reports whether the conditions use the variable of that name.
+func mentions(where []query.Condition, name string) bool {
+	return slices.ContainsFunc(where, func(c query.Condition) bool {
+		return slices.ContainsFunc(match.TermsOf(c), func(t query.Term) bool { return t.Kind == query.Variable && t.Text == name })
+	})
+}
+
+// checkBareName refuses x where the conditions have ?x: it would quietly mean a node.
+func checkBareName(t query.Term, where []query.Condition) error {
+	if t.Kind != query.Literal || t.Quoted || t.Untyped || !mentions(where, t.Text) {
+		return nil
+	}
+	return value.Errorf(value.ErrInvalid, t.Pos, "%s is not a variable here", t.Text).WithHint("write ?%s for the variable, or '%[1]s' for a node", t.Text)
+}
+
+// instantiate appends an edge for each distinct binding of the atom's
+// variables. Its other places are those of fixed.
+func instantiate(env *stmt.Env, tx *storage.Tx, list *edgeList, a *query.Atom, fixed storage.Edge, where []query.Condition) error {
+	var wanted []query.Expr
+	var places []int
+	for place, t := range placesOf(a) {
+		if t.Kind == query.Variable {
+			wanted, places = append(wanted, query.Expr{Pos: t.Pos, Variable: t.Text}), append(places, place)
+		}
+	}
+	matcher, err := match.Prepare(env, tx, where, "", wanted)
+	if err != nil {
+		return err
+	}
+	for i, place := range places {
+		if need := [...]match.Kind{match.NodeKind, match.NodeKind, match.RelationKind, match.WeightKind}[place]; matcher.Kind(i) != need {
+			return value.Errorf(value.ErrInvalid, wanted[i].Pos, "?%s is %s, but %s is needed here", wanted[i].Variable, matcher.Kind(i), need)
+		}
+	}
+	var full error
+	err = matcher.Each(func() bool {
+		full = list.add(env, fill(fixed, matcher, places))
+		return full == nil
+	})
+	return cmp.Or(err, full)
+}
+
+func fill(e storage.Edge, matcher *match.Matcher, places []int) storage.Edge {
+	for i, place := range places {
+		switch place {
+		case sourcePlace:
+			e.Source = matcher.Node(i)
+		case targetPlace:
+			e.Target = matcher.Node(i)
+		case relationPlace:
+			e.Relation = matcher.Relation(i)
+		default:
+			e.Weight = matcher.Weight(i)
+		}
+	}
+	return e
+}
+
+// edgeList holds the edges that a statement will write once it has read all it needs.
+type edgeList []storage.Edge
+
+func (l *edgeList) add(env *stmt.Env, e storage.Edge) error {
+	if len(*l) == cap(*l) {
+		more := max(len(*l), 8)
+		if err := env.Reserve(int64(more) * int64(unsafe.Sizeof(e))); err != nil {
+			return err
+		}
+		*l = append(make(edgeList, 0, len(*l)+more), *l...)
+	}
+	*l = append(*l, e)
+	return nil
+}
+
+// cancelled returns the context's error at every few hundredth round of a loop.
+func cancelled(env *stmt.Env, round int) error {
+	if round%256 != 255 {
+		return nil
+	}
+	return env.Ctx.Err()
+}

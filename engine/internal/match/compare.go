@@ -1,0 +1,138 @@
+package match
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// compareValues is the order of ORDER BY, min and max. Null comes first. Text
+// is in byte order, except that names that are numbers come first in their
+// type, and in the order of the numbers.
+func compareValues(a, b value.Value) int {
+	switch {
+	case a.Kind() != b.Kind():
+		return cmp.Compare(a.Kind(), b.Kind())
+	case a.Kind() == value.IntKind:
+		return cmp.Compare(a.Int(), b.Int())
+	case a.Kind() != value.TextKind:
+		return cmp.Compare(a.Float(), b.Float())
+	}
+	aHead, aNumber := cutNumber(a.String())
+	bHead, bNumber := cutNumber(b.String())
+	if sign := strings.Compare(aHead, bHead); sign != 0 {
+		return sign
+	}
+	return cmp.Or(cmp.Compare(aNumber, bNumber), strings.Compare(a.String(), b.String()))
+}
+
+// cutNumber cuts off a node's name if it is a number.
+func cutNumber(text string) (head string, number float64) {
+	if text == "" || text[len(text)-1] > '9' {
+		return text, math.Inf(-1)
+	}
+	_, name := storage.Split(text)
+	if number, ok := query.ParseNumber(name); ok {
+		return text[:len(text)-len(name)], number
+	}
+	return text, math.Inf(-1)
+}
+
+// side is one operand of < <= > >=.
+type side struct {
+	typ, name string
+	number    float64
+	isNumber  bool
+	// onlyNumber marks a weight or a written number, which is never compared as text.
+	onlyNumber bool
+}
+
+func (p *pattern) orderTest(c *query.Compare) test {
+	if c.Left.Kind != query.Variable && c.Right.Kind != query.Variable {
+		p.fail(value.Errorf(value.ErrInvalid, c.Left.Pos, "this comparison has no variable").WithHint("a variable that FIND does not list starts with ?"))
+	}
+	left, right := p.side(c.Left, c.Right), p.side(c.Right, c.Left)
+	order := compareSides
+	if c.Left.Kind == query.Variable && c.Right.Kind == query.Variable {
+		order = compareVariables
+	}
+	below := c.Op == query.Less || c.Op == query.LessOrEqual
+	orEqual := c.Op == query.LessOrEqual || c.Op == query.GreaterOrEqual
+	return test{holds: func(m *machine) bool {
+		sign, ok := order(left(m), right(m))
+		return ok && (sign == 0 && orEqual || sign != 0 && (sign < 0) == below)
+	}}
+}
+
+// compareSides compares a variable with a constant, which decides whether they
+// are numbers or text.
+func compareSides(a, b *side) (sign int, ok bool) {
+	if a.onlyNumber || b.onlyNumber {
+		return cmp.Compare(a.number, b.number), a.isNumber && b.isNumber
+	}
+	return strings.Compare(a.name, b.name), true
+}
+
+// compareVariables compares numbers if both names are, and else the nodes' whole text.
+func compareVariables(a, b *side) (sign int, ok bool) {
+	if a.onlyNumber || b.onlyNumber || a.isNumber && b.isNumber {
+		return cmp.Compare(a.number, b.number), a.isNumber && b.isNumber
+	}
+	if a.typ == b.typ {
+		return strings.Compare(a.name, b.name), true
+	}
+	return strings.Compare(a.typ+a.name, b.typ+b.name), true
+}
+
+// side returns the reader of operand t, which is compared with other.
+func (p *pattern) side(t, other query.Term) func(*machine) *side {
+	s := new(side)
+	if t.Kind != query.Variable {
+		kind, _ := p.kindOf(other)
+		p.lookups = append(p.lookups, func() (err error) {
+			*s, err = p.constantSide(t, kind)
+			return err
+		})
+		return func(*machine) *side { return s }
+	}
+	v := p.declare(t, NodeKind)
+	kind := p.kind(v)
+	return func(m *machine) *side {
+		if kind == WeightKind {
+			*s = side{number: m.weight(v), isNumber: true, onlyNumber: true}
+			return s
+		}
+		text := m.value(kind, m.values[v]).String()
+		if s.name = text; kind == NodeKind {
+			_, s.name = storage.Split(text)
+		}
+		s.typ = text[:len(text)-len(s.name)]
+		s.number, s.isNumber = query.ParseNumber(s.name)
+		return s
+	}
+}
+
+// constantSide reads a literal or a parameter that is compared with a variable of that kind.
+func (p *pattern) constantSide(t query.Term, kind Kind) (side, error) {
+	bare := t.Kind == query.Literal && !t.Quoted
+	if _, isVariable := p.lookUp(t.Text); bare && isVariable && storage.IsIdentifier(t.Text) {
+		return side{}, value.Errorf(value.ErrInvalid, t.Pos, "%s is text here", t).WithHint("write ?%s for the variable, or '%[1]s' for the text", t.Text)
+	}
+	if kind == WeightKind {
+		weight, err := p.m.env.Number(t, "a weight")
+		return side{number: weight, isNumber: true, onlyNumber: true}, err
+	}
+	text, err := p.m.env.Text(t)
+	// Against year:1995, as against 1995, it is the name that counts.
+	if typ, name := storage.Split(text); typ != "" && kind == NodeKind {
+		if _, exists := p.m.tx.TypeNamed(typ); exists {
+			text = name
+		}
+	}
+	number, isNumber := query.ParseNumber(text)
+	return side{name: text, number: number, isNumber: isNumber, onlyNumber: isNumber && !t.Quoted}, err
+}
