@@ -14,12 +14,16 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda"
+	"github.com/kgdb/kgdb/models/pra"
 	"github.com/kgdb/kgdb/models/ranking"
+	"github.com/kgdb/kgdb/models/rwr"
 )
 
 // methods lists what USING can name.
 func methods() []models.Method {
 	return []models.Method{
+		ranking.Calibrated(pra.Method{}),
+		ranking.Calibrated(rwr.Method{}),
 		ranking.Calibrated(blocklda.Method{}),
 	}
 }

@@ -48,8 +48,11 @@ func (a *Asker) stored(source models.Node) []models.Node {
 	return a.graph.Row(source).Neighbours(a.step)
 }
 
-// exists reports whether n still has an edge: a model may remember it.
-func (a *Asker) exists(n models.Node) bool { return len(a.graph.Row(n).Runs) > 0 }
+// eligible reports whether n may be offered: it has the type that all answers
+// share, if they do, and it still has an edge, for a model may remember it.
+func (a *Asker) eligible(n models.Node) bool {
+	return (a.answerType == models.Untyped || a.graph.Type(n) == a.answerType) && len(a.graph.Row(n).Runs) > 0
+}
 
 // collect asks the method and fills a.open. It returns the number of stored
 // answers that the question could see, and their raw scores.

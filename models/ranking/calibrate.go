@@ -2,20 +2,11 @@ package ranking
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/metrics"
 )
-
-// observation is one candidate of one trial.
-type observation struct {
-	situation
-	raw    float32
-	right  bool
-	weight float64
-}
 
 // calibrate fits one curve to all steps together, and then each step's own
 // curve near it, so that small relations borrow from the rest.
@@ -32,18 +23,42 @@ func (m *Model) calibrate(ctx context.Context, g *models.Graph, task models.Task
 		c.usualMass = usualMass(observed[i])
 		examples[i] = c.examples(observed[i])
 	}
-	pooled := untrainedCurve().refit(slices.Concat(examples...), pooledFirmness)
+	pooled := untrainedCurve().refit(slices.Concat(examples...), m.link(), pooledFirmness)
 	return inParallel(ctx, task.Runtime, "calibrating", len(steps), func(_ context.Context, i int) error {
 		c := m.steps[steps[i]]
-		c.curve.weights = pooled.refit(examples[i], ownFirmness).weights
+		c.curve.weights = pooled.refit(examples[i], m.link(), ownFirmness).weights
 		if len(observed[i]) == 0 {
 			c.curve.weights[inMass] = 0 // the usual mass is unknown
 		}
 		for _, o := range observed[i] {
-			c.reliability.Add(metrics.Outcome{Score: c.curve.probability(o.situation, o.raw), Right: o.right}, o.weight)
+			m.record(c, o)
+		}
+		for b := range c.reliability {
+			bin := &c.reliability[b]
+			if bin.Right = min(bin.Right, bin.Count); bin.Count < 1e-6 {
+				*bin = metrics.Bin{}
+			}
 		}
 		return nil
 	})
+}
+
+// link says how the observations bear on a probability. Only with a profile is
+// a pair that is not held out known to be wrong; otherwise see trial.
+func (m *Model) link() link {
+	if len(m.profile) > 0 {
+		return rightOrWrong
+	}
+	return rightOrUnknown
+}
+
+func (m *Model) record(c *calibration, o observation) {
+	score := c.curve.probability(o.situation, o.raw)
+	c.reliability.Add(metrics.Outcome{Score: score, Right: o.heldOut}, o.weight)
+	if o.heldOut && len(m.profile) == 0 {
+		// It stands for one of the missing pairs, which are counted already.
+		c.reliability.Add(metrics.Outcome{Score: score}, -o.weight)
+	}
 }
 
 // answerable lists the steps of relations along which the ranker answers.
@@ -70,7 +85,7 @@ func (m *Model) observeAll(ctx context.Context, g *models.Graph, task models.Tas
 	observed := make([][]observation, len(steps))
 	return observed, inParallel(ctx, task.Runtime, "calibrating", len(steps), func(ctx context.Context, i int) error {
 		plan := trialPlan{g, steps[i], held, counts.sources[steps[i]], counts.likeness(g, steps[i])}
-		m.steps[plan.step].sources = plan.likeness
+		*m.steps[plan.step] = calibration{sources: plan.likeness, answerType: counts.answerType(g, plan.step)}
 		asker, err := m.Ask(g, plan.step, clock)
 		if err != nil {
 			return err
@@ -86,35 +101,6 @@ func (m *Model) observeAll(ctx context.Context, g *models.Graph, task models.Tas
 	})
 }
 
-func (p trialPlan) trials(profile []models.Relation) []trial {
-	if len(profile) > 0 {
-		return p.profiled(profile)
-	}
-	return p.mixed()
-}
-
-// observe appends a trial's right answers and a sample of its wrong ones. It
-// leaves out the faintest of both, so that the curve fits where scores matter.
-func (a *Asker) observe(observed []observation, t trial) []observation {
-	const wrongPerTrial, leastShare = 16, 1e-4
-	s := a.score(models.Question{Source: t.source, Hidden: t.hidden})
-	shares := make([]float64, len(a.open))
-	for i, c := range a.open {
-		share := math.Exp(float64(c.raw) - s.logMass)
-		switch {
-		case share < leastShare:
-		case contains(t.held, c.node):
-			observed = append(observed, observation{s, c.raw, true, 1})
-		case !contains(t.hidden, c.node):
-			shares[i] = share
-		}
-	}
-	sampleBySize(shares, wrongPerTrial, func(i int, standsFor float64) {
-		observed = append(observed, observation{s, a.open[i].raw, false, t.wrongWeight * standsFor})
-	})
-	return observed
-}
-
 func usualMass(observed []observation) float64 {
 	total := 0.0
 	for _, o := range observed {
@@ -127,7 +113,7 @@ func (c *curve) examples(observed []observation) []example {
 	examples := make([]example, len(observed))
 	for i, o := range observed {
 		inputs := c.inputs(o.situation, o.raw)
-		examples[i] = example{inputs[:], o.right, o.weight}
+		examples[i] = example{inputs[:], o.heldOut, o.weight}
 	}
 	return examples
 }

@@ -26,7 +26,7 @@ func (c Classification) nodes(g *models.Graph) (labelled, unlabelled []models.No
 		case g.Type(n) != c.Type || len(row.Runs) == 0:
 		case row.Neighbours(c.By.Forward()) != nil:
 			labelled = append(labelled, n)
-		default:
+		case c.From == nil || c.From(n):
 			unlabelled = append(unlabelled, n)
 		}
 	}
@@ -141,7 +141,7 @@ func (e *election) fit(ctx context.Context) error {
 	}
 	// Before any example the voters count equally, and never against a class.
 	size := len(e.voters)
-	e.weights = fitLogistic(examples, belief{
+	e.weights = fitLogistic(examples, rightOrWrong, belief{
 		mean:      append(slices.Repeat([]float64{1 / math.Sqrt(float64(size))}, size), 1, 0),
 		precision: slices.Repeat([]float64{firmness}, size+2),
 		least:     append(make([]float64, size+1), math.Inf(-1)),

@@ -24,10 +24,10 @@ func newRestartVoter(ctx context.Context, job Job, l *labels, restart float64) (
 	classes := min(len(l.classes), mostClasses)
 	// Each fold, and then no fold, is left out of a walk from each class and one from all.
 	walks := (restartFolds + 1) * (classes + 1)
-	epsilon := max(1e-7, float64(walks)/(workInAll*restart))
+	epsilon := max(0.01/float64(l.graph.Nodes), float64(walks)/(workInAll*restart))
 	voter, folds := restartVoter{}, map[models.Node]int{}
-	for i, n := range l.labelled {
-		voter[n], folds[n] = new(tally), i%restartFolds
+	for _, n := range l.labelled {
+		voter[n], folds[n] = new(tally), int(lottery(0).node(n)*restartFolds)
 	}
 	for _, n := range l.unlabelled {
 		voter[n], folds[n] = new(tally), restartFolds

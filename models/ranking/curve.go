@@ -39,6 +39,8 @@ type situation struct {
 	likeness float64
 }
 
+func (s situation) share(raw float32) float64 { return math.Exp(float64(raw) - s.logMass) }
+
 // ceiling bounds the probabilities of a source. It is some fifty times the
 // chance that such a source has lost an edge, so it seldom binds, but it lets
 // a search of the whole graph skip most nodes.
@@ -49,7 +51,7 @@ const leastLikeness = 1e-4
 func (c *curve) inputs(s situation, raw float32) (x [curveInputs]float64) {
 	const farthest = 6 // inputs are clipped, since a fit says little beyond its data
 	x[inLogShare] = float64(raw) - s.logMass
-	x[inDominance] = -math.Log1p(-0.99 * math.Exp(x[inLogShare]))
+	x[inDominance] = -math.Log1p(-0.99 * s.share(raw))
 	x[inMass] = max(-farthest, min(farthest, s.logMass-c.usualMass))
 	x[inNovelty] = max(-farthest, s.logMass-s.logAll)
 	x[inConstant] = 1
@@ -81,13 +83,13 @@ func untrainedCurve() curve {
 
 // refit returns the curve that explains examples and stays near c. Each unit
 // of firmness is worth about four examples.
-func (c curve) refit(examples []example, firmness float64) curve {
+func (c curve) refit(examples []example, l link, firmness float64) curve {
 	prior := belief{
 		mean:      c.weights[:],
 		precision: slices.Repeat([]float64{firmness}, curveInputs),
 		least:     slices.Repeat([]float64{math.Inf(-1)}, curveInputs),
 	}
 	prior.least[inLogShare], prior.least[inDominance] = 0.1, 0
-	copy(c.weights[:], fitLogistic(examples, prior))
+	copy(c.weights[:], fitLogistic(examples, l, prior))
 	return c
 }

@@ -33,7 +33,7 @@ func (m *Model) Evaluate(ctx context.Context, job Job, test, known []models.Edge
 	}
 	g := job.Graph
 	batches := batchesOf(m.answersOf(g, test), batchSize)
-	grader := grader{model: m, graph: g, clock: m.Clock(g, job.Number).Filled(), known: m.answersOf(g, known), nodes: countExisting(g)}
+	grader := grader{model: m, graph: g, clock: job.Clock, known: m.answersOf(g, known), nodes: countExisting(g)}
 	results := make([]metrics.Ranking, len(batches))
 	err := inParallel(ctx, job.Runtime, "ranking", len(batches), func(ctx context.Context, i int) (err error) {
 		results[i], err = grader.grade(ctx, batches[i])
@@ -139,10 +139,15 @@ func (g *grader) places(a *Asker, e exam) []metrics.Place {
 
 	a.collect(models.Question{Source: e.source})
 	scored := a.open.pick(answers)
+	for i, c := range scored {
+		if !a.eligible(c.node) {
+			scored[i].raw = noEvidence
+		}
+	}
 	lowest := slices.MinFunc(scored, func(a, b candidate) int { return cmp.Compare(a.raw, b.raw) }).raw
 	var rivals []float32
 	for _, c := range a.open {
-		if c.raw >= lowest && !contains(right, c.node) && g.exists(c.node) {
+		if c.raw >= lowest && !contains(right, c.node) && a.eligible(c.node) {
 			rivals = append(rivals, c.raw)
 		}
 	}

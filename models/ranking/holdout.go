@@ -2,7 +2,6 @@ package ranking
 
 import (
 	"math"
-	"slices"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -11,7 +10,7 @@ import (
 const (
 	fewestEdgesToSpare = 40
 	mostHeldEdges      = 400 // of one relation
-	mostHeldInAll      = 6000
+	mostHeldInAll      = 4000
 )
 
 // lottery gives each edge and node a fixed number from 0 up to 1.
@@ -83,44 +82,4 @@ func (h holdout) has(e models.Edge) bool {
 		return h.node(e.Source) < h.rates[e.Relation]
 	}
 	return h.edge(e) < h.rates[e.Relation]
-}
-
-// Split returns a test for the edges of task.For that an evaluation should
-// hold out: about the given share of them. Those are the edges of the newest
-// sources if the task has a clock, of random sources if the method describes
-// sources by a profile, and otherwise random edges.
-func Split(g *models.Graph, method models.Method, task models.Task, share float64) func(models.Edge) bool {
-	if wrapper, ok := method.(calibrated); ok {
-		method = wrapper.Method
-	}
-	draw := lottery(task.Settings.Seed()).with(drawTest)
-	chosen := func(e models.Edge) bool { return draw.edge(e) < share }
-	if clock := task.Clock(g); clock != nil {
-		first := firstOfNewest(g, task.For, clock, share)
-		chosen = func(e models.Edge) bool { return clock.Time(e.Source) >= first }
-	} else if len(setupOf(method, task).profile) > 0 {
-		chosen = func(e models.Edge) bool { return draw.node(e.Source) < share }
-	}
-	return func(e models.Edge) bool {
-		_, isTarget := slices.BinarySearch(task.For, e.Relation)
-		return isTarget && chosen(e)
-	}
-}
-
-// firstOfNewest returns the date from which sources hold about the given share
-// of the dated edges. It leaves at least the oldest date to train on.
-func firstOfNewest(g *models.Graph, relations []models.Relation, clock *models.Clock, share float64) float64 {
-	var times []float64
-	for _, r := range relations {
-		for e := range g.Edges(r) {
-			if t := clock.Time(e.Source); !math.IsNaN(t) {
-				times = append(times, t)
-			}
-		}
-	}
-	if len(times) == 0 {
-		return math.Inf(1)
-	}
-	slices.Sort(times)
-	return max(times[int((1-share)*float64(len(times)-1))], math.Nextafter(times[0], math.Inf(1)))
 }

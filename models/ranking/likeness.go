@@ -63,6 +63,21 @@ func (c census) likeness(g *models.Graph, step models.Step) likeness {
 	return l
 }
 
+// answerType returns the type that all answers along step share, or Untyped.
+func (c census) answerType(g *models.Graph, step models.Step) models.Type {
+	shared := models.Untyped
+	for _, source := range c.sources[step] {
+		for _, answer := range g.Row(source).Neighbours(step) {
+			t := g.Type(answer)
+			if t == models.Untyped || shared != models.Untyped && t != shared {
+				return models.Untyped
+			}
+			shared = t
+		}
+	}
+	return shared
+}
+
 // toShares discounts most of one source, which may be the very node asked about.
 func toShares[K ~uint32](sources map[K]float32, all []int) {
 	for trait, count := range sources {

@@ -20,17 +20,37 @@ type belief struct{ mean, precision, least []float64 }
 
 func sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
 
+func softplus(z float64) float64 { return max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) }
+
+// link gives the log odds that an example is marked right, when the probability
+// sought is sigmoid(z), and their derivative by z.
+type link func(z float64) (logOdds, slope float64)
+
+func rightOrWrong(z float64) (logOdds, slope float64) { return z, 1 }
+
+// rightOrUnknown suits a sample of the right cases set against a sample of all
+// cases, where the odds between the two are the probability itself.
+func rightOrUnknown(z float64) (logOdds, slope float64) { return -softplus(-z), sigmoid(-z) }
+
+// regression is a problem to fit.
+type regression struct {
+	examples []example
+	link     link
+	belief
+}
+
 // fitLogistic returns the most probable weights, by projected Newton steps
 // (Bertsekas, 1982). There are few weights, so each step is cheap.
-func fitLogistic(examples []example, prior belief) []float64 {
+func fitLogistic(examples []example, l link, prior belief) []float64 {
+	r := regression{examples, l, prior}
 	const steps, halvings, tolerance = 30, 20, 1e-4
 	weights := slices.Clone(prior.mean)
-	loss := prior.loss(examples, weights)
+	loss := r.loss(weights)
 	for range steps {
-		direction, before := prior.newtonStep(examples, weights), loss
+		direction, before := r.newtonStep(weights), loss
 		for range halvings {
 			next := prior.moved(weights, direction)
-			if nextLoss := prior.loss(examples, next); nextLoss <= loss {
+			if nextLoss := r.loss(next); nextLoss <= loss {
 				weights, loss = next, nextLoss
 				break
 			}
@@ -51,39 +71,40 @@ func (b belief) moved(weights, direction []float64) []float64 {
 	return next
 }
 
-func (b belief) loss(examples []example, weights []float64) float64 {
+func (r regression) loss(weights []float64) float64 {
 	loss := 0.0
 	for i, w := range weights {
-		loss += b.precision[i] * (w - b.mean[i]) * (w - b.mean[i]) / 2
+		loss += r.precision[i] * (w - r.mean[i]) * (w - r.mean[i]) / 2
 	}
-	for _, e := range examples {
-		z := floats.Dot(weights, e.inputs)
+	for _, e := range r.examples {
+		z, _ := r.link(floats.Dot(weights, e.inputs))
 		if e.right {
 			z = -z
 		}
-		loss += e.weight * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))))
+		loss += e.weight * softplus(z)
 	}
 	return loss
 }
 
-func (b belief) newtonStep(examples []example, weights []float64) []float64 {
+func (r regression) newtonStep(weights []float64) []float64 {
 	size := len(weights)
 	gradient, hessian := make([]float64, size), make([]float64, size*size)
-	for _, e := range examples {
-		p := sigmoid(floats.Dot(weights, e.inputs))
+	for _, e := range r.examples {
+		z, slope := r.link(floats.Dot(weights, e.inputs))
+		p := sigmoid(z)
 		miss := p
 		if e.right {
 			miss--
 		}
-		floats.AddScaled(gradient, e.weight*miss, e.inputs)
+		floats.AddScaled(gradient, e.weight*miss*slope, e.inputs)
 		for i, x := range e.inputs {
-			floats.AddScaled(hessian[i*size:(i+1)*size], e.weight*p*(1-p)*x, e.inputs)
+			floats.AddScaled(hessian[i*size:(i+1)*size], e.weight*p*(1-p)*slope*slope*x, e.inputs)
 		}
 	}
 	for i, w := range weights {
-		gradient[i] += b.precision[i] * (w - b.mean[i])
-		hessian[i*size+i] += b.precision[i]
-		if w <= b.least[i] && gradient[i] > 0 {
+		gradient[i] += r.precision[i] * (w - r.mean[i])
+		hessian[i*size+i] += r.precision[i]
+		if w <= r.least[i] && gradient[i] > 0 {
 			const pinned = 1e12 // the weight stays at its bound
 			hessian[i*size+i] += pinned
 		}

@@ -52,6 +52,8 @@ type calibration struct {
 	curve       curve
 	sources     likeness
 	reliability metrics.Reliability
+	// answerType is the type that all answers share, or Untyped.
+	answerType models.Type
 }
 
 // Unwrap returns the method's own model.
@@ -129,6 +131,7 @@ func (c *calibration) encode(e *models.Encoder) {
 	for _, field := range c.numbers() {
 		e.Float64(*field)
 	}
+	e.Type(c.answerType)
 	encodeShares(e, c.sources.bySteps, e.Step)
 	encodeShares(e, c.sources.byType, e.Type)
 }
@@ -137,6 +140,7 @@ func (c *calibration) decode(d *models.Decoder) {
 	for _, field := range c.numbers() {
 		*field = d.Float64()
 	}
+	c.answerType = d.Type()
 	c.sources.bySteps = decodeShares(d, d.Step)
 	c.sources.byType = decodeShares(d, d.Type)
 }

@@ -34,18 +34,17 @@ func inParallel(ctx context.Context, rt models.Runtime, detail string, count int
 type Job struct {
 	// Graph is complete.
 	Graph *models.Graph
-	// Number reads a node's name as a number. Only a model with a clock needs it.
-	Number func(models.Node) (float64, bool)
+	// Clock is the model's, filled.
+	Clock *models.Clock
 	models.Runtime
 }
 
 // forEach calls visit, on all cores, for each of count questions along step.
 func (m *Model) forEach(ctx context.Context, job Job, step models.Step, detail string, count int, visit func(ctx context.Context, a *Asker, i int) error) error {
 	const batch = 16
-	clock := m.Clock(job.Graph, job.Number).Filled()
 	// One batch runs even for no questions, so that a wrong step is still refused.
 	return inParallel(ctx, job.Runtime, detail, count/batch+1, func(ctx context.Context, b int) error {
-		asker, err := m.Ask(job.Graph, step, clock)
+		asker, err := m.Ask(job.Graph, step, job.Clock)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ type Wanted struct {
 	// Limit bounds the list, and PerSource each source's part of it.
 	Limit, PerSource int
 	MinScore         float64
+	// From, if set, chooses the sources.
+	From func(models.Node) bool
 }
 
 // prospect is a node that may lack an edge, with a bound on its scores.
@@ -31,7 +33,7 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 	list := newShortlist(want.Limit, job.Graph.Relations[r].Symmetric, job.Runtime)
 	err = m.forEach(ctx, job, r.Forward(), "predicting", len(prospects), func(_ context.Context, a *Asker, i int) error {
 		least := max(want.MinScore, list.least())
-		if prospects[i].ceiling < least {
+		if prospects[i].ceiling < least || want.From != nil && !want.From(prospects[i].node) {
 			return nil
 		}
 		source := prospects[i].node
@@ -75,7 +77,7 @@ func (a *Asker) missing(source models.Node, s situation, limit int, least float6
 	stored := a.stored(source)
 	for c := range a.open.descending(cmp.Compare[models.Node]) {
 		score := a.curve.probability(s, c.raw)
-		if score >= least && !contains(stored, c.node) && a.exists(c.node) {
+		if score >= least && !contains(stored, c.node) && a.eligible(c.node) {
 			pairs = append(pairs, Pair{source, c.node, score})
 		}
 		if score < least || len(pairs) >= limit {

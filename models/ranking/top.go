@@ -39,7 +39,7 @@ func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]An
 	stored := a.stored(q.Source)
 	s := a.score(q)
 	answers, err := a.best(ctx, s, a.open, false, Selection{sel.Limit, func(n models.Node) bool {
-		return !contains(stored, n) && a.exists(n) && sel.Accept(n)
+		return !contains(stored, n) && a.eligible(n) && sel.Accept(n)
 	}, sel.Order})
 	if err != nil {
 		return nil, err

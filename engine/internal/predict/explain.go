@@ -1,0 +1,105 @@
+package predict
+
+import (
+	"fmt"
+
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/ranking"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
+	q, err := questionOf(env, &s.Edge)
+	if err != nil {
+		return result, err
+	}
+	p, err := pageOf(env, s.Limit, stmt.NoLimit)
+	if err != nil {
+		return result, err
+	}
+	m, err := findModel(env, q.request(env, s.Using))
+	if err != nil {
+		return result, err
+	}
+	err = env.Read(func(tx *storage.Tx) error {
+		r, err := m.relation(tx, q.relation)
+		if err != nil {
+			return err
+		}
+		resolved, _, err := q.resolve(env, tx, r, nil)
+		if err != nil {
+			return err
+		}
+		target, err := names.Node(env, tx, q.asked, names.EndType(r, storage.Backward))
+		if err != nil {
+			return err
+		}
+		claim := models.Hop{From: resolved.Source, Step: names.Step(r, storage.Forward), To: models.Node(target)}
+		asker, err := m.ask(env, tx, claim.Step)
+		if err != nil {
+			return err
+		}
+		defer asker.Release()
+		result = whyTable(tx, claim, asker.Explain(resolved, claim.To), p)
+		return nil
+	})
+	return result, err
+}
+
+func whyTable(tx *storage.Tx, claim models.Hop, e ranking.Explanation, p page) value.Result {
+	result := value.Table("feature", "contribution", "example")
+	result.Evidence = &value.Evidence{Claim: &names.Hops(tx, []models.Hop{claim})[0]}
+	for _, c := range cut(e.Contributions, p) {
+		chain := value.Chain{Label: names.FeatureText(tx, c.Feature), Weight: c.Value, Hops: names.Hops(tx, c.Example)}
+		var example value.Value
+		if len(chain.Hops) > 0 {
+			example = value.Text(names.ChainText(chain.Hops))
+		}
+		result.Add(value.Text(chain.Label), value.Float(chain.Weight), example)
+		result.Evidence.Chains = append(result.Evidence.Chains, chain)
+	}
+	result.Summary = "the model has no evidence for this edge"
+	if e.Score > 0 {
+		result.Summary = fmt.Sprintf("score %.3g, from a raw score of %.4g", e.Score, e.Raw)
+	}
+	if e.Known {
+		result.Summary += "; the edge is stored, and was hidden"
+	}
+	return result
+}
+
+func showPaths(env *stmt.Env, s *query.ShowPaths) (value.Result, error) {
+	result := value.Table("path", "weight", "support", "precision")
+	p, err := pageOf(env, s.Limit, stmt.NoLimit)
+	if err != nil {
+		return result, err
+	}
+	m, err := findModel(env, requestFor(s.Using, s.Relation))
+	if err != nil {
+		return result, err
+	}
+	lister, ok := m.Unwrap().(models.RuleLister)
+	if !ok {
+		return result, value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "%s learns no paths", m.view.Method).WithHint("ask USING %s", usualMethod)
+	}
+	err = env.Read(func(tx *storage.Tx) error {
+		r, err := m.relation(tx, s.Relation)
+		if err != nil {
+			return err
+		}
+		rules, err := lister.Rules(names.Step(r, storage.Forward))
+		for _, rule := range cut(rules, p) {
+			var support, precision value.Value
+			if rule.Support > 0 {
+				support, precision = value.Int(rule.Support), value.Float(rule.Precision)
+			}
+			result.Add(value.Text(names.FeatureText(tx, rule.Feature)), value.Float(rule.Weight), support, precision)
+		}
+		return err
+	})
+	return result, err
+}
