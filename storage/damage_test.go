@@ -1,0 +1,159 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"go.etcd.io/bbolt"
+)
+
+// specimen is a database file, its contents, and the file as it was two commits earlier.
+type specimen struct {
+	model
+	data, earlier []byte
+	path          string
+}
+
+// newSpecimen has a journal, free pages and, with enough padding, several levels of branch pages.
+func newSpecimen(t *testing.T, padding int) specimen {
+	s := specimen{model: newModel(), path: newPath(t)}
+	db := openAt(t, s.path, Options{})
+	for round := range 4 {
+		if round == 2 {
+			s.earlier = got(os.ReadFile(s.path))
+		}
+		s.blobs["padding"] = string(bytes.Repeat([]byte{byte(round)}, padding))
+		ok(t, transact(t, db, true, func(tx *Tx) { must(tx.PutBlob("padding", []byte(s.blobs["padding"]))) }))
+		for i := range 20 {
+			ok(t, insert(t, db, s.model, fact{fmt.Sprint("a:", round*i), "r", fmt.Sprintf("%090d", i+round*20)}))
+		}
+	}
+	s.data = got(os.ReadFile(s.path)) // before Close stores the journal
+	ok(t, db.Close())
+	return s
+}
+
+func (s specimen) page(id int) page { return s.data[id*pageSize:][:pageSize] }
+
+// try reports whether damage was noticed. It fails the test on a wrong answer,
+// before or after a write to the damaged file.
+func (s specimen) try(t *testing.T, what string, damage func(data []byte) []byte) (noticed bool) {
+	ok(t, os.WriteFile(s.path, damage(bytes.Clone(s.data)), 0o600))
+	failed := func(err error) bool {
+		if err != nil && !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrNotDatabase) {
+			t.Fatalf("%s: %v", what, err)
+		}
+		noticed = noticed || err != nil
+		return err != nil
+	}
+	db, err := Open(s.path, Options{})
+	if failed(err) {
+		return true
+	}
+	defer db.Close()
+	db.current.store.file.bolt.NoSync = true
+	m := s.clone()
+	read := func(tx *Tx) { must(m.differs(t, tx)) }
+	intact := !failed(transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context())) }))
+	if failed(transact(t, db, false, read)) && intact {
+		t.Fatalf("%s: Check missed it", what)
+	}
+	if !failed(transact(t, db, true, func(tx *Tx) { tx.DeleteBlob("padding") })) {
+		delete(m.blobs, "padding")
+	}
+	failed(transact(t, db, false, read))
+	return noticed
+}
+
+// Random flips seldom hit what is dangerous: the headers and elements of bbolt's pages.
+func TestFlippedBitsInPageStructure(t *testing.T) {
+	s, random := newSpecimen(t, 5000), rand.New(rand.NewPCG(1, 1))
+	noticed, trials := 0, 600
+	if testing.Short() {
+		trials = 100
+	}
+	for range trials {
+		at, bit := random.IntN(len(s.data)/pageSize)*pageSize+random.IntN(8<<random.IntN(6)), random.IntN(8)
+		if s.try(t, fmt.Sprint("bit ", bit, " of byte ", at), func(data []byte) []byte { data[at] ^= 1 << bit; return data }) {
+			noticed++
+		}
+	}
+	if noticed < trials/4 {
+		t.Errorf("only %d of %d flips mattered", noticed, trials)
+	}
+}
+
+func TestZeroedStaleAndMissingPages(t *testing.T) {
+	s := newSpecimen(t, 5000)
+	for at := 0; at < len(s.data); at += pageSize {
+		s.try(t, fmt.Sprint("zeros at ", at), func(data []byte) []byte { clear(data[at:][:pageSize]); return data })
+		s.try(t, fmt.Sprint("cut at ", at), func(data []byte) []byte { return data[:at+100] })
+		if at >= 2*pageSize && at < len(s.earlier) { // a lost write of a meta page is a lost commit, which nothing can show
+			s.try(t, fmt.Sprint("a stale page at ", at), func(data []byte) []byte { copy(data[at:][:pageSize], s.earlier[at:]); return data })
+		}
+	}
+}
+
+func TestDamagedMetaPageDoesNotUndoACommit(t *testing.T) {
+	s := newSpecimen(t, 0)
+	for id := range 2 {
+		if !s.try(t, "a meta page", func(data []byte) []byte { data[id*pageSize+pageHeader+48]++; return data }) {
+			t.Errorf("damage to meta page %d went unnoticed", id)
+		}
+	}
+}
+
+func TestCyclesAmongBranchPages(t *testing.T) {
+	s := newSpecimen(t, 800<<10)
+	var branches []int
+	ok(t, os.WriteFile(s.path, s.data, 0o600))
+	bolt := got(bbolt.Open(s.path, 0, nil))
+	ok(t, bolt.View(func(tx *bbolt.Tx) error {
+		for id := range int(tx.Size() / pageSize) {
+			if got(tx.Page(id)).Type == "branch" {
+				branches = append(branches, id)
+			}
+		}
+		return nil
+	}))
+	ok(t, bolt.Close())
+	if len(branches) < 3 {
+		t.Fatalf("only %d branch pages", len(branches))
+	}
+	for _, from := range branches {
+		for _, to := range branches {
+			for _, child := range []int{0, s.page(from).count() - 1} {
+				at := from*pageSize + pageHeader + child*elementSize + 8
+				changed := page(s.data).u64(at) != uint64(to)
+				if changed && !s.try(t, "a cycle", func(data []byte) []byte { binary.NativeEndian.PutUint64(data[at:], uint64(to)); return data }) {
+					t.Errorf("page %d may lead to page %d", from, to)
+				}
+			}
+		}
+	}
+}
+
+// These faults have valid checksums: they are what a bug would leave.
+func TestCheckFindsInconsistency(t *testing.T) {
+	db := openAt(t, "", Options{})
+	ok(t, insert(t, db, newModel(), fact{"a:1", "r", "b"}, fact{"a:1", "r", "c"}))
+	for name, spoil := range map[string]func(tx *Tx){
+		"one direction": func(tx *Tx) { tx.writer.rows.setOne(arcOf(0, 0, 1, 0)) },
+		"a weight":      func(tx *Tx) { tx.writer.edges.setOne(Edge{0, 0, 1, 2}.triple()) },
+		"edge count":    func(tx *Tx) { tx.ownRelation(0).Edges++ },
+		"end count":     func(tx *Tx) { tx.countEnd(0, Untyped, 1) },
+		"type count":    func(tx *Tx) { tx.ownType(Untyped).Nodes++ },
+		"a name":        func(tx *Tx) { tx.remove(nameTable, new(nameKey).of(Untyped, "b")) },
+		"a blob":        func(tx *Tx) { must(tx.PutBlob("m", []byte("x"))); tx.remove(blobTable, blobDataKey("m")) },
+	} {
+		err := transact(t, db, true, func(tx *Tx) { spoil(tx); must(tx.Check(t.Context())) })
+		if !errors.Is(err, ErrCorrupt) {
+			t.Errorf("%s: Check gave %v", name, err)
+		}
+	}
+}

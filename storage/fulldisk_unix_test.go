@@ -1,0 +1,54 @@
+//go:build unix
+
+package storage
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// withFileLimit runs fn while no file of this process may pass that size.
+func withFileLimit(t *testing.T, size uint64, fn func()) {
+	var usual syscall.Rlimit
+	ok(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	ok(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: usual.Max}))
+	defer func() { ok(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }()
+	fn()
+}
+
+func TestFullDisk(t *testing.T) {
+	path, m := newPath(t), newModel()
+	db := openAt(t, path, Options{CacheBytes: 64 << 10})
+	grow := func(n int) error {
+		return insert(t, db, m, fact{"hub", "r", fmt.Sprint(n, strings.Repeat("x", 30<<10))})
+	}
+	for n := range 10 {
+		ok(t, grow(n))
+	}
+	size := uint64(got(os.Stat(path)).Size())
+	withFileLimit(t, size, func() {
+		failed := false
+		for n := 10; n < 20 && !failed; n++ {
+			failed = grow(n) != nil
+		}
+		if !failed {
+			t.Error("writes went on succeeding")
+		}
+		m.verifyDB(t, db)
+	})
+	withFileLimit(t, size/2, func() {
+		if _, _, err := db.Compact(t.Context()); err == nil {
+			t.Error("Compact succeeded")
+		}
+	})
+	if files := got(os.ReadDir(filepath.Dir(path))); len(files) != 1 {
+		t.Errorf("the failures left %v", files)
+	}
+	ok(t, grow(20))
+	ok(t, db.Close())
+	m.verifyDB(t, openAt(t, path, Options{}))
+}
