@@ -134,7 +134,17 @@ func (d *draft) scanEnd(c *clause, way storage.Direction) move {
 			d.cost += readCost * d.edges(c.link.relation) // no early stop can spare its arrays
 		}
 		d.scan(&extend{variable: v, cursors: []cursor{end}}, size, v, c)
+		if d.wantsOnly(c, v) {
+			d.pending = without(d.pending, c)
+		}
 	}}
+}
+
+// wantsOnly reports whether all that matters about link c is that v is at its end.
+func (d *draft) wantsOnly(c *clause, v slot) bool {
+	others := variablesOf(without(d.pending, c))
+	far := setOf(c.link.ends[:]) &^ v.bit()
+	return d.goal != allWays && c.link.weight == noSlot && far&^(d.bound|d.wanted|others) != 0
 }
 
 func (d *draft) scanStarts(c *clause, way storage.Direction) move {

@@ -55,7 +55,11 @@ func (d *draft) add(s step, action string, fanOut float64, binds varSet, met ...
 	*s.base() = stage{action: action, binds: binds &^ d.bound, clauses: met, estimate: d.rows}
 	d.steps = append(d.steps, s)
 	d.bound |= binds
-	d.pending = slices.DeleteFunc(d.pending, func(c *clause) bool { return slices.Contains(met, c) })
+	d.pending = without(d.pending, met...)
+}
+
+func without(clauses []*clause, met ...*clause) []*clause {
+	return slices.DeleteFunc(slices.Clone(clauses), func(c *clause) bool { return slices.Contains(met, c) })
 }
 
 // reader returns a reader for a step that reads once for each row.
@@ -208,7 +212,7 @@ func (d *draft) detachUnwanted() {
 
 // parts splits what is pending into groups that share no free variable.
 func (d *draft) parts() (parts [][]*clause) {
-	for rest := slices.Clone(d.pending); len(rest) > 0; {
+	for rest := d.pending; len(rest) > 0; {
 		free := rest[0].vars &^ d.bound
 		for before := varSet(0); free != before; {
 			before = free
@@ -218,9 +222,8 @@ func (d *draft) parts() (parts [][]*clause) {
 				}
 			}
 		}
-		outside := func(c *clause) bool { return c.vars&free == 0 }
-		parts = append(parts, slices.DeleteFunc(slices.Clone(rest), outside))
-		rest = slices.DeleteFunc(rest, func(c *clause) bool { return !outside(c) })
+		part := slices.DeleteFunc(slices.Clone(rest), func(c *clause) bool { return c.vars&free == 0 })
+		parts, rest = append(parts, part), without(rest, part...)
 	}
 	return parts
 }
