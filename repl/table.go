@@ -63,12 +63,10 @@ func (g *grid) cutsRows() bool { return g.screen.isTerminal() && g.rows > mostRo
 func newColumn(heading string, rows [][]engine.Value, index int) *column {
 	c := &column{cells: []string{engine.Printable(heading)}, numeric: len(rows) > 0}
 	scores := slices.Contains([]string{"score", "probability", "similarity", "share"}, heading)
-	whole := !scores && !slices.ContainsFunc(rows, func(row []engine.Value) bool {
-		return row[index].Kind() == engine.FloatKind && row[index].Float() != math.Trunc(row[index].Float())
-	})
+	decimals := decimalsFor(rows, index, scores)
 	for _, row := range rows {
 		v := row[index]
-		c.cells = append(c.cells, cellText(v, whole))
+		c.cells = append(c.cells, cellText(v, decimals))
 		c.numeric = c.numeric && v.Kind() != engine.TextKind && v.Kind() != engine.BoolKind
 		if scores && v.Kind() == engine.FloatKind && v.Float() >= 0 && v.Float() <= 1 {
 			c.shares = append(c.shares, v.Float())
@@ -83,16 +81,36 @@ func newColumn(heading string, rows [][]engine.Value, index int) *column {
 	return c
 }
 
-// cellText gives fractions three decimals, or an exponent where those would
-// hide them. whole says that the column has no fractions.
-func cellText(v engine.Value, whole bool) string {
-	switch size := math.Abs(v.Float()); {
-	case v.Kind() != engine.FloatKind || whole || size >= 1e15:
-		return engine.Printable(v.String())
-	case size > 0 && size < 0.001:
-		return strconv.FormatFloat(v.Float(), 'e', 1, 64)
+// decimalsFor returns 0 for a column of whole numbers, and else 3, or more where
+// its largest number needs them to show two digits.
+func decimalsFor(rows [][]engine.Value, index int, scores bool) int {
+	whole, largest := !scores, 0.0
+	for _, row := range rows {
+		if v := row[index]; v.Kind() == engine.FloatKind {
+			whole, largest = whole && v.Float() == math.Trunc(v.Float()), max(largest, math.Abs(v.Float()))
+		}
 	}
-	return strconv.FormatFloat(v.Float(), 'f', 3, 64)
+	switch {
+	case whole:
+		return 0
+	case largest > 0 && largest < 0.01:
+		return 1 - int(math.Floor(math.Log10(largest)))
+	}
+	return 3
+}
+
+// cellText never rounds a number to zero.
+func cellText(v engine.Value, decimals int) string {
+	const mostDecimals = 8
+	switch number, least := v.Float(), math.Pow10(-decimals); {
+	case v.Kind() != engine.FloatKind || decimals == 0:
+		return engine.Printable(v.String())
+	case decimals <= mostDecimals && number > 0 && number < least/2:
+		return "<" + strconv.FormatFloat(least, 'f', decimals, 64)
+	case decimals > mostDecimals || math.Abs(number) >= 1e15 || number < 0 && number > -least/2:
+		return strconv.FormatFloat(number, 'e', 1, 64)
+	}
+	return strconv.FormatFloat(v.Float(), 'f', decimals, 64)
 }
 
 // fit narrows the widest columns of text, then gives up the bars, and then the
