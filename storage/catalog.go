@@ -34,7 +34,7 @@ type catalogEdits struct {
 	typeEdited                 []bool
 	relations                  []RelationID
 	ownTypeIDs, ownRelationIDs bool
-	endCounts                  map[uint64]*int // by runOf(step, type)
+	endCounts                  endCounts
 }
 
 func checkName[T string | []byte](kind string, name T) error {
@@ -95,75 +95,6 @@ func (tx *Tx) ownType(typ TypeID) *Type {
 		w.typeEdited[typ], w.types = true, append(w.types, typ)
 	}
 	return &tx.types[typ]
-}
-
-func endKey(s step, typ TypeID) []byte {
-	return binary.BigEndian.AppendUint32(recordKey(endRecord, uint32(s)), uint32(typ))
-}
-
-// countEnd records that a node of some type has joined or left one end of a relation.
-func (tx *Tx) countEnd(s step, typ TypeID, delta int) {
-	count := tx.writer.endCounts[runOf(uint32(s), uint32(typ))]
-	if count == nil {
-		count = tx.readEndCount(s, typ)
-	}
-	r := tx.ownRelation(s.relation())
-	end := &r.Ends[s.direction()]
-	end.Nodes += delta
-	if *count == 0 || *count+delta == 0 {
-		end.types += delta
-		end.mix ^= typ
-	}
-	*count += delta
-	if r.Symmetric {
-		r.Ends[Backward] = *end
-	}
-}
-
-func (tx *Tx) readEndCount(s step, typ TypeID) *int {
-	w, count := tx.writer, new(int)
-	if value, ok := tx.get(catalogTable, endKey(s, typ)); ok {
-		d := decoder(value)
-		*count = int(d.number())
-	}
-	if w.endCounts == nil {
-		w.endCounts = map[uint64]*int{}
-	}
-	w.endCounts[runOf(uint32(s), uint32(typ))] = count
-	return count
-}
-
-func (tx *Tx) storeEndCounts() {
-	w := tx.writer
-	if w == nil {
-		return
-	}
-	for _, end := range slices.Sorted(maps.Keys(w.endCounts)) {
-		if key, count := endKey(step(end>>32), TypeID(end)), *w.endCounts[end]; count == 0 {
-			tx.remove(catalogTable, key)
-		} else {
-			w.buffer = appendNumbers(w.buffer[:0], uint64(count))
-			tx.put(catalogTable, key, w.buffer)
-		}
-	}
-	w.endCounts = nil
-}
-
-// EndTypes lists the types of r's sources (Forward) or targets (Backward) in
-// order of id, with Nodes counting the distinct nodes there.
-func (tx *Tx) EndTypes(r RelationID, end Direction) (types []Type) {
-	relation := tx.Relation(r)
-	if relation == nil {
-		return nil
-	}
-	tx.storeEndCounts()
-	for key, value := range tx.entries(catalogTable, recordKey(endRecord, uint32(relation.step(end)))) {
-		id, count := decoder(key[recordKeySize:]), decoder(value)
-		typ := tx.types[tx.checkedType(uint64(id.uint32()))]
-		typ.Nodes = int(count.number())
-		types = append(types, typ)
-	}
-	return types
 }
 
 func (c *catalog) checkedType(id uint64) TypeID {

@@ -1,12 +1,9 @@
 package storage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -48,109 +45,50 @@ func (tx *Tx) internRelations(names map[string]uint32) []uint32 {
 // batchNode is a node of a batch.
 type batchNode struct {
 	name []byte
-	typ  uint32 // an index into the batch's types
+	typ  TypeID
+	id   uint32 // the batch's own
 }
 
 // internNodes maps a batch's node ids to the database's.
 func (tx *Tx) internNodes(work job, b *Batch) []uint32 {
-	const workingBytes = 32 + 2*recordBytes + 4
+	const workingBytes = 2*32 + 2*recordBytes + 4
 	work.reserve(workingBytes * int(b.nodes.count.Load()))
-	nodes, typeNames := splitTexts(work, b.nodes)
+	nodes := tx.splitTexts(work, b.nodes)
 	b.nodes = nil
-	types := make([]TypeID, len(typeNames))
-	for _, name := range slices.Sorted(maps.Keys(typeNames)) {
-		typ, err := tx.InternType(name)
-		must(err)
-		types[typeNames[name]] = typ
-	}
-
-	order := make([]record, len(nodes))
-	for i := range order {
-		order[i][nodeField] = uint32(i)
-	}
-	sorter := nameSorter{work, nodes, func(i uint32) string { return tx.types[types[i]].Name }}
-	sorter.sort(order, make([]record, len(order)), 0)
-
+	nameSorter{work, tx.types}.sort(nodes, 0)
 	ids := make([]uint32, len(nodes))
-	for _, r := range order {
-		work.poll(0)
-		node := nodes[r[nodeField]]
-		ids[r[nodeField]] = uint32(tx.intern(types[node.typ], string(node.name)))
+	for i, node := range nodes {
+		work.poll(i * 64) // a name may be long
+		ids[node.id] = uint32(tx.intern(node.typ, string(node.name)))
 	}
 	return ids
 }
 
-// splitTexts lists a batch's nodes by id, and numbers their types.
-func splitTexts(work job, in *interner) (nodes []batchNode, types map[string]uint32) {
-	nodes, types = make([]batchNode, in.count.Load()), map[string]uint32{}
-	stored := 0
+// splitTexts lists a batch's nodes, and makes their types.
+func (tx *Tx) splitTexts(work job, in *interner) []batchNode {
+	nodes, numbers, size := make([]batchNode, 0, in.count.Load()), map[string]TypeID{}, 0
 	for id, text := range in.all() {
-		work.poll(int(id))
+		work.poll(len(nodes))
 		typeName, name := Split(text)
-		typ, ok := types[string(typeName)]
+		number, ok := numbers[string(typeName)]
 		if !ok {
-			typ = uint32(len(types))
-			types[string(typeName)] = typ
+			number = TypeID(len(numbers))
+			numbers[string(typeName)] = number
 		}
-		nodes[id] = batchNode{name, typ}
-		stored += len(name) + min(len(name), maxStem)
+		nodes = append(nodes, batchNode{name, number, id})
+		size += len(name) + min(len(name), maxStem)
 	}
-	work.reserve(2 * stored) // in blocks, and again in bbolt's pages
-	return nodes, types
-}
-
-// The fields of a record that is a name.
-const (
-	highBytesField = iota
-	lowBytesField
-	nodeField
-)
-
-// nameSorter orders a batch's nodes by name, then type.
-type nameSorter struct {
-	job
-	nodes    []batchNode
-	typeName func(typ uint32) string
-}
-
-// sort orders names that agree in their first depth bytes: by radix on the
-// next eight while there are many, then by comparison.
-func (s nameSorter) sort(order, spare []record, depth int) {
-	const fewNames = 1024
-	s.poll(0)
-	if len(order) < fewNames || depth >= maxStemText {
-		slices.SortFunc(order, s.compare)
-		return
+	work.reserve(2 * size) // in blocks, and again in bbolt's pages
+	types := make([]TypeID, len(numbers))
+	for _, name := range slices.Sorted(maps.Keys(numbers)) {
+		typ, err := tx.InternType(name)
+		must(err)
+		types[numbers[name]] = typ
 	}
-	for i := range order {
-		s.poll(i)
-		var next [8]byte
-		name := s.nodes[order[i][nodeField]].name
-		copy(next[:], name[min(depth, len(name)):])
-		order[i][highBytesField], order[i][lowBytesField] = binary.BigEndian.Uint32(next[:]), binary.BigEndian.Uint32(next[4:])
+	for i := range nodes {
+		nodes[i].typ = types[nodes[i].typ]
 	}
-	sorted, other := s.sortBy(order, spare, lowBytesField, math.MaxUint32)
-	sorted, _ = s.sortBy(sorted, other, highBytesField, math.MaxUint32)
-	copy(order, sorted)
-	for len(order) > 0 {
-		tied := 1
-		for tied < len(order) && [2]uint32(order[tied][:]) == [2]uint32(order[0][:]) {
-			tied++
-		}
-		if tied > 1 {
-			s.sort(order[:tied], spare[:tied], depth+8)
-		}
-		order = order[tied:]
-	}
-}
-
-func (s nameSorter) compare(a, b record) int {
-	s.poll(int(a[nodeField]))
-	x, y := &s.nodes[a[nodeField]], &s.nodes[b[nodeField]]
-	if order := bytes.Compare(x.name, y.name); order != 0 {
-		return order
-	}
-	return cmp.Compare(s.typeName(x.typ), s.typeName(y.typ))
+	return nodes
 }
 
 // takeEdges moves the batch's edges to one list, in order and in the database's ids.

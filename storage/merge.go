@@ -64,6 +64,9 @@ func (tx *Tx) merge(work job, list edgeList, keepHighest bool) (added, reweighte
 	backward := slices.Clone(list.records)
 	list.records, spare = work.sortBy(list.records, spare[:len(backward)], sourceField, lastNode)
 	backward, _ = work.sortBy(backward, spare, targetField, lastNode)
+	if len(backward) > tx.NodeBound()/16 {
+		tx.NodeTypes() // cheaper than looking up so many
+	}
 	tx.mergeRows(work, list.records, backward, list.weights)
 	return added, reweighted
 }

@@ -34,23 +34,6 @@ type Declaration struct {
 	Guess bool
 }
 
-// End describes the nodes at one end of a relation.
-type End struct {
-	// Nodes counts the distinct nodes.
-	Nodes int
-
-	types int    // how many types they have
-	mix   TypeID // the exclusive or of those types: the type itself if there is one
-}
-
-// SharedType returns the type of the end's nodes, if there are some and all have the same.
-func (e End) SharedType() (TypeID, bool) {
-	if e.types != 1 {
-		return Untyped, false
-	}
-	return e.mix, true
-}
-
 const (
 	symmetricFlag = 1 << iota
 	guessFlag

@@ -21,8 +21,13 @@ func (tx *Tx) noteType(n NodeID, typ TypeID) {
 
 // TypeOf returns a node's type.
 func (tx *Tx) TypeOf(n NodeID) TypeID {
-	if w := tx.writer; w != nil && w.met[int(n)%len(w.met)].above == n+1 {
-		return w.met[int(n)%len(w.met)].typ
+	if w := tx.writer; w != nil {
+		if int(n) < len(w.nodeTypes) {
+			return w.nodeTypes[n]
+		}
+		if met := w.met[int(n)%len(w.met)]; met.above == n+1 {
+			return met.typ
+		}
 	}
 	if known := tx.store.nodeTypes.known.Load(); known != nil && n < min(tx.base.nodeBound, NodeID(len(*known))) {
 		return (*known)[n]
