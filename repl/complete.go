@@ -2,8 +2,6 @@ package repl
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,8 +11,22 @@ import (
 	"github.com/kgdb/kgdb/query"
 )
 
-// mostChoices is as many as fit on a screen.
-const mostChoices = 40
+const (
+	// mostListed is as many choices as fit on a screen.
+	mostListed = 40
+	// mostNodes bounds the nodes that one Tab looks at.
+	mostNodes = 1000
+	// longestChoice, in bytes, leaves out prose.
+	longestChoice = 200
+)
+
+// completion is what may replace the word being typed.
+type completion struct {
+	typed   string
+	choices []string
+	// partial says that there are more choices than these.
+	partial bool
+}
 
 // completer answers the Tab key.
 type completer struct {
@@ -24,8 +36,8 @@ type completer struct {
 	mu sync.Mutex
 	// earlier is the entry's finished lines.
 	earlier string
-	// edit is a completion that changes what was typed, by quoting it or by
-	// mending its case. Readline can only append, so rewrite applies it.
+	// edit may change what was typed, by quoting it or by mending its case.
+	// Readline can only append, so rewrite applies it.
 	edit struct{ typed, replacement string }
 }
 
@@ -40,24 +52,36 @@ func (c *completer) Do(line []rune, pos int) (endings [][]rune, typedLength int)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	current := unmark(string(line[:pos]))
-	typed, choices, more := c.choices(c.earlier + current)
-	if len(choices) == 0 || !strings.HasSuffix(current, typed) {
+	found := c.complete(c.earlier + current)
+	if len(found.choices) == 0 || !strings.HasSuffix(current, found.typed) {
 		return nil, 0
 	}
-	if shared := sharedPrefix(choices); !more && !strings.HasPrefix(shared, typed) && len(shared) >= len(typed) {
-		c.edit.typed, c.edit.replacement = typed, shared
+	if certain := found.certain(); certain != found.typed {
+		c.edit.typed, c.edit.replacement = found.typed, certain
 		return nil, 0
 	}
-	for _, choice := range choices {
-		if ending, extends := strings.CutPrefix(choice, typed); extends {
+	for _, choice := range found.choices {
+		if ending, extends := strings.CutPrefix(choice, found.typed); extends && len(endings) < mostListed {
 			endings = append(endings, []rune(ending))
 		}
 	}
-	if more {
+	if found.partial || len(endings) < len(found.choices) {
 		// An empty choice stops readline from adding what only these few share.
 		endings = append(endings, nil)
 	}
-	return endings, utf8.RuneCountInString(typed)
+	return endings, utf8.RuneCountInString(found.typed)
+}
+
+// certain returns as much of the word as all the choices agree on.
+func (c completion) certain() string {
+	shared := sharedPrefix(c.choices)
+	switch {
+	case len(shared) < len(c.typed), c.partial && strings.HasPrefix(shared, c.typed):
+		return c.typed
+	case c.partial:
+		return shared[:min(len(shared), len(c.typed)+len(`"`))]
+	}
+	return shared
 }
 
 // rewrite applies the edit that Do has left, if any.
@@ -80,166 +104,33 @@ func sharedPrefix(choices []string) string {
 	return shared
 }
 
-// choices returns the word that ends the entry, and what may replace it. more
-// says that there are too many to list.
-func (c *completer) choices(entry string) (typed string, choices []string, more bool) {
+// complete returns the completion of the word that ends the entry.
+func (c *completer) complete(entry string) (found completion) {
 	var open query.Source
 	for open = range query.Split(entry) {
 	}
-	if strings.HasPrefix(open.Text, ".") {
-		typed, choices = commandChoices(open.Text)
-	} else {
-		if open.Complete {
-			open.Text = ""
-		}
-		expected := query.Expect(open.Text)
-		typed, choices = expected.Partial, append(keywordChoices(expected), c.nameChoices(expected)...)
-	}
-	more = len(choices) > mostChoices
-	choices = slices.DeleteFunc(choices, func(choice string) bool { return engine.Printable(choice) != choice || len(choice) > 200 })
-	return typed, choices[:min(len(choices), mostChoices)], more
-}
-
-func commandChoices(line string) (typed string, choices []string) {
-	name, argument, hasArgument := strings.Cut(line, " ")
 	switch {
-	case !hasArgument:
-		for _, c := range commands() {
-			choices = append(choices, c.name+" ")
-		}
-		return name, startingWith(name, choices)
-	case name == ".format":
-		choices = Formats()
-	case name == ".timer":
-		choices = []string{"on", "off"}
-	case name == ".read":
-		choices = fileChoices(argument, "")
-	case name == ".help":
-		for _, entry := range helpEntries() {
-			choices = append(choices, inCaseOf(argument, entry.name))
-		}
-	}
-	return argument, startingWith(argument, choices)
-}
-
-// startingWith keeps the choices that start with prefix, in any case.
-func startingWith(prefix string, choices []string) []string {
-	return slices.DeleteFunc(choices, func(choice string) bool {
-		return !strings.HasPrefix(strings.ToLower(choice), strings.ToLower(prefix))
-	})
-}
-
-// inCaseOf returns a keyword in lower case for those who type so.
-func inCaseOf(typed, keyword string) string {
-	if typed != strings.ToUpper(typed) {
-		return strings.ToLower(keyword)
-	}
-	return keyword
-}
-
-func keywordChoices(expected query.Expected) (choices []string) {
-	for _, keyword := range expected.Keywords {
-		choices = append(choices, inCaseOf(expected.Partial, keyword)+" ")
-	}
-	return startingWith(expected.Partial, choices)
-}
-
-func (c *completer) nameChoices(expected query.Expected) (choices []string) {
-	switch prefix := expected.Prefix; expected.Slot {
-	case query.RelationSlot:
-		choices = c.catalogued(engine.RelationNames, prefix)
-	case query.TypeSlot:
-		choices = c.catalogued(engine.TypeNames, prefix)
-	case query.ModelSlot:
-		choices = append(c.catalogued(engine.MethodNames, prefix), c.catalogued(engine.ModelNames, prefix)...)
-	case query.OptionSlot:
-		for _, name := range startingWith(prefix, optionNames(expected)) {
-			choices = append(choices, name+" = ")
-		}
-	case query.FileSlot:
-		quote := "'"
-		if strings.HasPrefix(expected.Partial, `"`) {
-			quote = `"`
-		}
-		choices = fileChoices(prefix, quote)
-	case query.NodeSlot:
-		choices = c.nodeChoices(expected)
-	}
-	return choices
-}
-
-// catalogued returns the names of a kind that has few, matched in any case.
-func (c *completer) catalogued(kind engine.NameKind, prefix string) []string {
-	names, _ := c.session.conn.Complete(c.ctx, kind, "", 1<<20) // A failure leaves nothing to offer.
-	names = startingWith(prefix, names)
-	for i, name := range names {
-		names[i] = query.QuoteName(name)
-	}
-	return names
-}
-
-func (c *completer) nodeChoices(expected query.Expected) (choices []string) {
-	prefix := expected.Prefix
-	for _, typ := range c.catalogued(engine.TypeNames, prefix) {
-		if strings.HasPrefix(typ, prefix) {
-			choices = append(choices, typ+":")
-		}
-	}
-	nodes, _ := c.session.conn.Complete(c.ctx, engine.NodeNames, prefix, mostChoices+1) // A failure leaves nothing to offer.
-	types := len(choices)
-	for _, node := range nodes {
-		if !strings.HasPrefix(node, prefix) {
-			_, node, _ = strings.Cut(node, ":") // It matched without its type, and a read needs none.
-		}
-		if !slices.ContainsFunc(choices[:types], func(typ string) bool { return strings.HasPrefix(node, typ) }) {
-			choices = append(choices, writeNode(node, expected.Partial))
-		}
-	}
-	slices.Sort(choices)
-	return slices.Compact(choices)
-}
-
-// writeNode opens a node's quotes where the typed text does, or else after its
-// type, if it needs any.
-func writeNode(node, typed string) string {
-	open, quote := strings.IndexAny(typed, `'"`), `"`
-	switch {
-	case open >= 0:
-		quote = typed[open : open+1]
-	case query.QuoteNode(node) == node:
-		return node
+	case strings.HasPrefix(open.Text, "."):
+		found.typed, found.choices = commandChoices(open.Text)
+	case open.Complete:
+		found = c.completeStatement(query.Expect(""))
 	default:
-		open = strings.LastIndex(typed, ":") + 1
+		found = c.completeStatement(query.Expect(open.Text))
 	}
-	return node[:open] + quote + strings.ReplaceAll(node[open:], quote, quote+quote) + quote
+	found.choices = slices.DeleteFunc(found.choices, func(choice string) bool {
+		return len(choice) > longestChoice || engine.Printable(choice) != choice
+	})
+	return found
 }
 
-// optionNames returns the options of the statement and of its method.
-func optionNames(expected query.Expected) []string {
-	own := map[string]string{
-		"LOAD":   "header skip delimiter encoding min_weight on_error id fields lists text stopwords",
-		"EXPORT": "overwrite", "BACKUP": "overwrite", "WALK": "restart",
-		"INSERT": "min_score top", "CLASSIFY": "top", "EVALUATE": "known holdout labelled links documents",
+func (c *completer) completeStatement(expected query.Expected) completion {
+	found := completion{typed: expected.Partial, choices: keywordChoices(expected)}
+	if expected.Slot != query.NodeSlot {
+		found.choices = append(found.choices, c.nameChoices(expected)...)
+		return found
 	}
-	names := strings.Fields(own[expected.Statement])
-	if slices.Contains([]string{"LOAD", "EXPORT", "BACKUP", "WALK"}, expected.Statement) {
-		return names
-	}
-	return append(names, engine.MethodOptions(expected.Model)...)
-}
-
-// fileChoices leaves the quote open after a folder.
-func fileChoices(prefix, quote string) (choices []string) {
-	dir, start := filepath.Split(prefix)
-	entries, _ := os.ReadDir(filepath.Clean(dir)) // A failure leaves nothing to offer.
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case !strings.HasPrefix(name, start), start == "" && name[0] == '.':
-		case entry.IsDir():
-			choices = append(choices, quote+dir+name+"/")
-		default:
-			choices = append(choices, quote+dir+name+quote)
-		}
-	}
-	return choices
+	nodes, _ := c.session.conn.Complete(c.ctx, engine.NodeNames, expected.Prefix, mostNodes) // A failure leaves nothing to offer.
+	found.partial = len(nodes) == mostNodes
+	found.choices = append(found.choices, nodeChoices(expected, c.catalogued(engine.TypeNames, expected.Prefix), nodes)...)
+	return found
 }

@@ -73,7 +73,7 @@ func TestHelpNamesEveryOption(t *testing.T) {
 }
 
 func TestTablesFitTheTerminal(t *testing.T) {
-	s := open(t, "INSERT r('東京 😀', 'a\x1b[2Jb\n', 0.5), r(b, '"+strings.Repeat("長い文 long text ", 100)+"')")
+	s := open(t, "INSERT r('東京 😀', 'a\x1b[2Jb\n', 0.5), r(b, '"+strings.Repeat("長い文 long text ", 1000)+"')")
 	for width := 16; width < 130; width += 3 {
 		rows, err := s.query(t.Context(), "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)")
 		must(t, err)
@@ -143,9 +143,10 @@ func tab(c *completer, typed string) (line string, listed []string) {
 }
 
 func TestCompletion(t *testing.T) {
-	s := open(t, `INSERT HasFather(Charlotte, Patrick), Wrote(Charlotte, book:"Jane Eyre"), "/film/genre"(film:Jaws, thriller)`)
+	s := open(t, `INSERT HasFather(Charlotte, Patrick), Wrote(Charlotte, book:"Jane Eyre"), Wrote(Anne, book:Agnes), Wrote("Anne Ritchie", book:Old), "/film/genre"(film:Jaws, thriller)`)
 	c := &completer{ctx: t.Context(), session: s}
 	for typed, want := range map[string]string{
+		"DESCRIBE An":                         `DESCRIBE "Anne`,
 		"ra":                                  "rank ",
 		"CHECK; SHOW REL":                     "CHECK; SHOW RELATIONS ",
 		"FIND x WHERE hasf":                   "FIND x WHERE HasFather",
@@ -175,11 +176,11 @@ func TestCompletion(t *testing.T) {
 
 func TestCompletionAddsOnlyWhatAllNamesShare(t *testing.T) {
 	edges := []string{"r(nz, x)"}
-	for i := range 2 * mostChoices {
+	for i := range mostNodes + 1 {
 		edges = append(edges, "r(name"+strconv.Itoa(i)+", x)")
 	}
 	c := &completer{ctx: t.Context(), session: open(t, "INSERT "+strings.Join(edges, ", "))}
-	if got, listed := tab(c, "DESCRIBE n"); got != "DESCRIBE n" || len(listed) < mostChoices-1 {
+	if got, listed := tab(c, "DESCRIBE n"); got != "DESCRIBE n" || len(listed) < mostListed {
 		t.Errorf("got %q and %d choices", got, len(listed))
 	}
 }

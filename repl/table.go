@@ -17,7 +17,7 @@ import (
 const (
 	mostRows     = 100 // past this, only rowsAtEnd are shown of each end
 	rowsAtEnd    = 20
-	linesInCell  = 3
+	mostLines    = 80 // for all the rows together, if each may still have two
 	narrowColumn = 10
 	scoreBar     = 8
 )
@@ -192,15 +192,15 @@ func (g *grid) cell(c *column, i int) string {
 	case text.StringWidth(cell) <= c.width:
 		return cell
 	}
-	lines := make([]string, linesInCell)
+	lines := make([]string, max(2, mostLines/g.rows))
 	for n := range lines {
 		if lines[n], cell = breakLine(cell, c.width); cell == "" {
 			return strings.Join(lines[:n+1], "\n")
 		}
 	}
 	g.cutCells = true
-	last, _ := breakLine(lines[linesInCell-1], c.width-1)
-	lines[linesInCell-1] = last + "…"
+	last, _ := breakLine(lines[len(lines)-1], c.width-1)
+	lines[len(lines)-1] = last + "…"
 	return strings.Join(lines, "\n")
 }
 
