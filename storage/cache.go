@@ -9,6 +9,10 @@ const (
 	refSize = 12
 	// readAhead is how many sibling leaves one visit to bbolt fetches.
 	readAhead = 8
+	// warmAfter is how many blocks and texts are sought before the cache reads
+	// ahead and keeps pages of texts.
+	// A process that asks one question is quicker without.
+	warmAfter = 64
 )
 
 // ref locates a stored block and vouches for it. Every block's checksum is in
@@ -87,18 +91,21 @@ func (tx *Tx) child(parent *vertex, i int) (*vertex, *block) {
 	if b := v.block.Load(); b != nil {
 		return v, b
 	}
-	if parent.block.Load().height() > 1 {
+	if parent.block.Load().height() > 1 || !tx.store.warm() {
 		return v, tx.store.load(parent.children[i:i+1], 0)
 	}
 	first := i &^ (readAhead - 1)
 	return v, tx.store.load(parent.children[first:min(first+readAhead, len(parent.children))], i-first)
 }
 
+func (s *store) warm() bool { return s.visits.Load() >= warmAfter }
+
 // load reads siblings into the cache and returns the wanted one. Damage to the
 // others is left for whoever needs them.
 func (s *store) load(siblings []child, wanted int) *block {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.visits.Add(1)
 	s.trimLocked()
 	err := s.file.read(func(fetch func(ref) *block) {
 		for _, v := range siblings {

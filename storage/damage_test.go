@@ -102,7 +102,7 @@ func TestZeroedStaleAndMissingPages(t *testing.T) {
 func TestDamagedMetaPageDoesNotUndoACommit(t *testing.T) {
 	s := newSpecimen(t, 0)
 	for id := range 2 {
-		if !s.try(t, "a meta page", func(data []byte) []byte { data[id*pageSize+pageHeader+48]++; return data }) {
+		if !s.try(t, "a meta page", func(data []byte) []byte { data[id*pageSize+pageHeader+metaCommit]++; return data }) {
 			t.Errorf("damage to meta page %d went unnoticed", id)
 		}
 	}

@@ -47,6 +47,7 @@ type DB struct {
 type store struct {
 	file      *file
 	users     atomic.Int64
+	visits    atomic.Int64
 	nodeTypes typeCache
 	texts     atomic.Pointer[textDirectory]
 

@@ -92,8 +92,9 @@ func FuzzPage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, start []byte) {
 		p := make(page, pageSize)
-		if copy(p, start); !p.wellFormed() {
-			return
+		copy(p, start)
+		if name, value := p.bucket(0); name != nil && len(value) < bucketSize {
+			t.Error("a short bucket passed")
 		}
 		if keys := p.keys(nil, 0, math.MaxUint64); !slices.IsSorted(keys) {
 			t.Error("unordered keys passed")

@@ -111,7 +111,8 @@ func (tx *Tx) Text(n NodeID) string {
 	if text := tx.cachedText(n); text != "" {
 		return text
 	}
-	return string(tx.appendText(nil, tx.node(n)))
+	var buffer [128]byte
+	return string(tx.appendText(buffer[:0], tx.node(n)))
 }
 
 // AppendText appends Text(n) to dst.
@@ -149,8 +150,11 @@ func (tx *Tx) cachedText(n NodeID) string {
 		return ""
 	}
 	directory := tx.store.texts.Load()
+	if directory == nil && tx.store.visits.Add(1) < warmAfter {
+		return ""
+	}
 	if directory == nil || int(n/textsPerPage) >= len(*directory) {
-		directory = new(make(textDirectory, 2*int(tx.base.nodeBound/textsPerPage+1)))
+		directory = new(make(textDirectory, int(tx.base.nodeBound/textsPerPage)*9/8+1024))
 		tx.store.texts.Store(directory)
 	}
 	slot, i := &(*directory)[n/textsPerPage], n%textsPerPage
