@@ -55,7 +55,7 @@ func (d *draft) nodeMove(v slot) move {
 			switch {
 			case c.link != nil && c.link.ends[way] == v && d.knows(c.link.relation):
 				next = d.scanEnd(c, way)
-			case c.route != nil && c.route.ends[way] == v && c.route.automata[way].first&finish == 0:
+			case c.route != nil && c.route.ends[way] == v && !d.knows(c.route.ends[way.Reverse()]):
 				next = d.scanStarts(c, way)
 			}
 			if next.work < best.work {
@@ -149,6 +149,9 @@ func (d *draft) wantsOnly(c *clause, v slot) bool {
 
 func (d *draft) scanStarts(c *clause, way storage.Direction) move {
 	v, a, size := c.route.ends[way], c.route.automata[way], 0.0
+	if a.first&finish != 0 {
+		return d.everyNode(v) // the empty path starts anywhere
+	}
 	for i := range a.first.steps() {
 		size += d.endSize(a.steps[i].relation, a.steps[i].direction)
 	}

@@ -1,0 +1,127 @@
+package match_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/kgdb/kgdb/engine"
+)
+
+func exec(t *testing.T, conn *engine.Conn, text string, args ...any) {
+	t.Helper()
+	if _, err := conn.Exec(t.Context(), text, args...); err != nil {
+		t.Fatalf("%.80s: %v", text, err)
+	}
+}
+
+func wantRows(t *testing.T, conn *engine.Conn, text string, want ...string) {
+	t.Helper()
+	var got []string
+	for _, row := range (&trial{t: t, conn: conn}).query(text) {
+		got = append(got, strings.Join(row, " "))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("%s: got %q, want %q", text, got, want)
+	}
+}
+
+// awkwardGraph has a chain next(n0, n1), … of that length, a hub that all its
+// nodes point to by in, and a clique of 100 nodes in k.
+func awkwardGraph(t *testing.T, length int, options *engine.Options) *engine.Conn {
+	conn := connect(t, options)
+	exec(t, conn, "BEGIN")
+	for i := range length {
+		exec(t, conn, "INSERT next($1, $2), in($1, hub)", fmt.Sprint("n", i), fmt.Sprint("n", i+1))
+	}
+	for i := range 100 {
+		exec(t, conn, "INSERT member($1, clique)", fmt.Sprint("k", i))
+	}
+	exec(t, conn, "INSERT k(?a, ?b) WHERE member(?a, _), member(?b, _); INSERT out(hub, n0), back(hub, n7, 2); COMMIT")
+	return conn
+}
+
+// chainOf returns k(?v0, ?v1), k(?v1, ?v2), … with that many edges.
+func chainOf(edges int) string {
+	atoms := make([]string, edges)
+	for i := range atoms {
+		atoms[i] = fmt.Sprintf("k(?v%d, ?v%d)", i, i+1)
+	}
+	return strings.Join(atoms, ", ")
+}
+
+// runaways would take minutes or hours.
+var runaways = []string{
+	"FIND count(*) WHERE k(?a, ?b), k(?b, ?c), k(?c, ?d), k(?d, ?e), k(?a, ?c), k(?a, ?d), k(?a, ?e), k(?b, ?d), k(?b, ?e), k(?c, ?e), k(?e, ?f), k(?a, ?f), k(?b, ?f), k(?c, ?f), k(?d, ?f)",
+	"FIND count(*) WHERE next+(?a, ?b), next+(?b, ?c), ?a != ?c",
+	"FIND a, b, c WHERE in(a, _), in(b, _), in(c, _) ORDER BY c DESC LIMIT 1",
+	"DELETE k(?a, ?b) WHERE k(?a, ?b), in(?c, _), in(?d, _), ?c < ?d, ?d < ?c, ?c > ?a, ?d > ?b",
+}
+
+// impatient is a context that is cancelled once it has been asked often enough,
+// which needs no clock.
+type impatient struct {
+	context.Context
+	asked atomic.Int64
+}
+
+func (c *impatient) Err() error {
+	if c.asked.Add(1) > 150 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestRunawaysStopWhenCancelled(t *testing.T) {
+	conn := awkwardGraph(t, 2000, &engine.Options{Threads: 2})
+	for _, text := range runaways {
+		if _, err := conn.Exec(&impatient{Context: t.Context()}, text); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v, want cancellation", text, err)
+		}
+	}
+}
+
+func TestLimitsAreRefused(t *testing.T) {
+	conn := awkwardGraph(t, 2000, &engine.Options{MemoryLimit: 8 << 20})
+	for _, text := range []string{
+		"FIND a, b WHERE next+(a, b)",
+		"FIND a, b WHERE in(a, _), in(b, _) ORDER BY b",
+		"INSERT all(?a, ?b) WHERE in(?a, _), in(?b, _)",
+		"FIND count(*) WHERE " + chainOf(10),
+		"FIND ?v0 WHERE " + chainOf(64),
+		"FIND x WHERE k(x, _)" + strings.Repeat(", x != k0", 256),
+		"FIND x WHERE (k" + strings.Repeat("/k", 63) + ")(k0, x)",
+	} {
+		if _, err := conn.Exec(t.Context(), text); !errors.Is(err, engine.ErrLimit) {
+			t.Errorf("%.80s: got %v, want ErrLimit", text, err)
+		}
+	}
+	wantRows(t, conn, "FIND a, b WHERE member(a, _), in(b, _) ORDER BY b DESC LIMIT 1", "k0 n999")
+}
+
+// Each of these would never end if its matches were listed one by one.
+func TestShortcuts(t *testing.T) {
+	conn := awkwardGraph(t, 2000, nil)
+	wantRows(t, conn, "FIND count(*) WHERE "+chainOf(8), "1000000000000000000")
+	wantRows(t, conn, "FIND ?v63 WHERE "+chainOf(63)+" ORDER BY ?v63 LIMIT 1", "k0")
+	wantRows(t, conn, "FIND count(DISTINCT ?v20) WHERE ?v0 = k0, "+chainOf(20), "100")
+	wantRows(t, conn, "FIND a, b, c, d WHERE in(a, _), in(b, _), in(c, _), in(d, _) LIMIT 1", "n0 n0 n0 n0")
+	wantRows(t, conn, "FIND count(*) WHERE (k"+strings.Repeat("/k", 62)+")(k0, _)", "100")
+}
+
+func TestHubsAndChains(t *testing.T) {
+	const length = 5000
+	conn := awkwardGraph(t, length, nil)
+	// The hub's row starts with more unwanted edges than a search passes over.
+	wantRows(t, conn, "FIND ?r, t, w WHERE ?r(hub, t, w) ORDER BY t", "out n0 1", "back n7 2")
+	wantRows(t, conn, "FIND ?r, w WHERE ?r(hub, n7, w)", "back 2")
+	wantRows(t, conn, "FIND x WHERE in(x, hub), next(n4321, x)", "n4322")
+	wantRows(t, conn, "FIND count(*) WHERE next*(n0, _)", fmt.Sprint(length+1))
+	if rows := (&trial{t: t, conn: conn}).query(fmt.Sprint("PATH FROM n0 TO n", length, " VIA next")); len(rows) != length {
+		t.Errorf("the path has %d edges, want %d", len(rows), length)
+	}
+}
