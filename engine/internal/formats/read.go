@@ -15,9 +15,8 @@ type Consumer struct {
 	// Threads bounds the workers. With one, rows arrive in the file's order,
 	// except that those with blank nodes come last.
 	Threads int
-	// NewSink opens the sink of a chunk. Order rises through the file. Worker is
-	// below Threads, and no worker has two sinks open.
-	NewSink func(worker, order int) Sink
+	// NewSink opens the sink of a chunk. Order rises through the file.
+	NewSink func(order int) Sink
 	// Reserve is asked for memory, from any worker.
 	Reserve func(bytes int64) error
 	// Progress is called by one worker at a time.
@@ -116,7 +115,7 @@ func (w *worker) take() (rows chunk, order int, more bool) {
 
 // fill opens a sink for feed, closes it, and records a failure of either.
 func (w *worker) fill(order int, feed func(Sink) error) {
-	sink := w.NewSink(w.index, order)
+	sink := w.NewSink(order)
 	err := feed(sink)
 	if err = cmp.Or(err, sink.Close()); err == nil {
 		return

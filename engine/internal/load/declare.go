@@ -1,0 +1,55 @@
+package load
+
+import (
+	"errors"
+
+	"github.com/kgdb/kgdb/engine/internal/edit"
+	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// keepSymmetry lets a load into a symmetric relation leave SYMMETRIC unsaid.
+func keepSymmetry(tx *storage.Tx, d query.Declaration) query.Declaration {
+	if r := tx.RelationNamed(d.Name.Text); r != nil && r.Symmetric {
+		d.Symmetric = true
+	}
+	return d
+}
+
+// declareFromFile makes the file's declarations, as CREATE RELATION would.
+func (l *loading) declareFromFile(tx *storage.Tx) error {
+	for _, d := range l.report.Declarations {
+		err := l.declare(tx, d)
+		if e, ok := errors.AsType[*value.Error](err); ok {
+			e.Kind, e.Input = value.ErrBadInput, value.InputPlace{File: l.file.Name(), Line: d.Line}
+			e.Hint = "change or remove this declaration"
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loading) declare(tx *storage.Tx, d formats.Declaration) error {
+	at := l.statement.File.Pos
+	named := func(text string) query.Name {
+		if text == "" {
+			return query.Name{}
+		}
+		return query.Name{Pos: at, Text: text}
+	}
+	if r := tx.RelationNamed(d.Relation); r != nil && r.Edges > 0 && r.Guess != d.Guess {
+		return value.Errorf(value.ErrInvalid, at, "%s would mix facts with the guesses of INSERT PREDICT", query.QuoteName(d.Relation))
+	}
+	declaration := query.Declaration{Name: named(d.Relation), Source: named(d.SourceType), Target: named(d.TargetType), Symmetric: d.Symmetric}
+	if err := edit.Declare(l.env, tx, keepSymmetry(tx, declaration)); err != nil {
+		return err
+	}
+	r := tx.RelationNamed(d.Relation)
+	declared := r.Declaration
+	declared.Guess = d.Guess
+	return tx.Declare(l.env.Ctx, r.ID, declared)
+}

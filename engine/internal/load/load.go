@@ -1,0 +1,166 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kgdb/kgdb/engine/internal/edit"
+	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// lineType is the type of the records of FORMAT lines, unless AS gives one.
+const lineType = "document"
+
+// loading is one run of LOAD.
+type loading struct {
+	env       *stmt.Env
+	statement *query.Load
+	file      *formats.Reader
+	// record is the type of the records, or "" if the file holds edges.
+	record string
+	report formats.Report
+	loaded storage.Loaded
+}
+
+func load(env *stmt.Env, s *query.Load) (value.Result, error) {
+	start, l := time.Now(), loading{env: env, statement: s}
+	options, err := statementOptions(env, s)
+	if err = cmp.Or(err, env.CanWrite()); err != nil {
+		return value.Result{}, err
+	}
+	if options.Records != nil {
+		if l.record = cmp.Or(s.As.Text, lineType); !storage.IsIdentifier(l.record) {
+			return value.Result{}, value.Errorf(value.ErrInvalid, s.As.Pos, "%s cannot name a type", query.QuoteName(l.record)).
+				WithHint("use letters, digits and _, and do not start with a digit")
+		}
+	}
+	err = withFile(env, s.File, options, func(file *formats.Reader) error {
+		l.file = file
+		return env.Write(l.run)
+	})
+	if err != nil {
+		return value.Result{}, err
+	}
+	notify(env, l.report)
+	return value.Result{Changed: int64(l.loaded.Added + l.loaded.Reweighted), Summary: l.summary(time.Since(start))}, nil
+}
+
+// withFile opens the file that a statement names, and points errors at that name.
+func withFile(env *stmt.Env, file query.Term, options formats.Options, use func(*formats.Reader) error) (err error) {
+	defer func() {
+		if e, ok := errors.AsType[*value.Error](err); ok && e.Line == 0 {
+			e.Line, e.Column = file.Pos.Line, file.Pos.Column
+		}
+	}()
+	name, err := env.Text(file)
+	if err != nil {
+		return err
+	}
+	input, err := env.Files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	reader, err := formats.Open(env.Ctx, input, options)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	return use(reader)
+}
+
+func notify(env *stmt.Env, report formats.Report) {
+	for _, notice := range report.Notices {
+		env.Notice("%s", notice)
+	}
+}
+
+// run reads the whole file before its first write, so that a bad row leaves the
+// user's transaction as it was.
+func (l *loading) run(tx *storage.Tx) error {
+	types, into := readSchema(tx), l.statement.Into
+	if types.record = l.record; into != nil {
+		types.declare(*into)
+	}
+	batch, err := l.read(types)
+	if err != nil {
+		return err
+	}
+	_, namesTaken := tx.Node(l.record + ":" + l.report.Unnamed)
+	if err := l.store(tx, batch); err != nil {
+		return err
+	}
+	if l.report.Unnamed != "" && namesTaken && l.loaded.Added > 0 {
+		l.note("records without an id, such as %s, were loaded before from a file of this name, and these lines were added to them; another type after AS keeps two files apart",
+			query.QuoteNode(l.record+":"+l.report.Unnamed))
+	}
+	return l.noteTwins(tx)
+}
+
+func (l *loading) note(format string, args ...any) {
+	l.report.Notices = append(l.report.Notices, fmt.Sprintf(format, args...))
+}
+
+func (l *loading) read(types *schema) (batch *storage.Batch, err error) {
+	env := l.env
+	batch = storage.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Threads: env.Threads, Reserve: env.Reserve})
+	l.report, err = l.file.Read(formats.Consumer{
+		Threads: env.Threads, Reserve: env.Reserve, Progress: env.Report,
+		NewSink: func(order int) formats.Sink { return partSink{newTyper(types), batch.Part(order)} },
+	})
+	return batch, err
+}
+
+// partSink puts the rows of one chunk into the batch.
+type partSink struct {
+	types *typer
+	part  *storage.Part
+}
+
+func (s partSink) Add(_ int, edges []formats.Edge) error {
+	if fault := s.types.apply(edges); fault != nil {
+		return fault
+	}
+	for i := range edges {
+		e := &edges[i]
+		if err := s.part.Add(e.Source, e.Relation, e.Target, e.Weight); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s partSink) Close() error { return s.part.Close() }
+
+func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
+	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: formats.Count(l.report.Rows, "row")})
+	if into := l.statement.Into; into != nil {
+		if err := edit.Declare(l.env, tx, keepSymmetry(tx, *into)); err != nil {
+			return err
+		}
+	}
+	// Symmetry must be known as the edges go in; only then can their types be checked.
+	if err := l.declareFromFile(tx); err != nil {
+		return err
+	}
+	if l.loaded, err = tx.Load(l.env.Ctx, batch); err != nil {
+		return err
+	}
+	return l.declareFromFile(tx)
+}
+
+func (l *loading) summary(took time.Duration) string {
+	text := fmt.Sprintf("loaded %s as %s: %s read, %s added", l.file.Name(), l.file.Format(),
+		formats.Count(l.report.Rows, "row"), formats.Count(l.loaded.Added, "edge"))
+	if l.loaded.Reweighted > 0 {
+		text += ", " + formats.Count(l.loaded.Reweighted, "weight") + " changed"
+	}
+	return fmt.Sprintf("%s, %s, %s skipped, in %.2f s", text,
+		formats.Count(l.loaded.Duplicates, "duplicate"), formats.Count(l.report.Skipped, "row"), took.Seconds())
+}

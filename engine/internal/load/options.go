@@ -1,0 +1,185 @@
+package load
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/options"
+	"github.com/kgdb/kgdb/engine/internal/spell"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/query"
+)
+
+var (
+	headerOption    = models.Option{Name: "header", Kind: models.BoolOption}
+	skipOption      = models.Option{Name: "skip", Kind: models.IntegerOption, Max: math.MaxInt32}
+	minWeightOption = models.Option{Name: "min_weight", Kind: models.NumberOption, Max: math.MaxFloat64}
+	onErrorOption   = models.Option{Name: "on_error", Kind: models.ChoiceOption, Choices: []string{"stop", "skip"}}
+
+	formatNames   = []string{"tsv", "csv", "jsonl", "nt", "nq", "nell", "lines"}
+	recordOptions = []string{"id", "fields", "lists", "text", "stopwords"}
+)
+
+// ReadingOptions names the options that say how to read a file of triples.
+func ReadingOptions() []string {
+	return []string{headerOption.Name, skipOption.Name, "delimiter", "encoding", minWeightOption.Name, onErrorOption.Name}
+}
+
+// readingOptions picks FORMAT and the options of ReadingOptions.
+func readingOptions(env *stmt.Env, format query.Name, with []query.Option) (o formats.Options, err error) {
+	if o.Format = formats.Format(strings.ToLower(format.Text)); format.Given() && !slices.Contains(formatNames, string(o.Format)) {
+		return o, value.Errorf(value.ErrNotFound, format.Pos, "unknown format %s", query.QuoteName(format.Text)).
+			WithHint("choose from %s", spell.Or(formatNames))
+	}
+	settings, err := options.Pick(env, with, headerOption, skipOption, minWeightOption, onErrorOption)
+	if err != nil {
+		return o, err
+	}
+	o.Skip, o.MinWeight, o.SkipErrors = settings.Int(skipOption), settings.Number(minWeightOption), settings.Choice(onErrorOption) == "skip"
+	if settings.Bool(headerOption) {
+		o.Header = formats.WithHeader
+	} else if settings.Has(headerOption) {
+		o.Header = formats.WithoutHeader
+	}
+	for _, option := range with {
+		switch option.Name {
+		case "delimiter":
+			err = cmp.Or(err, setDelimiter(env, option, &o))
+		case "encoding":
+			err = cmp.Or(err, setEncoding(env, option, &o))
+		}
+	}
+	return o, err
+}
+
+func setDelimiter(env *stmt.Env, option query.Option, o *formats.Options) error {
+	text, err := options.Text(env, option)
+	if err != nil {
+		return err
+	}
+	if text == `\t` || strings.EqualFold(text, "tab") {
+		text = "\t"
+	}
+	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
+		return value.Errorf(value.ErrInvalid, option.Items[0].Pos, "delimiter must be tab or one ASCII character, other than a quote or a line's end")
+	}
+	o.Delimiter = text[0]
+	return nil
+}
+
+func setEncoding(env *stmt.Env, option query.Option, o *formats.Options) error {
+	name, err := options.Text(env, option)
+	if err != nil {
+		return err
+	}
+	if o.Encoding, err = htmlindex.Get(name); err != nil {
+		return value.Errorf(value.ErrNotFound, option.Items[0].Pos, "unknown encoding %s", query.QuoteNode(name)).
+			WithHint("use a name from the WHATWG Encoding Standard, such as utf-8, utf-16le, latin1, windows-1252 or shift_jis")
+	}
+	if o.Encoding == unicode.UTF8 { // whose decoder would hide bad bytes
+		o.Encoding = nil
+	}
+	return nil
+}
+
+// statementOptions reads all that a LOAD says about its file.
+func statementOptions(env *stmt.Env, s *query.Load) (o formats.Options, err error) {
+	if err := options.Check(s.With, slices.Concat(ReadingOptions(), recordOptions)...); err != nil {
+		return o, err
+	}
+	if o, err = readingOptions(env, s.Format, s.With); err != nil {
+		return o, err
+	}
+	if s.Into != nil {
+		o.Into = s.Into.Name.Text
+	}
+	isRecords := s.As.Given() || o.Format == formats.Lines
+	for _, option := range s.With {
+		switch forRecords := slices.Contains(recordOptions, option.Name); {
+		case forRecords && !isRecords:
+			return o, value.Errorf(value.ErrInvalid, option.Pos, "%s applies only to records", option.Name).WithHint("add AS and the records' type")
+		case isRecords && option.Name == minWeightOption.Name:
+			return o, value.Errorf(value.ErrInvalid, option.Pos, "min_weight does not apply to records, which have no weights")
+		case forRecords && o.Format == formats.Lines && option.Name != "stopwords":
+			return o, value.Errorf(value.ErrInvalid, option.Pos, "%s does not apply to lines, which have no fields", option.Name)
+		}
+	}
+	if isRecords {
+		o.Records, err = records(env, s.With)
+	}
+	return o, err
+}
+
+func records(env *stmt.Env, with []query.Option) (r *formats.Records, err error) {
+	r = &formats.Records{Stop: words.English()}
+	for _, option := range with {
+		switch option.Name {
+		case "id":
+			r.ID, err = options.Text(env, option)
+		case "fields":
+			r.Fields, err = fields(env, option)
+		case "lists":
+			r.Lists, err = options.Texts(env, option)
+		case "text":
+			r.Text, err = options.Texts(env, option)
+			r.Text = append([]string{}, r.Text...) // text = () is not the default
+		case "stopwords":
+			r.Stop, err = stopList(env, option)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func fields(env *stmt.Env, option query.Option) ([]formats.Field, error) {
+	chosen := []formats.Field{}
+	for _, item := range option.Items {
+		relation := item.As.Text
+		item.As = query.Name{}
+		names, err := options.Texts(env, query.Option{Name: option.Name, Items: []query.Item{item}})
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if slices.ContainsFunc(chosen, func(f formats.Field) bool { return strings.EqualFold(f.Name, name) }) {
+				return nil, value.Errorf(value.ErrInvalid, item.Pos, "the field %s is listed twice", query.QuoteName(name))
+			}
+			chosen = append(chosen, formats.Field{Name: name, Relation: cmp.Or(relation, name)})
+		}
+	}
+	return chosen, nil
+}
+
+func stopList(env *stmt.Env, option query.Option) (words.StopList, error) {
+	const mostBytes = 1 << 20
+	name, err := options.Text(env, option)
+	switch {
+	case err != nil || strings.EqualFold(name, "none"):
+		return nil, err
+	case strings.EqualFold(name, "english"):
+		return words.English(), nil
+	}
+	file, err := env.Files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if err == nil && (len(text) > mostBytes || !utf8.Valid(text)) {
+		err = value.Errorf(value.ErrBadInput, option.Items[0].Pos, "a file of stop words must be UTF-8 text of at most 1 MiB")
+	}
+	return words.NewStopList(string(text)), err
+}
