@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"math"
+	"unicode/utf8"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
 )
@@ -49,14 +50,16 @@ func appendJSONValue(dst []byte, cell value.Value) []byte {
 // AppendQuoted appends text as a string that is valid in both JSON and
 // N-Triples. Unlike encoding/json it escapes every control character, since the
 // output may go to a terminal.
-func AppendQuoted(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for _, r := range text {
+func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
+	plain := 0
+	for plain < len(text) && isPlain(rune(text[plain])) {
+		plain++
+	}
+	dst = append(append(dst, '"'), text[:plain]...)
+	for _, r := range string(text[plain:]) {
 		switch {
 		case r == '"' || r == '\\':
 			dst = append(dst, '\\', byte(r))
-		case r >= ' ' && r <= '~':
-			dst = append(dst, byte(r))
 		case r == '\n':
 			dst = append(dst, `\n`...)
 		case r == '\r':
@@ -66,8 +69,10 @@ func AppendQuoted(dst []byte, text string) []byte {
 		case isControl(r):
 			dst = fmt.Appendf(dst, `\u%04X`, r)
 		default:
-			dst = append(dst, string(r)...)
+			dst = utf8.AppendRune(dst, r)
 		}
 	}
 	return append(dst, '"')
 }
+
+func isPlain(r rune) bool { return r >= ' ' && r <= '~' && r != '"' && r != '\\' }

@@ -37,7 +37,7 @@ func AppendObject(dst, text []byte) []byte {
 	if end < 1 || text[0] != '"' || !isSuffix(text[end+1:]) {
 		return AppendSubject(dst, text)
 	}
-	return append(render.AppendQuoted(dst, string(text[1:end])), text[end+1:]...)
+	return append(render.AppendQuoted(dst, text[1:end]), text[end+1:]...)
 }
 
 func isSuffix(text []byte) bool {

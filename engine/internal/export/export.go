@@ -1,0 +1,122 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/options"
+	"github.com/kgdb/kgdb/engine/internal/render"
+	"github.com/kgdb/kgdb/engine/internal/report"
+	"github.com/kgdb/kgdb/engine/internal/spell"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+)
+
+var (
+	graphFormats = []string{"jsonl", "tsv", "nt", "nq"}
+	rowFormats   = []string{"csv", "tsv", "json", "jsonl", "markdown", "dot"}
+	// otherExtensions are those that differ from their format's name.
+	otherExtensions = map[string]string{"txt": "tsv", "tab": "tsv", "ndjson": "jsonl", "md": "markdown", "gv": "dot"}
+)
+
+// A job writes a file's contents, and says what they were.
+type job func(w io.Writer) (what string, err error)
+
+func export(env *stmt.Env, s *query.Export) (value.Result, error) {
+	name, err := env.Text(s.File)
+	if err != nil {
+		return value.Result{}, err
+	}
+	_, extension, compression := formats.SplitName(name)
+	write, err := plan(env, s, extension)
+	if err != nil {
+		return value.Result{}, err
+	}
+	settings, err := options.Pick(env, s.With, options.Overwrite)
+	if err != nil {
+		return value.Result{}, err
+	}
+	var what string
+	err = env.Files.Write(name, settings.Bool(options.Overwrite), func(file *os.File) error {
+		out, err := compress(file, compression)
+		if err != nil {
+			return err
+		}
+		what, err = write(cancellable{env.Ctx, out})
+		return cmp.Or(err, out.Close())
+	})
+	if e, ok := errors.AsType[*value.Error](err); ok && e.Line == 0 {
+		e.Line, e.Column = s.File.Pos.Line, s.File.Pos.Column
+	}
+	if err != nil {
+		return value.Result{}, err
+	}
+	return value.Result{Summary: fmt.Sprintf("exported %s to %s", what, name)}, nil
+}
+
+func plan(env *stmt.Env, s *query.Export, extension string) (job, error) {
+	format, at := cmp.Or(strings.ToLower(s.Format.Text), extension), cmp.Or(s.Format.Pos, s.File.Pos)
+	format = cmp.Or(otherExtensions[format], format)
+	switch {
+	case s.Query != nil && slices.Contains(rowFormats, format):
+		return func(w io.Writer) (string, error) { return writeRows(env, s.Query, format, w) }, options.Check(s.With, options.Overwrite.Name)
+	case s.Query != nil:
+		return nil, value.Errorf(value.ErrInvalid, at, "rows cannot be exported in the format %q", format).
+			WithHint("choose %s, by the extension or with FORMAT", spell.Or(rowFormats))
+	case slices.Contains(graphFormats, format):
+		return planGraph(env, formats.Format(format), s.With)
+	}
+	return nil, value.Errorf(value.ErrInvalid, at, "the graph cannot be exported in the format %q", format).
+		WithHint("choose %s, by the extension or with FORMAT; EXPORT (FIND s, ?r, t, ?w WHERE ?r(s, t, ?w)) gives the edges as rows", spell.Or(graphFormats))
+}
+
+func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (string, error) {
+	result, err := env.Run(s)
+	switch {
+	case err != nil:
+		return "", err
+	case result.Columns == nil:
+		return "", value.Errorf(value.ErrInvalid, s.Position(), "this statement returns no rows to export")
+	case format == "dot":
+		return "a drawing", report.WriteDot(w, result)
+	}
+	return formats.Count(result.Len(), "row"), render.Write(w, render.Format(format), result)
+}
+
+func compress(w io.Writer, compression string) (io.WriteCloser, error) {
+	switch compression {
+	case "gz":
+		return gzip.NewWriter(w), nil
+	case "zst":
+		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
+	}
+	return uncompressed{w}, nil
+}
+
+type uncompressed struct{ io.Writer }
+
+func (uncompressed) Close() error { return nil }
+
+// cancellable fails once its context ends, which stops whatever is writing.
+type cancellable struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (c cancellable) Write(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.out.Write(p)
+}

@@ -1,0 +1,104 @@
+package export
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/ntriples"
+	"github.com/kgdb/kgdb/engine/internal/render"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// An appender appends an edge's line, or refuses an edge that its format cannot hold.
+type appender func(line []byte, e edge) ([]byte, error)
+
+// start returns the lines that come before the edges, and how to write those.
+func (g *graph) start() (head []byte, _ appender, err error) {
+	switch g.format {
+	case formats.JSONL:
+		head, err = g.declarations()
+		return head, appendJSON, err
+	case formats.TSV:
+		head, appendRow := g.startTSV()
+		return head, appendRow, nil
+	}
+	return nil, g.appendTriple, nil
+}
+
+// declarations has a line for each relation that its edges alone would not bring back.
+func (g *graph) declarations() (lines []byte, _ error) {
+	types := g.tx.Types()
+	for _, r := range g.relations {
+		if g.dropDeclarations || r.Declaration == (storage.Declaration{}) && r.Edges > 0 {
+			continue
+		}
+		line, err := json.Marshal(formats.Declaration{
+			Relation: r.Name, SourceType: types[r.Declared[0]].Name, TargetType: types[r.Declared[1]].Name,
+			Symmetric: r.Symmetric, Guess: r.Guess,
+		})
+		if err != nil {
+			return nil, err
+		}
+		lines = append(append(lines, line...), '\n')
+	}
+	return lines, nil
+}
+
+func appendJSON(line []byte, e edge) ([]byte, error) {
+	line = render.AppendQuoted(append(line, `{"source":`...), e.source)
+	line = render.AppendQuoted(append(line, `,"relation":`...), e.relation)
+	line = render.AppendQuoted(append(line, `,"target":`...), e.target)
+	if e.weight != 1 {
+		line = append(append(line, `,"weight":`...), value.Float(e.weight).String()...)
+	}
+	return append(line, "}\n"...), nil
+}
+
+// startTSV writes the plain triples that other tools expect. It adds a column if
+// there are weights, and a header if LOAD would misread the first rows without.
+func (g *graph) startTSV() (header []byte, _ appender) {
+	rows, weighted := 0, false
+	for e := range g.edges() {
+		if rows++; rows <= formats.HeadRows && formats.NeedsHeader(e.source, e.relation, e.target) {
+			header, weighted = []byte("source\trelation\ttarget\tweight\n"), true
+		}
+		if weighted = weighted || e.weight != 1; weighted && rows >= formats.HeadRows {
+			break
+		}
+	}
+	return header, func(line []byte, e edge) ([]byte, error) {
+		for _, cell := range [...][]byte{e.source, e.relation, e.target} {
+			if !fitsCell(cell) {
+				return nil, g.cannotHold("%s: a name has a tab, a line break, a zero byte or a space at one end", e).
+					WithHint("export to .jsonl, which holds everything")
+			}
+			line = append(append(line, cell...), '\t')
+		}
+		if weighted {
+			return append(append(line, value.Float(e.weight).String()...), '\n'), nil
+		}
+		return append(line[:len(line)-1], '\n'), nil
+	}
+}
+
+func fitsCell(text []byte) bool {
+	for _, b := range text {
+		if b < ' ' && (b == '\t' || b == '\n' || b == '\r' || b == 0) {
+			return false
+		}
+	}
+	return len(bytes.TrimSpace(text)) == len(text)
+}
+
+func (g *graph) appendTriple(line []byte, e edge) ([]byte, error) {
+	if e.weight != 1 {
+		return nil, g.cannotHold("the weight %s of %s", value.Float(e.weight), e).
+			WithHint("export to .jsonl, which holds everything, or add WITH (drop = weights)")
+	}
+	line = append(ntriples.AppendSubject(line, e.source), ' ')
+	line = append(ntriples.AppendPredicate(line, e.relation), ' ')
+	return append(ntriples.AppendObject(line, e.target), " .\n"...), nil
+}
