@@ -4,20 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/alecthomas/kong"
+	"github.com/spf13/pflag"
 
 	"github.com/kgdb/kgdb/engine"
 	"github.com/kgdb/kgdb/repl"
 )
 
-// usage is written out, since kong's own would show the default command as a
-// word to type.
 const usage = `kgdb is an embedded graph database that also predicts what its graph is missing.
 
 Usage:
@@ -50,47 +45,23 @@ Rows go to standard output, and all else to standard error. The exit status is
 
 // arguments is the command line.
 type arguments struct {
-	Param    []string `sep:"none"`
-	Format   string
-	ReadOnly bool
-	Threads  int
-	Timeout  time.Duration
-	Quiet    bool `short:"q"`
-	Version  kong.VersionFlag
-
-	Open struct {
-		File    string `arg:"" optional:""`
-		Command string `short:"c" type:"script"`
-		Script  string `short:"f" name:"file" type:"script"`
-	} `cmd:"" default:"withargs"`
-	Demo struct {
-		File string `arg:"" optional:""`
-	} `cmd:""`
-
-	demo    bool
-	scripts []script
-	params  map[string]string
+	repl.Config
+	// scripts are the values of -c and -f, in their order.
+	scripts             []script
+	demo, help, version bool
 }
 
-// script is the value of a -c or -f.
 type script struct {
 	value  string
 	isFile bool
 }
 
-// parseArguments exits after --help and --version.
 func parseArguments(words []string) (*arguments, error) {
-	a := &arguments{params: map[string]string{}}
-	parser := kong.Must(a, kong.Name("kgdb"), kong.NamedMapper("script", kong.MapperFunc(a.addScript)),
-		kong.Vars{"version": fmt.Sprintf("kgdb %s (%s, %s/%s)", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)},
-		kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error {
-			_, err := ctx.Stdout.Write([]byte(usage))
-			return err
-		}))
-	parsed, err := parser.Parse(words)
+	a := &arguments{Config: repl.Config{Params: map[string]string{}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}}
+	flags := a.flags()
+	err := flags.Parse(words)
 	if err == nil {
-		a.demo = parsed.Selected().Name == "demo"
-		err = a.check()
+		err = a.takeOperands(flags.Args())
 	}
 	if err != nil {
 		return nil, &engine.Error{Kind: err, Message: err.Error(), Hint: "kgdb --help shows the usage"}
@@ -98,39 +69,57 @@ func parseArguments(words []string) (*arguments, error) {
 	return a, nil
 }
 
-// addScript keeps -c and -f in one list, in order. It takes any next word, since
-// statements may start with a comment's dashes.
-func (a *arguments) addScript(ctx *kong.DecodeContext, _ reflect.Value) error {
-	token := ctx.Scan.Pop()
-	if token.IsEOL() {
-		return errors.New("needs a value")
+// flags leaves their descriptions to usage.
+func (a *arguments) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("kgdb", pflag.ContinueOnError)
+	flags.FuncP("command", "c", "", a.addScript(false))
+	flags.FuncP("file", "f", "", a.addScript(true))
+	flags.Func("param", "", a.addParam)
+	flags.StringVar(&a.Format, "format", "", "")
+	flags.BoolVar(&a.ReadOnly, "read-only", false, "")
+	flags.IntVar(&a.Threads, "threads", 0, "")
+	flags.DurationVar(&a.Timeout, "timeout", 0, "")
+	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "")
+	flags.BoolVar(&a.version, "version", false, "")
+	flags.BoolVarP(&a.help, "help", "h", false, "")
+	return flags
+}
+
+func (a *arguments) addScript(isFile bool) func(string) error {
+	return func(value string) error {
+		a.scripts = append(a.scripts, script{value, isFile})
+		return nil
 	}
-	a.scripts = append(a.scripts, script{fmt.Sprint(token.Value), ctx.Value.Name == "file"})
+}
+
+func (a *arguments) addParam(param string) error {
+	name, value, found := strings.Cut(strings.TrimPrefix(param, "$"), "=")
+	if !found || name == "" {
+		return errors.New("write NAME=VALUE")
+	}
+	a.Params[name] = value
 	return nil
 }
 
-func (a *arguments) check() error {
-	for _, param := range a.Param {
-		name, value, found := strings.Cut(strings.TrimPrefix(param, "$"), "=")
-		if !found || name == "" {
-			return fmt.Errorf("--param needs NAME=VALUE, not %q", param)
-		}
-		a.params[name] = value
+// takeOperands reads [demo] [FILE], and then checks the whole.
+func (a *arguments) takeOperands(operands []string) error {
+	if a.demo = len(operands) > 0 && operands[0] == "demo"; a.demo {
+		operands = operands[1:]
+	}
+	if len(operands) > 0 {
+		a.File = operands[0]
 	}
 	switch {
+	case len(operands) > 1:
+		return fmt.Errorf("unexpected argument %q: there is one FILE, and statements follow -c", operands[1])
 	case a.Format != "" && !slices.Contains(repl.Formats(), a.Format):
 		return fmt.Errorf("--format must be one of %s, not %q", strings.Join(repl.Formats(), ", "), a.Format)
 	case a.Threads < 0 || a.Timeout < 0:
 		return errors.New("--threads and --timeout cannot be negative")
-	case a.ReadOnly && a.Open.File == "":
-		return errors.New("--read-only needs the FILE of an existing database, and no demo")
+	case a.demo && (a.ReadOnly || a.scripts != nil):
+		return errors.New("the demo takes no -c, -f or --read-only")
+	case a.ReadOnly && a.File == "":
+		return errors.New("--read-only needs the FILE of an existing database")
 	}
 	return nil
-}
-
-func (a *arguments) config(file string) repl.Config {
-	return repl.Config{
-		File: file, ReadOnly: a.ReadOnly, Threads: a.Threads, Format: a.Format, Params: a.params,
-		Timeout: a.Timeout, Quiet: a.Quiet, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-	}
 }

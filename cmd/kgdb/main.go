@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -23,14 +24,20 @@ const (
 
 func main() {
 	arguments, err := parseArguments(os.Args[1:])
-	if err != nil {
+	switch {
+	case err != nil:
 		repl.Report(os.Stderr, err)
 		os.Exit(exitUsage)
+	case arguments.help:
+		fmt.Print(usage)
+	case arguments.version:
+		fmt.Printf("kgdb %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	default:
+		// A closed pipe becomes an error, so that the database is still closed.
+		signal.Ignore(syscall.SIGPIPE)
+		ctx := cancelOnSignal(arguments.opensShell())
+		os.Exit(exitStatus(ctx, arguments.run(ctx)))
 	}
-	// A closed pipe becomes an error, so that the database is still closed.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx := cancelOnSignal(arguments.opensShell())
-	os.Exit(exitStatus(ctx, arguments.run(ctx)))
 }
 
 // exitStatus also reports the error, if it is news to the user.
@@ -76,9 +83,9 @@ func (a *arguments) opensShell() bool {
 
 func (a *arguments) run(ctx context.Context) error {
 	if a.demo {
-		return runDemo(ctx, a.config(a.Demo.File))
+		return runDemo(ctx, a.Config)
 	}
-	return withSession(a.config(a.Open.File), func(session *repl.Session) error {
+	return withSession(a.Config, func(session *repl.Session) error {
 		if a.opensShell() {
 			return session.Shell(ctx, version())
 		}
