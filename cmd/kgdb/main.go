@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/kgdb/kgdb/repl"
 )
@@ -35,7 +36,7 @@ func main() {
 	default:
 		// A closed pipe becomes an error, so that the database is still closed.
 		signal.Ignore(syscall.SIGPIPE)
-		ctx := cancelOnSignal(arguments.opensShell())
+		ctx := arguments.context()
 		os.Exit(exitStatus(ctx, arguments.run(ctx)))
 	}
 }
@@ -61,19 +62,29 @@ type signalError syscall.Signal
 
 func (e signalError) Error() string { return syscall.Signal(e).String() }
 
-// cancelOnSignal returns a context that the first signal ends. A second one
-// kills the process. The shell keeps Ctrl-C for itself.
-func cancelOnSignal(shell bool) context.Context {
+// context returns a context that the first signal ends. A second one kills the
+// process. The shell keeps Ctrl-C for itself.
+func (a *arguments) context() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM)
-	if !shell {
-		signal.Notify(signals, os.Interrupt)
+	caught := []os.Signal{syscall.SIGTERM, os.Interrupt}
+	if a.opensShell() {
+		caught = caught[:1]
 	}
-	go func() {
-		cancel(signalError((<-signals).(syscall.Signal)))
-		signal.Stop(signals)
-	}()
+	signals := make(chan os.Signal, 1)
+	listen := func() {
+		signal.Notify(signals, caught...)
+		go func() {
+			cancel(signalError((<-signals).(syscall.Signal)))
+			signal.Stop(signals)
+		}()
+	}
+	// Listening starts threads, a seventh of the cost of one lookup with -c, which
+	// is over before this timer. A signal that comes sooner kills, which is safe.
+	if a.scripts != nil {
+		time.AfterFunc(10*time.Millisecond, listen)
+	} else {
+		listen()
+	}
 	return ctx
 }
 
