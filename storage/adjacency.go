@@ -15,7 +15,7 @@ type Adjacency struct {
 	// Neighbours[Offsets[i]:Offsets[i+1]] are those of Nodes[i], in ascending order.
 	Offsets    []uint32
 	Neighbours []NodeID
-	// Weights runs beside Neighbours, or is nil if all are 1.
+	// Weights runs beside Neighbours, or is nil, which means that all are 1.
 	Weights []float64
 
 	// Nodes[buckets[b]:buckets[b+1]] are those with (id-lowest)>>shift == b.
@@ -52,7 +52,8 @@ func (a *Adjacency) bytes() int64 {
 }
 
 // Adjacency returns r's arrays, from the cache or built at a cost in proportion
-// to r's edges. They are rebuilt after a change to r, so point queries should use Neighbours.
+// to r's edges. They are copied or rebuilt after a change to r,
+// so point queries should use Neighbours.
 func (tx *Tx) Adjacency(ctx context.Context, r RelationID, d Direction, reserve Reserve) (a *Adjacency, err error) {
 	if a = tx.CachedAdjacency(r, d); a != nil {
 		return a, nil
@@ -72,7 +73,10 @@ func (tx *Tx) CachedAdjacency(r RelationID, d Direction) *Adjacency {
 	if relation == nil {
 		return nil
 	}
-	return tx.adjacencyCacheFor(relation).get(relation, d)
+	if cached := tx.adjacencyCacheFor(relation).get(relation, d); cached.changes == relation.Changes {
+		return cached.Adjacency
+	}
+	return nil
 }
 
 // adjacencyCacheFor keeps what is built from uncommitted edges to the transaction.
@@ -83,6 +87,13 @@ func (tx *Tx) adjacencyCacheFor(r *Relation) *adjacencyCache {
 	return &tx.writer.adjacency
 }
 
+func (tx *Tx) latestAdjacency(r *Relation, d Direction) cachedAdjacency {
+	if own := tx.adjacencyCacheFor(r).get(r, d); own.Adjacency != nil {
+		return own
+	}
+	return tx.db.adjacency.get(r, d)
+}
+
 func (tx *Tx) buildAdjacency(work job, r *Relation, d Direction) *Adjacency {
 	arcs, nodes := r.Edges, r.Ends[d].Nodes
 	if r.Symmetric {
@@ -90,7 +101,10 @@ func (tx *Tx) buildAdjacency(work job, r *Relation, d Direction) *Adjacency {
 	}
 	work.reserve(4*arcs + (8+4*bucketsPerNode)*nodes)
 	a := &Adjacency{Nodes: make([]NodeID, 0, nodes), Offsets: make([]uint32, 0, nodes+1), Neighbours: make([]NodeID, 0, arcs)}
-	if d == Forward && !r.Symmetric {
+	old := tx.latestAdjacency(r, d)
+	if edits, known := r.editsSince(old.changes, d); known && old.Adjacency != nil {
+		a.patch(work, old.Adjacency, edits)
+	} else if d == Forward && !r.Symmetric {
 		for e := range tx.Edges(r.ID) {
 			a.add(work, e.Source, e.Target, e.Weight)
 		}
@@ -124,16 +138,25 @@ func (tx *Tx) byTarget(work job, r *Relation) edgeList {
 
 func (a *Adjacency) add(work job, from, to NodeID, weight float64) {
 	work.poll(len(a.Neighbours))
-	if len(a.Nodes) == 0 || a.Nodes[len(a.Nodes)-1] != from {
-		a.Nodes, a.Offsets = append(a.Nodes, from), append(a.Offsets, uint32(len(a.Neighbours)))
-	}
+	a.startRow(from)
 	if weight != 1 && a.Weights == nil {
-		work.reserve(8 * cap(a.Neighbours))
-		a.Weights = slices.Repeat([]float64{1}, cap(a.Neighbours))[:len(a.Neighbours)]
+		a.startWeights(work)
 	}
 	if a.Neighbours = append(a.Neighbours, to); a.Weights != nil {
 		a.Weights = append(a.Weights, weight)
 	}
+}
+
+// startRow makes n the last row, unless it is.
+func (a *Adjacency) startRow(n NodeID) {
+	if len(a.Nodes) == 0 || a.Nodes[len(a.Nodes)-1] != n {
+		a.Nodes, a.Offsets = append(a.Nodes, n), append(a.Offsets, uint32(len(a.Neighbours)))
+	}
+}
+
+func (a *Adjacency) startWeights(work job) {
+	work.reserve(8 * cap(a.Neighbours))
+	a.Weights = slices.Repeat([]float64{1}, cap(a.Neighbours))[:len(a.Neighbours)]
 }
 
 // bucketsPerNode bounds the index by the relation's size, not the graph's.
@@ -147,11 +170,13 @@ func (a *Adjacency) index() {
 	width := uint(a.Nodes[len(a.Nodes)-1] - a.lowest)
 	a.shift = uint(bits.Len(width / (bucketsPerNode * uint(len(a.Nodes)))))
 	a.buckets = make([]uint32, width>>a.shift+2)
-	for _, n := range a.Nodes {
-		a.buckets[(n-a.lowest)>>a.shift+1]++
+	for i, n := range a.Nodes {
+		a.buckets[(n-a.lowest)>>(a.shift&31)+1] = uint32(i + 1)
 	}
-	for b := 1; b < len(a.buckets); b++ {
-		a.buckets[b] += a.buckets[b-1]
+	passed := uint32(0)
+	for b, end := range a.buckets {
+		passed = max(passed, end)
+		a.buckets[b] = passed
 	}
 }
 
@@ -167,13 +192,10 @@ type cachedAdjacency struct {
 	changes uint64
 }
 
-func (c *adjacencyCache) get(r *Relation, d Direction) *Adjacency {
+func (c *adjacencyCache) get(r *Relation, d Direction) cachedAdjacency {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if entry := c.entries[r.step(d)]; entry.changes == r.Changes {
-		return entry.Adjacency
-	}
-	return nil
+	return c.entries[r.step(d)]
 }
 
 func (c *adjacencyCache) put(r *Relation, d Direction, a *Adjacency) {

@@ -12,7 +12,7 @@ const (
 	// warmAfter is how many blocks and texts are sought before the cache reads
 	// ahead and keeps pages of texts.
 	// A process that asks one question is quicker without.
-	warmAfter = 64
+	warmAfter = 256
 )
 
 // ref locates a stored block and vouches for it. Every block's checksum is in

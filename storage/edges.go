@@ -125,7 +125,7 @@ func (tx *Tx) seekRow(n NodeID) *scanner {
 // scanRow starts s at an arc. Finding a node by name leaves tx.rows at its
 // row, which then needs no second search.
 func (tx *Tx) scanRow(s *scanner, from triple) {
-	if tx.here().rowsAt == NodeID(from.first()) {
+	if at := tx.here().rowsAt; at == NodeID(from.first()) && at != noNode {
 		*s = tx.rows
 		s.skipTo(from)
 	} else {

@@ -52,7 +52,7 @@ func (tx *Tx) set(e Edge) float64 {
 	if was == e.Weight {
 		return was
 	}
-	tx.countEdge(e, was)
+	tx.countEdge(e, was).remember(e)
 	forward, backward := arcOf(e.Source, r.step(Forward), e.Target, e.Weight), arcOf(e.Target, r.step(Backward), e.Source, e.Weight)
 	tx.countArc(forward, w.rows.setOne(forward))
 	if !backward.is(forward) {
@@ -63,10 +63,11 @@ func (tx *Tx) set(e Edge) float64 {
 }
 
 // countEdge records that an edge has changed from the weight was.
-func (tx *Tx) countEdge(e Edge, was float64) {
+func (tx *Tx) countEdge(e Edge, was float64) *Relation {
 	r := tx.ownRelation(e.Relation)
 	r.Changes++
 	r.Edges += present(e.Weight) - present(was)
+	return r
 }
 
 // countArc counts the run and the row that an edit has begun or ended.

@@ -98,13 +98,16 @@ func openBolt(path string, readOnly bool, deadline time.Time) (*file, error) {
 	}
 	// Each remap copies all that a commit has put. On Windows the file would grow to the map's size.
 	if !readOnly && runtime.GOOS != "windows" {
-		options.InitialMmapSize = 1 << 30
+		options.InitialMmapSize = 256 << 20
 	}
 	var err error
 	if f.bolt, err = bbolt.Open(path, 0, options); errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrLocked
+	} else if err != nil {
+		return nil, err
 	}
-	return f, err
+	f.bolt.AllocSize = 0 // or the smallest database would take 16 MiB
+	return f, nil
 }
 
 func (f *file) close() error {
@@ -207,8 +210,6 @@ func (f *file) write(change fileChange) error {
 		if err := f.writeBlocks(tx, change); err != nil {
 			return err
 		}
-		// Growing by a fixed step would bloat a small file or slow a large one.
-		f.bolt.AllocSize = min(int(tx.Size()/32), 16<<20)
 		heads, err := tx.CreateBucketIfNotExists([]byte(headBucket))
 		if err != nil {
 			return err
@@ -216,10 +217,22 @@ func (f *file) write(change fileChange) error {
 		return errors.Join(heads.SetSequence(formatMark(Format)),
 			heads.Put(boltKey(headKey), append(headSum(tx, change.head), change.head...)))
 	})
-	if err == nil {
-		f.lastTx = id
+	if err != nil {
+		f.dropTail()
+		return err
 	}
-	return err
+	f.lastTx = id
+	return nil
+}
+
+// dropTail gives back what a failed commit has taken of a disk that may be full.
+func (f *file) dropTail() {
+	_ = f.transact(false, func(tx *bbolt.Tx) error { // the commit's own error is the one to report
+		if tx.ID() != f.lastTx {
+			return nil
+		}
+		return f.os.Truncate(tx.Size())
+	})
 }
 
 func (f *file) writeBlocks(tx *bbolt.Tx, change fileChange) error {

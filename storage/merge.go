@@ -93,7 +93,7 @@ func (tx *Tx) mergeEdges(work job, list *edgeList, keepHighest bool) (added, rew
 			e.Weight = max(e.Weight, was)
 		}
 		if editor.put(e.triple(), was); e.Weight != was {
-			tx.countEdge(e, was)
+			tx.countEdge(e, was).edits = nil
 			changed = append(changed, r)
 			reweighted += present(was)
 		}

@@ -314,12 +314,17 @@ func runWorkload(t *testing.T, w workload, rounds int) {
 		}
 		if w.IntN(4) == 0 {
 			next.verify(t, tx)
+		} else if w.nodes < 100 { // often enough for the arrays to be patched
+			ok(t, adjacencyDiffers(t, tx))
 		}
 		if w.IntN(6) > 0 {
 			ok(t, tx.Commit())
 			m = next
 		}
 		tx.Rollback()
+		if w.nodes < 100 {
+			ok(t, transact(t, db, false, func(tx *Tx) { must(adjacencyDiffers(t, tx)) }))
+		}
 		switch event := w.IntN(16); event {
 		case 0:
 			_, _, err := db.Compact(t.Context())

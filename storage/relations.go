@@ -22,6 +22,7 @@ type Relation struct {
 	// Backward. They are equal in a symmetric relation.
 	Ends [2]End
 
+	edits *edit
 	owner uint64 // the writer that may change it in place
 }
 
