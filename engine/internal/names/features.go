@@ -33,7 +33,7 @@ func conditionText(tx *storage.Tx, f models.Feature) string {
 	if len(f.Path) == 0 {
 		return constantText(tx, f.Anchor)
 	}
-	return PathText(tx, f.Path) + " " + constantText(tx, f.Anchor)
+	return PathText(tx, f.Path) + "(_, " + constantText(tx, f.Anchor) + ")"
 }
 
 // constantText names a node that a model remembers.

@@ -36,6 +36,8 @@ func evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 	case hasInputs(s.Inputs) && !strings.EqualFold(method, s.Model.Text):
 		return value.Result{}, value.Errorf(value.ErrInvalid, s.Model.Pos, "model %s has its own FOR and FROM", query.QuoteName(s.Model.Text)).
 			WithHint("leave them out, or name the method %s", method)
+	case s.On.Given():
+		return evaluateOn(env, s, request)
 	case s.Against.Given() || method == topics.Method:
 		return topics.Evaluate(env, s)
 	}

@@ -1,0 +1,76 @@
+// Command links measures link prediction through the engine: accuracy and cost
+// on the public benchmarks, calibration, the comparisons of the path ranking
+// papers, and classification.
+//
+//	go run ./links -data DIR [-parts table,calibration,papers,strategies,classes]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kgdb/kgdb/bench/internal/harness"
+)
+
+// suite holds the flags, and a directory for databases.
+type suite struct {
+	data, scratch string
+	sets          []string
+	split, with   string
+	peer          peerFlag
+	relations     int
+}
+
+func main() {
+	s := suite{peer: peerFlag{}}
+	parts := flag.String("parts", "table,calibration,papers,strategies,classes", "the parts to run")
+	sets := flag.String("sets", "wn18rr,nell-995,fb15k-237,umls,kinship", "folders with train, valid and test triples")
+	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder of data sets")
+	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
+	flag.StringVar(&s.with, "with", "", "options of PRA for table and calibration, such as 'hide = pair'")
+	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to check the calibration of")
+	flag.Var(s.peer, "peer", "SET=TIME, such as wn18rr=113s, or SET=COMMAND to time: a peer's learning and ranking (repeatable)")
+	flag.Parse()
+	s.sets = strings.Split(*sets, ",")
+	if err := s.run(strings.Split(*parts, ",")); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (s suite) run(parts []string) (err error) {
+	if s.data == "" {
+		return fmt.Errorf("name the folder of data sets with -data")
+	}
+	if s.data, err = filepath.Abs(s.data); err != nil {
+		return err
+	}
+	if s.scratch, err = os.MkdirTemp("", "links"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.scratch)
+	known := map[string]func() ([][]string, error){
+		"table": s.table, "calibration": s.calibration, "papers": s.papers, "strategies": s.strategies, "classes": s.classes,
+	}
+	for _, part := range parts {
+		if known[part] == nil {
+			return fmt.Errorf("unknown part %q", part)
+		}
+		rows, err := known[part]()
+		if err != nil {
+			return fmt.Errorf("%s: %w", part, err)
+		}
+		fmt.Printf("\n## %s\n\n", part)
+		if err := harness.WriteTable(os.Stdout, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s suite) file(set, name string) string { return filepath.Join(s.data, set, name) }
+
+func decimal(x float64) string { return fmt.Sprintf("%.3f", x) }

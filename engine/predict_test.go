@@ -1,0 +1,74 @@
+package engine_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/kgdb/kgdb/engine"
+)
+
+// loadRandomEdges stores edges of two relations that mean nothing.
+func loadRandomEdges(t *testing.T, db *engine.DB, nodes, edges int) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(1, 2))
+	var rows strings.Builder
+	for i := range edges {
+		fmt.Fprintf(&rows, "n%d\tr%d\tn%d\n", random.IntN(nodes), i%2, random.IntN(nodes))
+	}
+	_, err := db.Load(t.Context(), strings.NewReader(rows.String()), "FORMAT tsv")
+	must(t, err)
+}
+
+// numbersIn returns one column of a statement's rows.
+func numbersIn(t *testing.T, db *engine.DB, column int, text string) (numbers []float64) {
+	t.Helper()
+	rows, err := db.Query(t.Context(), text)
+	must(t, err)
+	for rows.Next() {
+		numbers = append(numbers, rows.Values()[column].Float())
+	}
+	return numbers
+}
+
+// A held-out edge that leaked into training or scoring would lift the first
+// figure, and a stored edge that vouched for itself the second.
+func TestRandomEdgesScoreAtChance(t *testing.T) {
+	const nodes = 200
+	db := open(t, nil)
+	loadRandomEdges(t, db, nodes, 1600)
+	chance := (math.Log(nodes) + 0.577) / nodes
+	for _, method := range []string{"PRA WITH (effort = 0.2", "RWR WITH (trained = false"} {
+		name, with, _ := strings.Cut(method, " ")
+		if mrr := numbersIn(t, db, 2, fmt.Sprintf("EVALUATE %s FOR r0 %s, holdout = 0.3)", name, with))[0]; mrr > 1.6*chance || mrr < chance/2 {
+			t.Errorf("%s has MRR %.4f where chance is %.4f", name, mrr, chance)
+		}
+		if scores := numbersIn(t, db, 2, "AUDIT r0 USING "+method+") LIMIT ALL"); scores[len(scores)/2] > 0.01 {
+			t.Errorf("%s gives the median stored edge %.4f", name, scores[len(scores)/2])
+		}
+	}
+}
+
+func TestWhyAgreesWithRank(t *testing.T) {
+	db := open(t, nil)
+	loadDemo(t, db)
+	for _, who := range []string{"Charlotte", "Dickens"} {
+		score := numbersIn(t, db, 1, fmt.Sprintf("RANK t WHERE IsA(%s, t), t = writer", who))[0]
+		rows, err := db.Query(t.Context(), fmt.Sprintf("WHY IsA(%s, writer)", who))
+		must(t, err)
+		sum := 0.0
+		for rows.Next() {
+			sum += rows.Values()[1].Float()
+			if example := rows.Values()[2].String(); example != "" && len(run(t, db, "FIND ?r WHERE ?r(Dickens, writer), "+example)) == 0 {
+				t.Errorf("the example %s is not stored", example)
+			}
+		}
+		var shown, raw float64
+		_, err = fmt.Sscanf(rows.Result().Summary, "score %g, from a raw score of %g", &shown, &raw)
+		if must(t, err); math.Abs(shown-score) > 0.001 || math.Abs(raw-sum) > 0.01 {
+			t.Errorf("RANK gives %s %v and the terms add up to %v, but WHY says: %s", who, score, sum, rows.Result().Summary)
+		}
+	}
+}
