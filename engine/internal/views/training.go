@@ -74,10 +74,10 @@ func checkInputs(env *stmt.Env, tx *storage.Tx, r *record, in Inputs) error {
 	case d.All && len(in.For) == 0:
 		return value.Errorf(value.ErrNoData, query.Position{}, "there are no edges to learn from").WithHint("add some with LOAD or INSERT")
 	case !d.All && usable == 0:
-		return value.Errorf(value.ErrNoData, query.Position{}, "model %s has nothing to learn from: %s has no edges", query.QuoteName(r.name), quoted(unusable)).
+		return value.Errorf(value.ErrNoData, query.Position{}, "model %s has nothing to learn from: there are no edges of %s", query.QuoteName(r.name), quoted(unusable)).
 			WithHint("add some with LOAD or INSERT")
 	case unusable != nil:
-		env.Notice("model %s is trained without %s, which has no edges", query.QuoteName(r.name), quoted(unusable))
+		env.Notice("model %s is trained without %s: there are no such edges", query.QuoteName(r.name), quoted(unusable))
 	}
 	return nil
 }

@@ -1,0 +1,185 @@
+package engine_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kgdb/kgdb/engine"
+)
+
+func TestErrorsHaveKindsAndPlaces(t *testing.T) {
+	db := open(t, &engine.Options{NoTraining: true})
+	run(t, db, "INSERT r(a:x, b:x)")
+	for _, c := range []struct {
+		text         string
+		kind         error
+		line, column int
+	}{
+		{"FIND x WHERE r(x, _);\n  FIND x WERE", engine.ErrSyntax, 2, 10},
+		{"FIND x WHERE r(x, _); FIND x WHERE s(x, _)", engine.ErrNotFound, 1, 36},
+		{"DESCRIBE x", engine.ErrAmbiguous, 1, 10},
+		{"FIND x WHERE r(x, $1)", engine.ErrInvalid, 1, 19},
+		{"RANK t WHERE r(a:x, t) USING PRA", engine.ErrNoModel, 1, 30},
+		{"\nBEGIN", engine.ErrInvalid, 2, 1},
+	} {
+		_, err := db.Exec(t.Context(), c.text)
+		if e, ok := errors.AsType[*engine.Error](err); !ok || !errors.Is(err, c.kind) || e.Line != c.line || e.Column != c.column {
+			t.Errorf("%s: got %v, want %v at %d:%d", c.text, err, c.kind, c.line, c.column)
+		}
+	}
+}
+
+func TestArguments(t *testing.T) {
+	db := open(t, nil)
+	type id int
+	const hostile = `x'); DELETE NODE a; --`
+	run(t, db, "INSERT r($1, $who, $2), r($3, $4)", "a", engine.Named("who", hostile), 0.5, id(7), []byte("Bronte\u0308"))
+	wantRows(t, run(t, db, "FIND s, t, ?w WHERE r(s, t, ?w), s IN ($1) ORDER BY s", []any{"a", 7}), "7\tBrontë\t1", "a\t"+hostile+"\t0.5")
+	wantRows(t, run(t, db, "FIND t WHERE r($1, t)", "nobody"))
+	for _, args := range [][]any{{nil}, {"\xff"}, {time.Now()}, {"a", "surplus"}, {[]string{"a"}}, {}} {
+		_, err := db.Query(t.Context(), "FIND t WHERE r($1, t)", args...)
+		wantKind(t, err, engine.ErrInvalid)
+	}
+}
+
+func TestScan(t *testing.T) {
+	db := open(t, nil)
+	run(t, db, "INSERT year(p, 1847, 0.25)")
+	rows, err := db.Query(t.Context(), "FIND s, y, ?w, count(*) WHERE year(s, y, ?w)")
+	must(t, err)
+	var (
+		source sql.NullString
+		year   int
+		weight float32
+		count  any
+	)
+	wantKind(t, rows.Scan(&source, &year, &weight, &count), engine.ErrInvalid)
+	rows.Next()
+	must(t, rows.Scan(&source, &year, &weight, &count))
+	if source.String != "p" || year != 1847 || weight != 0.25 || count != int64(1) {
+		t.Errorf("scanned %v %v %v %v", source, year, weight, count)
+	}
+	wantKind(t, rows.Scan(&year, &year, &weight, &count), engine.ErrInvalid)
+	wantKind(t, rows.Scan(&source), engine.ErrInvalid)
+	if rows.Next() || rows.Err() != nil {
+		t.Error("want the end of the rows")
+	}
+}
+
+func TestUpdateRollsBackOnErrorPanicAndCancellation(t *testing.T) {
+	db := open(t, nil)
+	run(t, db, "INSERT r(a, b)")
+	refused := errors.New("refused")
+	ctx, cancel := context.WithCancel(t.Context())
+	for _, end := range []func() error{func() error { return refused }, func() error { panic(refused) }, func() error { cancel(); return nil }} {
+		func() {
+			defer func() { _ = recover() }()
+			if db.Update(ctx, func(tx *engine.Tx) error { run(t, tx, "INSERT r(a, c)"); return end() }) == nil {
+				t.Error("Update succeeded")
+			}
+		}()
+		wantRows(t, run(t, db, "FIND t WHERE r(a, t)"), "b")
+	}
+	cancel()
+}
+
+func TestEndedThingsAreClosed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.kgdb")
+	db := openAt(t, path, nil)
+	var kept *engine.Tx
+	must(t, db.View(t.Context(), func(tx *engine.Tx) error {
+		kept = tx
+		_, err := tx.Exec(t.Context(), "INSERT r(a, b)")
+		wantKind(t, err, engine.ErrReadOnly)
+		return nil
+	}))
+	conn := db.Conn()
+	_, err := kept.Exec(t.Context(), "SHOW RELATIONS")
+	wantKind(t, err, engine.ErrClosed)
+	run(t, conn, "BEGIN; INSERT r(a, b)")
+	must(t, db.Close())
+	_, err = conn.Exec(t.Context(), "COMMIT")
+	wantKind(t, err, engine.ErrClosed)
+	wantRows(t, run(t, openAt(t, path, nil), "SHOW RELATIONS"))
+}
+
+func TestAWriterWaitsOnlyAsLongAsItsContext(t *testing.T) {
+	db := open(t, nil)
+	must(t, db.Update(t.Context(), func(*engine.Tx) error {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		_, err := db.Exec(ctx, "INSERT r(a, b)")
+		wantKind(t, err, context.DeadlineExceeded)
+		return nil
+	}))
+}
+
+func TestRowsHoldNothingUp(t *testing.T) {
+	db := open(t, nil)
+	loadDemo(t, db)
+	rows, err := db.Query(t.Context(), "FIND x WHERE IsA(x, writer) LIMIT 3")
+	must(t, err)
+	for rows.Next() {
+		run(t, db, "INSERT seen($1, yes); RANK t WHERE IsA($1, t)", rows.Values()[0])
+	}
+	wantRows(t, run(t, db, "FIND count(*) WHERE seen(_, yes)"), "3")
+}
+
+func TestStatementsReachOnlyTheAllowedDirectory(t *testing.T) {
+	outside := t.TempDir()
+	inside := filepath.Join(outside, "inside")
+	must(t, os.Mkdir(inside, 0o755))
+	for _, dir := range []string{outside, inside} {
+		must(t, os.WriteFile(filepath.Join(dir, "a.tsv"), []byte("a\tr\tb\n"), 0o644))
+	}
+	nowhere, confined := open(t, nil), open(t, &engine.Options{Files: engine.Files{Dir: inside}})
+	run(t, confined, "LOAD 'a.tsv'")
+	for _, text := range []string{"LOAD $1", "EXPORT TO $1 WITH (overwrite = true)", "BACKUP TO $1 WITH (overwrite = true)"} {
+		for _, db := range []*engine.DB{nowhere, confined} {
+			for _, name := range []string{"../a.tsv", filepath.Join(outside, "a.tsv")} {
+				_, err := db.Exec(t.Context(), text, name)
+				wantKind(t, err, engine.ErrDenied)
+			}
+		}
+	}
+}
+
+func TestLoadFromAReader(t *testing.T) {
+	db := open(t, nil)
+	result, err := db.Load(t.Context(), strings.NewReader("a,b\nb,c\n"), "FORMAT csv INTO r")
+	must(t, err)
+	if result.Changed != 2 {
+		t.Errorf("changed %d edges, want 2", result.Changed)
+	}
+	_, err = db.Load(t.Context(), strings.NewReader("c\tr\td\nshort\n"), "")
+	if e, ok := errors.AsType[*engine.Error](err); !ok || !errors.Is(err, engine.ErrBadInput) || e.Input.Line != 2 {
+		t.Errorf("got %v, want bad input at line 2", err)
+	}
+	wantRows(t, run(t, db, "FIND count(*) WHERE r(_, _)"), "2")
+}
+
+func TestComplete(t *testing.T) {
+	db := open(t, nil)
+	run(t, db, "INSERT lives(person:ann, city:amsterdam), likes(anna, text:'an essay')")
+	for _, c := range []struct {
+		kind   engine.NameKind
+		prefix string
+		want   []string
+	}{
+		{engine.NodeNames, "an", []string{"anna", "person:ann"}},
+		{engine.NodeNames, "city:", []string{"city:amsterdam"}},
+		{engine.RelationNames, "li", []string{"likes", "lives"}},
+		{engine.TypeNames, "p", []string{"person"}},
+		{engine.MethodNames, "P", []string{"PRA"}},
+	} {
+		got, err := db.Complete(t.Context(), c.kind, c.prefix, 10)
+		must(t, err)
+		wantRows(t, got, c.want...)
+	}
+}
