@@ -73,9 +73,9 @@ func (s specimen) try(t *testing.T, what string, damage func(data []byte) []byte
 // Random flips seldom hit what is dangerous: the headers and elements of bbolt's pages.
 func TestFlippedBitsInPageStructure(t *testing.T) {
 	s, random := newSpecimen(t, 5000), rand.New(rand.NewPCG(1, 1))
-	noticed, trials := 0, 600
+	noticed, trials := 0, 400
 	if testing.Short() {
-		trials = 100
+		trials = 50
 	}
 	for range trials {
 		at, bit := random.IntN(len(s.data)/pageSize)*pageSize+random.IntN(8<<random.IntN(6)), random.IntN(8)

@@ -3,8 +3,10 @@
 package storage
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -21,6 +23,12 @@ func withFileLimit(t *testing.T, size uint64, fn func()) {
 }
 
 func TestFullDisk(t *testing.T) {
+	if flag.Lookup("test.testlogfile").Value.String() != "" { // go test's own log would pass the limit too
+		if out, err := exec.Command(os.Args[0], "-test.run=^TestFullDisk$").CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
+	}
 	path, m := newPath(t), newModel()
 	db := openAt(t, path, Options{CacheBytes: 64 << 10})
 	grow := func(n int) error {
@@ -30,7 +38,7 @@ func TestFullDisk(t *testing.T) {
 		ok(t, grow(n))
 	}
 	size := uint64(got(os.Stat(path)).Size())
-	withFileLimit(t, size, func() {
+	withFileLimit(t, size+10<<10, func() {
 		failed := false
 		for n := 10; n < 20 && !failed; n++ {
 			failed = grow(n) != nil

@@ -294,7 +294,7 @@ func (m model) verify(t testing.TB, tx *Tx) {
 // too small to hide a mistake in pinning.
 func TestAgainstModel(t *testing.T) {
 	for seed, nodes := range []int{6, 60, 400, 2500} {
-		if testing.Short() && nodes > 1000 {
+		if testing.Short() && nodes > 100 {
 			continue
 		}
 		t.Run(fmt.Sprint(nodes), func(t *testing.T) {

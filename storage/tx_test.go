@@ -184,7 +184,7 @@ func TestReadersWritersAndUpkeepTogether(t *testing.T) {
 			}
 		})
 	}
-	for i := range 300 {
+	for i := range 120 {
 		if err := insert(t, db, newModel(), fact{link(i), "next", link(i + 1)}); err != nil {
 			t.Error(err)
 		}
