@@ -1,6 +1,7 @@
 package match
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,8 +25,8 @@ const (
 
 // chain joins steps, and returns the consumer that starts them.
 func chain(steps []step, last consumer) consumer {
-	for i := len(steps) - 1; i >= 0; i-- {
-		steps[i].base().next, last = last, steps[i]
+	for _, s := range slices.Backward(steps) {
+		s.base().next, last = last, s
 	}
 	return last
 }
@@ -127,7 +128,7 @@ func (p *parallelCount) run(m *machine, ways uint64) bool {
 	)
 	counts := make([]uint64, len(p.copies))
 	for i, c := range p.copies {
-		worker := &machine{env: m.env, tx: m.tx, txTurn: &turn, values: append([]uint64(nil), m.values...)}
+		worker := &machine{env: m.env, tx: m.tx, txTurn: &turn, values: slices.Clone(m.values)}
 		group.Go(func() error {
 			return storage.Guard(func() (err error) {
 				defer catch(&err)
