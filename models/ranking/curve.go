@@ -41,10 +41,10 @@ type situation struct {
 
 func (s situation) share(raw float32) float64 { return math.Exp(float64(raw) - s.logMass) }
 
-// ceiling bounds the probabilities of a source. It is some fifty times the
+// ceiling bounds the probabilities of a source. It is some hundred times the
 // chance that such a source has lost an edge, so it seldom binds, but it lets
 // a search of the whole graph skip most nodes.
-func ceiling(likeness float64) float64 { return min(1, 5*max(likeness, leastLikeness)) }
+func ceiling(likeness float64) float64 { return 10 * max(likeness, leastLikeness) }
 
 const leastLikeness = 1e-4
 
@@ -67,7 +67,9 @@ func (c *curve) inputs(s situation, raw float32) (x [curveInputs]float64) {
 
 func (c *curve) probability(s situation, raw float32) float64 {
 	x := c.inputs(s, raw)
-	return min(sigmoid(floats.Dot(c.weights[:], x[:])), ceiling(s.likeness))
+	p := sigmoid(floats.Dot(c.weights[:], x[:]))
+	// The approach to the ceiling is smooth, so that it makes no ties.
+	return p / math.Sqrt(math.Hypot(1, math.Pow(p/ceiling(s.likeness), 2)))
 }
 
 // untrainedCurve is the belief before any held-out edge is seen, and so all

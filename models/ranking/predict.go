@@ -60,7 +60,7 @@ func (m *Model) prospects(job Job, step models.Step) ([]prospect, error) {
 		switch like := c.sources.of(g, n); {
 		case len(row.Runs) == 0 || len(m.profile) > 0 && !hasProfile(g, n, m.profile):
 		case row.Neighbours(step) != nil || len(m.profile) > 0 && like > 0:
-			prospects = append(prospects, prospect{n, 1})
+			prospects = append(prospects, prospect{n, ceiling(1)})
 		case like > 0:
 			prospects = append(prospects, prospect{n, ceiling(like)})
 		}

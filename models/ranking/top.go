@@ -16,7 +16,8 @@ type Answer struct {
 	Raw   float32
 	// Known says that the edge is stored.
 	Known bool
-	// Reason is the strongest feature, if the model has any.
+	// Reason is the strongest feature that concerns the source, or else the
+	// strongest of all, if the model has any.
 	Reason *models.Feature
 }
 
@@ -128,8 +129,21 @@ func (a *Asker) reason(c candidate) *models.Feature {
 	if len(terms) == 0 {
 		return nil
 	}
-	strongest := slices.MinFunc(terms, strongerFirst).Feature
-	return &strongest
+	const negligible = 0.05 // as a share of the strongest term
+	strongest := slices.MinFunc(terms, strongerFirst)
+	least, personal := negligible*max(0, strongest.Value), false
+	for _, term := range terms {
+		if concernsSource(term.Feature) && term.Value > least && (!personal || term.Value > strongest.Value) {
+			strongest, personal = term, true
+		}
+	}
+	return &strongest.Feature
+}
+
+// concernsSource tells a reason for this answer from one, such as popularity,
+// that would be the same whoever asked.
+func concernsSource(f models.Feature) bool {
+	return f.Kind != models.IndependentFeature && f.Kind != models.TargetFeature && f.Kind != models.TypeFeature
 }
 
 func strongerFirst(a, b models.Contribution) int { return cmp.Compare(b.Value, a.Value) }
