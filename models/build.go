@@ -14,11 +14,11 @@ type Source interface {
 }
 
 // Read returns the complete graph of source, asking for rows in ascending
-// order. The edge counts in schema are only a hint of its size.
+// order. The counts in schema are only a hint of its size.
 func Read(schema Schema, source Source) *Graph {
 	g := &Graph{Schema: schema, first: make([]uint32, schema.Nodes+1), types: make([]Type, schema.Nodes)}
-	var w RowWriter
-	w.nodes = make([]Node, 0, 2*schema.edges())
+	edges, runs := schema.size()
+	w := RowWriter{arrays: arrays{nodes: make([]Node, 0, 2*edges), runs: make([]Run, 0, runs)}}
 	for n := range Node(schema.Nodes) {
 		source.ReadRow(n, &w)
 		g.first[n+1] = w.endRow()
@@ -29,23 +29,23 @@ func Read(schema Schema, source Source) *Graph {
 	return g
 }
 
-func (s Schema) edges() int {
-	total := 0
+func (s Schema) size() (edges, runs int) {
 	for _, r := range s.Relations {
-		total += r.Edges
+		edges, runs = edges+r.Edges, runs+r.Runs
 	}
-	return total
+	return edges, runs
 }
 
 func (g *Graph) countEdges() {
 	g.Relations = slices.Clone(g.Relations)
 	for r := range g.Relations {
-		g.Relations[r].Edges = 0
+		g.Relations[r].Edges, g.Relations[r].Runs = 0, 0
 	}
 	for n := range Node(g.Nodes) {
 		row := g.Row(n)
 		for _, run := range row.Runs {
 			info := &g.Relations[run.Step.Relation()]
+			info.Runs++
 			switch {
 			case info.Symmetric:
 				smaller, _ := slices.BinarySearch(row.Nodes(run), n)

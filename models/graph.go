@@ -9,6 +9,8 @@ type RelationInfo struct {
 	Edges int
 	// Symmetric relations have all their edges, both ways, under Forward.
 	Symmetric bool
+	// Runs counts the rows that have a run of the relation, in each direction.
+	Runs int
 }
 
 // Schema is what a graph knows without reading any row.
@@ -97,7 +99,10 @@ func (g *Graph) EdgeOf(from Node, step Step, to Node, weight float32) Edge {
 const runBytes = 16
 
 // LikelyBytes is about the memory that a complete graph of this size takes.
-func (s Schema) LikelyBytes() int64 { return 8*int64(s.Nodes) + (2*4+runBytes)*int64(s.edges()) }
+func (s Schema) LikelyBytes() int64 {
+	edges, runs := s.size()
+	return 8*int64(s.Nodes) + 2*4*int64(edges) + runBytes*int64(runs)
+}
 
 // Bytes is the memory that a complete graph holds.
 func (g *Graph) Bytes() int64 {

@@ -38,8 +38,9 @@ func TestEveryEdgeShowsAtBothEndsAndCountsOnce(t *testing.T) {
 		}
 		distinct[g.EdgeOf(e.Source, step, e.Target, e.Weight)] = true
 	}
-	if got := len(allEdges(g)); got != len(distinct) || g.edges() != got {
-		t.Errorf("listed %d edges and counted %d, want %d", got, g.edges(), len(distinct))
+	counted, _ := g.size()
+	if got := len(allEdges(g)); got != len(distinct) || counted != got {
+		t.Errorf("listed %d edges and counted %d, want %d", got, counted, len(distinct))
 	}
 }
 

@@ -45,7 +45,10 @@ func layoutOf(tx *storage.Tx) *layout {
 		if !Readable(tx, r) {
 			continue
 		}
-		l.Relations[r.ID].Edges = r.Edges
+		l.Relations[r.ID].Edges, l.Relations[r.ID].Runs = r.Edges, r.Ends[storage.Forward].Nodes
+		if !r.Symmetric {
+			l.Relations[r.ID].Runs += r.Ends[storage.Backward].Nodes
+		}
 		l.mixed[r.ID] = hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
 			slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
 	}
