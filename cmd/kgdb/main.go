@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/kgdb/kgdb/repl"
 )
@@ -36,7 +35,7 @@ func main() {
 	default:
 		// A closed pipe becomes an error, so that the database is still closed.
 		signal.Ignore(syscall.SIGPIPE)
-		ctx := arguments.context()
+		ctx := cancelOnSignal(arguments.opensShell())
 		os.Exit(exitStatus(ctx, arguments.run(ctx)))
 	}
 }
@@ -62,29 +61,19 @@ type signalError syscall.Signal
 
 func (e signalError) Error() string { return syscall.Signal(e).String() }
 
-// context returns a context that the first signal ends. A second one kills the
-// process. The shell keeps Ctrl-C for itself.
-func (a *arguments) context() context.Context {
+// cancelOnSignal returns a context that the first signal ends. A second one
+// kills the process. The shell keeps Ctrl-C for itself.
+func cancelOnSignal(shell bool) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	caught := []os.Signal{syscall.SIGTERM, os.Interrupt}
-	if a.opensShell() {
-		caught = caught[:1]
-	}
 	signals := make(chan os.Signal, 1)
-	listen := func() {
-		signal.Notify(signals, caught...)
-		go func() {
-			cancel(signalError((<-signals).(syscall.Signal)))
-			signal.Stop(signals)
-		}()
+	signal.Notify(signals, syscall.SIGTERM)
+	if !shell {
+		signal.Notify(signals, os.Interrupt)
 	}
-	// Listening starts threads, a seventh of the cost of one lookup with -c, which
-	// is over before this timer. A signal that comes sooner kills, which is safe.
-	if a.scripts != nil {
-		time.AfterFunc(10*time.Millisecond, listen)
-	} else {
-		listen()
-	}
+	go func() {
+		cancel(signalError((<-signals).(syscall.Signal)))
+		signal.Stop(signals)
+	}()
 	return ctx
 }
 
