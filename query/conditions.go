@@ -1,11 +1,33 @@
 package query
 
-import "github.com/alecthomas/participle/v2/lexer"
+import (
+	"slices"
+
+	"github.com/alecthomas/participle/v2/lexer"
+)
 
 // Parse implements participle.Parseable.
 func (a *Atom) Parse(tokens *lexer.PeekingLexer) error {
 	cursor{tokens}.atom(a)
 	return nil
+}
+
+func (c cursor) edges() (edges []Atom) {
+	for more := true; more; more = c.accept(",") {
+		if len(edges) == cap(edges) {
+			edges = slices.Grow(edges, len(edges)+1) // Doubling copies a long list less than append does.
+		}
+		edges = append(edges, Atom{})
+		c.atom(&edges[len(edges)-1])
+	}
+	return edges
+}
+
+func (c cursor) optionalWhere() (where []Condition) {
+	for more := c.accept("WHERE"); more; more = c.accept(",") || c.accept("AND") {
+		where = append(where, c.condition())
+	}
+	return where
 }
 
 func (c cursor) atom(a *Atom) {
@@ -55,16 +77,20 @@ func (c cursor) end() Term {
 
 // Parse implements participle.Parseable.
 func (d *Condition) Parse(tokens *lexer.PeekingLexer) error {
-	c := cursor{tokens}
+	*d = cursor{tokens}.condition()
+	return nil
+}
+
+func (c cursor) condition() (d Condition) {
 	d.Pos = c.Peek().Pos
 	d.Not = c.accept("NOT")
 	if after := c.ahead(1); c.at("(") || c.at("^") || isTerm(c.Peek()) && (is(after, "(") || continuesPath(after)) {
 		d.Atom = new(Atom)
 		c.atom(d.Atom)
 	} else {
-		c.test(d, c.term("a condition"))
+		c.test(&d, c.term("a condition"))
 	}
-	return nil
+	return d
 }
 
 // test reads what a condition says about term.

@@ -52,9 +52,9 @@ func newGrammar() *grammar {
 		tagged[ShortestPath]("PATH FROM", " node TO node [VIA path]"),
 		tagged[Walk]("WALK FROM", " node, … [VIA path] [WITH (…)] [LIMIT n]"),
 		tagged[InsertPredict]("INSERT PREDICT", " relation"+using+" INTO relation"),
-		tagged[Insert]("INSERT", " relation(source, target[, weight]), … [WHERE condition, …]"),
+		edgeList[Insert]("INSERT", " relation(source, target[, weight]), … [WHERE condition, …]"),
 		tagged[DeleteNode]("DELETE NODE", " node, … [WHERE condition, …]"),
-		tagged[Delete]("DELETE", " relation(source, target), … [WHERE condition, …]"),
+		edgeList[Delete]("DELETE", " relation(source, target), … [WHERE condition, …]"),
 		tagged[CreateRelation]("CREATE RELATION", " [IF NOT EXISTS] name[(type, type)] [SYMMETRIC]"),
 		tagged[DropRelation]("DROP RELATION", " [IF EXISTS] name"),
 		bare[Begin]("BEGIN"),
@@ -100,6 +100,16 @@ type pointerTo[S any] interface {
 // bare returns the rule for a statement that is only its head.
 func bare[S any, P pointerTo[S]](head string) rule {
 	return rule{Form{head, head}, head, func(*lexer.PeekingLexer) Statement { return P(new(S)) }}
+}
+
+// edgeList returns the rule for INSERT or DELETE. Scripts hold these by the
+// hundred thousand, and reflection would double the cost of parsing them.
+func edgeList[S Insert | Delete, P pointerTo[S]](head, usage string) rule {
+	return rule{Form{head, head + usage}, head, func(tokens *lexer.PeekingLexer) Statement {
+		c := cursor{tokens}
+		parsed := S(Insert{Edges: c.edges(), Where: c.optionalWhere()})
+		return P(&parsed)
+	}}
 }
 
 // tagged returns the rule for a statement that continues as the tags of S say.

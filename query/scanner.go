@@ -39,15 +39,19 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner of the script in r.
-func NewScanner(r io.Reader) *Scanner {
-	return &Scanner{in: bufio.NewReader(r), pos: Position{Line: 1, Column: 1}}
+func NewScanner(r io.Reader) *Scanner { return newScanner(r, bufferSize) }
+
+const bufferSize = 4 << 10
+
+func newScanner(r io.Reader, size int) *Scanner {
+	return &Scanner{in: bufio.NewReaderSize(r, size), text: make([]byte, 0, size), pos: Position{Line: 1, Column: 1}}
 }
 
 // Split yields the statements of a script. One past MaxStatementSize comes last,
 // with all that follows it, for Parse to refuse.
 func Split(script string) iter.Seq[Source] {
 	return func(yield func(Source) bool) {
-		s := NewScanner(strings.NewReader(script))
+		s := newScanner(strings.NewReader(script), min(len(script), bufferSize))
 		for s.Scan() {
 			if !yield(s.source) {
 				return

@@ -43,15 +43,15 @@ type DropRelation struct {
 // Insert is INSERT with a list of edges. An edge's Path is nil or one Step.
 type Insert struct {
 	statement
-	Edges []Atom      `parser:"@@ (',' @@)*"`
-	Where []Condition `parser:"('WHERE' @@ ((',' | 'AND') @@)*)?"`
+	Edges []Atom
+	Where []Condition
 }
 
 // Delete is DELETE with a list of edges. An edge's Path is nil or one Step.
 type Delete struct {
 	statement
-	Edges []Atom      `parser:"@@ (',' @@)*"`
-	Where []Condition `parser:"('WHERE' @@ ((',' | 'AND') @@)*)?"`
+	Edges []Atom
+	Where []Condition
 }
 
 // DeleteNode is DELETE NODE.
