@@ -83,7 +83,19 @@ func (s *settings) prepare(name string) (*database, error) {
 			return nil, errors.Join(err, os.RemoveAll(d.path))
 		}
 	}
-	return d, d.survey()
+	if err := d.survey(); err != nil {
+		return nil, err
+	}
+	return d, d.writeTestEdges()
+}
+
+// writeTestEdges gives EVALUATE some edges that are not stored: a loop at each sample.
+func (d *database) writeTestEdges() error {
+	var loops []byte
+	for _, sample := range d.samples {
+		loops = fmt.Appendf(loops, "%s\t%s\t%[1]s\n", sample[0], d.main)
+	}
+	return os.WriteFile(filepath.Join(d.dir, "test.tsv"), loops, 0o600)
 }
 
 // source returns the data file's full path, or nothing for the demo.

@@ -106,7 +106,7 @@ var statements = []statement{
 	{text: "CLASSIFY <kind> BY <main> USING paths", cost: sweeping, before: paths},
 	{text: "INSERT PREDICT <main> USING paths WITH (min_score = 0.5, top = 1) INTO copy", cost: sweeping, before: paths, after: noCopy},
 	{text: "EVALUATE paths WITH (holdout = 0.1)", cost: cost{fixed: 500 * ms, perEdge: us, perMainEdge: 50 * us}, before: paths},
-	{text: "EVALUATE paths ON 'test.tsv'", cost: cost{fixed: 200 * ms, perEdge: 100 * ns}, before: paths + "; EXPORT (" + unstored + ") TO 'test.tsv'" + replace},
+	{text: "EVALUATE paths ON 'test.tsv'", cost: cost{fixed: 50 * ms, perEdge: 100 * ns}, before: paths},
 	{text: "REFRESH MODEL paths", cost: training, before: paths},
 	{text: "CREATE OR REPLACE MODEL walks USING RWR FOR <main> WITH (refresh = manual)", cost: training},
 	{text: "RANK t WHERE <main>($a, t) USING walks", cost: cost{fixed: 20 * ms}, before: walks},
@@ -140,6 +140,3 @@ var statements = []statement{
 	{text: "DROP RELATION copy", cost: rewrite, before: copied, after: noCopy},
 	{text: "COMPACT", cost: allEdges},
 }
-
-// unstored finds a hundred triples that the graph lacks, to test on.
-const unstored = "FIND t, ?r, s WHERE <main>(s, t), ?r(s, t), NOT ?r(t, s) LIMIT 100"

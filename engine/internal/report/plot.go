@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/kgdb/kgdb/models"
@@ -17,6 +18,7 @@ type plot struct {
 	XTitle, YTitle string
 	XTicks, YTicks []tick
 	Points         []point
+	Ranges         []span
 	// Diagonal draws the line on which x equals y.
 	Diagonal bool
 	x, y     axis
@@ -32,6 +34,9 @@ type point struct {
 	X, Y, Radius float64
 	Note         string
 }
+
+// span is an error bar.
+type span struct{ X, Low, High float64 }
 
 // axis runs from one multiple of a round step to another.
 type axis struct{ low, high, step float64 }
@@ -102,15 +107,35 @@ func likelihoodPlot(trace []models.Likelihood) *plot {
 func calibrationPlot(bins metrics.Reliability) *plot {
 	p := newPlot("score", axisOver(0, 1), "share that came true", axisOver(0, 1))
 	p.Diagonal = true
-	for _, bin := range bins {
-		if bin.Count > 0 {
-			score, right := bin.Expected/bin.Count, bin.Right/bin.Count
-			note := fmt.Sprintf("%.0f answers scored %.2f on average, and %.2f of them were right", bin.Count, score, right)
-			p.add(score, right, min(2.5+1.5*math.Log10(1+bin.Count), 8), note)
-		}
+	for _, bin := range pooled(bins) {
+		score, right := bin.Expected/bin.Count, bin.Right/bin.Count
+		p.add(score, right, 4, fmt.Sprintf("%.0f answers scored %.2f on average, and %.2f of them were right", bin.Count, score, right))
+		low, high := wilson(right, bin.Count)
+		p.Ranges = append(p.Ranges, span{p.placeX(score), p.placeY(low), p.placeY(high)})
 	}
 	if len(p.Points) == 0 {
 		return nil
 	}
 	return p
+}
+
+// pooled joins each bin of too few answers to its neighbours below, since one answer's share is only ever 0 or 1.
+func pooled(bins metrics.Reliability) (pools []metrics.Bin) {
+	const enough = 10
+	var pool metrics.Bin
+	for i, bin := range slices.Backward(bins[:]) {
+		pool = metrics.Bin{Count: pool.Count + bin.Count, Expected: pool.Expected + bin.Expected, Right: pool.Right + bin.Right}
+		// The lowest bin holds nearly every candidate, and would swallow any other.
+		if pool.Count >= enough || pool.Count > 0 && i <= 1 {
+			pools, pool = append(pools, pool), metrics.Bin{}
+		}
+	}
+	return pools
+}
+
+// wilson returns the 95% interval of a share seen in n trials (Wilson, 1927).
+func wilson(share, n float64) (low, high float64) {
+	const z = 1.96
+	middle, half := share+z*z/(2*n), z*math.Sqrt(max(0, share*(1-share))/n+z*z/(4*n*n))
+	return (middle - half) / (1 + z*z/n), (middle + half) / (1 + z*z/n)
 }

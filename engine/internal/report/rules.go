@@ -97,7 +97,7 @@ func (q *question) listRules(a asking) error {
 	examples, err := a.examples(shown)
 	q.LeftOut = len(all) - len(shown)
 	for i, r := range shown {
-		text := shorten(names.PathText(a.tx, r.Feature.Path), 300)
+		text := shorten(names.FeatureText(a.tx, r.Feature), 300)
 		q.Rules = append(q.Rules, rule{r, text, percent(math.Abs(r.Weight), math.Abs(shown[0].Weight)), examples[i]})
 	}
 	return err
