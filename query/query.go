@@ -1,9 +1,9 @@
 // Package query turns the text of statements into syntax trees with positions.
 //
-// The grammar of each statement is in the participle tags of its struct. The
-// phrases that statements share (terms, paths, conditions, options) are
-// participle.Parseable, since they need more lookahead than one token, can word
-// their own errors, and make up nearly all of a long statement.
+// The grammar of a statement is in the participle tags of its struct. The phrases
+// that statements share (terms, paths, conditions, options) are written in Go,
+// as participle.Parseable, since they need lookahead and word their own errors.
+// INSERT and DELETE are only lists of such phrases, and need no tags.
 package query
 
 import "github.com/alecthomas/participle/v2/lexer"

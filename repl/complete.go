@@ -7,6 +7,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/jedib0t/go-pretty/v6/text"
+
 	"github.com/kgdb/kgdb/engine"
 	"github.com/kgdb/kgdb/query"
 )
@@ -32,6 +34,7 @@ type completion struct {
 type completer struct {
 	ctx     context.Context
 	session *Session
+	screen  screen
 
 	mu sync.Mutex
 	// earlier is the entry's finished lines.
@@ -61,7 +64,9 @@ func (c *completer) Do(line []rune, pos int) (endings [][]rune, typedLength int)
 		return nil, 0
 	}
 	for _, choice := range found.choices {
-		if ending, extends := strings.CutPrefix(choice, found.typed); extends && len(endings) < mostListed {
+		// Readline divides by zero on a list with a choice wider than the screen.
+		fits := text.StringWidth(choice) < c.screen.widthOr(defaultWidth)-1
+		if ending, extends := strings.CutPrefix(choice, found.typed); extends && fits && len(endings) < mostListed {
 			endings = append(endings, []rune(ending))
 		}
 	}

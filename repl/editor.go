@@ -39,10 +39,16 @@ type editor struct {
 }
 
 func newEditor(ctx context.Context, s *Session) (*editor, error) {
-	e := &editor{completer: &completer{ctx: ctx, session: s}}
+	// The prompt goes where the user can see it, whichever stream is redirected.
+	display, out := s.messages.screen, readline.Stderr
+	if !display.isTerminal() {
+		display, out = s.out, readline.Stdout
+	}
+	e := &editor{completer: &completer{ctx: ctx, session: s, screen: display}}
 	var err error
 	e.lines, err = readline.NewEx(&readline.Config{
-		Stdin: readline.NewCancelableStdin(&keyboard{in: readline.Stdin}), Stdout: readline.Stderr,
+		Stdin: readline.NewCancelableStdin(&keyboard{in: readline.Stdin}), Stdout: out,
+		FuncGetWidth: func() int { return display.widthOr(defaultWidth) },
 		HistoryLimit: historySize, DisableAutoSaveHistory: true, HistorySearchFold: true,
 		AutoComplete: e.completer, Listener: e, Painter: e, EOFPrompt: "\n",
 	})

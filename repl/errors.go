@@ -70,10 +70,7 @@ func (e *scriptError) place(line, column int) string {
 // excerpt returns the statement's line, cut to the part around the column, and
 // under it a caret.
 func (e *scriptError) excerpt(s screen, line, column int) string {
-	room := 100
-	if s.isTerminal() {
-		room = max(s.width()-4, 20)
-	}
+	room := max(s.widthOr(104)-4, 20)
 	lines := strings.SplitN(e.source.Text, "\n", line+1)
 	if e.source.Text == "" || line > len(lines) {
 		return ""

@@ -77,7 +77,7 @@ func TestTablesFitTheTerminal(t *testing.T) {
 	for width := 16; width < 130; width += 3 {
 		rows, err := s.query(t.Context(), "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)")
 		must(t, err)
-		table := newTable(rows, terminal(width))
+		table := newTable(rows, screen{}, width)
 		lines := strings.Split(table.render(), "\n")
 		for _, line := range lines {
 			if got := text.StringWidth(line); got > width || got != text.StringWidth(lines[0]) || strings.Contains(line, "\x1b") {
@@ -99,7 +99,7 @@ func TestLongTablesAreCutOnlyOnATerminal(t *testing.T) {
 	for want, out := range map[string]screen{"500 rows": {}, "500 rows (40 shown; the tsv format shows all)": terminal(80)} {
 		rows, err := s.query(t.Context(), "FIND x WHERE r(a, x)")
 		must(t, err)
-		table := newTable(rows, out)
+		table := newTable(rows, out, out.widthOr(0))
 		whole := strings.Count(table.render(), "\n") > 500
 		if caption, _ := table.caption(); caption != want || whole == out.isTerminal() {
 			t.Errorf("got %q and whole = %v, want %q", caption, whole, want)
@@ -144,7 +144,7 @@ func tab(c *completer, typed string) (line string, listed []string) {
 
 func TestCompletion(t *testing.T) {
 	s := open(t, `INSERT HasFather(Charlotte, Patrick), Wrote(Charlotte, book:"Jane Eyre"), Wrote(Anne, book:Agnes), Wrote("Anne Ritchie", book:Old), "/film/genre"(film:Jaws, thriller)`)
-	c := &completer{ctx: t.Context(), session: s}
+	c := &completer{ctx: t.Context(), session: s, screen: terminal(80)}
 	for typed, want := range map[string]string{
 		"DESCRIBE An":                         `DESCRIBE "Anne`,
 		"ra":                                  "rank ",
@@ -179,9 +179,16 @@ func TestCompletionAddsOnlyWhatAllNamesShare(t *testing.T) {
 	for i := range mostNodes + 1 {
 		edges = append(edges, "r(name"+strconv.Itoa(i)+", x)")
 	}
-	c := &completer{ctx: t.Context(), session: open(t, "INSERT "+strings.Join(edges, ", "))}
+	c := &completer{ctx: t.Context(), session: open(t, "INSERT "+strings.Join(edges, ", ")), screen: terminal(80)}
 	if got, listed := tab(c, "DESCRIBE n"); got != "DESCRIBE n" || len(listed) < mostListed {
 		t.Errorf("got %q and %d choices", got, len(listed))
+	}
+}
+
+func TestCompletionListsOnlyWhatFitsALine(t *testing.T) {
+	c := &completer{ctx: t.Context(), session: open(t, "INSERT r(na, n"+strings.Repeat("b", 50)+")"), screen: terminal(40)}
+	if got, listed := tab(c, "DESCRIBE n"); got != "DESCRIBE n" || !slices.Equal(listed, []string{"a", ""}) {
+		t.Errorf("got %q and the choices %q", got, listed)
 	}
 }
 

@@ -25,8 +25,13 @@ type Config struct {
 	ReadOnly bool
 	// Threads bounds the goroutines of a statement; 0 means every core.
 	Threads int
+	// MemoryLimit is as in engine.Options.
+	MemoryLimit int64
 	// Format is one of Formats. The default is table on a terminal, else tsv.
 	Format string
+	// Width fits tables to so many columns, as if on a terminal, where there is
+	// none. With 0 they are whole.
+	Width int
 	// Params are the values of parameters, by name or number.
 	Params map[string]string
 	// Timeout bounds each statement; 0 means no bound.
@@ -51,6 +56,7 @@ type Session struct {
 	messages *messages
 
 	format  string
+	width   int
 	params  map[string]string
 	timeout time.Duration
 	timer   bool
@@ -62,13 +68,15 @@ func Open(config Config) (*Session, error) {
 		file: config.File, stdin: config.Stdin, out: newScreen(config.Stdout),
 		messages: &messages{screen: newScreen(config.Stderr), quiet: config.Quiet},
 		format:   cmp.Or(config.Format, string(engine.TSV)), params: map[string]string{}, timeout: config.Timeout,
+		width: config.Width,
 	}
 	if config.Format == "" && s.out.isTerminal() {
 		s.format = tableFormat
 	}
 	maps.Copy(s.params, config.Params)
 	db, err := engine.Open(config.File, &engine.Options{
-		ReadOnly: config.ReadOnly, Threads: config.Threads, OnNotice: s.messages.notice, OnProgress: s.messages.progress,
+		ReadOnly: config.ReadOnly, Threads: config.Threads, MemoryLimit: config.MemoryLimit,
+		OnNotice: s.messages.notice, OnProgress: s.messages.progress,
 	})
 	if err != nil {
 		return nil, err
@@ -197,7 +205,7 @@ func (s *Session) print(ctx context.Context, rows *engine.Rows) error {
 	if rows.Columns() == nil {
 		return nil
 	}
-	t := newTable(rows, s.out)
+	t := newTable(rows, s.out, s.out.widthOr(s.width))
 	_, err := io.WriteString(out, t.render()+"\n")
 	if err == nil {
 		s.messages.caption(t.caption())

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/term"
 )
 
+// defaultWidth is for a terminal that does not know its own.
+const defaultWidth = 80
+
 // screen is an output stream, which may be a terminal.
 type screen struct {
 	io.Writer
@@ -27,7 +30,7 @@ func newScreen(w io.Writer) screen {
 		if columns, _, err := term.GetSize(int(w.(*os.File).Fd())); err == nil && columns > 0 {
 			return columns
 		}
-		return 80
+		return defaultWidth
 	}
 	return screen{Writer: w, width: width, colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
@@ -39,6 +42,13 @@ func isTerminal(stream any) bool {
 }
 
 func (s screen) isTerminal() bool { return s.width != nil }
+
+func (s screen) widthOr(otherwise int) int {
+	if s.isTerminal() {
+		return s.width()
+	}
+	return otherwise
+}
 
 // The styles of text.
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/kgdb/kgdb/engine"
 )
 
-// Limits on a table in a terminal. Elsewhere nothing is cut.
+// Limits on a table that must fit a terminal.
 const (
 	mostRows     = 100 // past this, only rowsAtEnd are shown of each end
 	rowsAtEnd    = 20
@@ -27,9 +27,9 @@ type grid struct {
 	screen  screen
 	columns []*column
 	// rows counts the result's rows, of which the columns may hold only the ends.
-	rows          int
-	hiddenColumns int
-	cutCells      bool
+	rows               int
+	hiddenColumns      int
+	cutsRows, cutCells bool
 }
 
 // column holds printable cells, the heading first.
@@ -41,24 +41,23 @@ type column struct {
 	width  int
 }
 
-func newTable(rows *engine.Rows, s screen) *grid {
-	g := &grid{screen: s, rows: rows.Len()}
+// newTable cuts nothing if width is 0.
+func newTable(rows *engine.Rows, s screen, width int) *grid {
+	g := &grid{screen: s, rows: rows.Len(), cutsRows: width > 0 && rows.Len() > mostRows}
 	var kept [][]engine.Value
 	for i := 0; rows.Next(); i++ {
-		if !g.cutsRows() || i < rowsAtEnd || i >= g.rows-rowsAtEnd {
+		if !g.cutsRows || i < rowsAtEnd || i >= g.rows-rowsAtEnd {
 			kept = append(kept, rows.Values())
 		}
 	}
 	for i, heading := range rows.Columns() {
 		g.columns = append(g.columns, newColumn(heading, kept, i))
 	}
-	if s.isTerminal() {
-		g.fit(s.width())
+	if width > 0 {
+		g.fit(width)
 	}
 	return g
 }
-
-func (g *grid) cutsRows() bool { return g.screen.isTerminal() && g.rows > mostRows }
 
 func newColumn(heading string, rows [][]engine.Value, index int) *column {
 	c := &column{cells: []string{engine.Printable(heading)}, numeric: len(rows) > 0}
@@ -163,7 +162,7 @@ func (g *grid) render() string {
 	w.AppendHeader(g.row(func(c *column) string { return g.screen.paint(bold, text.Snip(g.aligned(c, 0), c.width, "…")) }))
 	for i := 1; i < len(g.columns[0].cells); i++ {
 		w.AppendRow(g.row(func(c *column) string { return g.cell(c, i) }))
-		if g.cutsRows() && i == rowsAtEnd {
+		if g.cutsRows && i == rowsAtEnd {
 			w.AppendRow(g.row(func(*column) string { return g.screen.paint(faint, "⋮") }))
 		}
 	}
@@ -223,7 +222,7 @@ func breakLine(cell string, width int) (line, rest string) {
 // caption counts the rows, and says what render left out.
 func (g *grid) caption() (caption string, cut bool) {
 	var cuts []string
-	if g.cutsRows() {
+	if g.cutsRows {
 		cuts = append(cuts, fmt.Sprintf("%d shown", 2*rowsAtEnd))
 	}
 	if g.hiddenColumns > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docker/go-units"
 	"github.com/spf13/pflag"
 
 	"github.com/kgdb/kgdb/engine"
@@ -30,6 +31,8 @@ Flags:
                             (default: table on a terminal, else tsv)
       --read-only           change nothing, and share FILE with other readers
       --threads N           use at most N threads (default: every core)
+      --memory SIZE         bound caches, results and training, as in 512MB or 8GB
+                            (default: a quarter of the memory, at most 4GB)
       --timeout D           stop a statement after D, such as 500ms or 2m
   -q, --quiet               print no summaries, notices or progress
       --version             print the version
@@ -78,6 +81,7 @@ func (a *arguments) flags() *pflag.FlagSet {
 	flags.StringVar(&a.Format, "format", "", "")
 	flags.BoolVar(&a.ReadOnly, "read-only", false, "")
 	flags.IntVar(&a.Threads, "threads", 0, "")
+	flags.Func("memory", "", a.setMemory)
 	flags.DurationVar(&a.Timeout, "timeout", 0, "")
 	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "")
 	flags.BoolVar(&a.version, "version", false, "")
@@ -98,6 +102,13 @@ func (a *arguments) addParam(param string) error {
 		return errors.New("write NAME=VALUE")
 	}
 	a.Params[name] = value
+	return nil
+}
+
+func (a *arguments) setMemory(size string) (err error) {
+	if a.MemoryLimit, err = units.RAMInBytes(size); err != nil || a.MemoryLimit < units.MiB {
+		return errors.New("write a size of 1MB or more, such as 512MB or 8GB")
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -29,6 +30,8 @@ func runDemo(ctx context.Context, config repl.Config) error {
 			Hint: "give the demo a new file, or open this one with: kgdb " + config.File,
 		}
 	}
+	// The tour is for people, wherever it goes.
+	config.Format, config.Width = cmp.Or(config.Format, "table"), 100
 	if err := withSession(config, func(session *repl.Session) error { return showTour(ctx, session, config) }); err != nil {
 		return err
 	}

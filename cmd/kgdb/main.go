@@ -66,9 +66,10 @@ func (e signalError) Error() string { return syscall.Signal(e).String() }
 func cancelOnSignal(shell bool) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM)
-	if !shell {
-		signal.Notify(signals, os.Interrupt)
+	if shell {
+		signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP)
+	} else {
+		signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	}
 	go func() {
 		cancel(signalError((<-signals).(syscall.Signal)))
