@@ -64,6 +64,9 @@ func newFinder(s *query.Find) (*finder, error) {
 		g = allWays
 	}
 	f.program = newProgram(p, g, l.keys|l.inputs, output)
+	if l.aggregates {
+		f.groupKeys = l.keys
+	}
 	return f, nil
 }
 
@@ -73,7 +76,7 @@ func (f *finder) prepare(env *stmt.Env, tx *storage.Tx) {
 	f.rows.start(limit, offset)
 	mayStopEarly := limit != stmt.NoLimit && f.rows.order == nil && f.rows.keys != 0
 	if isNew := f.program.prepare(env, tx, mayStopEarly); isNew && f.groups != nil {
-		f.groups.groups = f.plan.keyedBy(f.rows.keys)
+		f.groups.groups = f.plan.keyedBy(f.groupKeys)
 	}
 }
 

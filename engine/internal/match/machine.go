@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -27,8 +26,6 @@ const (
 type machine struct {
 	env *stmt.Env
 	tx  *storage.Tx
-	// txTurn guards tx if several machines share it.
-	txTurn *sync.Mutex
 	// values holds the current binding, by slot: an id, or a weight's bits.
 	values []uint64
 	texts  texts

@@ -130,7 +130,7 @@ func (d *draft) scanEnd(c *clause, way storage.Direction) move {
 	v, size := c.link.ends[way], d.endSize(c.link.relation, way)
 	return move{work: size, apply: func(d *draft) {
 		end := cursor{reader: d.reader(c.link.relation, way), from: noSlot}
-		if end.expected *= size; way == storage.Backward && d.certainty == 0 {
+		if end.expected *= size; way == storage.Backward && d.mayStop {
 			d.cost += readCost * d.edges(c.link.relation) // no early stop can spare its arrays
 		}
 		d.scan(&extend{variable: v, cursors: []cursor{end}}, size, v, c)

@@ -2,8 +2,6 @@ package match
 
 import (
 	"cmp"
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/kgdb/kgdb/storage"
@@ -12,8 +10,6 @@ import (
 const (
 	// openingsTried bounds the first moves that are each planned to the end.
 	openingsTried = 12
-	// parallelCost is the least cost that repays starting goroutines.
-	parallelCost = 20_000
 	// A cost of 1 is that of passing on one binding.
 	readCost, hashCost = 4, 3
 )
@@ -23,11 +19,12 @@ type draft struct {
 	*statistics
 	goal   goal
 	wanted varSet
+	// groupKeys are the wanted variables by which the bindings will be grouped.
+	groupKeys varSet
 	// nested says that the steps are a subplan's.
 	nested bool
-	// certainty scales the reads that the steps expect: 1, or 0 if they may stop
-	// early, or +Inf if they must read arrays.
-	certainty float64
+	// mayStop says that the steps may be stopped early, so no read is certain.
+	mayStop bool
 
 	steps   []step
 	pending []*clause
@@ -65,7 +62,10 @@ func without(clauses []*clause, met ...*clause) []*clause {
 // reader returns a reader for a step that reads once for each row.
 func (d *draft) reader(relation slot, direction storage.Direction) reader {
 	d.cost += readCost * d.rows
-	return reader{relation: relation, direction: direction, expected: (d.rows + 1) * d.certainty}
+	if d.mayStop {
+		return reader{relation: relation, direction: direction}
+	}
+	return reader{relation: relation, direction: direction, expected: max(1, d.rows)}
 }
 
 func (d *draft) weighing(l *link) weighing { return weighing{l.weight, d.knows(l.weight)} }
@@ -80,6 +80,8 @@ func (d *draft) complete() {
 	} else if last, ok := d.lastStep().(*extend); ok && d.nested {
 		last.counted = true
 		d.cost -= d.rows
+	} else {
+		d.cost += d.hashingCost(d.keyedBy(d.groupKeys))
 	}
 }
 
@@ -186,123 +188,6 @@ func (d *draft) earlierEnd(ends [2]slot) storage.Direction {
 	return storage.Forward
 }
 
-// detachUnwanted turns into a subplan each part of what is pending that has no
-// wanted variable and shares no free variable with the rest.
-func (d *draft) detachUnwanted() {
-	for _, part := range d.parts() {
-		if variablesOf(part)&^d.bound&d.wanted != 0 {
-			continue
-		}
-		g := anyWay
-		if d.goal == allWays {
-			g = allWays
-		}
-		if g == allWays && len(part) == 1 && d.isWholeRelation(part[0]) {
-			d.add(&storedCount{reader: reader{relation: part[0].link.relation}}, "stored count", 1, 0, part...)
-			continue
-		}
-		inner := d.subdraft(part, g)
-		if inner.advance(); d.paysToShare(inner, part) {
-			d.addParallel(inner, part)
-		} else {
-			d.addSubplan(inner, part...)
-		}
-	}
-}
-
-// parts splits what is pending into groups that share no free variable.
-func (d *draft) parts() (parts [][]*clause) {
-	for rest := d.pending; len(rest) > 0; {
-		free := rest[0].vars &^ d.bound
-		for before := varSet(0); free != before; {
-			before = free
-			for _, c := range rest {
-				if c.vars&free != 0 {
-					free |= c.vars &^ d.bound
-				}
-			}
-		}
-		part := slices.DeleteFunc(slices.Clone(rest), func(c *clause) bool { return c.vars&free == 0 })
-		parts, rest = append(parts, part), without(rest, part...)
-	}
-	return parts
-}
-
-func variablesOf(clauses []*clause) (all varSet) {
-	for _, c := range clauses {
-		all |= c.vars
-	}
-	return all
-}
-
-func (d *draft) isWholeRelation(c *clause) bool {
-	l := c.link
-	return l != nil && l.weight == noSlot && d.knows(l.relation) &&
-		l.ends[0] != l.ends[1] && !d.knows(l.ends[0]) && !d.knows(l.ends[1])
-}
-
-func (d *draft) subdraft(clauses []*clause, g goal) *draft {
-	inner := &draft{
-		statistics: d.statistics, goal: g, nested: true, certainty: d.certainty,
-		pending: slices.Clone(clauses), bound: d.bound, order: slices.Clone(d.order), rows: d.rows,
-	}
-	if g != allWays {
-		inner.certainty = 0
-	}
-	return inner
-}
-
-func (d *draft) addSubplan(inner *draft, met ...*clause) {
-	s, found := newSubplan(inner.goal, inner.steps), inner.rows/d.rows
-	inputs := variablesOf(met) & d.bound
-	// An answer is kept if it takes more than one list, and may be asked for again.
-	if bits.OnesCount64(uint64(inputs)) == 1 && inputs != setOf(d.order) && (len(inner.steps) > 1 || met[0].route != nil) {
-		s.memoKey = inputs.slots()[0]
-	}
-	switch inner.goal {
-	case allWays:
-		d.cost += inner.cost
-		d.add(s, "count", min(1, found), 0, met...)
-	case anyWay:
-		d.cost += inner.cost / max(1, found)
-		d.add(s, "exists", min(1, found), 0, met...)
-	default:
-		d.cost += inner.cost / max(1, found)
-		d.add(s, "not", guessedSelectivity, 0, met...)
-	}
-}
-
-// paysToShare reports whether inner is a large count that runs once, and that
-// arrays alone can answer.
-func (d *draft) paysToShare(inner *draft, part []*clause) bool {
-	scan, ok := inner.steps[0].(*extend)
-	if !ok || scan.cursors[0].from != noSlot || scan.cursors[0].list != nil {
-		return false
-	}
-	edges := 0.0
-	for _, c := range part {
-		switch {
-		case c.link != nil && c.link.relation.isConstant():
-			edges += d.edges(c.link.relation)
-		case c.test == nil || !c.test.byID:
-			return false
-		}
-	}
-	return inner.goal == allWays && d.bound == 0 && d.m.env.Threads > 1 && inner.cost > max(parallelCost, edges/readCost)
-}
-
-func (d *draft) addParallel(inner *draft, part []*clause) {
-	p := &parallelCount{scanned: inner.steps[0].(*extend).cursors[0].reader}
-	for range d.m.env.Threads {
-		twin := d.subdraft(part, allWays)
-		twin.certainty = math.Inf(1)
-		twin.advance()
-		p.copies = append(p.copies, newSubplan(allWays, twin.steps))
-	}
-	d.cost += inner.cost
-	d.add(p, "count in parallel", 1, 0, part...)
-}
-
 // mergeRepeats adds a distinct step once an enumerated variable is of no more
 // use. Otherwise rows are distinct as they come, and nothing is hashed.
 func (d *draft) mergeRepeats() {
@@ -312,9 +197,21 @@ func (d *draft) mergeRepeats() {
 		return
 	}
 	d.merged = dead
-	d.cost += hashCost * d.rows
-	d.add(&distinct{seen: d.keyedBy(live)}, "distinct", 1, 0)
-	d.lastStep().base().binds = live
+	s := &distinct{seen: d.keyedBy(live)}
+	d.cost += d.hashingCost(s.seen)
+	d.add(s, "distinct", 1, 0)
+	s.binds = live
+}
+
+// hashingCost is higher for a table that is never emptied, and so outgrows the processor's cache.
+func (d *draft) hashingCost(k keyed) float64 {
+	switch {
+	case len(k.rest) == 0:
+		return 0
+	case len(k.scope) == 0:
+		return 3 * hashCost * d.rows
+	}
+	return hashCost * d.rows
 }
 
 // keyedBy returns an empty table for the bindings of some variables.

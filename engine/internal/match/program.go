@@ -11,9 +11,9 @@ import (
 // its plan and buffers, but no ids, from one to the next.
 type program struct {
 	*pattern
-	goal   goal
-	wants  varSet
-	output consumer
+	goal             goal
+	wants, groupKeys varSet
+	output           consumer
 
 	anchors []anchor
 	buffer  []storage.NodeID
@@ -35,12 +35,9 @@ func (p *program) prepare(env *stmt.Env, tx *storage.Tx, mayStopEarly bool) bool
 	if p.plan != nil && shape == p.shape {
 		return false
 	}
-	d := &draft{statistics: &statistics{pattern: p.pattern}, goal: p.goal, wanted: p.wants, rows: 1, bound: p.given.bit()}
-	if d.pending = append(d.pending, p.clauses...); p.given != noSlot {
-		d.order = []slot{p.given}
-	}
-	if !mayStopEarly {
-		d.certainty = 1
+	d := &draft{
+		statistics: &statistics{pattern: p.pattern}, goal: p.goal, wanted: p.wants, groupKeys: p.groupKeys, mayStop: mayStopEarly,
+		pending: p.clauses, bound: p.given.bit(), order: p.given.bit().slots(), rows: 1,
 	}
 	d.complete()
 	p.plan, p.shape, p.first = d, shape, chain(d.steps, p.output)

@@ -41,10 +41,6 @@ func (r *reader) prepare(m *machine) {
 }
 
 func (r *reader) spend(m *machine) {
-	if m.txTurn != nil {
-		m.txTurn.Lock()
-		defer m.txTurn.Unlock()
-	}
 	if id := m.relation(r.relation); !r.ready || id != r.id {
 		r.ready, r.id, r.arrays = true, id, m.tx.CachedAdjacency(id, r.direction)
 		r.credit = freeReads + float64(m.tx.Relation(id).Edges/edgesPerRead)

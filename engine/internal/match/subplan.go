@@ -1,14 +1,6 @@
 package match
 
-import (
-	"slices"
-	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/kgdb/kgdb/storage"
-)
+import "slices"
 
 // goal is what a chain of steps must find out.
 type goal uint8
@@ -99,62 +91,4 @@ func (s *subplan) count(m *machine) uint64 {
 	s.tally.ways = 0
 	s.first.run(m, 1)
 	return s.tally.ways
-}
-
-// nodesPerShare is small, because a few hubs may hold much of the work.
-const nodesPerShare = 512
-
-// parallelCount runs copies of a counting subplan that starts with a scan, on
-// shares of the scanned nodes. The copies read nothing but arrays.
-type parallelCount struct {
-	stage
-	scanned reader
-	copies  []*subplan
-}
-
-func (p *parallelCount) release() {
-	p.scanned.release()
-	for _, c := range p.copies {
-		c.release()
-	}
-}
-
-func (p *parallelCount) run(m *machine, ways uint64) bool {
-	p.scanned.load(m)
-	var (
-		group   errgroup.Group
-		turn    sync.Mutex
-		claimed atomic.Int64
-	)
-	counts := make([]uint64, len(p.copies))
-	for i, c := range p.copies {
-		worker := &machine{env: m.env, tx: m.tx, txTurn: &turn, values: slices.Clone(m.values)}
-		group.Go(func() error {
-			return storage.Guard(func() (err error) {
-				defer catch(&err)
-				counts[i] = countShares(worker, c, p.scanned.arrays.Nodes, &claimed)
-				return nil
-			})
-		})
-	}
-	m.large = true
-	must(group.Wait())
-	var total uint64
-	for _, count := range counts {
-		total = plus(total, count)
-	}
-	return total == 0 || p.pass(m, times(ways, total))
-}
-
-func countShares(m *machine, s *subplan, nodes []storage.NodeID, claimed *atomic.Int64) (total uint64) {
-	var share []storage.NodeID
-	s.steps[0].(*extend).cursors[0].list = func(*machine) []storage.NodeID { return share }
-	for {
-		end := int(claimed.Add(nodesPerShare))
-		if end-nodesPerShare >= len(nodes) {
-			return total
-		}
-		share = nodes[end-nodesPerShare : min(end, len(nodes))]
-		total = plus(total, s.count(m))
-	}
 }
