@@ -51,7 +51,7 @@ func (a *Asker) stored(source models.Node) []models.Node {
 // eligible reports whether n may be offered: it has the type that all answers
 // share, if they do, and it still has an edge, for a model may remember it.
 func (a *Asker) eligible(n models.Node) bool {
-	return (a.answerType == models.Untyped || a.graph.Type(n) == a.answerType) && len(a.graph.Row(n).Runs) > 0
+	return (a.answers.sharedType == models.Untyped || a.graph.Type(n) == a.answers.sharedType) && len(a.graph.Row(n).Runs) > 0
 }
 
 // collect asks the method and fills a.open. It returns the number of stored
@@ -68,6 +68,7 @@ func (a *Asker) collect(q models.Question) (known int, knownMass logSum) {
 		switch {
 		case contains(stored, n) && !contains(q.Hidden, n):
 			knownMass.add(float64(scores.Raw[i]))
+		case n == q.Source && !a.answers.loops:
 		case q.Visible == nil || q.Visible(n):
 			a.open = append(a.open, candidate{n, scores.Raw[i]})
 		}

@@ -85,7 +85,7 @@ func (m *Model) observeAll(ctx context.Context, g *models.Graph, task models.Tas
 	observed := make([][]observation, len(steps))
 	return observed, inParallel(ctx, task.Runtime, "calibrating", len(steps), func(ctx context.Context, i int) error {
 		plan := trialPlan{g, steps[i], held, counts.sources[steps[i]], counts.likeness(g, steps[i])}
-		*m.steps[plan.step] = calibration{sources: plan.likeness, answerType: counts.answerType(g, plan.step)}
+		*m.steps[plan.step] = calibration{sources: plan.likeness, answers: counts.answerKind(g, plan.step)}
 		asker, err := m.Ask(g, plan.step, clock)
 		if err != nil {
 			return err

@@ -18,6 +18,7 @@ const (
 	inUnanswered        // there is no stored answer
 	inLostAll           // the chance that a source like this one has lost all its answers
 	inConstant
+	inShortfall // always 0: its weight lowers the level that the surest answers reach
 	curveInputs
 )
 
@@ -67,7 +68,7 @@ func (c *curve) inputs(s situation, raw float32) (x [curveInputs]float64) {
 
 func (c *curve) probability(s situation, raw float32) float64 {
 	x := c.inputs(s, raw)
-	p := sigmoid(floats.Dot(c.weights[:], x[:]))
+	p := sigmoid(floats.Dot(c.weights[:], x[:])) * math.Exp(-c.weights[inShortfall])
 	// The approach to the ceiling is smooth, so that it makes no ties.
 	return p / math.Sqrt(math.Hypot(1, math.Pow(p/ceiling(s.likeness), 2)))
 }
@@ -91,7 +92,7 @@ func (c curve) refit(examples []example, l link, firmness float64) curve {
 		precision: slices.Repeat([]float64{firmness}, curveInputs),
 		least:     slices.Repeat([]float64{math.Inf(-1)}, curveInputs),
 	}
-	prior.least[inLogShare], prior.least[inDominance] = 0.1, 0
+	prior.least[inLogShare], prior.least[inDominance], prior.least[inShortfall] = 0.1, 0, 0
 	copy(c.weights[:], fitLogistic(examples, l, prior))
 	return c
 }

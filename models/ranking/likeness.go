@@ -63,19 +63,27 @@ func (c census) likeness(g *models.Graph, step models.Step) likeness {
 	return l
 }
 
-// answerType returns the type that all answers along step share, or Untyped.
-func (c census) answerType(g *models.Graph, step models.Step) models.Type {
-	shared := models.Untyped
+// answerKind is what all stored answers along a step have in common.
+type answerKind struct {
+	// sharedType is Untyped if they have none or several.
+	sharedType models.Type
+	// loops says that some source is its own answer.
+	loops bool
+}
+
+func (c census) answerKind(g *models.Graph, step models.Step) (kind answerKind) {
+	first := true
 	for _, source := range c.sources[step] {
 		for _, answer := range g.Row(source).Neighbours(step) {
-			t := g.Type(answer)
-			if t == models.Untyped || shared != models.Untyped && t != shared {
-				return models.Untyped
+			if t := g.Type(answer); first {
+				kind.sharedType, first = t, false
+			} else if t != kind.sharedType {
+				kind.sharedType = models.Untyped
 			}
-			shared = t
+			kind.loops = kind.loops || answer == source
 		}
 	}
-	return shared
+	return kind
 }
 
 // toShares discounts most of one source, which may be the very node asked about.

@@ -22,15 +22,27 @@ func sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
 
 func softplus(z float64) float64 { return max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) }
 
-// link gives the log odds that an example is marked right, when the probability
-// sought is sigmoid(z), and their derivative by z.
-type link func(z float64) (logOdds, slope float64)
+// link gives the log odds that an example is marked right. It also writes their
+// derivative by each weight to slopes, unless that is nil.
+type link func(weights, inputs, slopes []float64) (logOdds float64)
 
-func rightOrWrong(z float64) (logOdds, slope float64) { return z, 1 }
+// rightOrWrong is plain logistic regression.
+func rightOrWrong(weights, inputs, slopes []float64) float64 {
+	copy(slopes, inputs)
+	return floats.Dot(weights, inputs)
+}
 
 // rightOrUnknown suits a sample of the right cases set against a sample of all
-// cases, where the odds between the two are the probability itself.
-func rightOrUnknown(z float64) (logOdds, slope float64) { return -softplus(-z), sigmoid(-z) }
+// cases, where the odds between the two are the probability itself. The last
+// weight w has no input: the probability levels off at exp(−w).
+func rightOrUnknown(weights, inputs, slopes []float64) float64 {
+	z, last := floats.Dot(weights, inputs), len(weights)-1
+	if slopes != nil {
+		floats.ScaleTo(slopes, sigmoid(-z), inputs)
+		slopes[last] = -1
+	}
+	return -softplus(-z) - weights[last]
+}
 
 // regression is a problem to fit.
 type regression struct {
@@ -77,7 +89,7 @@ func (r regression) loss(weights []float64) float64 {
 		loss += r.precision[i] * (w - r.mean[i]) * (w - r.mean[i]) / 2
 	}
 	for _, e := range r.examples {
-		z, _ := r.link(floats.Dot(weights, e.inputs))
+		z := r.link(weights, e.inputs, nil)
 		if e.right {
 			z = -z
 		}
@@ -88,17 +100,16 @@ func (r regression) loss(weights []float64) float64 {
 
 func (r regression) newtonStep(weights []float64) []float64 {
 	size := len(weights)
-	gradient, hessian := make([]float64, size), make([]float64, size*size)
+	slopes, gradient, hessian := make([]float64, size), make([]float64, size), make([]float64, size*size)
 	for _, e := range r.examples {
-		z, slope := r.link(floats.Dot(weights, e.inputs))
-		p := sigmoid(z)
+		p := sigmoid(r.link(weights, e.inputs, slopes))
 		miss := p
 		if e.right {
 			miss--
 		}
-		floats.AddScaled(gradient, e.weight*miss*slope, e.inputs)
-		for i, x := range e.inputs {
-			floats.AddScaled(hessian[i*size:(i+1)*size], e.weight*p*(1-p)*slope*slope*x, e.inputs)
+		floats.AddScaled(gradient, e.weight*miss, slopes)
+		for i, x := range slopes {
+			floats.AddScaled(hessian[i*size:(i+1)*size], e.weight*p*(1-p)*x, slopes)
 		}
 	}
 	for i, w := range weights {

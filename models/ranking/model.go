@@ -52,8 +52,7 @@ type calibration struct {
 	curve       curve
 	sources     likeness
 	reliability metrics.Reliability
-	// answerType is the type that all answers share, or Untyped.
-	answerType models.Type
+	answers     answerKind
 }
 
 // Unwrap returns the method's own model.
@@ -131,7 +130,8 @@ func (c *calibration) encode(e *models.Encoder) {
 	for _, field := range c.numbers() {
 		e.Float64(*field)
 	}
-	e.Type(c.answerType)
+	e.Type(c.answers.sharedType)
+	e.Bool(c.answers.loops)
 	encodeShares(e, c.sources.bySteps, e.Step)
 	encodeShares(e, c.sources.byType, e.Type)
 }
@@ -140,7 +140,7 @@ func (c *calibration) decode(d *models.Decoder) {
 	for _, field := range c.numbers() {
 		*field = d.Float64()
 	}
-	c.answerType = d.Type()
+	c.answers = answerKind{d.Type(), d.Bool()}
 	c.sources.bySteps = decodeShares(d, d.Step)
 	c.sources.byType = decodeShares(d, d.Type)
 }

@@ -21,7 +21,10 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	m, err := findModel(env, q.request(env, s.Using))
+	m, err := findModel(env, q.request(env, s.Using, func(tx *storage.Tx, r *storage.Relation) error {
+		_, err := q.claim(env, tx, r)
+		return err
+	}))
 	if err != nil {
 		return result, err
 	}
@@ -30,24 +33,29 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 		if err != nil {
 			return err
 		}
-		resolved, _, err := q.resolve(env, tx, r, nil)
+		claim, err := q.claim(env, tx, r)
 		if err != nil {
 			return err
 		}
-		target, err := names.Node(env, tx, q.asked, names.EndType(r, storage.Backward))
-		if err != nil {
-			return err
-		}
-		claim := models.Hop{From: resolved.Source, Step: names.Step(r, storage.Forward), To: models.Node(target)}
 		asker, err := m.ask(env, tx, claim.Step)
 		if err != nil {
 			return err
 		}
 		defer asker.Release()
-		result = whyTable(tx, claim, asker.Explain(resolved, claim.To), p)
+		result = whyTable(tx, claim, asker.Explain(models.Question{Source: claim.From}, claim.To), p)
 		return nil
 	})
 	return result, err
+}
+
+// claim resolves a question that names both its nodes.
+func (q question) claim(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (models.Hop, error) {
+	source, err := names.Node(env, tx, q.given, names.EndType(r, storage.Forward))
+	if err != nil {
+		return models.Hop{}, err
+	}
+	target, err := names.Node(env, tx, q.asked, names.EndType(r, storage.Backward))
+	return models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}, err
 }
 
 func whyTable(tx *storage.Tx, claim models.Hop, e ranking.Explanation, p page) value.Result {

@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"cmp"
+
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/topics"
@@ -57,9 +59,9 @@ func (q question) asking(variable query.Expr) (question, error) {
 	return q, nil
 }
 
-// request asks for the view that suits q. It resolves the given node first, so
-// that a misspelt name costs no training.
-func (q question) request(env *stmt.Env, using query.Using) views.Request {
+// request asks for the view that suits q. It resolves the given node and runs
+// check first, so that a misspelt name costs no training.
+func (q question) request(env *stmt.Env, using query.Using, check func(*storage.Tx, *storage.Relation) error) views.Request {
 	request := requestFor(using, q.relation)
 	inputs := request.Inputs
 	request.Inputs = func(tx *storage.Tx, method string) (views.Inputs, error) {
@@ -72,7 +74,7 @@ func (q question) request(env *stmt.Env, using query.Using) views.Request {
 		if q.direction == storage.Forward && !r.Symmetric && method != topics.Method {
 			in.From = profileOf(resolved.Neighbours, models.Relation(r.ID))
 		}
-		return in, err
+		return in, cmp.Or(err, check(tx, r))
 	}
 	return request
 }
