@@ -133,7 +133,7 @@ func (p *Path) Parse(tokens *lexer.PeekingLexer) error {
 }
 
 func continuesPath(token *lexer.Token) bool {
-	return token.Type == symbolToken && strings.Contains("/|+*", token.Value)
+	return token.Type == symbolToken && strings.ContainsAny(token.Value, "/|+*")
 }
 
 // path follows SPARQL 1.1, section 9.1: | binds loosest, then /, ^, and + and *.

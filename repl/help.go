@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/text"
-
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -65,18 +63,24 @@ func (s *Session) help(c call) error {
 }
 
 func (s *Session) explain(entry helpEntry) string {
-	const width = 78
-	page := s.out.paint(bold, entry.name) + ": " + entry.purpose + "\n"
+	paragraphs := []string{s.out.paint(bold, entry.name) + ": " + entry.purpose}
 	for _, form := range query.Forms() {
 		if form.Name == entry.name {
-			for line := range strings.SplitSeq(text.WrapSoft(form.Usage, width-2), "\n") {
-				page += "\n  " + s.out.paint(cyan, strings.TrimSpace(line))
-			}
-			page += "\n"
+			paragraphs = append(paragraphs, s.out.paint(cyan, indented(form.Usage)))
 		}
 	}
 	if entry.body != "" {
-		page += "\n" + entry.body + "\n"
+		paragraphs = append(paragraphs, entry.body)
 	}
-	return page
+	return strings.Join(paragraphs, "\n\n") + "\n"
+}
+
+func indented(words string) string {
+	var lines []string
+	for words != "" {
+		var line string
+		line, words = breakLine(words, defaultWidth-4)
+		lines = append(lines, "  "+strings.TrimSpace(line))
+	}
+	return strings.Join(lines, "\n")
 }
