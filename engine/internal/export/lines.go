@@ -90,7 +90,7 @@ func fitsCell(text []byte) bool {
 			return false
 		}
 	}
-	return len(bytes.TrimSpace(text)) == len(text)
+	return len(bytes.TrimSpace(text)) == len(text) && !bytes.HasPrefix(text, []byte(formats.ByteOrderMark))
 }
 
 func (g *graph) appendTriple(line []byte, e edge) ([]byte, error) {

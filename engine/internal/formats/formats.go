@@ -36,6 +36,9 @@ const (
 	maxColumns  = 10_000
 )
 
+// ByteOrderMark is ignored at the start of any row, where joining files leaves it.
+const ByteOrderMark = "\ufeff"
+
 // Header says whether a table's first row names its columns.
 type Header uint8
 

@@ -62,6 +62,7 @@ func (r *Reader) layOutTable(head chunk) (chunk, error) {
 		head, layout.header = rows[at].after, bytes.Clone(bytes.TrimSpace(rows[at].text))
 	}
 	if len(rows) > 0 {
+		layout.firstLine = rows[0].line
 		layout.fitDump(rows[max(at, 0)])
 		r.noteQuotes(d, rows[0])
 	}
@@ -124,8 +125,7 @@ func (r *Reader) soundCells(d dialect, rows []sample) (cells int) {
 	return cells
 }
 
-// byName returns the column of each role in a header, or -1, and how many of
-// source, relation and target it names.
+// byName returns the column of each role in a header, or -1, and how many it names.
 func byName(cells [][]byte) (column [roles]int, named int) {
 	column = [roles]int{-1, -1, -1, -1}
 	var ranks [roles]int
@@ -134,12 +134,22 @@ func byName(cells [][]byte) (column [roles]int, named int) {
 		if !known || column[part] >= 0 && rank >= ranks[part] {
 			continue
 		}
-		if column[part] < 0 && part != weightRole {
+		if column[part] < 0 {
 			named++
 		}
 		column[part], ranks[part] = i, rank
 	}
 	return column, named
+}
+
+// missing returns the first role that the layout needs and a header lacks, or weightRole.
+func (l *tableLayout) missing(column [roles]int) role {
+	for part := range weightRole {
+		if column[part] < 0 && l.column[part] >= 0 {
+			return part
+		}
+	}
+	return weightRole
 }
 
 // findHeader returns the header's index in rows, or -1, and gives layout its columns.
@@ -151,7 +161,8 @@ func (r *Reader) findHeader(layout *tableLayout, rows []sample) (int, error) {
 	firstFull := slices.IndexFunc(rows, func(s sample) bool { return s.filled() >= least })
 	for i, s := range rows {
 		column, named := byName(s.cells)
-		complete := named >= least && column[sourceRole] >= 0 && column[targetRole] >= 0
+		missing := layout.missing(column)
+		complete := missing == weightRole
 		var fault *Fault
 		switch {
 		case complete && i > firstFull:
@@ -161,8 +172,7 @@ func (r *Reader) findHeader(layout *tableLayout, rows []sample) (int, error) {
 			if fault = r.useHeader(layout, s.cells, column); fault == nil {
 				return i, nil
 			}
-		case named == 2 && (i <= firstFull || firstFull < 0) && r.options.Header == DetectHeader:
-			missing := role(slices.Index(column[:], -1))
+		case named >= 2 && (i <= firstFull || firstFull < 0) && r.options.Header == DetectHeader:
 			fault = Faultf(nil, "this row looks like a header, but names no %s", missing).
 				WithHint("rename a column, add INTO and a relation for pairs, or add WITH (header = true) to take the columns in order, or false if this is data")
 		}
@@ -200,5 +210,5 @@ func (r *Reader) useHeader(layout *tableLayout, cells [][]byte, column [roles]in
 // could be read as something else, unless a header comes first.
 func NeedsHeader(source, relation, target []byte) bool {
 	_, named := byName([][]byte{source, relation, target})
-	return named >= 2 || bytes.HasPrefix(source, []byte("\ufeff")) || isNELL(source, relation)
+	return named >= 2 || isNELL(source, relation)
 }

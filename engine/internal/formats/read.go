@@ -131,7 +131,7 @@ func (w *worker) parseChunk(rows chunk, sink Sink) error {
 	r, dialect := &w.row, w.chunks.dialect
 	for len(rows.text) > 0 {
 		end, _ := dialect.rowEnd(rows.text, true)
-		r.reset(rows.text[:end], rows.line)
+		r.reset(bytes.TrimPrefix(rows.text[:end], []byte(ByteOrderMark)), rows.line)
 		if dialect.quoted {
 			rows.cut(end)
 		} else {
@@ -182,12 +182,8 @@ func (w *worker) deliver(fault *Fault, sink Sink) error {
 func (w *worker) refuse(fault *Fault) error {
 	found := &w.row.found
 	if !w.options.SkipErrors {
-		err := fault.in(w.name, w.row.chunk)
-		if err.Hint != "" {
-			err.Hint += "; "
-		}
-		err.Hint += "to load the other rows, add WITH (on_error = skip)"
-		return err
+		fault.addHint("to load the other rows, add WITH (on_error = skip)")
+		return fault.in(w.name, w.row.chunk)
 	}
 	if found.bad++; len(found.faults) < mostShown {
 		found.faults = append(found.faults, fault.in(w.name, w.row.chunk))

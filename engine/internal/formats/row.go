@@ -29,6 +29,13 @@ func (f *Fault) WithHint(format string, args ...any) *Fault {
 	return f
 }
 
+func (f *Fault) addHint(format string, args ...any) {
+	if f.hint != "" {
+		f.hint += "; "
+	}
+	f.hint += fmt.Sprintf(format, args...)
+}
+
 func (f *Fault) Error() string { return f.message }
 
 // in places the fault in a row of a file.

@@ -13,7 +13,9 @@ type tableLayout struct {
 	// width is the most cells that a row may fill.
 	width int
 	// header is the header's text, which joined files repeat.
-	header    []byte
+	header []byte
+	// firstLine is that of the first row, which may be an unknown header or a title.
+	firstLine int
 	into      []byte
 	minWeight float64
 	nell      bool
@@ -49,6 +51,14 @@ func (p *tableParser) parse(r *row) *Fault {
 		r.ignored = true
 		return nil
 	}
+	fault := p.readEdge(r)
+	if fault != nil && r.line == p.firstLine {
+		fault.addHint("if this line is a title or a header, add WITH (skip = %d)", r.line)
+	}
+	return fault
+}
+
+func (p *tableParser) readEdge(r *row) *Fault {
 	cells, rest, fault := p.split(p.cells[:0], r.text, p.width)
 	if p.cells = cells; fault != nil {
 		return fault
@@ -93,7 +103,7 @@ func (p *tableParser) tooShort(text []byte, cells int) *Fault {
 		fault.hint = "for N-Triples, add FORMAT nt"
 	case p.header != nil || p.dump:
 	case cells == 1:
-		fault.hint = "WITH (delimiter = ',') names another separator, WITH (skip = 1) passes over a title, and FORMAT lines reads prose"
+		fault.hint = "WITH (delimiter = ',') names another separator, and FORMAT lines reads prose"
 	case cells == 2:
 		fault.hint = "a file of pairs needs INTO and a relation's name"
 	}

@@ -72,6 +72,8 @@ func parseWeight(text []byte, decimalComma bool, least float64) (float64, *Fault
 	case !isNumber && hasComma && !decimalComma:
 		return 0, Faultf(text, "the weight %s is not a number", Show(text)).
 			WithHint("write it with a point: a decimal comma is read only between semicolons")
+	case !isNumber && text[0] == '"':
+		return 0, Faultf(text, "the weight %s is not a number", Show(text)).WithHint("tsv is never quoted, so add FORMAT csv")
 	case !isNumber:
 		return 0, Faultf(text, "the weight %s is not a number", Show(text))
 	case weight <= 0 && least <= 0:

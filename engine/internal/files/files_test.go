@@ -1,0 +1,101 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writing(text string) func(*os.File) error {
+	return func(file *os.File) error {
+		_, err := file.WriteString(text)
+		return err
+	}
+}
+
+func read(a Access, name string) (string, error) {
+	in, err := a.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer in.Close()
+	text, err := io.ReadAll(in)
+	return string(text), err
+}
+
+func TestConfinement(t *testing.T) {
+	outer := t.TempDir()
+	inner, secret := filepath.Join(outer, "inner"), filepath.Join(outer, "secret")
+	must(t, errors.Join(os.Mkdir(inner, 0o777), os.WriteFile(secret, []byte("kept"), 0o600), os.Symlink(outer, filepath.Join(inner, "link"))))
+	for _, access := range []Access{{}, {Dir: inner}} {
+		for _, name := range []string{secret, "../secret", "link/secret"} {
+			_, err := read(access, name)
+			if written := access.Write(name, true, writing("lost")); !errors.Is(err, value.ErrDenied) || !errors.Is(written, value.ErrDenied) {
+				t.Errorf("%+v reached %s: %v, %v", access, name, err, written)
+			}
+		}
+	}
+	if text, err := read(Access{Dir: inner, Anywhere: true}, "../secret"); text != "kept" {
+		t.Errorf("got %q, %v", text, err)
+	}
+	if _, err := read(Access{Dir: inner}, "missing"); !errors.Is(err, value.ErrNotFound) || strings.Contains(err.Error(), inner) {
+		t.Errorf("a missing file gave %v", err)
+	}
+}
+
+func TestStandardInput(t *testing.T) {
+	if text, err := read(Access{Stdin: strings.NewReader("piped")}, "-"); text != "piped" {
+		t.Errorf("got %q, %v", text, err)
+	}
+	if _, err := read(Access{Anywhere: true}, "-"); !errors.Is(err, value.ErrDenied) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWriteIsWholeOrNothing(t *testing.T) {
+	dir := t.TempDir()
+	access, failed := Access{Dir: dir, Database: filepath.Join(dir, "db")}, errors.New("failed")
+	must(t, errors.Join(os.WriteFile(access.Database, []byte("graph"), 0o600), os.Link(access.Database, filepath.Join(dir, "alias"))))
+	must(t, access.Write("a", false, writing("first")))
+	overtaken := func(*os.File) error { return access.Write("b", false, writing("quicker")) }
+	for _, c := range []struct{ got, want error }{
+		{access.Write("a", false, writing("second")), value.ErrExists},
+		{access.Write("a", true, func(*os.File) error { return failed }), failed},
+		{access.Write("b", false, overtaken), value.ErrExists},
+		{access.Write("db", true, writing("lost")), value.ErrDenied},
+		{access.Write("alias", true, writing("lost")), value.ErrDenied},
+	} {
+		if !errors.Is(c.got, c.want) {
+			t.Errorf("got %v, want %v", c.got, c.want)
+		}
+	}
+	want := map[string]string{"a": "first", "b": "quicker", "db": "graph", "alias": "graph"}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if text, _ := read(access, entry.Name()); text != want[entry.Name()] || text == "" {
+			t.Errorf("%s holds %q", entry.Name(), text)
+		}
+	}
+}
+
+func TestOverwritingKeepsAFilePrivate(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a")
+	must(t, os.WriteFile(path, nil, 0o600))
+	before, _ := os.Stat(path)
+	must(t, Access{Anywhere: true}.Write(path, true, writing("new")))
+	if after, _ := os.Stat(path); after.Mode() != before.Mode() || after.Size() != 3 {
+		t.Errorf("got %v and %d bytes", after.Mode(), after.Size())
+	}
+}
