@@ -144,5 +144,5 @@ func (k *keyboard) Read(p []byte) (int, error) {
 func markKeys(keys string) string {
 	pasted := strings.TrimRight(keys, "\t\r\n")
 	keys = strings.ReplaceAll(pasted, "\t", tabMark) + keys[len(pasted):]
-	return strings.ReplaceAll(keys, "\x1b[3~", string(deleteMark))
+	return strings.NewReplacer("\x1b[3~", string(deleteMark), "\r\n", "\r").Replace(keys)
 }

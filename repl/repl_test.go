@@ -194,7 +194,7 @@ func TestCompletionListsOnlyWhatFitsALine(t *testing.T) {
 
 func TestKeys(t *testing.T) {
 	for keys, want := range map[string]string{
-		"\t": "\t", "FI\t": "FI\t", "a\r\t\tb\r": "a\r" + tabMark + tabMark + "b\r", "\x1b[3~": string(deleteMark),
+		"a\r\nb": "a\rb", "\t": "\t", "FI\t": "FI\t", "a\r\t\tb\r": "a\r" + tabMark + tabMark + "b\r", "\x1b[3~": string(deleteMark),
 	} {
 		if got := markKeys(keys); got != want {
 			t.Errorf("%q: got %q, want %q", keys, got, want)
