@@ -56,17 +56,23 @@ func (s *suite) formats() error {
 	if err != nil {
 		return err
 	}
-	table := [][]string{{"File", "Text", "Edges", "Time", "CPU", "Peak memory", "ns a byte", "Against tsv (at most 2x)"}}
-	perByte := func(i int) float64 { return float64(costs[i].Wall) / float64(sizes[i]) }
+	table := [][]string{{"File", "Text", "Edges", "Time", "CPU", "Peak memory", "A byte, against tsv (target 2x)", "An edge, against tsv"}}
 	for i, f := range samples {
-		_, edges, _ := strings.Cut(costs[i].Stderr, " read, ")
-		edges, _, _ = strings.Cut(edges, " ")
+		cost, slower := costs[i], float64(costs[i].Wall)/float64(costs[0].Wall)
 		table = append(table, []string{
-			f.file, harness.Bytes(sizes[i]).String(), edges, harness.Format(costs[i].Wall), harness.Format(costs[i].CPU),
-			harness.Bytes(costs[i].Peak).String(), fmt.Sprintf("%.1f", perByte(i)), fmt.Sprintf("%.2fx", perByte(i)/perByte(0)),
+			f.file, harness.Bytes(sizes[i]).String(), fmt.Sprint(edgesAdded(cost)), harness.Format(cost.Wall), harness.Format(cost.CPU), harness.Bytes(cost.Peak).String(),
+			fmt.Sprintf("%.2fx", slower*float64(sizes[0])/float64(sizes[i])),
+			fmt.Sprintf("%.2fx", slower*float64(edgesAdded(costs[0]))/float64(edgesAdded(cost))),
 		})
 	}
 	return harness.WriteTable(os.Stdout, table)
+}
+
+// edgesAdded reads the count from a load's summary.
+func edgesAdded(load harness.Usage) (count int) {
+	_, rest, _ := strings.Cut(strings.ReplaceAll(load.Stderr, ",", ""), " read ")
+	_, _ = fmt.Sscan(rest, &count)
+	return count
 }
 
 // lines returns the lines of a shape.
