@@ -18,6 +18,9 @@ func FuzzParse(f *testing.F) {
 		if expected := Expect(text); !strings.HasSuffix(text, expected.Partial) {
 			t.Errorf("the word being written is %q", expected.Partial)
 		}
+		if got := Highlight(text, func(_ Class, token string) string { return token }); got != text {
+			t.Errorf("highlighting changed the text to %q", got)
+		}
 		sources := slices.Collect(Split(text))
 		parsed, err := Parse(text)
 		if err != nil {

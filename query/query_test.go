@@ -252,6 +252,15 @@ func TestExpect(t *testing.T) {
 	}
 }
 
+func TestHighlight(t *testing.T) {
+	got := Highlight("find x WHERE rank(?a, b:'c') -- and\n LIMIT 'open", func(class Class, token string) string {
+		return fmt.Sprint(class, "<", token, ">")
+	})
+	if want := "0<find> x 0<WHERE> rank(2<?a>, 1<b:'c'>) -- and\n 0<LIMIT> 'open"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func BenchmarkParse(b *testing.B) {
 	for name, text := range map[string]string{
 		"insert":        "INSERT HasFather(person:charlotte, person:patrick);",

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/chzyer/readline"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/kgdb/kgdb/query"
 )
 
 // Readline gives these characters a meaning, or cannot draw them. While a line
@@ -23,16 +26,17 @@ const (
 )
 
 func mark(entry string) string {
-	return strings.NewReplacer("\n", newlineMark, "\t", tabMark).Replace(entry)
+	return strings.ReplaceAll(strings.ReplaceAll(entry, "\n", newlineMark), "\t", tabMark)
 }
 
 func unmark(line string) string {
-	return strings.NewReplacer(newlineMark, "\n", tabMark, "\t").Replace(line)
+	return strings.ReplaceAll(strings.ReplaceAll(line, newlineMark, "\n"), tabMark, "\t")
 }
 
 // editor reads entries from the terminal: whole statements, or a dot command.
 type editor struct {
 	lines     *readline.Instance
+	screen    screen
 	history   history
 	completer *completer
 	stop      func() bool
@@ -44,7 +48,7 @@ func newEditor(ctx context.Context, s *Session) (*editor, error) {
 	if !display.isTerminal() {
 		display, out = s.out, readline.Stdout
 	}
-	e := &editor{completer: &completer{ctx: ctx, session: s, screen: display}}
+	e := &editor{screen: display, completer: &completer{ctx: ctx, session: s, screen: display}}
 	var err error
 	e.lines, err = readline.NewEx(&readline.Config{
 		Stdin: readline.NewCancelableStdin(&keyboard{in: readline.Stdin}), Stdout: out,
@@ -119,8 +123,15 @@ func (e *editor) OnChange(line []rune, pos int, key rune) (newLine []rune, newPo
 }
 
 // Paint implements readline.Painter.
-func (*editor) Paint(line []rune, _ int) []rune {
-	return []rune(strings.NewReplacer(newlineMark, "↵", tabMark, " ", string(deleteMark), " ").Replace(string(line)))
+func (e *editor) Paint(line []rune, _ int) []rune {
+	const longestHighlighted = 500                  // Readline paints again for every character of a paste.
+	typed := strings.TrimSuffix(string(line), "\n") // Enter adds a true line end.
+	painted := unmark(typed)
+	styles := [...]text.Color{query.KeywordClass: green, query.QuotedClass: yellow, query.PlaceholderClass: cyan}
+	if len(line) <= longestHighlighted {
+		painted = query.Highlight(painted, func(class query.Class, token string) string { return e.screen.paint(styles[class], token) })
+	}
+	return []rune(strings.NewReplacer("\n", "↵", "\t", " ", string(deleteMark), " ").Replace(painted) + string(line)[len(typed):])
 }
 
 // keyboard puts the marks into what the terminal sends.

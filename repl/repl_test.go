@@ -208,6 +208,12 @@ func TestKeys(t *testing.T) {
 	}
 }
 
+func TestPaintShowsMarksAndKeepsTheLineEnd(t *testing.T) {
+	if got := string(new(editor).Paint([]rune(mark("FIND\n\tx")+"\n"), 0)); got != "FIND↵ x\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestHistoryIsPrivateWholeAndBounded(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)

@@ -56,6 +56,7 @@ const (
 	bold   = text.Bold
 	faint  = text.Faint
 	red    = text.FgRed
+	green  = text.FgGreen
 	yellow = text.FgYellow
 	cyan   = text.FgCyan
 )
