@@ -31,14 +31,26 @@ func Categories(ctx context.Context, g *models.Graph, task models.Task, r models
 	if err != nil {
 		return nil, err
 	}
-	random := rand.New(rand.NewPCG(task.Settings.Seed(), uint64(holdoutStream)))
 	q, err := m.newQuiz(g, task.Runtime, r)
 	if err != nil {
 		return nil, err
 	}
-	random.Shuffle(len(q.nodes), func(i, j int) { q.nodes[i], q.nodes[j] = q.nodes[j], q.nodes[i] })
 	q.labelled = max(1, min(int(labelled*float64(len(q.nodes))+0.5), len(q.nodes)-1))
-	return []Agreement{q.aligned(m.topics), q.frequency(), q.chance()}, ctx.Err()
+	return q.run(ctx, rand.New(rand.NewPCG(task.Settings.Seed(), uint64(holdoutStream)))), ctx.Err()
+}
+
+// run averages over several draws of the labelled nodes, since one draw moves
+// the score more than a change of model does.
+func (q *quiz) run(ctx context.Context, random *rand.Rand) []Agreement {
+	const draws = 20
+	scores, threshold := []Agreement{{Name: "aligned"}, {Name: "frequency"}, {Name: "random"}}, q.threshold()
+	for draw := 0; draw < draws && ctx.Err() == nil; draw++ {
+		random.Shuffle(len(q.nodes), func(i, j int) { q.nodes[i], q.nodes[j] = q.nodes[j], q.nodes[i] })
+		for i, o := range []outcome{q.aligned(threshold), q.frequency(), q.chance()} {
+			scores[i].add(o, 1.0/draws)
+		}
+	}
+	return scores
 }
 
 // quiz is the nodes that have both categories and topics. The first few are labelled.
@@ -97,39 +109,6 @@ func (q *quiz) threshold() float64 {
 	return all[len(all)-max(1, int(q.density()*float64(len(all))+0.5))]
 }
 
-type pairing struct {
-	topic    int
-	category models.Node
-}
-
-// align matches topics with categories one to one, greedily. The accuracy of a
-// full matching depends only on its true positives, so those decide.
-func (q *quiz) align(topics int, threshold float64) []pairing {
-	hits := map[pairing]int{}
-	var pairings []pairing
-	for _, category := range q.commonest() {
-		for z := range topics {
-			pairings = append(pairings, pairing{z, category})
-		}
-	}
-	for _, s := range q.nodes[:q.labelled] {
-		for z, strength := range s.strengths {
-			for i := 0; i < len(s.categories) && strength >= threshold; i++ {
-				hits[pairing{z, s.categories[i]}]++
-			}
-		}
-	}
-	slices.SortStableFunc(pairings, func(a, b pairing) int { return cmp.Compare(hits[b], hits[a]) })
-	usedTopics, usedCategories := map[int]bool{}, map[models.Node]bool{}
-	var matched []pairing
-	for _, p := range pairings {
-		if !usedTopics[p.topic] && !usedCategories[p.category] {
-			matched, usedTopics[p.topic], usedCategories[p.category] = append(matched, p), true, true
-		}
-	}
-	return matched
-}
-
 // commonest lists the labelled nodes' categories, most frequent first.
 func (q *quiz) commonest() []models.Node {
 	counts := map[models.Node]int{}
@@ -145,13 +124,26 @@ func (q *quiz) commonest() []models.Node {
 	return categories
 }
 
-func (q *quiz) aligned(topics int) Agreement {
-	threshold := q.threshold()
-	matched := q.align(topics, threshold)
-	return q.score("aligned", func(s subject) (guesses []models.Node) {
+// aligned matches topics with categories one to one. The accuracy of a full
+// matching depends only on its true positives, so those are the gains.
+func (q *quiz) aligned(threshold float64) outcome {
+	categories := q.commonest()
+	hits := newMatrix(len(q.nodes[0].strengths), len(categories))
+	for _, s := range q.nodes[:q.labelled] {
+		for _, category := range s.categories {
+			column := slices.Index(categories, category)
+			for z, strength := range s.strengths {
+				if strength >= threshold {
+					hits[z][column]++
+				}
+			}
+		}
+	}
+	matched := match(hits)
+	return q.score(func(s subject) (guesses []models.Node) {
 		for _, p := range matched {
-			if s.strengths[p.topic] >= threshold {
-				guesses = append(guesses, p.category)
+			if s.strengths[p.row] >= threshold {
+				guesses = append(guesses, categories[p.column])
 			}
 		}
 		return guesses
@@ -159,37 +151,38 @@ func (q *quiz) aligned(topics int) Agreement {
 }
 
 // frequency guesses as many categories as a node has on average.
-func (q *quiz) frequency() Agreement {
+func (q *quiz) frequency() outcome {
 	guesses := q.commonest()
 	guesses = guesses[:min(len(guesses), int(q.density()*float64(q.categories)+0.5))]
-	return q.score("frequency", func(subject) []models.Node { return guesses })
+	return q.score(func(subject) []models.Node { return guesses })
 }
 
-// chance is the expected score of guessing each pair with the density as its probability.
-func (q *quiz) chance() Agreement {
-	scored, memberships := q.nodes[q.labelled:], 0
-	for _, s := range scored {
-		memberships += len(s.categories)
-	}
-	return agreement("random", q.density()*float64(memberships), q.density()*float64(len(scored)*q.categories), float64(memberships))
+// chance is the expected outcome of guessing each pair with the density as its probability.
+func (q *quiz) chance() outcome {
+	wanted := q.score(func(subject) []models.Node { return nil }).wanted
+	return outcome{q.density() * wanted, q.density() * float64((len(q.nodes)-q.labelled)*q.categories), wanted}
 }
 
-func (q *quiz) score(name string, guess func(subject) []models.Node) Agreement {
-	var right, guessed, wanted float64
+// outcome counts pairs of a node and a category.
+type outcome struct{ right, guessed, wanted float64 }
+
+func (q *quiz) score(guess func(subject) []models.Node) (o outcome) {
 	for _, s := range q.nodes[q.labelled:] {
-		wanted += float64(len(s.categories))
+		o.wanted += float64(len(s.categories))
 		for _, category := range guess(s) {
-			if guessed++; slices.Contains(s.categories, category) {
-				right++
+			if o.guessed++; slices.Contains(s.categories, category) {
+				o.right++
 			}
 		}
 	}
-	return agreement(name, right, guessed, wanted)
+	return o
 }
 
-func agreement(name string, right, guessed, wanted float64) Agreement {
-	if right == 0 {
-		return Agreement{Name: name}
+// add adds a share of an outcome's scores.
+func (a *Agreement) add(o outcome, share float64) {
+	if o.right > 0 {
+		a.F1 += share * 2 * o.right / (o.guessed + o.wanted)
+		a.Precision += share * o.right / o.guessed
+		a.Recall += share * o.right / o.wanted
 	}
-	return Agreement{name, 2 * right / (guessed + wanted), right / guessed, right / wanted}
 }

@@ -103,7 +103,11 @@ func (s *sampler) blocks(side int) []int32 {
 
 func (s *sampler) sweepLinks(ctx context.Context, set *linkSet, m move) {
 	for side := 0; side < len(set.ends) && set.links != nil; side++ {
-		s.sweepSide(ctx, set, side, s.blocks(side), m)
+		blocks := s.blocks(side)
+		for z := range s.topics {
+			blocks[z*s.stride+z] += s.diagonal
+		}
+		s.sweepSide(ctx, set, side, blocks, m)
 	}
 }
 

@@ -14,6 +14,9 @@ type priors struct {
 	alpha      []float32 // a padded row
 	alphaLinks []float32 // a padded row of one value
 	gamma      []float32 // by group; unused for documents
+	// diagonal is added to the links within each topic while the chain is hot, if
+	// there are no documents. Random topics would otherwise give links no pull.
+	diagonal int32
 }
 
 func (s *sampler) initialPriors() priors {

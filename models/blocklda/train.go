@@ -3,28 +3,18 @@ package blocklda
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/kgdb/kgdb/models"
-)
-
-const (
-	// checkEvery is the number of sweeps between looks at the likelihood and the priors.
-	checkEvery = 10
-	// The likelihood has settled when it gains under settledGain a token in settledChecks.
-	settledGain, settledChecks = 0.005, 3
-	maxBurnIn                  = 1000
-	// A model averages up to maxSamples states, sampleEvery sweeps apart.
-	maxSamples, sampleEvery = 12, 2
 )
 
 // chain runs a sampler and keeps its record.
 type chain struct {
 	*sampler
-	sweeps  int
-	planned int // sweeps in all, or 0 to go on until the likelihood settles
-	trace   []models.Likelihood
-	warm    bool
+	schedule
+	sweeps int
+	census *census // of the last check
+	trace  []models.Likelihood
+	warm   bool
 }
 
 func train(ctx context.Context, c *corpus, task models.Task) (*Model, error) {
@@ -40,9 +30,8 @@ func train(ctx context.Context, c *corpus, task models.Task) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &chain{sampler: s, planned: task.Settings.Int(sweepsOption), warm: warm}
+	run := &chain{sampler: s, schedule: c.plan(warm), warm: warm}
 	if warm {
-		run.planned = (run.planned + 3) / 4
 		s.startFrom(ctx, previous)
 	} else {
 		s.start(ctx)
@@ -57,19 +46,10 @@ func train(ctx context.Context, c *corpus, task models.Task) (*Model, error) {
 	return run.newModel(ctx, sum)
 }
 
-// start gives every token a first topic, drawn given those before it.
+// start gives every token and link end a topic at random.
 func (s *sampler) start(ctx context.Context) {
-	s.sweepTokens(ctx, arrive)
+	s.sweepTokens(ctx, observe)
 	s.startLinks(ctx)
-}
-
-// samples is the number of states to average: the last fifth of planned sweeps.
-func (c *chain) samples() int {
-	samples := min(maxSamples, math.MaxInt32/c.size())
-	if c.planned > 0 {
-		samples = min(samples, 1+c.planned/5/sampleEvery)
-	}
-	return samples
 }
 
 func (c *chain) burnIn(ctx context.Context) error {
@@ -77,44 +57,45 @@ func (c *chain) burnIn(ctx context.Context) error {
 		if err := c.step(ctx); err != nil {
 			return err
 		}
+		if c.sweeps%checkEvery == 0 && c.heatAt(c.sweeps) <= 0.5 {
+			c.learnPriors(c.census)
+		}
 	}
 	return nil
 }
 
 func (c *chain) burnedIn() bool {
-	if c.planned > 0 {
-		return c.sweeps >= c.planned-(c.samples()-1)*sampleEvery
-	}
-	window := settledChecks
-	if c.warm {
-		window = 1
+	if c.total > 0 {
+		return c.sweeps >= c.total-(c.samples-1)*c.spacing
 	}
 	last := len(c.trace) - 1
-	return c.sweeps >= maxBurnIn || last >= window && c.trace[last].PerToken-c.trace[last-window].PerToken < settledGain
+	earlier := last - c.patience
+	return c.sweeps >= c.cooling+maxSettling ||
+		earlier >= 0 && c.trace[earlier].Sweep >= c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain
 }
 
+// step makes one sweep and reports it.
 func (c *chain) step(ctx context.Context) error {
-	if err := c.sweep(ctx, resample); err != nil {
+	cold := c.priors
+	c.priors = c.heated(c.heatAt(c.sweeps))
+	err := c.sweep(ctx, resample)
+	if c.priors = cold; err != nil {
 		return err
 	}
-	c.sweeps++
-	if c.sweeps%checkEvery == 0 || c.sweeps == 1 || c.sweeps == c.planned {
+	if c.sweeps++; c.sweeps%checkEvery == 0 || c.sweeps == 1 {
 		c.check()
 	}
 	c.task.Report(models.Progress{
-		Done: int64(c.sweeps), Total: int64(c.planned),
+		Done: int64(c.sweeps), Total: int64(c.total),
 		Detail: fmt.Sprintf("sweep %d, log-likelihood %.3f", c.sweeps, c.trace[len(c.trace)-1].PerToken),
 	})
 	return nil
 }
 
-// check learns the priors and records the likelihood.
+// check records the likelihood.
 func (c *chain) check() {
-	counts := c.takeCensus()
-	if c.sweeps >= 2*checkEvery {
-		c.learnPriors(counts)
-	}
-	c.trace = append(c.trace, models.Likelihood{Sweep: c.sweeps, PerToken: c.logLikelihood(counts)})
+	c.census = c.takeCensus()
+	c.trace = append(c.trace, models.Likelihood{Sweep: c.sweeps, PerToken: c.logLikelihood(c.census)})
 }
 
 // sampleSum adds up the counts of several states.
@@ -128,8 +109,8 @@ func (c *chain) average(ctx context.Context) (*sampleSum, error) {
 	if c.links > 0 {
 		sum.blocks = make([]int32, c.topics*c.stride)
 	}
-	for c.addSample(ctx, sum); sum.samples < c.samples(); c.addSample(ctx, sum) {
-		for range sampleEvery {
+	for c.addSample(ctx, sum); sum.samples < c.samples; c.addSample(ctx, sum) {
+		for range c.spacing {
 			if err := c.step(ctx); err != nil {
 				return nil, err
 			}

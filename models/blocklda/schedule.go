@@ -1,0 +1,94 @@
+package blocklda
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// checkEvery is the number of sweeps between looks at the likelihood and the priors.
+	checkEvery = 10
+	// The likelihood has settled when it gains under settledGain a token in
+	// schedule.patience checks, or after maxSettling sweeps.
+	settledGain = 0.005
+	maxSettling = 1000
+)
+
+// schedule is the plan of a training: cool, settle, then average samples.
+//
+// Under small priors a term or a document can hardly leave its first topics, so
+// the chain stays near where it began. It therefore starts hot, with large
+// priors, and cools to the real ones before any sample is taken.
+type schedule struct {
+	cooling  int // sweeps
+	patience int // checks
+	// samples are taken spacing sweeps apart.
+	samples, spacing int
+	// total is the number of sweeps, or 0 to go on until the likelihood settles.
+	total int
+}
+
+// plan gives small data, whose sweeps are cheap, more of them. A warm start
+// needs no cooling, and takes a quarter of the rest.
+func (c *corpus) plan(warm bool) schedule {
+	affordable := func(tokens, least, most int) int { return max(least, min(tokens/c.size(), most)) }
+	s := schedule{
+		cooling: affordable(40e6, 60, 300), patience: 3,
+		samples: affordable(8e6, 8, 60), spacing: 5,
+		total: c.task.Settings.Int(sweepsOption),
+	}
+	if warm {
+		s.patience, s.samples, s.total = 1, s.samples/4, (s.total+3)/4
+	}
+	if s.total > 0 {
+		s.cooling, s.samples = s.total*3/5, min(s.samples, 1+s.total/5/s.spacing)
+	}
+	if warm {
+		s.cooling = 0
+	}
+	s.samples = min(s.samples, math.MaxInt32/c.size())
+	return s
+}
+
+// heatAt falls from 1 to 0 through the cooling.
+func (s schedule) heatAt(sweep int) float64 {
+	if sweep >= s.cooling {
+		return 0
+	}
+	return 1 - float64(sweep)/float64(s.cooling)
+}
+
+// hottest is the size of a prior at heat 1, against the mean count that it is added to.
+const hottest = 1.0 / 3
+
+// heated returns priors between the real ones, at heat 0, and the hottest.
+func (s *sampler) heated(heat float64) priors {
+	if heat == 0 {
+		return s.priors
+	}
+	warmed := func(prior float32, tokens, rows int) float64 {
+		mean := float64(tokens) / float64(max(1, rows)*s.topics)
+		return float64(prior) * math.Pow(max(1, hottest*mean/float64(prior)), heat)
+	}
+	hot := priors{alphaLinks: s.paddedRow(warmed(s.alphaLinks[0], s.links, s.topics)), gamma: slices.Clone(s.gamma)}
+	documents := 0
+	for i, g := range s.groups {
+		if g.role == asDocument {
+			documents += len(g.nodes)
+		} else {
+			hot.gamma[i] = float32(warmed(s.gamma[i], int(sumOf(s.row(s.totals, i))), len(g.nodes)))
+		}
+	}
+	hot.alpha = s.paddedRow(warmed(s.alpha[0], s.tokens, documents))
+	if s.tokens == 0 {
+		hot.diagonal = int32(hottest * heat * heat * float64(s.links) / float64(s.topics))
+	}
+	return hot
+}
+
+func sumOf(counts []int32) (sum int32) {
+	for _, count := range counts {
+		sum += count
+	}
+	return sum
+}
