@@ -109,6 +109,9 @@ func (t *typer) asDeclared(relation []byte, typ string, text []byte) ([]byte, *f
 
 func (t *typer) typeRecord(edges []formats.Edge) (fault *formats.Fault) {
 	source := t.as(t.record, edges[0].Source)
+	if t.declared[t.record] {
+		source, fault = t.asDeclared([]byte("id"), t.record, edges[0].Source)
+	}
 	for i := 0; i < len(edges) && fault == nil; i++ {
 		e := &edges[i]
 		if !bytes.Equal(e.Relation, t.relation) {
