@@ -67,6 +67,9 @@ func run(only []string, work string, triples int, seed uint64) error {
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", job.name, err))
 		}
+		for _, row := range rows {
+			log.Printf("  %s: %s against %s, %.2fx", row.Work, row.Ours, row.Theirs, row.Factor)
+		}
 		table = append(table, rows...)
 	}
 	return errors.Join(append(failures, harness.WriteRatios(os.Stdout, table))...)

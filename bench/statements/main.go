@@ -27,6 +27,7 @@ type settings struct {
 	limit          time.Duration
 	top            int
 	binary         string
+	clock          func(work func() error) (time.Duration, error)
 }
 
 func main() {
@@ -40,7 +41,11 @@ func main() {
 	flag.Uint64Var(&s.seed, "seed", 0, "the seed of the generated graphs (default: a new one)")
 	flag.DurationVar(&s.limit, "limit", time.Minute, "gives up on a statement after this long")
 	flag.IntVar(&s.top, "top", 60, "the number of rows to print")
+	cpu := flag.Bool("cpu", false, "measures processor time in place of the wall clock, for a busy machine")
 	flag.Parse()
+	if s.clock = harness.Time; *cpu {
+		s.clock = harness.ProcessorTime
+	}
 	s.graphs, s.routes = strings.Split(*on, ","), strings.Split(*via, ",")
 	var err error
 	if s.match, err = regexp.Compile(*match); err == nil {

@@ -44,7 +44,7 @@ func (s *settings) timeGraph(name string) (timings []timing, err error) {
 				continue
 			}
 			t := timing{statement: st, graph: name, route: via}
-			t.err = t.measure(r, d, s.limit)
+			t.err = t.measure(attempt{settings: s, route: r, database: d})
 			if t.should = st.cost.of(d.size, t.rows); via == "cli" {
 				t.should += startup
 			}
@@ -58,16 +58,16 @@ func (s *settings) timeGraph(name string) (timings []timing, err error) {
 	return timings, nil
 }
 
-func (t *timing) measure(r route, d *database, limit time.Duration) error {
+func (t *timing) measure(attempt attempt) error {
 	var times []time.Duration
 	var rows []int
 	for start := time.Now(); len(times) < maxRuns && (time.Since(start) < enough || len(times) < 3 && t.first < enough); {
-		attempt := attempt{r, d, len(times), limit}
+		attempt.sample = len(times)
 		if _, _, err := attempt.run(t.before); err != nil {
 			return fmt.Errorf("beforehand: %w", err)
 		}
 		took, count, err := attempt.run(t.text)
-		if t.fails && took < limit {
+		if t.fails && !errors.Is(err, context.DeadlineExceeded) {
 			err = nil
 		}
 		if _, _, afterErr := attempt.run(t.after); err != nil || afterErr != nil {
@@ -83,10 +83,10 @@ func (t *timing) measure(r route, d *database, limit time.Duration) error {
 
 // An attempt runs statements with the arguments of one sample.
 type attempt struct {
+	*settings
 	route    route
 	database *database
 	sample   int
-	limit    time.Duration
 }
 
 func (a attempt) run(template string) (took time.Duration, rows int, err error) {
@@ -97,12 +97,12 @@ func (a attempt) run(template string) (took time.Duration, rows int, err error) 
 	args := a.database.arguments(text, a.sample)
 	ctx, cancel := context.WithTimeout(context.Background(), a.limit)
 	defer cancel()
-	took, err = harness.Time(func() error {
+	took, err = a.clock(func() error {
 		rows, err = a.route.run(ctx, text, args)
 		return err
 	})
 	if err != nil && ctx.Err() != nil {
-		err = fmt.Errorf("stopped after %s", harness.Format(took))
+		err = fmt.Errorf("%w after %s", ctx.Err(), harness.Format(took))
 	}
 	return took, rows, err
 }

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -11,6 +12,23 @@ func Time(work func() error) (time.Duration, error) {
 	start := time.Now()
 	err := work()
 	return time.Since(start), err
+}
+
+// ProcessorTime is Time by the processor time of this process and its finished children, which other
+// work on the machine hardly disturbs.
+func ProcessorTime(work func() error) (time.Duration, error) {
+	start := processorClock()
+	err := work()
+	return processorClock() - start, err
+}
+
+func processorClock() (used time.Duration) {
+	for _, who := range [...]int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // it fails only for an unknown who
+		used += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return used
 }
 
 // Median returns the median wall-clock time of the given number of calls.
