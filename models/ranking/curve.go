@@ -74,14 +74,13 @@ func (c *curve) probability(s situation, raw float32) float64 {
 }
 
 // untrainedCurve is the belief before any held-out edge is seen, and so all
-// that a tiny graph gets: an answer's share times the number of answers that
-// its source has probably lost.
+// that a tiny graph gets: roughly an answer's share times the number of answers
+// that its source has lost. Fits to unlike graphs come out near these weights.
 func untrainedCurve() curve {
-	var c curve
-	c.weights[inLogShare], c.weights[inDominance] = 1, 0.5
-	c.weights[inKnown], c.weights[inLostAll] = 0.7, 1
-	c.weights[inConstant], c.weights[inUnanswered] = math.Log(lostShare), -math.Log(lostShare)
-	return c
+	return curve{weights: [curveInputs]float64{
+		inLogShare: 0.9, inDominance: 0.4, inMass: 0.3, inNovelty: 0.25, inKnown: 1.1,
+		inUnanswered: 2.8, inLostAll: 1.2, inConstant: -2.8, inShortfall: 0.1,
+	}}
 }
 
 // refit returns the curve that explains examples and stays near c. Each unit
