@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 )
@@ -44,15 +45,20 @@ func NewBatch(options BatchOptions) *Batch {
 
 // Part is one goroutine's share of a batch, such as a chunk of a file.
 type Part struct {
-	batch     *Batch
-	relations map[string]uint32
-	texts     *pendingTexts
+	batch       *Batch
+	relations   map[string]uint32
+	texts       *pendingTexts
+	source      []byte // the last edge's, and its place among texts
+	sourceIndex uint32
 	segment
 }
 
 // Part opens a part. Its edges count as later than those of parts with a lower order.
 func (b *Batch) Part(order int) *Part {
-	return &Part{b, map[string]uint32{}, b.pending.Get().(*pendingTexts), segment{order, edgeList{weights: []float64{1}}}}
+	return &Part{
+		batch: b, relations: map[string]uint32{}, texts: b.pending.Get().(*pendingTexts),
+		segment: segment{order, edgeList{weights: []float64{1}}},
+	}
 }
 
 // Add copies an edge into the batch. source and target are whole node texts in
@@ -76,9 +82,11 @@ func (p *Part) Add(source, relation, target []byte, weight float64) error {
 		r = p.batch.relation(name)
 		p.relations[name] = r
 	}
-	p.records = append(p.records, record{relationField: r, weightField: p.indexOf(weight)})
-	p.batch.nodes.add(p.texts, source)
-	p.batch.nodes.add(p.texts, target)
+	if len(p.records) == 0 || !bytes.Equal(source, p.source) { // a record's edges share their source
+		p.sourceIndex, p.source = p.batch.nodes.add(p.texts, source)
+	}
+	targetIndex, _ := p.batch.nodes.add(p.texts, target)
+	p.records = append(p.records, record{r, p.sourceIndex, targetIndex, p.indexOf(weight)})
 	if len(p.records) == segmentEdges || len(p.texts.bytes) > MaxTextBytes {
 		return p.flush()
 	}
@@ -112,7 +120,8 @@ func (p *Part) flush() error {
 	ids, grown := b.nodes.resolve(p.texts)
 	done := segment{p.order, edgeList{slices.Clone(p.records), p.weights}}
 	for i := range done.records {
-		done.records[i][sourceField], done.records[i][targetField] = ids[2*i], ids[2*i+1]
+		r := &done.records[i]
+		r[sourceField], r[targetField] = ids[r[sourceField]], ids[r[targetField]]
 	}
 	p.records, p.weights = p.records[:0], []float64{1}
 

@@ -43,6 +43,7 @@ type vertex struct {
 	children []child               // set before block
 	ref
 	owner  uint64 // the writer that may change it in place
+	height byte   // set before block
 	dirty  bool   // the stored block is out of date
 	pinned bool   // guarded by store.mu
 }
@@ -52,6 +53,27 @@ type vertex struct {
 type child struct {
 	lead uint64 // of its key, so that a search seldom needs the branch's block
 	*vertex
+	// hint is the vertex's block, once known. It spares a lookup one cache miss.
+	hint atomic.Pointer[block]
+}
+
+func cloneChildren(children []child) []child {
+	if children == nil {
+		return nil
+	}
+	clone := make([]child, len(children))
+	for i := range children {
+		clone[i].lead, clone[i].vertex = children[i].lead, children[i].vertex
+		clone[i].hint.Store(children[i].hint.Load())
+	}
+	return clone
+}
+
+func (c *child) set(v *vertex) {
+	if c.vertex != v {
+		c.vertex = v
+		c.hint.Store(nil)
+	}
 }
 
 // childFor returns the index of the child that covers p.
@@ -71,7 +93,7 @@ func (v *vertex) childFor(p probe) int {
 }
 
 func newVertex(b *block, children []child, owner uint64) *vertex {
-	v := &vertex{children: children, owner: owner, dirty: true}
+	v := &vertex{children: children, owner: owner, height: b.height(), dirty: true}
 	v.block.Store(b)
 	return v
 }
@@ -87,15 +109,24 @@ func (tx *Tx) root(t table) (*vertex, *block) {
 
 // child returns a child of a branch that has been read.
 func (tx *Tx) child(parent *vertex, i int) (*vertex, *block) {
-	v := parent.children[i].vertex
-	if b := v.block.Load(); b != nil {
-		return v, b
+	c := &parent.children[i]
+	b := c.hint.Load()
+	if b == nil {
+		b = tx.readChild(parent, i)
+		c.hint.Store(b)
 	}
-	if parent.block.Load().height() > 1 || !tx.store.warm() {
-		return v, tx.store.load(parent.children[i:i+1], 0)
+	return c.vertex, b
+}
+
+func (tx *Tx) readChild(parent *vertex, i int) *block {
+	if b := parent.children[i].block.Load(); b != nil {
+		return b
+	}
+	if parent.height > 1 || !tx.store.warm() {
+		return tx.store.load(parent.children[i:i+1], 0)
 	}
 	first := i &^ (readAhead - 1)
-	return v, tx.store.load(parent.children[first:min(first+readAhead, len(parent.children))], i-first)
+	return tx.store.load(parent.children[first:min(first+readAhead, len(parent.children))], i-first)
 }
 
 func (s *store) warm() bool { return s.visits.Load() >= warmAfter }
@@ -108,9 +139,9 @@ func (s *store) load(siblings []child, wanted int) *block {
 	s.visits.Add(1)
 	s.trimLocked()
 	err := s.file.read(func(fetch func(ref) *block) {
-		for _, v := range siblings {
-			if v.block.Load() == nil {
-				s.fillLocked(v.vertex, fetch(v.ref))
+		for i := range siblings {
+			if v := siblings[i].vertex; v.block.Load() == nil {
+				s.fillLocked(v, fetch(v.ref))
 			}
 		}
 	})
@@ -129,11 +160,12 @@ func (s *store) fillLocked(v *vertex, b *block) {
 		return
 	}
 	if b.height() > 0 {
+		v.height = b.height()
 		slab := make([]vertex, b.count())
 		v.children = make([]child, len(slab))
 		for i := range slab {
 			slab[i].ref = readRef(b.value(i))
-			v.children[i] = child{probeFor(b.key(i)).lead, &slab[i]}
+			v.children[i].lead, v.children[i].vertex = probeFor(b.key(i)).lead, &slab[i]
 		}
 	}
 	s.cached.Add(blockSize)
@@ -155,8 +187,9 @@ func (s *store) trimLocked() {
 }
 
 func (v *vertex) evict() {
-	for _, child := range v.children {
-		child.evict()
+	for i := range v.children {
+		v.children[i].hint.Store(nil)
+		v.children[i].evict()
 	}
 	if v.children == nil && !v.dirty && !v.pinned {
 		v.block.Store(nil)

@@ -23,6 +23,7 @@ func recordKey(kind byte, id uint32) []byte { return binary.BigEndian.AppendUint
 // parts, which a writer copies before it changes them.
 type catalog struct {
 	types       []Type
+	liveNodes   int
 	typeIDs     map[string]TypeID
 	relations   []*Relation // nil where dropped
 	relationIDs map[string]RelationID
@@ -142,6 +143,7 @@ func (tx *Tx) readCatalog() (c catalog) {
 	tx.readRecords(typeRecord, func(d decoder) {
 		nodes := d.number()
 		typ := Type{TypeID(len(c.types)), string(d), int(nodes)}
+		c.liveNodes += typ.Nodes
 		c.types, c.typeIDs[typ.Name] = append(c.types, typ), typ.ID
 	})
 	c.checkedType(uint64(Untyped))

@@ -53,8 +53,8 @@ func (c *checker) checkStored(vertices []child) {
 	defer c.store.mu.Unlock()
 	var bad error
 	must(c.store.file.read(func(fetch func(ref) *block) {
-		for _, v := range vertices {
-			if !v.dirty && !v.pinned && fetch(v.ref) == nil {
+		for i := range vertices {
+			if v := vertices[i].vertex; !v.dirty && !v.pinned && fetch(v.ref) == nil {
 				bad = badBlock(v.ref)
 			}
 		}

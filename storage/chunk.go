@@ -48,8 +48,9 @@ func tripleOf(key []byte) triple {
 //	gap<<2 | 1, last              the second
 //	gap<<2 | 3, second, last      the first
 const (
-	// chunkSize is where a chunk is cut, so that eight fill a block.
-	chunkSize = (blockSize-blockHeader)/8 - entryOverhead - len(tripleKey{})
+	// chunkSize is where a chunk is cut, so that eight fill a block but for some
+	// slack: without it, the first few inserts after a load would split every block.
+	chunkSize = (blockSize-blockHeader-24)/8 - entryOverhead - len(tripleKey{})
 	// minChunk triples or fewer stay with the chunk before them, so that single
 	// inserts do not shed a tiny chunk each.
 	minChunk = 10

@@ -113,12 +113,10 @@ type copier struct {
 	steps    int
 }
 
-// copyBlocks is how many blocks a copy commits at a time.
-const copyBlocks = 1 << 13
-
 func (tx *Tx) copyTo(ctx context.Context, empty *snapshot) (copied *snapshot, err error) {
 	err = Guard(func() error {
 		c := copier{job: job{ctx: ctx}, from: tx, to: tx.db.privateWriter(empty)}
+		c.to.catalog, c.to.version, c.to.nodeBound = tx.catalog, tx.version, tx.nodeBound
 		c.copyTriples(rowTable)
 		c.copyTriples(edgeTable)
 		live := tx.liveSet(c.job)
@@ -127,24 +125,25 @@ func (tx *Tx) copyTo(ctx context.Context, empty *snapshot) (copied *snapshot, er
 				c.to.appendNode(node.ID, node.Type, string(node.Name))
 			}
 		}
+		c.to.storeGroup()
 		c.copyEntries(nameTable, func(value decoder) bool { return live.has(NodeID(value.number())) })
 		for _, t := range []table{catalogTable, blobTable} {
 			c.copyEntries(t, func(decoder) bool { return true })
 		}
 		copied = c.to.snapshot
-		copied.catalog, copied.version, copied.nodeBound = tx.catalog, tx.version, tx.nodeBound
 		return c.to.save()
 	})
 	return copied, err
 }
 
-// step comes before each entry.
+// step comes before each entry. It commits every few megabytes.
 func (c *copier) step() {
 	c.steps++
 	c.poll(c.steps)
-	if w := c.to.writer; w.grown >= copyBlocks {
+	if w := c.to.writer; int64(w.grown)*blockSize >= min(8<<20, c.to.store.capacity) {
 		w.rows.close()
 		w.edges.close()
+		c.to.storeGroup()
 		must(c.to.save())
 		c.to = c.to.db.privateWriter(c.to.snapshot)
 	}
@@ -181,9 +180,9 @@ type nodeSet []uint64
 func (s nodeSet) has(n NodeID) bool { return int(n/64) < len(s) && s[n/64]&(1<<(n%64)) != 0 }
 
 func (tx *Tx) liveSet(work job) nodeSet {
-	set, live := make(nodeSet, tx.nodeBound/64+1), tx.liveTest()
+	set := make(nodeSet, tx.nodeBound/64+1)
 	for n := range tx.nodeBound {
-		if work.poll(int(n)); live(n) {
+		if work.poll(int(n)); tx.Live(n) {
 			set[n/64] |= 1 << (n % 64)
 		}
 	}

@@ -65,7 +65,7 @@ func (tx *Tx) find(t table, p probe) *leaf {
 func (tx *Tx) descend(dst *leaf, t table, p probe, before bool) {
 	var lower, upper bound
 	v, b := tx.root(t)
-	for v.children != nil {
+	for height := v.height; height > 0; height-- {
 		i := v.childFor(p)
 		if before && i > 0 && bytes.Equal(b.key(i), p.key) {
 			i--

@@ -49,7 +49,7 @@ type store struct {
 	users     atomic.Int64
 	visits    atomic.Int64
 	nodeTypes typeCache
-	texts     atomic.Pointer[textDirectory]
+	texts     atomic.Pointer[[]textPage]
 
 	mu       sync.Mutex // guards the filling and trimming of the cache
 	roots    [tables]*vertex

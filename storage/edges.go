@@ -41,6 +41,9 @@ func (tx *Tx) Weight(source NodeID, r RelationID, target NodeID) float64 {
 
 // Live reports whether n has an edge.
 func (tx *Tx) Live(n NodeID) bool {
+	if tx.NodeCount() == tx.NodeBound() {
+		return n < tx.nodeBound
+	}
 	s := tx.seekRow(n)
 	return s.run != noRun && s.first() == uint32(n)
 }
@@ -122,8 +125,8 @@ func (tx *Tx) seekRow(n NodeID) *scanner {
 	return s
 }
 
-// scanRow starts s at an arc. Finding a node by name leaves tx.rows at its
-// row, which then needs no second search.
+// scanRow starts s at an arc. Live may have left tx.rows at its row, which then
+// needs no second search.
 func (tx *Tx) scanRow(s *scanner, from triple) {
 	if at := tx.here().rowsAt; at == NodeID(from.first()) && at != noNode {
 		*s = tx.rows

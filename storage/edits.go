@@ -80,6 +80,7 @@ func (tx *Tx) countArc(arc triple, at site) {
 	tx.countEnd(step(arc.second()), typ, delta)
 	if uint32(at.before>>32) != arc.first() && uint32(at.after>>32) != arc.first() {
 		tx.ownType(typ).Nodes += delta
+		tx.liveNodes += delta
 	}
 }
 

@@ -77,6 +77,7 @@ func (tx *Tx) replay(journal decoder) {
 		switch journal.number() {
 		case nodeEntry:
 			tx.intern(tx.checkedType(journal.number()), string(journal.bytes(journal.number())))
+			tx.storeGroup()
 		case edgeEntry:
 			tx.set(Edge{NodeID(journal.number()), RelationID(journal.number()), NodeID(journal.number()), journal.weight()})
 		default:

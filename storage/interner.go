@@ -60,12 +60,14 @@ func newInterner() *interner {
 	return in
 }
 
-func (in *interner) add(p *pendingTexts, text []byte) {
+// add returns the index that text will have in the result of resolve, and its copy.
+func (in *interner) add(p *pendingTexts, text []byte) (index uint32, copied []byte) {
 	hash, start := maphash.Bytes(in.seed, text), len(p.bytes)
 	p.bytes = append(p.bytes, text...)
 	list := &p.byShard[hash>>(64-shardBits)]
 	*list = append(*list, pendingText{hash, uint32(start), uint32(len(p.bytes)), p.count})
 	p.count++
+	return p.count - 1, p.bytes[start:]
 }
 
 // resolve empties p. It returns the ids of its texts in the order of add, valid

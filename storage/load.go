@@ -61,6 +61,7 @@ func (tx *Tx) internNodes(work job, b *Batch) []uint32 {
 		work.poll(i * 64) // a name may be long
 		ids[node.id] = uint32(tx.intern(node.typ, string(node.name)))
 	}
+	tx.storeGroup()
 	return ids
 }
 

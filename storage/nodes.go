@@ -60,7 +60,11 @@ func (tx *Tx) Intern(text string) (NodeID, error) {
 	if err != nil {
 		return 0, err
 	}
-	return tx.intern(typ, name), nil
+	n := tx.intern(typ, name)
+	if tx.writer != nil {
+		tx.storeGroup()
+	}
+	return n, nil
 }
 
 func checkText[T string | []byte](text T) error {
@@ -77,6 +81,7 @@ func checkText[T string | []byte](text T) error {
 	return nil
 }
 
+// intern leaves storeGroup to its caller.
 func (tx *Tx) intern(typ TypeID, name string) NodeID {
 	var buffer nameKey
 	key := buffer.of(typ, name)
@@ -100,27 +105,13 @@ func (tx *Tx) intern(typ TypeID, name string) NodeID {
 func (tx *Tx) NodeBound() int { return int(tx.nodeBound) }
 
 // NodeCount is the number of live nodes.
-func (tx *Tx) NodeCount() (count int) {
-	for _, typ := range tx.types {
-		count += typ.Nodes
-	}
-	return count
-}
-
-// liveTest returns Live, or something cheaper for a scan if every node is live.
-func (tx *Tx) liveTest() func(NodeID) bool {
-	if tx.NodeCount() == tx.NodeBound() {
-		return func(NodeID) bool { return true }
-	}
-	return tx.Live
-}
+func (tx *Tx) NodeCount() int { return tx.liveNodes }
 
 // Nodes yields the live nodes in order of id.
 func (tx *Tx) Nodes() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
-		live := tx.liveTest()
 		for node := range tx.storedNodes(0) {
-			if live(node.ID) && !yield(node) {
+			if tx.Live(node.ID) && !yield(node) {
 				return
 			}
 		}
@@ -159,13 +150,13 @@ func (tx *Tx) NodesByName(prefix string) iter.Seq[Node] {
 			namesakes = namesakes[:0]
 			return !stopped
 		}
-		live, start := tx.liveTest(), []byte(prefix)
+		start := []byte(prefix)
 		for key, value := range tx.entries(nameTable, []byte(stemText(prefix))) {
 			node := tx.decodeName(key, value)
 			if len(namesakes) > 0 && !bytes.Equal(namesakes[0].Name, node.Name) && !flush() {
 				return
 			}
-			if bytes.HasPrefix(node.Name, start) && live(node.ID) {
+			if bytes.HasPrefix(node.Name, start) && tx.Live(node.ID) {
 				namesakes = append(namesakes, node)
 			}
 		}

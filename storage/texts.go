@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
-	"sync/atomic"
 )
 
 // The text table holds nodes in groups with consecutive ids. A group's key is
@@ -32,9 +31,11 @@ type Node struct {
 type openGroup struct {
 	first, next NodeID
 	value       []byte
+	limit       int // ends the group with its block, so that blocks are full
+	unstored    bool
 }
 
-// appendNode stores a node whose id is above all that are stored.
+// appendNode adds a node whose id is above all that are stored. Call storeGroup after the last.
 func (tx *Tx) appendNode(n NodeID, typ TypeID, name string) {
 	g := &tx.writer.lastGroup
 	if g.value == nil {
@@ -42,19 +43,23 @@ func (tx *Tx) appendNode(n NodeID, typ TypeID, name string) {
 	}
 	var buffer [2 * binary.MaxVarintLen32]byte
 	fields := appendNumbers(buffer[:0], uint64(typ), uint64(len(name)))
-	if n != g.next || len(g.value) == 0 || len(g.value)+len(fields)+len(name) > tx.groupLimit(g) {
-		g.first, g.value = n, g.value[:0]
+	if size := len(fields) + len(name); n != g.next || len(g.value)+size > g.limit {
+		tx.storeGroup()
+		key := n.key()
+		room := tx.find(textTable, probeFor(key[:])).block.room() - entryOverhead - len(key)
+		if g.first, g.value, g.limit = n, g.value[:0], groupSize; size <= room {
+			g.limit = min(groupSize, room)
+		}
 	}
-	g.next, g.value = n+1, append(append(g.value, fields...), name...)
-	key := g.first.key()
-	tx.putLong(textTable, key[:], g.value)
+	g.next, g.value, g.unstored = n+1, append(append(g.value, fields...), name...), true
 }
 
-// groupLimit ends a group with its block, so that blocks are full.
-func (tx *Tx) groupLimit(g *openGroup) int {
-	key := g.first.key()
-	room := tx.find(textTable, probeFor(key[:])).block.room()
-	return min(groupSize, len(g.value)+room)
+func (tx *Tx) storeGroup() {
+	if g := &tx.writer.lastGroup; g.unstored {
+		key := g.first.key()
+		tx.putLong(textTable, key[:], g.value)
+		g.unstored = false
+	}
 }
 
 func (tx *Tx) readLastGroup(g *openGroup, above NodeID) {
@@ -64,7 +69,7 @@ func (tx *Tx) readLastGroup(g *openGroup, above NodeID) {
 		return
 	}
 	g.first, g.value = NodeID(binary.BigEndian.Uint32(c.key())), append(g.value, c.value()...)
-	g.next = g.first
+	g.next, g.limit = g.first, min(groupSize, len(g.value)+c.block.room())
 	for group := decoder(g.value); len(group) > 0; g.next++ {
 		tx.nextNode(&group, g.next)
 	}
@@ -129,57 +134,4 @@ func (tx *Tx) appendText(dst []byte, node Node) []byte {
 		dst = append(append(dst, tx.types[node.Type].Name...), ':')
 	}
 	return append(dst, node.Name...)
-}
-
-const textsPerPage = 16
-
-// textPage holds the texts of some committed nodes with consecutive ids, ready
-// to be handed out. They never change, so every snapshot of a file shares them,
-// and a result costs one cache miss for each node instead of a search.
-type textPage struct {
-	texts  string
-	starts [textsPerPage + 1]uint16
-	count  uint16
-}
-
-type textDirectory []atomic.Pointer[textPage]
-
-// cachedText returns "" for a node that is uncommitted or long.
-func (tx *Tx) cachedText(n NodeID) string {
-	if n >= tx.base.nodeBound {
-		return ""
-	}
-	directory := tx.store.texts.Load()
-	if directory == nil && tx.store.visits.Add(1) < warmAfter {
-		return ""
-	}
-	if directory == nil || int(n/textsPerPage) >= len(*directory) {
-		directory = new(make(textDirectory, int(tx.base.nodeBound/textsPerPage)*9/8+1024))
-		tx.store.texts.Store(directory)
-	}
-	slot, i := &(*directory)[n/textsPerPage], n%textsPerPage
-	page := slot.Load()
-	if page == nil || uint16(i) >= page.count {
-		page = tx.readTextPage(n - i)
-		slot.Store(page)
-		tx.store.cached.Add(int64(len(page.texts)))
-	}
-	return page.texts[page.starts[i]:page.starts[i+1]]
-}
-
-func (tx *Tx) readTextPage(first NodeID) *textPage {
-	var buffer [1024]byte
-	page, texts := &textPage{count: uint16(min(textsPerPage, tx.base.nodeBound-first))}, buffer[:0]
-	tx.eachNode(first, first+NodeID(page.count), groupSize, func(node Node) bool {
-		if len(tx.types[node.Type].Name) <= groupSize {
-			texts = tx.appendText(texts, node)
-		}
-		page.starts[node.ID-first+1] = uint16(len(texts))
-		return true
-	})
-	for i := range textsPerPage {
-		page.starts[i+1] = max(page.starts[i], page.starts[i+1])
-	}
-	page.texts = string(texts)
-	return page
 }

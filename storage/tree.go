@@ -20,7 +20,7 @@ func (w *writer) own(v *vertex, b *block) *vertex {
 		w.replaced = append(w.replaced, replaced{v, b})
 	}
 	clone := *b
-	mine := newVertex(&clone, slices.Clone(v.children), w.stamp)
+	mine := newVertex(&clone, cloneChildren(v.children), w.stamp)
 	mine.ref = v.ref
 	return mine
 }
@@ -34,7 +34,7 @@ func (tx *Tx) ownPath(t table, p probe) []turn {
 	for v.children != nil {
 		i := v.childFor(p)
 		w.path = append(w.path, turn{v, i})
-		v.children[i].vertex = w.own(tx.child(v, i))
+		v.children[i].set(w.own(tx.child(v, i)))
 		v = v.children[i].vertex
 	}
 	// The bounds still hold, though they may now point into replaced branches.
@@ -104,7 +104,7 @@ func (tx *Tx) addSibling(t table, path []turn, key []byte, v *vertex) {
 		if at == b.count() {
 			cut = at - 1
 		}
-		right := newVertex(b.cut(cut), slices.Clone(parent.children[cut:]), tx.writer.stamp)
+		right := newVertex(b.cut(cut), cloneChildren(parent.children[cut:]), tx.writer.stamp)
 		parent.children = slices.Delete(parent.children, cut, len(parent.children))
 		tx.addSibling(t, path[:len(path)-1], right.block.Load().key(0), right)
 		if at > cut {
@@ -112,7 +112,7 @@ func (tx *Tx) addSibling(t table, path []turn, key []byte, v *vertex) {
 		}
 	}
 	parent.block.Load().insert(at, key, unstored[:])
-	parent.children = slices.Insert(parent.children, at, child{probeFor(key).lead, v})
+	parent.children = slices.Insert(parent.children, at, child{lead: probeFor(key).lead, vertex: v})
 }
 
 // remove deletes key and reports whether it was there. Blocks go when they are
@@ -174,17 +174,17 @@ func (tx *Tx) seal(t table, out []storedBlock) []storedBlock {
 			tx.lastBlock++
 			v.id = tx.lastBlock
 		}
-		for j, child := range v.children {
-			if child.dirty {
-				v.children[j].vertex = w.own(child.vertex, child.block.Load())
-				changed = append(changed, v.children[j].vertex)
+		for j := range v.children {
+			if c := &v.children[j]; c.dirty {
+				c.set(w.own(c.vertex, c.block.Load()))
+				changed = append(changed, c.vertex)
 			}
 		}
 	}
 	for _, v := range slices.Backward(changed) {
 		b := v.block.Load()
-		for j, child := range v.children {
-			child.append(b.value(j)[:0])
+		for j := range v.children {
+			v.children[j].append(b.value(j)[:0])
 		}
 		v.sum, v.dirty = checksum(b[:]), false
 		out = append(out, storedBlock{v.id, b})
