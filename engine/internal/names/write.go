@@ -27,15 +27,16 @@ func ForWrite(env *stmt.Env, tx *storage.Tx, t query.Term, r *storage.Relation, 
 	if t.Untyped && typ != "" {
 		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s cannot be untyped: it starts with the type %s", Brief(text), typ)
 	}
-	if _, exists := tx.Node(text); exists || t.Untyped {
+	within := EndType(r, end)
+	mayLackType := within != storage.Untyped && typ != tx.Types()[within].Name
+	mayBeTwin := t.Kind == query.Literal && typ == ""
+	if t.Untyped || !mayLackType && !mayBeTwin {
 		return text, nil
 	}
-	if within := EndType(r, end); within != storage.Untyped {
-		if n, ok := tx.NodeOf(within, text); ok {
-			return tx.Text(n), nil
-		}
+	if n, ok := Exact(tx, text, within); ok {
+		return tx.Text(n), nil
 	}
-	if t.Kind == query.Literal && typ == "" {
+	if mayBeTwin {
 		if named := tx.Named(text); len(named) > 0 {
 			return "", value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
 				WithHint("write %s; :%s is the untyped node", listed(tx, named), Brief(text))
