@@ -3,7 +3,6 @@ package edit
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 
 	"github.com/kgdb/kgdb/engine/internal/match"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -94,16 +93,11 @@ func fill(e storage.Edge, matcher *match.Matcher, places []int) storage.Edge {
 // edgeList holds the edges that a statement will write once it has read all it needs.
 type edgeList []storage.Edge
 
-func (l *edgeList) add(env *stmt.Env, e storage.Edge) error {
-	if len(*l) == cap(*l) {
-		more := max(len(*l), 8)
-		if err := env.Reserve(int64(more) * int64(unsafe.Sizeof(e))); err != nil {
-			return err
-		}
-		*l = append(make(edgeList, 0, len(*l)+more), *l...)
+func (l *edgeList) add(env *stmt.Env, e storage.Edge) (err error) {
+	if *l, err = stmt.Grow(env, *l, 1); err == nil {
+		*l = append(*l, e)
 	}
-	*l = append(*l, e)
-	return nil
+	return err
 }
 
 // cancelled returns the context's error at every few hundredth round of a loop.

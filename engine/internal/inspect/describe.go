@@ -70,15 +70,21 @@ func (d *description) add(tx *storage.Tx, n storage.NodeID, r run) error {
 		if d.skip--; d.skip >= 0 {
 			continue
 		}
-		ends := [2]string{own, tx.Text(neighbour)}
-		// The cells are counted twice, for the room that a growing slice keeps.
-		if err := cmp.Or(d.env.Ctx.Err(), d.env.Reserve(int64(len(ends[1])+2*value.Size*len(d.result.Columns)))); err != nil {
+		if err := d.addRow([2]string{own, tx.Text(neighbour)}, r, weight); err != nil {
 			return err
 		}
-		d.result.Add(value.Text(ends[r.direction]), value.Text(r.relation.Name), value.Text(ends[r.direction.Reverse()]), value.Float(weight))
 		if d.result.Len() == d.limit {
 			break
 		}
 	}
 	return nil
+}
+
+// addRow takes the described node, then its neighbour.
+func (d *description) addRow(ends [2]string, r run, weight float64) (err error) {
+	if d.result.Cells, err = stmt.Grow(d.env, d.result.Cells, len(d.result.Columns)); err != nil {
+		return err
+	}
+	d.result.Add(value.Text(ends[r.direction]), value.Text(r.relation.Name), value.Text(ends[r.direction.Reverse()]), value.Float(weight))
+	return cmp.Or(d.env.Ctx.Err(), d.env.Reserve(int64(len(ends[1]))))
 }

@@ -101,12 +101,13 @@ func (c *collector) sorted(m *machine, skip, width int) []value.Value {
 		m.tick(1)
 		cells = append(cells, c.cells[start:start+width]...)
 	}
-	m.charge(cellText(cells) - cellText(c.cells) - value.Size*cap(c.cells) - 8*cap(rows))
+	m.charge(cellText(m, cells) - cellText(m, c.cells) - value.Size*cap(c.cells) - 8*cap(rows))
 	return cells
 }
 
-func cellText(cells []value.Value) (size int) {
+func cellText(m *machine, cells []value.Value) (size int) {
 	for _, cell := range cells {
+		m.tick(1)
 		size += textSize(cell)
 	}
 	return size

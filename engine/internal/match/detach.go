@@ -65,7 +65,7 @@ func (d *draft) isWholeRelation(c *clause) bool {
 
 func (d *draft) subdraft(clauses []*clause, g goal) *draft {
 	return &draft{
-		statistics: d.statistics, goal: g, nested: true, mayStop: d.mayStop || g != allWays,
+		statistics: d.statistics, goal: g, nested: true, mayStop: d.mayStop || g != allWays, scans: d.scans,
 		pending: slices.Clone(clauses), bound: d.bound, order: slices.Clone(d.order), rows: d.rows,
 	}
 }

@@ -100,7 +100,10 @@ func TestLimitsAreRefused(t *testing.T) {
 			t.Errorf("%.80s: got %v, want ErrLimit", text, err)
 		}
 	}
-	wantRows(t, conn, "FIND a, b WHERE member(a, _), in(b, _) ORDER BY b DESC LIMIT 1", "k0 n999")
+	// The best rows fit the budget, whichever way the others come.
+	const pairs = "FIND a, b WHERE member(a, _), in(b, _) ORDER BY "
+	wantRows(t, conn, pairs+"a DESC, b DESC LIMIT 1", "k99 n999")
+	wantRows(t, conn, pairs+"a, b LIMIT 1", "k0 n0")
 }
 
 // Each of these would never end if its matches were listed one by one.

@@ -16,7 +16,8 @@ const (
 	// workPerCheck is how many small operations may pass between looks at the
 	// context. The dearest, a point read, takes a few microseconds.
 	workPerCheck = 4096
-	// smallMemory is how much a run may take before it troubles the budget.
+	// smallMemory is how much text may go unreserved, and how large a buffer
+	// may be kept for the next run.
 	smallMemory = 64 << 10
 	// tooMany is where counts saturate.
 	tooMany = math.MaxInt64
@@ -30,8 +31,9 @@ type machine struct {
 	values []uint64
 	texts  texts
 	work   int
-	// owed is memory taken and not yet reserved, and large says that some was reserved.
-	owed  int64
+	// owed is memory taken and not yet reserved.
+	owed int64
+	// large says that the run's buffers are not worth keeping.
 	large bool
 }
 
@@ -70,8 +72,10 @@ func (m *machine) checkContext() {
 // charge counts memory taken, or given up if negative, and halts past the budget.
 func (m *machine) charge(bytes int) {
 	if m.owed += int64(bytes); m.owed > smallMemory {
-		m.large = true
 		must(m.env.Reserve(m.owed))
+		m.owed = 0
+	} else if m.owed < 0 {
+		m.env.Release(-m.owed)
 		m.owed = 0
 	}
 }
@@ -81,9 +85,10 @@ func grow[T any](m *machine, s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	size := max(2*cap(s), len(s)+n, 8)
-	m.charge((size - cap(s)) * int(unsafe.Sizeof(s[0])))
-	return append(make([]T, 0, size), s...)
+	s, err := stmt.Grow(m.env, s, n)
+	must(err)
+	m.large = m.large || cap(s)*int(unsafe.Sizeof(s[0])) > smallMemory
+	return s
 }
 
 // push is append at the budget's expense.

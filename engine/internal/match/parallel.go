@@ -21,13 +21,8 @@ type parallelCount struct {
 	copies []*subplan
 }
 
-func (p *parallelCount) release() {
-	for _, c := range p.copies {
-		c.release()
-	}
-}
-
 func (p *parallelCount) run(m *machine, ways uint64) bool {
+	m.large = true // so the copies run once, and need no release
 	var readers []*reader
 	for _, c := range p.copies {
 		readers = appendReaders(readers, c)
@@ -44,7 +39,6 @@ func (p *parallelCount) run(m *machine, ways uint64) bool {
 			return nil
 		})
 	}
-	m.large = true
 	must(group.Wait())
 	var total uint64
 	for _, count := range counts {

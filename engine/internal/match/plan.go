@@ -25,6 +25,9 @@ type draft struct {
 	nested bool
 	// mayStop says that the steps may be stopped early, so no read is certain.
 	mayStop bool
+	// scans says that the rows come from a pass over the graph. If not, they hang
+	// on a few nodes' degrees, and their estimate is too unsure to build arrays on.
+	scans bool
 
 	steps   []step
 	pending []*clause
@@ -62,7 +65,7 @@ func without(clauses []*clause, met ...*clause) []*clause {
 // reader returns a reader for a step that reads once for each row.
 func (d *draft) reader(relation slot, direction storage.Direction) reader {
 	d.cost += readCost * d.rows
-	if d.mayStop {
+	if d.mayStop || !d.scans {
 		return reader{relation: relation, direction: direction}
 	}
 	return reader{relation: relation, direction: direction, expected: max(1, d.rows)}
@@ -107,6 +110,7 @@ func (d *draft) advance() {
 	for _, mv := range moves[:tried] {
 		d.m.checkContext()
 		trial := d.clone()
+		trial.scans = d.scans || !mv.connected
 		mv.apply(trial)
 		if trial.complete(); best == nil || trial.cost < best.cost {
 			best = trial

@@ -145,9 +145,6 @@ func (c *cursor) seek(m *machine, least storage.NodeID) {
 	}
 }
 
-// skipChunk moves on to the next chunk.
-func (c *cursor) skipChunk(m *machine) { c.seek(m, c.nodes[len(c.nodes)-1]+1) }
-
 func (c *cursor) read(m *machine, least storage.NodeID, limit int) {
 	if c.prepare(m); c.arrays == nil && c.from == noSlot && !listsSources(m.tx.Relation(c.id), c.direction) {
 		c.load(m)

@@ -24,8 +24,12 @@ type search struct {
 
 	visits   []visit
 	expanded int // how many visits have been followed
-	nodes    table
-	open     []positions // by number in nodes: the union of its visits' opened
+	// taken is the steps from the next visit that have been followed, and midway
+	// says that the cursor of the first of the others has been opened.
+	taken  positions
+	midway bool
+	nodes  table
+	open   []positions // by number in nodes: the union of its visits' opened
 }
 
 func newSearch(a *automaton) *search {
@@ -46,6 +50,7 @@ func (s *search) start(m *machine, origin storage.NodeID) {
 		return
 	}
 	s.visits, s.expanded, s.open = s.visits[:0], 0, s.open[:0]
+	s.taken, s.midway = 0, false
 	s.nodes.reset()
 	if origin != noNode {
 		s.arrive(m, visit{opened: s.first, node: origin})
@@ -71,20 +76,22 @@ func (s *search) openAt(n storage.NodeID) positions {
 	return 0
 }
 
-// expand follows the next visit. It returns false if there is none, or if
-// onArrival stopped it.
+// expand follows some edges of the next visit, but not all of a hub's. It
+// returns false if there is no visit left, or if onArrival stopped it.
 func (s *search) expand(m *machine) bool {
 	if s.expanded == len(s.visits) {
 		return false
 	}
-	parent := uint32(s.expanded)
-	s.expanded++
-	for step := range s.visits[parent].opened.steps() {
-		m.tick(1)
-		if !s.take(m, parent, step) {
+	for step := range (s.visits[s.expanded].opened &^ s.taken).steps() {
+		if m.tick(1); !s.take(m, uint32(s.expanded), step) {
 			return false
 		}
+		if s.midway {
+			return true
+		}
+		s.taken |= 1 << step
 	}
+	s.expanded, s.taken = s.expanded+1, 0
 	return true
 }
 
@@ -98,13 +105,19 @@ func (s *search) take(m *machine, parent uint32, step int) bool {
 		}
 		return true
 	}
-	for c.openAt(m, from); len(c.nodes) > 0; c.skipChunk(m) {
-		for _, to := range c.nodes {
-			if !s.cross(m, visit{s.follow[step], to, parent, c.id, c.direction}, step) {
-				return false
-			}
+	if !s.midway {
+		c.openAt(m, from)
+	}
+	batch := c.nodes[:min(len(c.nodes), laterChunk)]
+	for _, to := range batch {
+		if !s.cross(m, visit{s.follow[step], to, parent, c.id, c.direction}, step) {
+			return false
 		}
 	}
+	if len(batch) > 0 {
+		c.seek(m, batch[len(batch)-1]+1)
+	}
+	s.midway = len(c.nodes) > 0
 	return true
 }
 
