@@ -25,8 +25,12 @@ func checkWeight(weight float64) error {
 // Put stores an edge, or sets its weight, which must be finite and above 0.
 func (tx *Tx) Put(e Edge) Change {
 	must(checkWeight(e.Weight))
-	switch tx.set(e) {
-	case e.Weight:
+	return effect(tx.set(e), e.Weight)
+}
+
+func effect(was, weight float64) Change {
+	switch was {
+	case weight:
 		return Unchanged
 	case 0:
 		return Added
@@ -39,15 +43,21 @@ func (tx *Tx) Delete(source NodeID, r RelationID, target NodeID) bool {
 	return tx.Relation(r) != nil && tx.set(Edge{source, r, target, 0}) != 0
 }
 
+// asStored checks an edge's ids, and orders a symmetric pair.
+func (tx *Tx) asStored(e Edge) Edge {
+	if max(e.Source, e.Target) >= tx.nodeBound {
+		fail(fmt.Errorf("%w: no node has the id %d", ErrInvalid, max(e.Source, e.Target)))
+	}
+	if tx.existing(e.Relation).Symmetric && e.Target < e.Source {
+		e.Source, e.Target = e.Target, e.Source
+	}
+	return e
+}
+
 // set gives an edge a weight, where 0 deletes it, and returns the weight that it had.
 func (tx *Tx) set(e Edge) float64 {
 	w, r := tx.write(), tx.existing(e.Relation)
-	if int(max(e.Source, e.Target)) >= tx.NodeBound() {
-		fail(fmt.Errorf("%w: no node has the id %d", ErrInvalid, max(e.Source, e.Target)))
-	}
-	if r.Symmetric && e.Target < e.Source {
-		e.Source, e.Target = e.Target, e.Source
-	}
+	e = tx.asStored(e)
 	was := w.edges.setOne(e.triple()).was
 	if was == e.Weight {
 		return was

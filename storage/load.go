@@ -24,7 +24,12 @@ func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
 		work := job{ctx, b.options.Threads, b.options.Reserve}
 		loaded.FirstNew = tx.nodeBound
 		edges := b.takeEdges(work, tx.internRelations(b.relations), tx.internNodes(work, b))
-		loaded.Added, loaded.Reweighted = tx.merge(work, edges, b.options.KeepHighest)
+		keep := lastGiven
+		if b.options.KeepHighest {
+			keep = highestGivenOrStored
+		}
+		effects := tx.merge(work, edges, keep)
+		loaded.Added, loaded.Reweighted = effects[Added], effects[Reweighted]
 		loaded.Duplicates = len(edges.records) - loaded.Added - loaded.Reweighted
 		return nil
 	})

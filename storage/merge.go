@@ -20,6 +20,10 @@ func (l *edgeList) edge(r *record) Edge {
 	return Edge{NodeID(r[sourceField]), RelationID(r[relationField]), NodeID(r[targetField]), l.weights[r[weightField]]}
 }
 
+func (l *edgeList) add(e Edge) {
+	l.records = append(l.records, record{uint32(e.Relation), uint32(e.Source), uint32(e.Target), l.indexOf(e.Weight)})
+}
+
 // indexOf returns an index for weight.
 func (l *edgeList) indexOf(weight float64) uint32 {
 	if weight == l.weights[0] {
@@ -36,16 +40,25 @@ func (tx *Tx) collect(work job, r RelationID) edgeList {
 	list := edgeList{make([]record, 0, tx.existing(r).Edges), []float64{1}}
 	for e := range tx.Edges(r) {
 		work.poll(len(list.records))
-		list.records = append(list.records, record{uint32(r), uint32(e.Source), uint32(e.Target), list.indexOf(e.Weight)})
+		list.add(e)
 	}
 	return list
 }
 
-// merge stores edges, and deletes those whose weight is 0. Of an edge's weights
-// the last counts, or the highest. It uses up the list.
-func (tx *Tx) merge(work job, list edgeList, keepHighest bool) (added, reweighted int) {
+// precedence says which of an edge's weights a merge keeps.
+type precedence uint8
+
+const (
+	lastGiven precedence = iota
+	highestGiven
+	highestGivenOrStored
+)
+
+// merge stores edges, and deletes those whose weight is 0, which counts as
+// Reweighted. It uses up the list.
+func (tx *Tx) merge(work job, list edgeList, keep precedence) (effects [Reweighted + 1]int) {
 	if len(list.records) == 0 {
-		return 0, 0
+		return effects
 	}
 	for i := range list.records {
 		work.poll(i)
@@ -58,7 +71,7 @@ func (tx *Tx) merge(work job, list edgeList, keepHighest bool) (added, reweighte
 	list.records, spare = work.sortBy(list.records, spare, targetField, lastNode)
 	list.records, spare = work.sortBy(list.records, spare, sourceField, lastNode)
 	list.records, spare = work.sortBy(list.records, spare, relationField, uint32(len(tx.relations)-1))
-	added, reweighted = tx.mergeEdges(work, &list, keepHighest)
+	effects = tx.mergeEdges(work, &list, keep)
 
 	work.reserve((recordBytes + storedEdgeBytes) * len(list.records))
 	backward := slices.Clone(list.records)
@@ -68,7 +81,7 @@ func (tx *Tx) merge(work job, list edgeList, keepHighest bool) (added, reweighte
 		tx.NodeTypes() // cheaper than looking up so many
 	}
 	tx.mergeRows(work, list.records, backward, list.weights)
-	return added, reweighted
+	return effects
 }
 
 // storedEdgeBytes is about what an edge's three entries take in blocks, and
@@ -76,31 +89,31 @@ func (tx *Tx) merge(work job, list edgeList, keepHighest bool) (added, reweighte
 const storedEdgeBytes = 26
 
 // mergeEdges edits the edge table, and leaves in the sorted list only what changed it.
-func (tx *Tx) mergeEdges(work job, list *edgeList, keepHighest bool) (added, reweighted int) {
+func (tx *Tx) mergeEdges(work job, list *edgeList, keep precedence) (effects [Reweighted + 1]int) {
 	editor, changed := &tx.writer.edges, list.records[:0]
 	for i := 0; i < len(list.records); {
 		work.poll(i)
 		r := list.records[i]
 		for i++; i < len(list.records) && sameEdge(&list.records[i], &r); i++ {
 			work.poll(i)
-			if repeat := list.records[i][weightField]; !keepHighest || list.weights[repeat] > list.weights[r[weightField]] {
+			if repeat := list.records[i][weightField]; keep == lastGiven || list.weights[repeat] > list.weights[r[weightField]] {
 				r[weightField] = repeat
 			}
 		}
 		e := list.edge(&r)
 		was := editor.take(e.triple())
-		if keepHighest {
+		if keep == highestGivenOrStored {
 			e.Weight = max(e.Weight, was)
 		}
 		if editor.put(e.triple(), was); e.Weight != was {
 			tx.countEdge(e, was).edits = nil
 			changed = append(changed, r)
-			reweighted += present(was)
 		}
+		effects[effect(was, e.Weight)]++
 	}
 	editor.close()
 	list.records = changed
-	return len(changed) - reweighted, reweighted
+	return effects
 }
 
 func sameEdge(a, b *record) bool {

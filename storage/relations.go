@@ -168,7 +168,7 @@ func (tx *Tx) Declare(ctx context.Context, r RelationID, d Declaration) error {
 	edges := tx.collect(work, r)
 	tx.clearRelation(work, r)
 	tx.ownRelation(r).Declaration = d
-	tx.merge(work, edges, true)
+	tx.merge(work, edges, highestGiven)
 	tx.ownRelation(r).Changes = old.Changes + uint64(old.Edges)
 	return nil
 }
@@ -190,5 +190,5 @@ func (tx *Tx) clearRelation(work job, r RelationID) {
 	for i := range edges.records {
 		edges.records[i][weightField] = 0
 	}
-	tx.merge(work, edges, false)
+	tx.merge(work, edges, lastGiven)
 }

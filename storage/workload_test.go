@@ -1,0 +1,227 @@
+package storage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// workload makes the same random changes to a database and a model.
+type workload struct {
+	*rand.Rand
+	t     testing.TB
+	nodes int
+}
+
+func (w workload) node() string {
+	n := w.IntN(1 + w.IntN(w.nodes))
+	name := fmt.Sprint("n", n/3)
+	switch n / 3 % 40 {
+	case 7:
+		name = strings.Repeat("long ", 26+n%7*90) + name
+	case 9:
+		name = "n1\x00" + name
+	}
+	return []string{"", "a:", "b:"}[n%3] + name
+}
+
+func (w workload) relation() string {
+	return []string{"r", "r", "r", "s", "t", strings.Repeat("u", 2000)}[w.IntN(6)]
+}
+
+func (w workload) fact() (fact, float64) {
+	return fact{w.node(), w.relation(), w.node()}, []float64{1, 1, 1, 1, 1, 1, 3, 256, w.Float64() + 1e-9}[w.IntN(9)]
+}
+
+func (w workload) change(tx *Tx, m model) {
+	switch kind := w.IntN(40); {
+	case kind < 2:
+		w.putAndDeleteAll(tx, m)
+	case kind < 24:
+		w.put(tx, m)
+	case kind < 30:
+		w.delete(tx, m, 1+w.IntN(3))
+	case kind < 31:
+		w.delete(tx, m, len(m.edges)*w.IntN(5)/4)
+	case kind < 35:
+		w.load(tx, m)
+	case kind < 38:
+		w.blob(tx, m)
+	default:
+		w.alter(tx, m, kind == 38)
+	}
+}
+
+func (w workload) put(tx *Tx, m model) {
+	f, weight := w.fact()
+	want := Reweighted
+	switch m.edges[m.stored(f)] {
+	case 0:
+		want = Added
+	case weight:
+		want = Unchanged
+	}
+	if change := tx.Put(tx.edgeOf(f, weight)); change != want {
+		w.t.Fatalf("Put gave change %d, want %d", change, want)
+	}
+	m.edges[m.stored(f)] = weight
+}
+
+func (w workload) delete(tx *Tx, m model, count int) {
+	facts := slices.SortedFunc(maps.Keys(m.edges), func(a, b fact) int {
+		return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.relation, b.relation), cmp.Compare(a.target, b.target))
+	})
+	for _, i := range w.Perm(len(facts))[:min(count, len(facts))] {
+		e := tx.edgeOf(facts[i], 0)
+		if !tx.Delete(e.Source, e.Relation, e.Target) || tx.Delete(e.Source, e.Relation, e.Target) {
+			w.t.Fatal("Delete misreported its effect")
+		}
+		delete(m.edges, facts[i])
+	}
+}
+
+func (w workload) putAndDeleteAll(tx *Tx, m model) {
+	var edges []Edge
+	given := map[fact]float64{}
+	for range w.IntN(3 * fewEdges) {
+		f, weight := w.fact()
+		edges, given[m.stored(f)] = append(edges, tx.edgeOf(f, weight)), max(weight, given[m.stored(f)])
+	}
+	var want [Reweighted + 1]int
+	for f, weight := range given {
+		want[effect(m.edges[f], weight)]++
+		m.edges[f] = weight
+	}
+	if effects := got(tx.PutAll(w.t.Context(), slices.Clone(edges), nil)); effects != want {
+		w.t.Fatalf("PutAll gave %v, want %v", effects, want)
+	}
+	edges, before := edges[:len(edges)*3/4], len(m.edges)
+	for _, e := range edges {
+		delete(m.edges, m.stored(fact{tx.Text(e.Source), tx.Relation(e.Relation).Name, tx.Text(e.Target)}))
+	}
+	if deleted := got(tx.DeleteAll(w.t.Context(), edges, nil)); deleted != before-len(m.edges) {
+		w.t.Fatalf("DeleteAll gave %d, want %d", deleted, before-len(m.edges))
+	}
+}
+
+func (w workload) load(tx *Tx, m model) {
+	highest, before := w.IntN(2) == 0, maps.Clone(m.edges)
+	batch := NewBatch(BatchOptions{KeepHighest: highest, Threads: 2})
+	parts := []*Part{batch.Part(0), batch.Part(1)}
+	rows := w.IntN(3 * w.nodes)
+	for i := range rows {
+		f, weight := w.fact()
+		must(parts[2*i/rows].Add([]byte(f.source), []byte(f.relation), []byte(f.target), weight))
+		if f = m.stored(f); !highest || weight > m.edges[f] {
+			m.edges[f] = weight
+		}
+	}
+	must(cmp.Or(parts[1].Close(), parts[0].Close()))
+	want := Loaded{Added: len(m.edges) - len(before), FirstNew: NodeID(tx.NodeBound())}
+	for f, weight := range before {
+		want.Reweighted += present(m.edges[f] - weight)
+	}
+	want.Duplicates = rows - want.Added - want.Reweighted
+	if loaded := got(tx.Load(w.t.Context(), batch)); loaded != want {
+		w.t.Fatalf("Load gave %+v, want %+v", loaded, want)
+	}
+}
+
+func (w workload) blob(tx *Tx, m model) {
+	name := strings.Repeat("blob", 1+w.IntN(3)*150) + strings.Repeat("+", w.IntN(2))
+	if w.IntN(3) == 0 {
+		tx.DeleteBlob(name)
+		delete(m.blobs, name)
+		return
+	}
+	sizes := []int{0, 10, pieceSize(blobDataKey(name)), w.IntN(80000)}
+	data := make([]byte, sizes[w.IntN(len(sizes))])
+	for i := range data {
+		data[i] = byte(w.Uint32())
+	}
+	must(tx.PutBlob(name, data))
+	m.blobs[name] = string(data)
+}
+
+// alter drops a relation or makes it symmetric.
+func (w workload) alter(tx *Tx, m model, drop bool) {
+	name := w.relation()
+	r := got(tx.InternRelation(name))
+	if m.symmetric[name] = !drop; drop {
+		must(tx.DropRelation(w.t.Context(), r))
+	} else {
+		must(tx.Declare(w.t.Context(), r, Declaration{Symmetric: true}))
+	}
+	for f, weight := range maps.Clone(m.edges) {
+		if f.relation != name {
+			continue
+		}
+		if stored := m.stored(f); drop {
+			delete(m.edges, f)
+		} else if stored != f {
+			delete(m.edges, f)
+			m.edges[stored] = max(weight, m.edges[stored])
+		}
+	}
+}
+
+// TestAgainstModel also keeps an old snapshot open throughout, under a cache
+// too small to hide a mistake in pinning.
+func TestAgainstModel(t *testing.T) {
+	for seed, nodes := range []int{6, 60, 400, 2500} {
+		if testing.Short() && nodes > 100 {
+			continue
+		}
+		t.Run(fmt.Sprint(nodes), func(t *testing.T) {
+			runWorkload(t, workload{rand.New(rand.NewPCG(uint64(seed), 1)), t, nodes}, max(20, 120-nodes/5))
+		})
+	}
+}
+
+func runWorkload(t *testing.T, w workload, rounds int) {
+	path, options := filepath.Join(t.TempDir(), "db"), Options{CacheBytes: 64 << 10}
+	db, m := openAt(t, path, options), newModel()
+	old, oldModel := got(db.Begin(t.Context(), false)), m
+	for range rounds {
+		tx, next := got(db.Begin(t.Context(), true)), m.clone()
+		for range 1 + w.IntN(4) {
+			w.change(tx, next)
+		}
+		if w.IntN(4) == 0 {
+			next.verify(t, tx)
+		} else if w.nodes < 100 { // often enough for the arrays to be patched
+			ok(t, adjacencyDiffers(t, tx))
+		}
+		if w.IntN(6) > 0 {
+			ok(t, tx.Commit())
+			m = next
+		}
+		tx.Rollback()
+		if w.nodes < 100 {
+			ok(t, transact(t, db, false, func(tx *Tx) { must(adjacencyDiffers(t, tx)) }))
+		}
+		switch event := w.IntN(16); event {
+		case 0:
+			_, _, err := db.Compact(t.Context())
+			ok(t, err)
+		case 1, 2, 3:
+			oldModel.verify(t, old)
+			old.Rollback()
+			if event == 1 { // as a kill would, which leaves the journal to be replayed
+				ok(t, db.current.store.file.close())
+			}
+			if event < 3 {
+				ok(t, db.Close())
+				db = openAt(t, path, options)
+			}
+			old, oldModel = got(db.Begin(t.Context(), false)), m
+		}
+	}
+	old.Rollback()
+	ok(t, transact(t, db, false, func(tx *Tx) { m.verify(t, tx) }))
+}
