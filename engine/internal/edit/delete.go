@@ -54,7 +54,7 @@ func findEdges(env *stmt.Env, tx *storage.Tx, doomed *edgeList, a query.Atom, wh
 // anything, a slip in its name would delete too much.
 func checkDeleted(t query.Term, where []query.Condition) error {
 	if t.Kind == query.Variable && !mentions(where, t.Text) {
-		return value.Errorf(value.ErrInvalid, t.Pos, "no condition mentions %s", t).WithHint("use it after WHERE, or write _ for any value")
+		return value.Errorf(value.ErrInvalid, t.Pos, "no condition mentions %s", t).WithHint("use it after WHERE, or write _ for any node")
 	}
 	return checkBareName(t, where)
 }

@@ -1,6 +1,8 @@
 package match
 
 import (
+	"unsafe"
+
 	"github.com/kgdb/kgdb/engine/internal/value"
 )
 
@@ -86,22 +88,30 @@ func (c *collector) beatsWorst(m *machine, row rowSource) bool {
 	return false
 }
 
+// sortedRow is the index in cells of a row's start, and the rank of its first
+// key, which settles most comparisons without a look at the row.
+type sortedRow struct {
+	first rank
+	start int
+}
+
 // sorted returns the first width columns of the kept rows from skip up to
 // offset+limit, in order. It gives up the memory of what was kept.
 func (c *collector) sorted(m *machine, skip, width int) []value.Value {
-	rows := grow[int](m, nil, c.kept())[:c.kept()]
-	for i := range rows {
-		rows[i] = i * len(c.columns)
+	rows := grow[sortedRow](m, nil, c.kept())
+	for start := 0; start < len(c.cells); start += len(c.columns) {
+		m.tick(1)
+		rows = append(rows, sortedRow{rankOf(c.cells[start+c.order[0].column]), start})
 	}
 	sortFunc(m, rows, c.compareRows)
 	end := min(len(rows), c.offset+c.limit)
 	chosen := rows[min(skip, end):end]
 	cells := grow[value.Value](m, nil, len(chosen)*width)
-	for _, start := range chosen {
+	for _, row := range chosen {
 		m.tick(1)
-		cells = append(cells, c.cells[start:start+width]...)
+		cells = append(cells, c.cells[row.start:row.start+width]...)
 	}
-	m.charge(cellText(m, cells) - cellText(m, c.cells) - value.Size*cap(c.cells) - 8*cap(rows))
+	m.charge(cellText(m, cells) - cellText(m, c.cells) - value.Size*cap(c.cells) - int(unsafe.Sizeof(sortedRow{}))*cap(rows))
 	return cells
 }
 
@@ -113,10 +123,12 @@ func cellText(m *machine, cells []value.Value) (size int) {
 	return size
 }
 
-// compareRows compares the rows that start at two indexes of cells.
-func (c *collector) compareRows(a, b int) int {
+func (c *collector) compareRows(a, b sortedRow) int {
+	if sign := a.first.compare(b.first); sign != 0 {
+		return sign * c.order[0].sign
+	}
 	for _, key := range c.order {
-		if sign := compareValues(c.cells[a+key.column], c.cells[b+key.column]); sign != 0 {
+		if sign := compareValues(c.cells[a.start+key.column], c.cells[b.start+key.column]); sign != 0 {
 			return sign * key.sign
 		}
 	}
