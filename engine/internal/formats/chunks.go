@@ -66,9 +66,11 @@ func (c *chunker) next(buffer []byte) (chunk, error) {
 func (c *chunker) fill(buffer []byte, size int) []byte {
 	start := len(buffer)
 	for len(buffer) < size && c.err == nil {
-		buffer = slices.Grow(buffer, size-len(buffer))
+		if len(buffer) == cap(buffer) { // in steps, so that a small file costs little
+			buffer = slices.Grow(buffer, min(size-len(buffer), 4096+3*len(buffer)))
+		}
 		var n int
-		n, c.err = c.in.Read(buffer[len(buffer):size])
+		n, c.err = c.in.Read(buffer[len(buffer):min(size, cap(buffer))])
 		buffer = buffer[:len(buffer)+n]
 	}
 	if !c.started {
