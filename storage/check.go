@@ -15,7 +15,7 @@ import (
 func (tx *Tx) Check(ctx context.Context) error {
 	return Guard(func() error {
 		f := tx.store.file
-		must(f.whileOpen(func() error { return vetPages(f.os, vetting{leaves: true}) }))
+		must(f.whileOpen(func() error { return vet(f.os, func(v *vetter) { v.vetUses(selection{}) }) }))
 		_, err := f.head()
 		must(err)
 		tx.storeEndCounts()

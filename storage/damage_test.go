@@ -59,8 +59,8 @@ func (s specimen) try(t *testing.T, what string, damage func(data []byte) []byte
 	db.current.store.file.bolt.NoSync = true
 	m := s.clone()
 	read := func(tx *Tx) { must(m.differs(t, tx)) }
-	intact := !failed(transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context())) }))
-	if failed(transact(t, db, false, read)) && intact {
+	unreadable := failed(transact(t, db, false, read))
+	if !failed(transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context())) })) && unreadable {
 		t.Fatalf("%s: Check missed it", what)
 	}
 	if !failed(transact(t, db, true, func(tx *Tx) { tx.DeleteBlob("padding") })) {

@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -42,72 +38,12 @@ type file struct {
 
 	writing sync.Mutex
 	lastTx  int // the commit that the snapshots in memory follow from
-}
 
-// openFile locks and opens a file that may be foreign or damaged. bbolt trusts
-// its pages as soon as it opens them for writing, so they are vetted under a
-// shared lock first.
-func openFile(path string, readOnly bool, deadline time.Time) (*file, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		if readOnly {
-			return nil, fmt.Errorf("%w: it is empty", ErrNotDatabase)
-		}
-		return openBolt(path, false, deadline)
-	}
-	f, err := openBolt(path, true, deadline)
-	if err != nil {
-		return nil, explainRefusal(path, err)
-	}
-	if err := vetPages(f.os, vetting{}); err != nil {
-		return nil, errors.Join(err, f.close())
-	}
-	if readOnly {
-		return f, nil
-	}
-	if err := f.close(); err != nil {
-		return nil, err
-	}
-	return openBolt(path, false, deadline)
-}
-
-// explainRefusal says what is wrong with a file that bbolt would not open.
-func explainRefusal(path string, refusal error) error {
-	if _, ok := errors.AsType[*fs.PathError](refusal); ok || errors.Is(refusal, ErrLocked) {
-		return refusal
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Close() }()
-	if err := vetPages(f, vetting{}); err != nil {
-		return err
-	}
-	return refusal
-}
-
-func openBolt(path string, readOnly bool, deadline time.Time) (*file, error) {
-	f := new(file)
-	options := &bbolt.Options{
-		ReadOnly: readOnly, PageSize: pageSize, NoStatistics: true,
-		Timeout: max(time.Until(deadline), time.Nanosecond), // 0 would wait for ever
-		OpenFile: func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
-			f.os, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
-			return f.os, err
-		},
-	}
-	// Each remap copies all that a commit has put. On Windows the file would grow to the map's size.
-	if !readOnly && runtime.GOOS != "windows" {
-		options.InitialMmapSize = 256 << 20
-	}
-	var err error
-	if f.bolt, err = bbolt.Open(path, 0, options); errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
-	} else if err != nil {
-		return nil, err
-	}
-	f.bolt.AllocSize = 0 // or the smallest database would take 16 MiB
-	return f, nil
+	// Until all branch pages are vetted, the way to each block that is read is.
+	vetting sync.Mutex
+	sound   bool
+	routes  *vetter
+	routed  int
 }
 
 func (f *file) close() error {
@@ -167,15 +103,47 @@ func (f *file) head() (head []byte, err error) {
 	return head, err
 }
 
+// vetBranches is needed once before the first write.
+func (f *file) vetBranches() error {
+	f.vetting.Lock()
+	defer f.vetting.Unlock()
+	return f.vetBranchesLocked()
+}
+
+func (f *file) vetBranchesLocked() (err error) {
+	if !f.sound {
+		err = vet(f.os, func(v *vetter) { v.vetUses(selection{skipLeaves: true}) })
+		f.sound = err == nil
+	}
+	return err
+}
+
+// reachable reports whether bbolt can safely seek a block. A process that asks
+// one question need not read all branch pages, but one that goes on is quicker so.
+func (f *file) reachable(id uint64) bool {
+	const fewRoutes = 100
+	f.vetting.Lock()
+	defer f.vetting.Unlock()
+	if f.routed++; f.sound || f.routed == fewRoutes && f.vetBranchesLocked() == nil {
+		return true
+	}
+	if f.routes == nil && vet(f.os, func(v *vetter) { f.routes = v }) != nil {
+		return false
+	}
+	return Guard(func() error { f.routes.vetRoute(id); return nil }) == nil
+}
+
 // read hands fn a function that returns a copy of a block, or nil if it is not intact.
 func (f *file) read(fn func(fetch func(ref) *block)) error {
 	return f.transact(false, func(tx *bbolt.Tx) error {
 		c, last := tx.Bucket([]byte(blockBucket)).Cursor(), uint64(0)
 		fn(func(r ref) *block {
 			var value []byte
-			if last != 0 && r.id == last+1 {
+			switch {
+			case !f.reachable(r.id):
+			case last != 0 && r.id == last+1:
 				_, value = c.Next()
-			} else {
+			default:
 				_, value = c.Seek(boltKey(r.id))
 			}
 			if last = 0; len(value) != blockSize {
@@ -206,6 +174,9 @@ func (f *file) write(change fileChange) error {
 	err := f.transact(true, func(tx *bbolt.Tx) error {
 		if id = tx.ID(); id != f.lastTx+1 {
 			return errors.New("an earlier commit failed with its outcome unknown: close the database and open it again")
+		}
+		if err := f.vetBranches(); err != nil {
+			return err
 		}
 		if err := f.writeBlocks(tx, change); err != nil {
 			return err
@@ -244,7 +215,7 @@ func (f *file) writeBlocks(tx *bbolt.Tx, change fileChange) error {
 		ids = append(ids, b.id)
 	}
 	slices.Sort(ids)
-	if err := vetPages(f.os, vetting{ids: ids, siblings: len(change.freed) > 0}); err != nil {
+	if err := vet(f.os, func(v *vetter) { v.vetBlocks(selection{ids: ids, siblings: len(change.freed) > 0}) }); err != nil {
 		return err
 	}
 	blocks, err := tx.CreateBucketIfNotExists([]byte(blockBucket))

@@ -78,6 +78,10 @@ func Split[T string | []byte](text T) (typ, name T) {
 func IsIdentifier[T string | []byte](text T) bool {
 	for at := 0; at < len(text); {
 		r, size := rune(text[at]), 1
+		if 'a' <= r|0x20 && r|0x20 <= 'z' { // an ASCII letter
+			at++
+			continue
+		}
 		if r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRuneInString(string(text[at:min(len(text), at+utf8.UTFMax)]))
 		}

@@ -46,24 +46,6 @@ func realPath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// lock opens the database's file. Compact in another process may replace it
-// during the wait for its lock, and then it is opened again.
-func (db *DB) lock() (*file, error) {
-	deadline := time.Now().Add(db.options.LockTimeout)
-	for {
-		f, err := openFile(db.path, db.ReadOnly(), deadline)
-		if err != nil {
-			return nil, err
-		}
-		if info, err := f.os.Stat(); err == nil && db.IsFile(info) {
-			return f, nil
-		}
-		if err := f.close(); err != nil || time.Now().After(deadline) {
-			return nil, errors.Join(ErrLocked, err)
-		}
-	}
-}
-
 // start reads the database in f, or writes an empty one if f holds nothing. It closes f if it fails.
 func (db *DB) start(f *file) (first *snapshot, err error) {
 	err = Guard(func() error {

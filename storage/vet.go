@@ -15,41 +15,45 @@ import (
 // none of that can be caught afterwards. So its pages are vetted before it
 // follows or rewrites them.
 
-// vetting says which pages to look at.
-type vetting struct {
-	// ids, in order, are about to be written: only the pages that hold them are
-	// looked at, and with siblings, those that bbolt may merge them with.
+// vetter walks the pages of one commit. Its methods fail on damage.
+type vetter struct {
+	file     *os.File
+	pages    uint64
+	freelist uint64
+	blocks   uint64   // the root of the blocks' bucket; 0 if that has no page of its own
+	claimed  []uint64 // a bit for each page
+	buffers  []page   // one for each depth
+}
+
+// selection says which of a bucket's pages to vet.
+type selection struct {
+	// ids, in order, limits the walk to the pages that hold them, and with
+	// siblings, those that bbolt may merge them with.
 	ids      []uint64
 	siblings bool
-	// leaves asks for every page. Without it or ids, leaves are left to the
-	// checksums of their blocks.
-	leaves bool
+	// skipLeaves leaves those to the checksums of their blocks.
+	skipLeaves bool
 }
 
-// vetter walks the pages of one commit.
-type vetter struct {
-	vetting
-	file    *os.File
-	pages   uint64
-	claimed []uint64 // a bit for each page
-	depth   int      // of the leaves of the bucket being walked, once known
-	buffers []page   // one for each depth
-}
-
-func vetPages(f *os.File, how vetting) error {
+// vet vets the header of a file and then calls more.
+func vet(f *os.File, more func(*vetter)) error {
 	return Guard(func() error {
-		v := &vetter{vetting: how, file: f}
+		v := &vetter{file: f}
 		meta := v.newestMeta()
-		v.pages = meta.u64(metaPages)
+		v.pages, v.freelist = meta.u64(metaPages), meta.u64(metaFreelist)
 		v.vetLength()
 		if meta.u64(metaCommit) >= firstCommit {
 			v.vetBuckets(meta.u64(metaRoot))
 		}
-		if v.ids == nil {
-			v.vetFreelist(meta.u64(metaFreelist))
-		}
+		more(v)
 		return nil
 	})
+}
+
+// vetUses makes sure that no page has two uses.
+func (v *vetter) vetUses(which selection) {
+	v.vetBlocks(which)
+	v.vetFreelist()
 }
 
 // newestMeta insists on both meta pages. bbolt would pass over a damaged one,
@@ -127,13 +131,16 @@ func (v *vetter) vetBuckets(id uint64) {
 	if heads == nil || blocks == nil || root.count() != 2 || root.kind() != leafPage || root.overflow() != 0 {
 		badPage(id)
 	}
-	for _, bucket := range []page{heads, blocks} {
-		if v.depth = -1; bucket.u64(0) != 0 {
-			v.vetTree(bucket.u64(0), 0, 0, math.MaxUint64)
-		} else if inline := bucket[bucketSize:]; inline.keys(nil, 0, math.MaxUint64) == nil || inline.kind() != leafPage {
-			badPage(id)
-		}
+	v.blocks = bucketRoot(blocks, id)
+	v.walk(bucketRoot(heads, id), selection{})
+}
+
+// bucketRoot returns a bucket's root page, or 0 if its content is inline, and then vets that.
+func bucketRoot(bucket page, within uint64) uint64 {
+	if inline := bucket[bucketSize:]; bucket.u64(0) == 0 && (inline.keys(nil, 0, math.MaxUint64) == nil || inline.kind() != leafPage) {
+		badPage(within)
 	}
+	return bucket.u64(0)
 }
 
 func vetFormat(mark uint64) {
@@ -145,50 +152,77 @@ func vetFormat(mark uint64) {
 	}
 }
 
-// vetTree vets a page whose keys start at low, unless it is the root, and stay below high.
-func (v *vetter) vetTree(id uint64, depth int, low, high uint64) {
+func (v *vetter) vetBlocks(which selection) { v.walk(v.blocks, which) }
+
+// vetRoute vets the way to one block. It may be called any number of times.
+func (v *vetter) vetRoute(id uint64) {
+	clear(v.claimed)
+	v.vetBlocks(selection{ids: []uint64{id}})
+}
+
+func (v *vetter) walk(root uint64, which selection) {
+	if root != 0 {
+		(&pageWalk{v, which, -1}).visit(root, 0, 0, math.MaxUint64)
+	}
+}
+
+func (v *vetter) buffer(depth int) page {
 	if depth == len(v.buffers) {
 		v.buffers = append(v.buffers, make(page, pageSize))
 	}
-	p := v.read(id, v.buffers[depth])
-	if v.depth < 0 && p.kind() == leafPage {
-		v.depth = depth
+	return v.buffers[depth]
+}
+
+// pageWalk is one walk down a bucket.
+type pageWalk struct {
+	*vetter
+	selection
+	leafDepth int // once known
+}
+
+// visit vets a page whose keys start at low, unless it is the root, and stay below high.
+func (w *pageWalk) visit(id uint64, depth int, low, high uint64) {
+	p := w.read(id, w.buffer(depth))
+	isLeaf := p.kind() == leafPage
+	if w.leafDepth < 0 && isLeaf {
+		w.leafDepth = depth
 	}
 	var buffer [pageSize / (elementSize + keySize)]uint64
 	keys := p.keys(buffer[:0], low, high)
-	if keys == nil || depth > 0 && keys[0] != low || (p.kind() == leafPage) != (depth == v.depth) {
+	if keys == nil || depth > 0 && keys[0] != low || isLeaf != (depth == w.leafDepth) {
 		badPage(id)
 	}
-	if p.kind() == leafPage {
-		return
+	if depth == 0 && w.ids != nil && w.ids[0] < keys[0] { // new blocks come after all others
+		badPage(id)
 	}
 	keys = append(keys, high)
-	for i := range p.count() {
-		if depth+1 == v.depth && v.ids == nil && !v.leaves {
-			v.claim(p.child(i))
-		} else if v.wants(keys, i) {
-			v.vetTree(p.child(i), depth+1, keys[i], keys[i+1])
+	for i := 0; i < p.count() && !isLeaf; i++ {
+		if w.skipLeaves && depth+1 == w.leafDepth {
+			w.claim(p.child(i))
+		} else if w.wants(keys, i) {
+			w.visit(p.child(i), depth+1, keys[i], keys[i+1])
 		}
 	}
 }
 
 // wants reports whether to vet child i of a branch with those bounds.
-func (v *vetter) wants(bounds []uint64, i int) bool {
-	if v.ids == nil {
+func (s selection) wants(bounds []uint64, i int) bool {
+	if s.ids == nil {
 		return true
 	}
 	low, high := i, i+1
-	if v.siblings {
+	if s.siblings {
 		if low, high = i-1, i+2; low < 0 || high >= len(bounds) {
 			return true
 		}
 	}
-	at, _ := slices.BinarySearch(v.ids, bounds[low])
-	return at < len(v.ids) && v.ids[at] < bounds[high]
+	at, _ := slices.BinarySearch(s.ids, bounds[low])
+	return at < len(s.ids) && s.ids[at] < bounds[high]
 }
 
-func (v *vetter) vetFreelist(id uint64) {
-	list := v.read(id, make(page, pageSize))
+func (v *vetter) vetFreelist() {
+	id := v.freelist
+	list := v.read(id, v.buffer(0))
 	for more := range list.overflow() {
 		v.claim(id + 1 + more)
 	}
