@@ -39,11 +39,11 @@ type file struct {
 	writing sync.Mutex
 	lastTx  int // the commit that the snapshots in memory follow from
 
-	// Until all branch pages are vetted, the way to each block that is read is.
+	// Until all branch pages are vetted, blocks are read through routes.
 	vetting sync.Mutex
 	sound   bool
 	routes  *vetter
-	routed  int
+	fetches int
 }
 
 func (f *file) close() error {
@@ -118,46 +118,60 @@ func (f *file) vetBranchesLocked() (err error) {
 	return err
 }
 
-// reachable reports whether bbolt can safely seek a block. A process that asks
-// one question need not read all branch pages, but one that goes on is quicker so.
-func (f *file) reachable(id uint64) bool {
-	const fewRoutes = 100
-	f.vetting.Lock()
-	defer f.vetting.Unlock()
-	if f.routed++; f.sound || f.routed == fewRoutes && f.vetBranchesLocked() == nil {
-		return true
-	}
-	if f.routes == nil && vet(f.os, func(v *vetter) { f.routes = v }) != nil {
-		return false
-	}
-	return Guard(func() error { f.routes.vetRoute(id); return nil }) == nil
-}
-
 // read hands fn a function that returns a copy of a block, or nil if it is not intact.
 func (f *file) read(fn func(fetch func(ref) *block)) error {
 	return f.transact(false, func(tx *bbolt.Tx) error {
-		c, last := tx.Bucket([]byte(blockBucket)).Cursor(), uint64(0)
+		c, next := tx.Bucket([]byte(blockBucket)).Cursor(), uint64(0)
 		fn(func(r ref) *block {
+			if b, done := f.fetchUnvetted(r); done {
+				return b
+			}
 			var value []byte
-			switch {
-			case !f.reachable(r.id):
-			case last != 0 && r.id == last+1:
+			if r.id == next && next != 0 {
 				_, value = c.Next()
-			default:
+			} else {
 				_, value = c.Seek(boltKey(r.id))
 			}
-			if last = 0; len(value) != blockSize {
-				return nil
+			b := r.intact(value)
+			if next = 0; b != nil {
+				next = r.id + 1
 			}
-			b := (*block)(bytes.Clone(value))
-			if checksum(b[:]) != r.sum || !b.wellFormed() {
-				return nil
-			}
-			last = r.id
 			return b
 		})
 		return nil
 	})
+}
+
+// fetchUnvetted fetches a block while bbolt cannot yet be trusted to seek it.
+// A process that asks one question need not read all branch pages, but one that
+// goes on is quicker so.
+func (f *file) fetchUnvetted(r ref) (b *block, done bool) {
+	const fewFetches = 200
+	f.vetting.Lock()
+	defer f.vetting.Unlock()
+	if f.fetches++; f.sound || f.fetches == fewFetches && f.vetBranchesLocked() == nil {
+		return nil, false
+	}
+	_ = Guard(func() error { // the caller reports a missing block
+		if f.routes == nil {
+			must(vet(f.os, func(v *vetter) { f.routes = v }))
+		}
+		b = r.intact(f.routes.fetch(r.id))
+		return nil
+	})
+	return b, true
+}
+
+// intact returns a copy of value if it is the block that r vouches for.
+func (r ref) intact(value []byte) *block {
+	if len(value) != blockSize {
+		return nil
+	}
+	b := (*block)(bytes.Clone(value))
+	if checksum(b[:]) != r.sum || !b.wellFormed() {
+		return nil
+	}
+	return b
 }
 
 // fileChange is what one commit writes.

@@ -50,6 +50,16 @@ func (p page) bucket(i int) (name, value []byte) {
 	return p[start:][:nameSize], p[start+nameSize:][:valueSize]
 }
 
+// value returns what a vetted leaf holds under id, or nil.
+func (p page) value(id uint64) []byte {
+	for at := pageHeader; at < pageHeader+elementSize*p.count(); at += elementSize {
+		if entry := p[at:][p.u32(at+4):]; binary.BigEndian.Uint64(entry) == id {
+			return entry[keySize:][:p.u32(at+12)]
+		}
+	}
+	return nil
+}
+
 // child returns the page that an element of a branch leads to.
 func (p page) child(i int) uint64 { return p.u64(pageHeader + elementSize*i + 8) }
 

@@ -103,9 +103,12 @@ func (v *vetter) claim(id uint64) {
 func badPage(id uint64) { fail(damaged("page %d is malformed, out of range or used twice", id)) }
 
 func (v *vetter) read(id uint64, p page) page {
-	v.claim(id)
+	if v.claim(id); p.u64(0) == id {
+		return p // from the last walk
+	}
 	_, err := v.file.ReadAt(p, int64(id)*pageSize)
 	if must(err); p.u64(0) != id {
+		clear(p)
 		badPage(id)
 	}
 	return p
@@ -154,10 +157,14 @@ func vetFormat(mark uint64) {
 
 func (v *vetter) vetBlocks(which selection) { v.walk(v.blocks, which) }
 
-// vetRoute vets the way to one block. It may be called any number of times.
-func (v *vetter) vetRoute(id uint64) {
+// fetch vets the way to one block, and returns what is stored there until the next call.
+func (v *vetter) fetch(id uint64) []byte {
 	clear(v.claimed)
-	v.vetBlocks(selection{ids: []uint64{id}})
+	w := pageWalk{v, selection{ids: []uint64{id}}, -1}
+	if w.visit(v.blocks, 0, 0, math.MaxUint64); w.leafDepth < 0 {
+		return nil
+	}
+	return v.buffers[w.leafDepth].value(id)
 }
 
 func (v *vetter) walk(root uint64, which selection) {
