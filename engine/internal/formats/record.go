@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/engine/internal/words"
 )
 
 // The fields that have a meaning unless options give it to others.
@@ -187,55 +186,4 @@ func (p *lineParser) parse(r *row) *Fault {
 	p.start()
 	p.add(r, p.text, text)
 	return p.finish(r)
-}
-
-// wordBag turns the words of a record's texts into edges weighted by count.
-type wordBag struct {
-	cutter words.Cutter
-	stop   words.StopList
-	// known answers with one lookup both whether a word is a stop word and whether
-	// this record has had it.
-	known    map[string]*knownWord
-	record   int
-	relation []byte
-}
-
-type knownWord struct {
-	text []byte // nil for a stop word
-	// record is the last that had the word, and edge its place among that one's edges.
-	record, edge int
-}
-
-func newWordBag(stop words.StopList) wordBag {
-	return wordBag{stop: stop, known: map[string]*knownWord{}, relation: []byte(words.Type)}
-}
-
-func (b *wordBag) start() {
-	const mostKnown = 1 << 17
-	if b.record++; len(b.known) > mostKnown {
-		clear(b.known)
-	}
-}
-
-func (b *wordBag) add(r *row, text []byte) {
-	b.cutter.Cut(text, func(word []byte) {
-		if len(r.edges) > maxRowEdges {
-			return
-		}
-		known := b.known[string(word)]
-		if known == nil {
-			known = &knownWord{}
-			if b.known[string(word)] = known; !b.stop.Has(word) {
-				known.text = bytes.Clone(word)
-			}
-		}
-		switch {
-		case known.text == nil:
-		case known.record == b.record:
-			r.edges[known.edge].Weight++
-		default:
-			known.record, known.edge = b.record, len(r.edges)
-			r.edges = append(r.edges, Edge{Relation: b.relation, Target: known.text, Weight: 1})
-		}
-	})
 }

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -154,4 +155,16 @@ func TestBlankNodesBelongToTheirFile(t *testing.T) {
 	if first == blank("b.nt", text) || first == blank("a.nt", strings.ReplaceAll(text, "1", "2")) {
 		t.Error("two files gave one node")
 	}
+}
+
+func TestWordsAreCountedInEachRecordAlone(t *testing.T) {
+	var line, want strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&line, "w%d ", i)
+		fmt.Fprintf(&want, "1|word|w%d|2\n", i)
+	}
+	text := strings.TrimSpace(line.String())
+	options := Options{Records: &Records{Text: []string{"a", "b"}}}
+	file{name: "a.tsv", text: "id\ta\tb\n1\t" + text + "\t" + text + "\n2\tw7\t\n", options: options}.
+		want(t, "1|a|"+text+"|1\n"+want.String()+"1|b|"+text+"|1\n2|a|w7|1\n2|word|w7|1\n")
 }
