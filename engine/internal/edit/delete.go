@@ -20,7 +20,7 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error
 				return err
 			}
 		}
-		deleted, err := remove(env, tx, doomed)
+		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
 		result = value.Result{Changed: int64(deleted), Summary: counted(deleted, "edge") + " deleted"}
 		return err
 	})
@@ -96,18 +96,6 @@ func findNode(env *stmt.Env, tx *storage.Tx, t query.Term, within storage.TypeID
 	return n, found, err
 }
 
-func remove(env *stmt.Env, tx *storage.Tx, edges edgeList) (deleted int, err error) {
-	for i, e := range edges {
-		if err := cancelled(env, i); err != nil {
-			return 0, err
-		}
-		if tx.Delete(e.Source, e.Relation, e.Target) {
-			deleted++
-		}
-	}
-	return deleted, nil
-}
-
 func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err error) {
 	err = env.Write(func(tx *storage.Tx) error {
 		nodes, err := findNodes(env, tx, s)
@@ -118,7 +106,7 @@ func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err e
 		if err != nil {
 			return err
 		}
-		deleted, err := remove(env, tx, doomed)
+		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
 		result = value.Result{Changed: int64(deleted), Summary: counted(len(nodes), "node") + " and " + counted(deleted, "edge") + " deleted"}
 		return err
 	})
@@ -132,8 +120,10 @@ func findNodes(env *stmt.Env, tx *storage.Tx, s *query.DeleteNode) (nodes edgeLi
 			return nil, err
 		}
 	}
-	err = sortEdges(env, nodes)
-	return slices.Compact(nodes), err
+	if len(s.Nodes) > 1 {
+		slices.SortFunc(nodes, func(a, b storage.Edge) int { return cmp.Compare(a.Source, b.Source) })
+	}
+	return slices.Compact(nodes), nil
 }
 
 func addNodes(env *stmt.Env, tx *storage.Tx, nodes *edgeList, t query.Term, where []query.Condition) error {

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -96,22 +95,14 @@ func (d *derivation) store(env *stmt.Env, tx *storage.Tx, done *tally) error {
 	if err := d.finish(env, tx); err != nil {
 		return err
 	}
-	if err := sortEdges(env, d.edges); err != nil {
-		return err
+	effects, err := tx.PutAll(env.Ctx, d.edges, env.Reserve)
+	for change, count := range effects {
+		done[change] += count
 	}
-	for i, e := range d.edges {
-		if err := cancelled(env, i); err != nil {
-			return err
-		}
-		// An edge that was matched with several weights gets the highest.
-		if i+1 == len(d.edges) || compareEnds(e, d.edges[i+1]) != 0 {
-			done[tx.Put(e)]++
-		}
-	}
-	return nil
+	return err
 }
 
-// finish fills in the constants and the renamed nodes, and orients symmetric pairs alike.
+// finish fills in the constants and the renamed nodes.
 func (d *derivation) finish(env *stmt.Env, tx *storage.Tx) error {
 	var fixed storage.Edge
 	err := d.constants.intern(tx, &fixed)
@@ -127,33 +118,7 @@ func (d *derivation) finish(env *stmt.Env, tx *storage.Tx) error {
 		if d.constants.relation != "" {
 			e.Relation = fixed.Relation
 		}
-		if e.Target < e.Source && tx.Relation(e.Relation).Symmetric {
-			e.Source, e.Target = e.Target, e.Source
-		}
 		err = cmp.Or(err, cancelled(env, i))
 	}
-	return err
-}
-
-func compareEnds(a, b storage.Edge) int {
-	if a.Relation != b.Relation {
-		return cmp.Compare(a.Relation, b.Relation)
-	}
-	return cmp.Compare(uint64(a.Source)<<32|uint64(a.Target), uint64(b.Source)<<32|uint64(b.Target))
-}
-
-// sortEdges sorts by ends, then weight. Once cancelled it finds all edges equal,
-// which ends the sort quickly.
-func sortEdges(env *stmt.Env, edges []storage.Edge) (err error) {
-	round := 0
-	slices.SortFunc(edges, func(a, b storage.Edge) int {
-		if round++; err == nil {
-			err = cancelled(env, round)
-		}
-		if err != nil {
-			return 0
-		}
-		return cmp.Or(compareEnds(a, b), cmp.Compare(a.Weight, b.Weight))
-	})
 	return err
 }

@@ -1,18 +1,26 @@
 package match
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/storage"
 )
 
 // rowSource gives the cells of one row on demand, since naming a node is dear.
 type rowSource interface {
 	cell(m *machine, column int) value.Value
+	// binding returns the values of the row's variables.
+	binding(m *machine) []uint64
 }
 
-// leastSorted is the fewest rows that ORDER BY with LIMIT lets pile up.
-const leastSorted = 256
+const (
+	// leastSorted is the fewest rows that ORDER BY with LIMIT lets pile up.
+	leastSorted = 256
+	// namedTogether is how many nodes wait for their texts.
+	namedTogether = 32
+)
 
 // collector keeps the rows that ORDER BY, LIMIT and OFFSET select.
 type collector struct {
@@ -23,8 +31,9 @@ type collector struct {
 	// worst is the last of the first offset+limit rows at the latest sort, if there
 	// were that many. A row that does not beat it is dropped at its first cell or two.
 	worst []value.Value
-	// usual is the size of the last result, which the next is likely to be near.
-	usual int
+	// unnamed holds the indexes of the cells that hold a node's id for now.
+	unnamed []int
+	touched byte // keeps the compiler from dropping the reads that fetch texts early
 }
 
 func (c *collector) start(limit, offset int) {
@@ -37,6 +46,8 @@ func (c *collector) run(m *machine, _ uint64) bool { return c.add(m, c) }
 func (c *collector) cell(m *machine, column int) value.Value {
 	return c.columns[column].of(m, m.values)
 }
+
+func (c *collector) binding(m *machine) []uint64 { return m.values }
 
 // add offers a row, and reports whether more are wanted.
 func (c *collector) add(m *machine, row rowSource) bool {
@@ -64,12 +75,33 @@ func (c *collector) row(i int) []value.Value {
 }
 
 func (c *collector) keep(m *machine, row rowSource) {
-	c.cells = grow(m, c.cells, max(len(c.columns), c.usual-len(c.cells)))
+	c.cells = grow(m, c.cells, len(c.columns))
 	for i := range c.columns {
-		cell := row.cell(m, i)
-		m.charge(textSize(cell))
-		c.cells = append(c.cells, cell)
+		if column := &c.columns[i]; column.isNode() {
+			c.unnamed = append(c.unnamed, len(c.cells))
+			c.cells = append(c.cells, value.Int(row.binding(m)[column.slot]))
+		} else {
+			c.cells = append(c.cells, row.cell(m, i))
+			m.charge(textSize(c.cells[len(c.cells)-1]))
+		}
 	}
+	if len(c.unnamed) >= namedTogether {
+		c.nameNodes(m)
+	}
+}
+
+// nameNodes replaces ids by texts. Each is a cache miss or two, and in loops
+// this short the processor waits for several at once.
+func (c *collector) nameNodes(m *machine) {
+	for _, at := range c.unnamed {
+		text := m.text(storage.NodeID(c.cells[at].Int()))
+		c.cells[at] = value.Text(text)
+		m.charge(len(text))
+	}
+	for _, at := range c.unnamed {
+		c.touched += c.cells[at].String()[0]
+	}
+	c.unnamed = c.unnamed[:0]
 }
 
 func textSize(v value.Value) int {
@@ -98,6 +130,7 @@ type sortedRow struct {
 // sorted returns the first width columns of the kept rows from skip up to
 // offset+limit, in order. It gives up the memory of what was kept.
 func (c *collector) sorted(m *machine, skip, width int) []value.Value {
+	c.nameNodes(m)
 	rows := grow[sortedRow](m, nil, c.kept())
 	for start := 0; start < len(c.cells); start += len(c.columns) {
 		m.tick(1)
@@ -135,13 +168,18 @@ func (c *collector) compareRows(a, b sortedRow) int {
 	return 0
 }
 
-// finish returns the result and forgets it.
+// finish returns the result. A small one is a copy, so that it is allocated
+// once and at its size, and the next run finds the buffer in the cache.
 func (c *collector) finish(m *machine) value.Result {
-	const mostUsual = 64
-	cells := c.cells
-	if c.order != nil {
-		cells = c.sorted(m, c.offset, len(c.headings))
+	c.nameNodes(m)
+	result := value.Result{Columns: c.headings, Cells: c.cells}
+	switch {
+	case c.order != nil:
+		result.Cells, c.cells, c.worst = c.sorted(m, c.offset, len(c.headings)), nil, nil
+	case !m.large:
+		result.Cells = slices.Clone(c.cells)
+		clear(c.cells)
+		c.cells = c.cells[:0]
 	}
-	c.cells, c.worst, c.usual = nil, nil, min(mostUsual, (3*c.usual+2*len(cells))/4)
-	return value.Result{Columns: c.headings, Cells: cells}
+	return result
 }

@@ -32,6 +32,11 @@ func (c *column) of(m *machine, values []uint64) value.Value {
 	return m.value(c.kind, values[c.slot])
 }
 
+// isNode reports whether the column is a node variable as it is.
+func (c *column) isNode() bool {
+	return c.kind == NodeKind && c.view == query.Plain && c.aggregate == query.Plain
+}
+
 type sortKey struct {
 	column int
 	sign   int // -1 for DESC

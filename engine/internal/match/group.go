@@ -19,8 +19,8 @@ type grouper struct {
 	groups keyed
 	// totals has a row for each group, with an entry for each column.
 	totals []total
-	// counted holds the (group, column, value) that a DISTINCT aggregate has seen.
-	counted table
+	// counted holds, by column, the values that a DISTINCT aggregate has seen in each group.
+	counted []table
 	// values and row are the group that is being handed on.
 	values []uint64
 	row    []total
@@ -78,7 +78,11 @@ func (g *grouper) isFirst(m *machine, group, index int) bool {
 	if !g.countsWays && g.inputs == input.bit() {
 		return true // the plan has made the pairs distinct
 	}
-	_, isNew := g.counted.add(m, uint64(group*len(g.columns)+index), m.values[input])
+	key := []uint64{m.values[input], uint64(group)}
+	if len(g.groups.rest) == 0 {
+		key = key[:1] // there is one group at a time
+	}
+	_, isNew := g.counted[index].add(m, key...)
 	return isNew
 }
 
@@ -105,7 +109,9 @@ func (g *grouper) flush(m *machine) (more bool) {
 
 func (g *grouper) reset() {
 	g.groups.reset()
-	g.counted.reset()
+	for i := range g.counted {
+		g.counted[i].reset()
+	}
 	g.totals = g.totals[:0]
 }
 
@@ -128,3 +134,5 @@ func (g *grouper) cell(m *machine, index int) value.Value {
 	}
 	return value.Float(t.sum)
 }
+
+func (g *grouper) binding(*machine) []uint64 { return g.values }

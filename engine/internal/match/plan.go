@@ -68,6 +68,9 @@ func (d *draft) reader(relation slot, direction storage.Direction) reader {
 	if d.mayStop || !d.scans {
 		return reader{relation: relation, direction: direction}
 	}
+	if direction == storage.Backward {
+		d.cost += min(d.edges(relation), edgesPerRead*d.rows) // its arrays take a sort
+	}
 	return reader{relation: relation, direction: direction, expected: max(1, d.rows)}
 }
 

@@ -75,6 +75,5 @@ func (p *program) release() {
 	for _, s := range p.plan.steps {
 		s.release()
 	}
-	p.m.env, p.m.tx = nil, nil
-	p.m.texts.reset()
+	p.m.env, p.m.tx, p.m.texts = nil, nil, texts{}
 }

@@ -5,7 +5,11 @@ import (
 	"slices"
 )
 
-const fewestBuckets = 16
+const (
+	fewestBuckets = 16
+	// sparsest is how many buckets a tuple may cost for a table to be direct.
+	sparsest = 64
+)
 
 // table numbers distinct tuples of one width, from 0, in order of arrival.
 // Unlike a map it empties at a cost in proportion to what it holds, which
@@ -15,17 +19,18 @@ type table struct {
 	size    int
 	tuples  []uint64
 	buckets []uint32 // a tuple's number plus 1, or 0; open addressing
+	// direct says that the tuples are single ids, dense enough to index buckets.
+	direct bool
 }
 
 func (t *table) tuple(i int) []uint64 { return t.tuples[i*t.width : (i+1)*t.width] }
 
-func (t *table) reset() { t.size, t.tuples, t.buckets = 0, t.tuples[:0], t.buckets[:0] }
+func (t *table) reset() { *t = table{tuples: t.tuples[:0], buckets: t.buckets[:0]} }
 
 // add returns the number of key, and whether key is new.
 func (t *table) add(m *machine, key ...uint64) (int, bool) {
-	if 2*t.size >= len(t.buckets) {
-		t.width = len(key)
-		t.rehash(m)
+	if !t.hasRoomFor(key) {
+		t.rebuild(m, key)
 	}
 	bucket := t.bucketOf(key)
 	if *bucket != 0 {
@@ -37,9 +42,16 @@ func (t *table) add(m *machine, key ...uint64) (int, bool) {
 	return t.size - 1, true
 }
 
+func (t *table) hasRoomFor(key []uint64) bool {
+	if t.direct {
+		return key[0] < uint64(len(t.buckets))
+	}
+	return 2*t.size < len(t.buckets)
+}
+
 // find returns the number of key, if it was added.
 func (t *table) find(key ...uint64) (int, bool) {
-	if t.size == 0 {
+	if t.size == 0 || t.direct && !t.hasRoomFor(key) {
 		return 0, false
 	}
 	number := *t.bucketOf(key)
@@ -48,6 +60,9 @@ func (t *table) find(key ...uint64) (int, bool) {
 
 // bucketOf returns the bucket that holds key, or the empty one that would.
 func (t *table) bucketOf(key []uint64) *uint32 {
+	if t.direct {
+		return &t.buckets[key[0]]
+	}
 	for at := t.home(key); ; at = (at + 1) & (len(t.buckets) - 1) {
 		if number := t.buckets[at]; number == 0 || slices.Equal(t.tuple(int(number-1)), key) {
 			return &t.buckets[at]
@@ -65,17 +80,20 @@ func (t *table) home(key []uint64) int {
 	return int(hash >> (64 - bits.TrailingZeros(uint(len(t.buckets)))))
 }
 
-func (t *table) rehash(m *machine) {
-	size := max(2*len(t.buckets), fewestBuckets)
+// rebuild makes room for key and for as many tuples again.
+func (t *table) rebuild(m *machine, key []uint64) {
+	size := max(1<<bits.Len(uint(2*t.size)), fewestBuckets)
+	t.width, t.direct = len(key), false
+	if t.width == 1 && t.size > 0 {
+		if highest := max(slices.Max(t.tuples), key[0]); highest < sparsest*uint64(t.size) {
+			size, t.direct = 1<<bits.Len64(highest), true
+		}
+	}
 	t.buckets = grow(m, t.buckets[:0], size)[:size]
 	clear(t.buckets)
 	for i := range t.size {
 		m.tick(1)
-		at := t.home(t.tuple(i))
-		for t.buckets[at] != 0 {
-			at = (at + 1) & (size - 1)
-		}
-		t.buckets[at] = uint32(i + 1)
+		*t.bucketOf(t.tuple(i)) = uint32(i + 1)
 	}
 }
 

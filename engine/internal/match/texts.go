@@ -8,27 +8,17 @@ import (
 )
 
 const (
-	// recentTexts is the size of the cache of node texts. The outer variables of
-	// a join repeat from row to row, and so do hubs.
-	recentTexts = 64
 	// bytesPerTick is how much text counts as one operation.
 	bytesPerTick = 256
 	// mapEntrySize is about what a map takes for a string and a number.
 	mapEntrySize = 48
 )
 
-// texts turns the values of one run into text.
+// texts numbers the values of the variables of textKind in one run.
 type texts struct {
-	recent [recentTexts]struct {
-		node storage.NodeID
-		text string
-	}
-	// derived holds the values of variables of textKind, and numbers their indexes.
 	derived []string
 	numbers map[string]uint64
 }
-
-func (t *texts) reset() { *t = texts{} }
 
 // value returns what a slot of that kind holds, as a cell.
 func (m *machine) value(kind Kind, bits uint64) value.Value {
@@ -44,12 +34,9 @@ func (m *machine) value(kind Kind, bits uint64) value.Value {
 }
 
 func (m *machine) text(n storage.NodeID) string {
-	entry := &m.texts.recent[n%recentTexts]
-	if entry.node != n || entry.text == "" {
-		entry.node, entry.text = n, m.tx.Text(n)
-	}
-	m.tick(1 + len(entry.text)/bytesPerTick)
-	return entry.text
+	text := m.tx.Text(n)
+	m.tick(1 + len(text)/bytesPerTick)
+	return text
 }
 
 // name returns a value's text without any type.
