@@ -58,13 +58,15 @@ type database struct {
 	samples [][2]string
 	// word is the commonest word, if there are documents.
 	word string
+	// unprepared holds the errors of statements that others need beforehand.
+	unprepared map[string]error
 }
 
 // size counts what the cost of a statement may grow with.
 type size struct{ nodes, edges, mainEdges, relations int }
 
 func (s *settings) prepare(name string) (*database, error) {
-	d := &database{graph: graphs[name], dir: filepath.Join(s.work, fmt.Sprintf("%s-%d", name, s.seed))}
+	d := &database{graph: graphs[name], dir: filepath.Join(s.work, fmt.Sprintf("%s-%d", name, s.seed)), unprepared: map[string]error{}}
 	d.path = filepath.Join(d.dir, "graph.kgdb")
 	if err := os.MkdirAll(d.dir, 0o750); err != nil {
 		return nil, err

@@ -63,8 +63,8 @@ func (t *timing) measure(attempt attempt) error {
 	var rows []int
 	for start := time.Now(); len(times) < maxRuns && (time.Since(start) < enough || len(times) < 3 && t.first < enough); {
 		attempt.sample = len(times)
-		if _, _, err := attempt.run(t.before); err != nil {
-			return fmt.Errorf("beforehand: %w", err)
+		if err := attempt.prepare(t.before); err != nil {
+			return err
 		}
 		took, count, err := attempt.run(t.text)
 		if t.fails && !errors.Is(err, context.DeadlineExceeded) {
@@ -87,6 +87,16 @@ type attempt struct {
 	route    route
 	database *database
 	sample   int
+}
+
+// prepare remembers a failure, so that a model that takes too long costs the wait only once.
+func (a attempt) prepare(before string) error {
+	if a.database.unprepared[before] == nil {
+		if _, _, err := a.run(before); err != nil {
+			a.database.unprepared[before] = fmt.Errorf("beforehand: %w", err)
+		}
+	}
+	return a.database.unprepared[before]
 }
 
 func (a attempt) run(template string) (took time.Duration, rows int, err error) {

@@ -36,7 +36,7 @@ func (a asking) examples(rules []models.Rule) ([][]value.Hop, error) {
 	defer asker.Release()
 	edges := a.sample()
 	for i, r := range rules {
-		if r.Feature.Kind != models.PathFeature {
+		if r.Feature.Kind != models.PathFeature || len(r.Feature.Path) == 0 {
 			continue
 		}
 		for at, tries := 0, 0; chains[i] == nil && at < len(edges) && tries < maxTries; at++ {
