@@ -119,3 +119,15 @@ func TestLoadGivesTheVerdictsOfTheW3C(t *testing.T) {
 func withoutBlankSuffixes(t *testing.T, db *engine.DB) string {
 	return regexp.MustCompile(`_[0-9a-f]{12}`).ReplaceAllString(strings.Join(run(t, db, everyEdge+" ORDER BY 1, 2, 3"), "\n"), "")
 }
+
+func TestLoadKnowsEncodingsByTheirUsualNames(t *testing.T) {
+	for name, text := range map[string]string{
+		"UTF-8": "é", "latin1": "\xe9", "Windows-1252": "\xe9", "cp1250": "\xe9", "ISO-8859-15": "\xe9", "cp437": "\x82", "macintosh": "\x8e",
+	} {
+		db := openAt(t, "", nil)
+		_, err := db.Load(t.Context(), strings.NewReader("a\tr\t"+text), "WITH (encoding = $1)", name)
+		if got, _ := try(t.Context(), db, "FIND t WHERE r(a, t)"); err != nil || !slices.Equal(got, []string{"é"}) {
+			t.Errorf("%s gave %q, %v", name, got, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -29,6 +30,7 @@ func (c *chunk) cut(n int) []byte {
 
 // chunker cuts a stream into chunks.
 type chunker struct {
+	ctx     context.Context
 	in      io.Reader
 	size    int
 	dialect dialect
@@ -43,7 +45,7 @@ type chunker struct {
 // comes after the whole rows before it.
 func (c *chunker) next(buffer []byte) (chunk, error) {
 	buffer = append(buffer[:0], c.rest...)
-	for size := c.size; ; size *= 2 {
+	for size := c.size; c.ctx.Err() == nil; size *= 2 {
 		buffer = c.fill(buffer, size)
 		end := len(buffer)
 		if c.err != io.EOF { //nolint:errorlint // Readers return io.EOF itself.
@@ -61,6 +63,7 @@ func (c *chunker) next(buffer []byte) (chunk, error) {
 			return chunk{}, errRowTooLong
 		}
 	}
+	return chunk{}, c.ctx.Err()
 }
 
 func (c *chunker) fill(buffer []byte, size int) []byte {

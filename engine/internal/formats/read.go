@@ -102,7 +102,7 @@ func (w *worker) take() (rows chunk, order int, more bool) {
 	case err != nil:
 		err = w.unreadable(err)
 	default:
-		err = cmp.Or(w.ctx.Err(), w.Reserve(int64(cap(rows.text)-cap(w.buffer))))
+		err = w.Reserve(int64(cap(rows.text) - cap(w.buffer)))
 	}
 	if err != nil {
 		w.err, w.errOrder = err, order

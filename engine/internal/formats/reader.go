@@ -32,7 +32,7 @@ type Reader struct {
 func Open(ctx context.Context, in *files.Input, options Options) (*Reader, error) {
 	base, extension, _ := SplitName(in.Name)
 	r := &Reader{ctx: ctx, name: in.Name, base: norm.NFC.String(base), size: in.Size, options: options, meter: &meter{Reader: in}}
-	r.chunks = chunker{size: chunkBytes, line: 1}
+	r.chunks = chunker{ctx: ctx, size: chunkBytes, line: 1}
 	if in.Name == files.StandardInput {
 		r.name, r.base = "stdin", "stdin"
 	}

@@ -2,13 +2,15 @@ package load
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
@@ -78,17 +80,28 @@ func setDelimiter(env *stmt.Env, option query.Option, o *formats.Options) error 
 	return nil
 }
 
+// setEncoding knows Unicode and the encodings of one byte. The tables of the others
+// would slow the start of every process.
 func setEncoding(env *stmt.Env, option query.Option, o *formats.Options) error {
 	name, err := options.Text(env, option)
 	if err != nil {
 		return err
 	}
-	if o.Encoding, err = htmlindex.Get(name); err != nil {
-		return value.Errorf(value.ErrNotFound, option.Items[0].Pos, "unknown encoding %s", query.QuoteNode(name)).
-			WithHint("use a name from the WHATWG Encoding Standard, such as utf-8, utf-16le, latin1, windows-1252 or shift_jis")
+	plain := strings.NewReplacer("-", "", "_", "", " ", "", "ibm code page", "cp", "windows code page", "cp", "windows", "cp").Replace
+	known := map[string]encoding.Encoding{
+		"utf8":    nil, // whose decoder would hide bad bytes
+		"utf16":   unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"utf16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"utf16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"latin1":  charmap.ISO8859_1,
 	}
-	if o.Encoding == unicode.UTF8 { // whose decoder would hide bad bytes
-		o.Encoding = nil
+	for _, e := range charmap.All {
+		known[plain(strings.ToLower(fmt.Sprint(e)))] = e
+	}
+	var found bool
+	if o.Encoding, found = known[plain(strings.ToLower(name))]; !found {
+		return value.Errorf(value.ErrNotFound, option.Items[0].Pos, "unknown encoding %s", query.QuoteNode(name)).
+			WithHint("use utf-16le, utf-16be or an encoding of one byte, such as latin1, windows-1252 or iso-8859-2; iconv converts the others")
 	}
 	return nil
 }
