@@ -28,6 +28,8 @@ type group struct {
 	role  role
 	first int
 	nodes []models.Node
+	// linked says that the rows count the ends of links.
+	linked bool
 }
 
 // selection says which documents and links are trained on. The others still
@@ -220,7 +222,8 @@ func (c *corpus) numberRows(uses []use) {
 		c.rowOf[r] = slices.Repeat([]int32{noRow}, c.graph.Nodes)
 		for t, nodes := range byType {
 			if nodes != nil {
-				c.addGroup(group{typ: models.Type(t), role: r, first: c.rows(), nodes: nodes})
+				linked := c.linkRole[t] == r && slices.ContainsFunc(nodes, func(n models.Node) bool { return uses[n].ends > 0 })
+				c.addGroup(group{typ: models.Type(t), role: r, first: c.rows(), nodes: nodes, linked: linked})
 			}
 		}
 	}
@@ -272,7 +275,7 @@ func (c *corpus) checkNotEmpty() error {
 	}
 }
 
-// defaultTopics grows slowly with the data: 5 for 300 tokens, 21 for 100,000.
+// defaultTopics grows slowly with the data: 7 for 1,000 tokens, 32 for 100,000.
 func (c *corpus) defaultTopics() int {
-	return min(50, max(2, int(1.2*math.Pow(float64(c.size()), 0.25)+0.5)))
+	return min(50, max(2, int(0.7*math.Cbrt(float64(c.size()))+0.5)))
 }

@@ -44,8 +44,8 @@ func interleave(items []uint32, width int) {
 // grid cuts the documents into bands and each vocabulary into as many. Cells
 // that share neither band touch different rows, so they can be sampled at once.
 type grid struct {
-	bands int
-	cells [][]*strip // by document band, then term band
+	bands, tokens int
+	cells         [][]*strip // by document band, then term band
 }
 
 // bandCount depends on the data alone, so that threads cannot change the result.
@@ -81,18 +81,21 @@ func (c *corpus) cutGroups(lengths []int, bands int) []uint8 {
 	return bandOf
 }
 
-func newGrid(ctx context.Context, c *corpus, stride int) (grid, error) {
+// tokenSource calls visit for some tokens, in order of document.
+type tokenSource func(ctx context.Context, visit func(doc, term int32, count int)) error
+
+func newGrid(ctx context.Context, c *corpus, stride int, each tokenSource) (grid, error) {
 	bands := bandCount(c.tokens)
 	bandOf := c.cutGroups(c.lengths, bands)
 	stripOf := func(doc, term int32) int {
 		return (int(bandOf[doc])*bands+int(bandOf[term]))*len(c.groups) + int(c.groupOf[term])
 	}
 	sizes := make([]int, bands*bands*len(c.groups))
-	if err := c.eachToken(ctx, func(doc, term int32, count int) { sizes[stripOf(doc, term)] += count }); err != nil {
+	if err := each(ctx, func(doc, term int32, count int) { sizes[stripOf(doc, term)] += count }); err != nil {
 		return grid{}, err
 	}
 	strips, cells := makeStrips(sizes, len(c.groups))
-	err := c.eachToken(ctx, func(doc, term int32, count int) {
+	err := each(ctx, func(doc, term int32, count int) {
 		s := strips[stripOf(doc, term)]
 		for range count {
 			s.docs = append(s.docs, uint32(doc)*uint32(stride))
@@ -102,7 +105,7 @@ func newGrid(ctx context.Context, c *corpus, stride int) (grid, error) {
 	if err != nil {
 		return grid{}, err
 	}
-	return grid{bands, cells}, interleaveAll(ctx, strips)
+	return grid{bands, sumOf(sizes), cells}, interleaveAll(ctx, strips)
 }
 
 // makeStrips returns the strips of these sizes, which are listed by cell and

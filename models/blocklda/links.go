@@ -101,13 +101,13 @@ func (s *sampler) blocks(side int) []int32 {
 	return blocks
 }
 
-func (s *sampler) sweepLinks(ctx context.Context, set *linkSet, m move) {
-	for side := 0; side < len(set.ends) && set.links != nil; side++ {
+func (s *sampler) sweepLinks(ctx context.Context) {
+	for side := 0; side < 2 && s.fitted.links != nil; side++ {
 		blocks := s.blocks(side)
 		for z := range s.topics {
 			blocks[z*s.stride+z] += s.diagonal
 		}
-		s.sweepSide(ctx, set, side, blocks, m)
+		s.sweepSide(ctx, s.fitted, side, blocks, resample)
 	}
 }
 
@@ -164,12 +164,4 @@ func (s *sampler) observeLinks(ctx context.Context, set *linkSet) {
 		s.sweepSide(ctx, set, targetSide, s.blocks(targetSide), observe)
 		s.sweepSide(ctx, set, sourceSide, s.blocks(sourceSide), observe)
 	}
-}
-
-// startLinks gives the fitted links their first topics.
-func (s *sampler) startLinks(ctx context.Context) {
-	for side := 0; side < 2 && s.fitted.links != nil; side++ {
-		s.sweepSide(ctx, s.fitted, side, make([]int32, s.topics*s.stride), observe)
-	}
-	s.recount()
 }

@@ -88,7 +88,7 @@ func fit(ctx context.Context, g *models.Graph, task models.Task) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	return train(ctx, c, task)
+	return train(ctx, c)
 }
 
 func dataError(message, hint string) error {

@@ -40,7 +40,7 @@ func Perplexity(ctx context.Context, g *models.Graph, task models.Task, split Sp
 	if err != nil {
 		return nil, err
 	}
-	m, err := train(ctx, c, task)
+	m, err := train(ctx, c)
 	if err != nil {
 		return nil, err
 	}

@@ -184,7 +184,7 @@ func (s *sampler) logLikelihood(c *census) float64 {
 	for i := range c.documentEnds {
 		sum -= c.documentEnds[i].logLikelihood(s.alphaLinks[0] * float32(s.topics))
 	}
-	return sum / float64(max(1, s.tokens+2*len(s.fitted.links)))
+	return sum / float64(max(1, s.tokens+s.guide.tokens+2*len(s.fitted.links)))
 }
 
 // learnPriors fits the priors that the user did not give.

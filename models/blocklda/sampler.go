@@ -17,6 +17,7 @@ type sampler struct {
 	priors
 	topics, stride int
 	grid           grid
+	guide          grid // see eachGuide
 	// fitted are the links that the chain samples. guests are held out for
 	// calibration: they take topics from the chain, but do not move it.
 	fitted, guests *linkSet
@@ -31,7 +32,7 @@ type sampler struct {
 	workers []*worker
 }
 
-func newSampler(ctx context.Context, c *corpus, topics int) (s *sampler, err error) {
+func newSampler(ctx context.Context, c *corpus, topics, attempt int) (s *sampler, err error) {
 	s = &sampler{corpus: c, topics: topics, stride: (topics + lanes - 1) / lanes * lanes}
 	threads := min(c.task.Workers(), bandCount(c.size()))
 	if err := s.reserve(threads); err != nil {
@@ -39,12 +40,12 @@ func newSampler(ctx context.Context, c *corpus, topics int) (s *sampler, err err
 	}
 	s.counts = make([]int32, c.rows()*s.stride)
 	s.totals, s.nextTotals = make([]int32, len(c.groups)*s.stride), make([]int32, len(c.groups)*s.stride)
-	s.random = rand.New(rand.NewPCG(c.task.Settings.Seed(), 0))
+	s.random = rand.New(rand.NewPCG(c.task.Settings.Seed(), uint64(attempt)))
 	s.priors = s.initialPriors()
 	for range threads {
 		s.workers = append(s.workers, newWorker(topics, s.stride))
 	}
-	if s.grid, err = newGrid(ctx, c, s.stride); err != nil {
+	if s.grid, err = newGrid(ctx, c, s.stride, c.eachToken); err != nil {
 		return nil, err
 	}
 	isGuest := func(e models.Edge) bool { return c.task.HeldOut != nil && c.task.HeldOut(e) }
@@ -56,7 +57,7 @@ func newSampler(ctx context.Context, c *corpus, topics int) (s *sampler, err err
 }
 
 func (s *sampler) reserve(threads int) error {
-	const bytesPerToken, bytesPerLink, bytesPerCount = 14, 56, 10
+	const bytesPerToken, bytesPerLink, bytesPerCount = 16, 56, 10
 	cells := int64(s.rows()) * int64(s.stride)
 	if cells > math.MaxInt32 {
 		return dataError("there are too many documents and terms for this many topics", "ask for fewer topics, or raise min_count")
@@ -71,18 +72,20 @@ func (s *sampler) reserve(threads int) error {
 func (s *sampler) row(matrix []int32, i int) []int32 { return matrix[i*s.stride:][:s.topics] }
 
 // sweep draws a topic for every token, and then for both ends of every link.
-func (s *sampler) sweep(ctx context.Context, m move) error {
-	s.sweepTokens(ctx, m)
-	s.sweepLinks(ctx, s.fitted, m)
+func (s *sampler) sweep(ctx context.Context) error {
+	s.sweepTokens(ctx, resample)
+	s.sweepLinks(ctx)
 	return ctx.Err()
 }
 
 func (s *sampler) sweepTokens(ctx context.Context, m move) {
-	for r := range s.grid.bands {
-		s.runRound(s.grid.round(r), func(w *worker, st *strip) {
-			w.docCounts, w.alpha = s.counts, s.alpha
-			s.sampleTerms(ctx, w, st, m)
-		})
+	for _, g := range []grid{s.grid, s.guide} {
+		for r := range g.bands {
+			s.runRound(g.round(r), func(w *worker, st *strip) {
+				w.docCounts, w.alpha = s.counts, s.alpha
+				s.sampleTerms(ctx, w, st, m)
+			})
+		}
 	}
 }
 
@@ -132,7 +135,7 @@ func (s *sampler) inParallel(jobs int, run func(w *worker, job int)) {
 // recount makes the counts agree with the topics of the tokens and links.
 func (s *sampler) recount() {
 	clear(s.counts)
-	for _, st := range slices.Concat(s.grid.cells...) {
+	for _, st := range slices.Concat(slices.Concat(s.grid.cells, s.guide.cells)...) {
 		for i, z := range st.topics {
 			s.counts[st.docs[i]+uint32(z)]++
 			s.counts[st.terms[i]+uint32(z)]++

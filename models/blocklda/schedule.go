@@ -20,7 +20,10 @@ const (
 // the chain stays near where it began. It therefore starts hot, with large
 // priors, and cools to the real ones before any sample is taken.
 type schedule struct {
+	// attempts is the number of chains that burn in. The likeliest is sampled.
+	attempts int
 	cooling  int // sweeps
+	learning int // the sweep from which the priors are learned
 	patience int // checks
 	// samples are taken spacing sweeps apart.
 	samples, spacing int
@@ -33,18 +36,22 @@ type schedule struct {
 func (c *corpus) plan(warm bool) schedule {
 	affordable := func(tokens, least, most int) int { return max(least, min(tokens/c.size(), most)) }
 	s := schedule{
-		cooling: affordable(40e6, 60, 300), patience: 3,
+		attempts: affordable(40e3, 1, 4), cooling: affordable(40e6, 60, 300), patience: 3,
 		samples: affordable(8e6, 8, 60), spacing: 5,
 		total: c.task.Settings.Int(sweepsOption),
 	}
 	if warm {
-		s.patience, s.samples, s.total = 1, s.samples/4, (s.total+3)/4
+		s.attempts, s.patience, s.samples, s.total = 1, 1, s.samples/4, (s.total+3)/4
 	}
 	if s.total > 0 {
-		s.cooling, s.samples = s.total*3/5, min(s.samples, 1+s.total/5/s.spacing)
+		s.attempts, s.cooling, s.samples = 1, s.total*3/5, min(s.samples, 1+s.total/5/s.spacing)
 	}
 	if warm {
 		s.cooling = 0
+	}
+	// Links alone, if fitted while hot, ask for priors that keep them so.
+	if s.learning = s.cooling; c.tokens > 0 {
+		s.learning /= 2
 	}
 	s.samples = min(s.samples, math.MaxInt32/c.size())
 	return s
@@ -86,7 +93,7 @@ func (s *sampler) heated(heat float64) priors {
 	return hot
 }
 
-func sumOf(counts []int32) (sum int32) {
+func sumOf[N int | int32](counts []N) (sum N) {
 	for _, count := range counts {
 		sum += count
 	}

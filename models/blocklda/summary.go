@@ -12,14 +12,13 @@ import (
 
 // newModel turns the chain's summed samples into a model, with the topics in order of share.
 func (c *chain) newModel(ctx context.Context, sum *sampleSum) (*Model, error) {
+	order, shares := c.orderTopics(sum)
 	m := &Model{
-		links: c.task.For, bags: c.task.From, topics: c.topics, samples: sum.samples,
+		links: c.task.For, bags: c.task.From, topics: len(order), shares: shares, samples: sum.samples,
 		alpha: float64(c.alpha[0]), alphaLinks: float64(c.alphaLinks[0]), linkWeight: c.task.Settings.Number(linkWeightOption),
 		tokens: c.tokens, linkCount: c.links, minCount: c.minCount, warm: c.warm, trace: c.trace,
 		tables: make([]*table, len(c.groups)),
 	}
-	var order []int
-	order, m.shares = c.orderTopics(sum)
 	degrees, err := c.countDegrees(ctx)
 	if err != nil {
 		return nil, err
@@ -30,7 +29,7 @@ func (c *chain) newModel(ctx context.Context, sum *sampleSum) (*Model, error) {
 	}
 	slices.SortStableFunc(m.tables, func(a, b *table) int { return cmp.Compare(c.precedence(a), c.precedence(b)) })
 	if c.links > 0 {
-		m.blocks, m.symmetric = newRows(c.topics, sum.samples), c.allSymmetric()
+		m.blocks, m.symmetric = newRows(m.topics, sum.samples), c.allSymmetric()
 		for _, old := range order {
 			m.blocks.pack(c.row(sum.blocks, old), order)
 		}
@@ -58,6 +57,7 @@ func (c *corpus) allSymmetric() bool {
 }
 
 // orderTopics returns the sampler's topics in descending order of share, and those shares.
+// Unless the user chose the number of topics, it leaves out those that went unused.
 func (s *sampler) orderTopics(sum *sampleSum) (order []int, shares []float64) {
 	sizes := make([]float64, s.topics)
 	for i, g := range s.groupOf {
@@ -80,7 +80,11 @@ func (s *sampler) orderTopics(sum *sampleSum) (order []int, shares []float64) {
 	order = make([]int, s.topics)
 	floats.ArgsortStable(sizes, order)
 	floats.Scale(-1, sizes)
-	return order, sizes
+	const leastShare = 0.05 // of an equal one
+	for !s.task.Settings.Has(topicsOption) && sizes[len(sizes)-1] < leastShare/float64(s.topics) {
+		sizes = sizes[:len(sizes)-1]
+	}
+	return order[:len(sizes)], normalize(sizes)
 }
 
 // linkDegrees holds, for each row, what rows.degrees does. A link that is not
@@ -109,7 +113,7 @@ func (c *corpus) countDegrees(ctx context.Context) (linkDegrees, error) {
 }
 
 func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order []int, degrees linkDegrees) *table {
-	g, packed := s.groups[group], newRows(s.topics, sum.samples)
+	g, packed := s.groups[group], newRows(len(order), sum.samples)
 	t := &table{
 		typ: g.typ, role: g.role, size: len(g.nodes), prior: float64(s.gamma[group]),
 		linked: degrees.linked[group], rows: func() *rows { return packed },
@@ -128,7 +132,7 @@ func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order
 		packed.degrees = degrees.byRow[g.first:][:len(g.nodes)]
 	}
 	if t.hasTerms() {
-		t.summarize(s.topics)
+		t.summarize(len(order))
 	}
 	return t
 }

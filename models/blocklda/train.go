@@ -17,48 +17,76 @@ type chain struct {
 	warm   bool
 }
 
-func train(ctx context.Context, c *corpus, task models.Task) (*Model, error) {
+func train(ctx context.Context, c *corpus) (*Model, error) {
 	topics := c.defaultTopics()
-	if task.Settings.Has(topicsOption) {
-		topics = task.Settings.Int(topicsOption)
+	if c.task.Settings.Has(topicsOption) {
+		topics = c.task.Settings.Int(topicsOption)
 	}
-	previous, warm := task.Previous.(*Model)
-	if warm = warm && previous.suits(c, topics); warm {
+	previous, _ := c.task.Previous.(*Model)
+	if previous != nil && previous.suits(c, topics) {
 		topics = previous.topics
-	}
-	s, err := newSampler(ctx, c, topics)
-	if err != nil {
-		return nil, err
-	}
-	run := &chain{sampler: s, schedule: c.plan(warm), warm: warm}
-	if warm {
-		s.startFrom(ctx, previous)
 	} else {
-		s.start(ctx)
+		previous = nil
 	}
-	if err := run.burnIn(ctx); err != nil {
-		return nil, err
+	var best *chain
+	for attempt := range c.plan(previous != nil).attempts {
+		next, err := newChain(ctx, c, topics, attempt, previous)
+		if err == nil {
+			err = next.burnIn(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if best == nil || next.likelihood() > best.likelihood() {
+			best = next
+		}
 	}
-	sum, err := run.average(ctx)
+	sum, err := best.average(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return run.newModel(ctx, sum)
+	return best.newModel(ctx, sum)
 }
 
-// start gives every token and link end a topic at random.
-func (s *sampler) start(ctx context.Context) {
-	s.sweepTokens(ctx, observe)
-	s.startLinks(ctx)
+// newChain starts from previous, or at random if that is nil.
+func newChain(ctx context.Context, c *corpus, topics, attempt int, previous *Model) (*chain, error) {
+	s, err := newSampler(ctx, c, topics, attempt)
+	if err != nil {
+		return nil, err
+	}
+	run := &chain{sampler: s, schedule: c.plan(previous != nil), warm: previous != nil}
+	if previous != nil {
+		s.adoptPriors(previous)
+		s.adoptCounts(previous)
+	} else if run.cooling > 0 {
+		err = s.addGuide(ctx)
+	}
+	s.scatter(ctx)
+	return run, err
 }
+
+// scatter gives every token and link end a first topic, drawn from the counts
+// as they are: at random, if those are empty.
+func (s *sampler) scatter(ctx context.Context) {
+	s.sweepTokens(ctx, observe)
+	for side := 0; side < 2 && s.fitted.links != nil; side++ {
+		s.sweepSide(ctx, s.fitted, side, make([]int32, s.topics*s.stride), observe)
+	}
+	s.recount()
+}
+
+func (c *chain) likelihood() float64 { return c.trace[len(c.trace)-1].PerToken }
 
 func (c *chain) burnIn(ctx context.Context) error {
 	for !c.burnedIn() {
 		if err := c.step(ctx); err != nil {
 			return err
 		}
-		if c.sweeps%checkEvery == 0 && c.heatAt(c.sweeps) <= 0.5 {
+		if c.sweeps%checkEvery == 0 && c.sweeps >= c.learning {
 			c.learnPriors(c.census)
+		}
+		if c.sweeps == c.cooling {
+			c.dropGuide()
 		}
 	}
 	return nil
@@ -71,14 +99,14 @@ func (c *chain) burnedIn() bool {
 	last := len(c.trace) - 1
 	earlier := last - c.patience
 	return c.sweeps >= c.cooling+maxSettling ||
-		earlier >= 0 && c.trace[earlier].Sweep >= c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain
+		earlier >= 0 && c.trace[earlier].Sweep > c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain
 }
 
 // step makes one sweep and reports it.
 func (c *chain) step(ctx context.Context) error {
 	cold := c.priors
 	c.priors = c.heated(c.heatAt(c.sweeps))
-	err := c.sweep(ctx, resample)
+	err := c.sweep(ctx)
 	if c.priors = cold; err != nil {
 		return err
 	}
@@ -87,7 +115,7 @@ func (c *chain) step(ctx context.Context) error {
 	}
 	c.task.Report(models.Progress{
 		Done: int64(c.sweeps), Total: int64(c.total),
-		Detail: fmt.Sprintf("sweep %d, log-likelihood %.3f", c.sweeps, c.trace[len(c.trace)-1].PerToken),
+		Detail: fmt.Sprintf("sweep %d, log-likelihood %.3f", c.sweeps, c.likelihood()),
 	})
 	return nil
 }

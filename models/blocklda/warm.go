@@ -1,7 +1,6 @@
 package blocklda
 
 import (
-	"context"
 	"math"
 
 	"github.com/kgdb/kgdb/models"
@@ -11,14 +10,6 @@ import (
 // asked for, and it was trained on at least half as much.
 func (m *Model) suits(c *corpus, topics int) bool {
 	return (m.topics == topics || !c.task.Settings.Has(topicsOption)) && 2*(m.tokens+2*m.linkCount) >= c.size()
-}
-
-// startFrom draws every token's first topic from m, and takes up its priors.
-func (s *sampler) startFrom(ctx context.Context, m *Model) {
-	s.adoptPriors(m)
-	s.adoptCounts(m)
-	s.sweepTokens(ctx, observe)
-	s.startLinks(ctx)
 }
 
 func (s *sampler) adoptPriors(m *Model) {

@@ -5,14 +5,12 @@ import (
 	"math/rand/v2"
 )
 
-// move says what a draw does to the counts: how much a token takes from its
-// old topic, and how much it adds to its new one.
-type move struct{ leave, enter int32 }
+// move is how much a token takes from the counts of its old topic, and adds to those of its new one.
+type move int32
 
-var (
-	resample = move{1, 1} // a Gibbs step
-	arrive   = move{0, 1} // for tokens that are not counted yet
-	observe  = move{0, 0} // draws from the counts as they are
+const (
+	observe  move = 0 // draws from the counts as they are
+	resample move = 1 // a Gibbs step
 )
 
 // worker is one goroutine's scratch space.
@@ -44,13 +42,13 @@ func (w *worker) sample(ctx context.Context, s *strip, m move) {
 		}
 		topics := s.topics[at:min(at+width, len(s.topics))]
 		w.docs, w.terms, w.size = s.docs[at:], s.terms[at:], len(topics)
-		w.count(topics, -m.leave)
+		w.count(topics, -int32(m))
 		w.fillRandom()
 		draw(&w.batch)
 		for i := range topics {
 			topics[i] = uint16(w.drawn[i%batchSize])
 		}
-		w.count(topics, m.enter)
+		w.count(topics, int32(m))
 	}
 }
 

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/kgdb/kgdb/bench/internal/harness"
+)
+
+// runMallet times train-topics alone, on documents that were imported beforehand.
+func runMallet(c corpus, topics int) (result, error) {
+	mallet, err := harness.Peer("mallet", "conda install -c conda-forge mallet")
+	if err != nil {
+		return result{}, err
+	}
+	imported := c.text + ".mallet"
+	_, err = harness.Run(exec.Command(mallet, "import-file", "--input", c.text, "--output", imported, "--keep-sequence", "--preserve-case",
+		"--line-regex", "^(.*)$", "--name", "0", "--label", "0", "--data", "1", "--token-regex", `\S+`))
+	if err != nil {
+		return result{}, err
+	}
+	// MALLET's alpha is the sum over the topics.
+	flags := fmt.Sprintf("--num-topics %d --num-iterations %d --alpha %v --beta %v --num-threads %d --optimize-interval 0 --show-topics-interval 0 --random-seed 1",
+		topics, sweeps, alpha*float64(topics), gamma, threads)
+	usage, err := harness.Run(exec.Command(mallet, append([]string{"train-topics", "--input", imported}, strings.Fields(flags)...)...))
+	if err != nil {
+		return result{}, err
+	}
+	r := result{took: usage.Wall, peak: harness.Bytes(usage.Peak)}
+	_, last, _ := strings.Cut(usage.Stderr, fmt.Sprintf("<%d> LL/token:", sweeps))
+	_, err = fmt.Sscan(last, &r.likelihood)
+	return r, err
+}
+
+// runTomotopy takes the time that the command reports, which leaves out reading the documents.
+func (s *suite) runTomotopy(c corpus, topics int) (r result, err error) {
+	command := append(strings.Fields(s.tomotopy), c.text)
+	command = append(command, strings.Fields(fmt.Sprint(topics, sweeps, alpha, gamma, threads))...)
+	usage, err := harness.Run(exec.Command(command[0], command[1:]...))
+	if err != nil {
+		return r, err
+	}
+	var seconds float64
+	_, err = fmt.Sscan(usage.Stdout, &seconds, &r.likelihood)
+	r.took = time.Duration(seconds * float64(time.Second))
+	return r, err
+}

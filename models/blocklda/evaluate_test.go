@@ -1,0 +1,54 @@
+package blocklda
+
+import (
+	"math"
+	"testing"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+func TestPerplexityNearsThatOfThePlantedModel(t *testing.T) {
+	w := newWorld(4)
+	entities, words, documents := w.add(entityType, 20), w.add(wordType, 30), w.add(documentType, 100)
+	w.fill(documents, wordRelation, words, 30, 0)
+	w.link(entities, 10, 1, 0)
+	g := w.graph()
+	// A planted topic has 30 words, and a planted block 20 × 20 pairs.
+	for topics, want := range map[float64][]float64{4: {4 * 20 * 20, 30}, 1: {80 * 80, 120}} {
+		parts, err := Perplexity(t.Context(), g, newTask(theLinks, theWords, options{"topics": topics}), Split{0.2, 1, 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, part := range parts {
+			if ratio := part.Perplexity / want[i]; ratio < 0.99 || ratio > 1.25 {
+				t.Errorf("%v topics: part %d has perplexity %.0f, want a little over %.0f", topics, i, part.Perplexity, want[i])
+			}
+		}
+	}
+}
+
+func TestCategoriesAreScoredWithoutBeingTrainedOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		categoryOf func(*world, models.Node) int
+		want       float64
+	}{
+		"planted":   {(*world).topicOf, 1},
+		"unrelated": {func(w *world, _ models.Node) int { return w.IntN(w.topics) }, 0.25},
+	} {
+		w, entities, _, _ := jointWorld(4, 40, 0)
+		categories := w.add(categoryType, 1)
+		for _, n := range entities {
+			w.counts[models.Edge{Source: n, Relation: categoryRelation, Target: categories[c.categoryOf(w, n)]}] = 50
+		}
+		task := newTask(theLinks, []models.Relation{wordRelation, mentionRelation, categoryRelation}, options{"topics": 4})
+		scores, err := Categories(t.Context(), w.graph(), task, categoryRelation, 0.3)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, want := range []float64{c.want, 0.25, 0.25} {
+			if math.Abs(scores[i].F1-want) > 0.08 {
+				t.Errorf("%s categories: %s has F1 %.3f, want about %v", name, scores[i].Name, scores[i].F1, want)
+			}
+		}
+	}
+}

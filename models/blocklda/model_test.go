@@ -1,0 +1,225 @@
+package blocklda
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+func TestThreadsDoNotChangeTheModel(t *testing.T) {
+	w, _, _, _ := jointWorld(6, 500, 0)
+	g := w.graph(linkRelation)
+	encoded := func(threads int, seed float64) []byte {
+		task := newTask(theLinks, bothBags, options{"topics": 9, "sweeps": 12, "link_weight": 100, "seed": seed})
+		task.Threads = threads
+		return models.Encode(mustFit(t, g, task), nil)
+	}
+	one := encoded(1, 1)
+	if !bytes.Equal(one, encoded(4, 1)) {
+		t.Error("four threads give another model than one")
+	}
+	if bytes.Equal(one, encoded(1, 2)) {
+		t.Error("another seed gives the same model")
+	}
+}
+
+// askEverything fails if an answer about any node is not a number.
+func askEverything(t *testing.T, m *Model, g *models.Graph) {
+	t.Helper()
+	m.Describe()
+	numbers := slices.Concat(slices.Concat(m.Blocks()...), m.Shares())
+	addTerms := func(terms []models.Term) {
+		for _, term := range terms {
+			numbers = append(numbers, term.Value)
+		}
+	}
+	for _, member := range m.Linked() {
+		numbers = append(numbers, member.Probability)
+	}
+	for _, typ := range m.TermTypes() {
+		addTerms(m.Terms(m.topics-1, typ, 2*leadersKept))
+	}
+	for n := range models.Node(min(g.Nodes, 8)) {
+		similar, _ := m.Similar(t.Context(), g, n)
+		addTerms(similar)
+		numbers = slices.Concat(numbers, m.Mixture(g, n), m.Infer(g, []models.Term{{Node: n, Value: 2}}))
+		if s, err := m.Scorer(g, linkRelation.Forward()); err == nil {
+			scores := s.Score(models.Question{Source: n, Hidden: g.Row(n).Neighbours(linkRelation.Forward())})
+			for i, target := range scores.Nodes {
+				numbers = append(numbers, float64(scores.Raw[i]), s.(models.Explainer).Explain(target, true)[0].Value)
+			}
+		}
+	}
+	if floats.HasNaN(numbers) || math.IsInf(floats.Sum(numbers), 0) {
+		t.Errorf("an answer is not a number: %v", numbers)
+	}
+}
+
+func TestDegenerateTasksGiveSoundModels(t *testing.T) {
+	tasks := []models.Task{
+		newTask(theLinks, nil, nil),
+		newTask(nil, theWords, nil),
+		newTask(theLinks, bothBags, options{"topics": 1}),
+		newTask(theLinks, bothBags, options{"topics": 200, "sweeps": 30}),
+		newTask(theLinks, bothBags, options{"sweeps": 1}),
+		newTask(theLinks, bothBags, options{"min_count": 1000}),
+		newTask(theLinks, bothBags, options{"link_weight": 0.001}),
+		newTask(theLinks, theLinks, nil),
+		newTask(theLinks, bothBags, options{"alpha": minPrior, "alpha_links": minPrior, "gamma": minPrior}),
+		newTask(theLinks, bothBags, options{"alpha": maxPrior, "alpha_links": maxPrior, "gamma": maxPrior}),
+	}
+	for _, g := range tinyCorpora() {
+		for _, task := range tasks {
+			m := mustDecode(t, models.Encode(mustFit(t, g, task), nil), nil)
+			if askEverything(t, m, g); math.Abs(floats.Sum(m.Shares())-1) > 1e-9 {
+				t.Errorf("%v: the shares are %v", task.Settings, m.Shares())
+			}
+		}
+	}
+}
+
+func TestImpossibleTasksAreRefused(t *testing.T) {
+	types := []models.Type{documentType, wordType}
+	weighing := func(weight float32) *models.Graph {
+		return models.FromEdges([]models.Edge{{Source: 0, Relation: wordRelation, Target: 1, Weight: weight}}, types)
+	}
+	errNoMemory := errors.New("no memory")
+	poor := newTask(nil, theWords, nil)
+	poor.OnReserve = func(bytes int64) error { return map[bool]error{true: errNoMemory}[bytes > 1e6] }
+	for _, c := range []struct {
+		graph *models.Graph
+		task  models.Task
+		want  string
+	}{
+		{weighing(1), newTask(nil, nil, nil), "needs links, bags or both"},
+		{weighing(1), newTask(theLinks, nil, nil), "no links or documents"},
+		{weighing(4), newTask(nil, theWords, options{"min_count": 5}), "no word occurs 5 times"},
+		{weighing(math.MaxFloat32), newTask(nil, theWords, nil), "the weights count over"},
+		{weighing(math.MaxFloat32), newTask(theWords, nil, nil), "the weights count over"},
+		{weighing(1e9), poor, "no memory"},
+	} {
+		if _, err := (Method{}).Train(t.Context(), c.graph, c.task); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got the error %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestCancellationEndsTraining(t *testing.T) {
+	w, _, _, _ := jointWorld(3, 10, 0)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	task, reports := newTask(theLinks, bothBags, options{"sweeps": 1e6}), 0
+	task.OnProgress = func(models.Progress) {
+		reports++
+		cancel()
+	}
+	if _, err := (Method{}).Train(ctx, w.graph(), task); !errors.Is(err, context.Canceled) || reports != 1 {
+		t.Errorf("training ended with %v after %d sweeps", err, reports)
+	}
+}
+
+func mustDecode(t *testing.T, data []byte, ids *models.Numbering) *Model {
+	t.Helper()
+	m, err := Method{}.Decode(models.NewDecoder(data, ids))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.(*Model)
+}
+
+func TestAnswersSurviveRenumbering(t *testing.T) {
+	w, _, _, _ := jointWorld(3, 10, 1)
+	g := w.graph()
+	m := mustFit(t, g, newTask(theLinks, bothBags, options{"sweeps": 20}))
+	ids := &models.Numbering{Relations: []models.Relation{2, 0, 1}, Types: []models.Type{0, 3, 1, 2}}
+	for n := range g.Nodes {
+		ids.Nodes = append(ids.Nodes, models.Node(g.Nodes-1-n))
+	}
+	decoded, renumbered := mustDecode(t, models.Encode(m, ids), nil), models.Read(g.Renumbered(ids))
+	for n, id := range ids.Nodes {
+		if got, want := decoded.Mixture(renumbered, id), m.Mixture(g, models.Node(n)); !floats.EqualApprox(got, want, 1e-3) {
+			t.Fatalf("node %d has the mixture %v, want %v", n, got, want)
+		}
+	}
+	if !bytes.Equal(models.Encode(decoded, ids.Inverse()), models.Encode(m, nil)) {
+		t.Error("the model changes when it is decoded and encoded again")
+	}
+}
+
+func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
+	w, _, _, _ := jointWorld(4, 20, 0)
+	m := mustFit(t, w.graph(), newTask(nil, theWords, options{"topics": 2, "sweeps": 20, "gamma": minPrior, "min_count": 1}))
+	all, total := m.Terms(0, wordType, math.MaxInt/2), 0.0
+	for _, term := range all {
+		total += term.Value
+	}
+	if math.Abs(total-1) > 1e-3 || len(all) <= leadersKept+2 {
+		t.Fatalf("the %d terms have probability %v in all", len(all), total)
+	}
+	for _, limit := range []int{0, 1, leadersKept, leadersKept + 2} {
+		if got := m.Terms(0, wordType, limit); !slices.Equal(got, all[:limit]) {
+			t.Errorf("the top %d terms are %v, want %v", limit, got, all[:limit])
+		}
+	}
+}
+
+func TestNewNodesAreFoldedIn(t *testing.T) {
+	w, entities, words, documents := jointWorld(4, 30, 1)
+	m := mustFit(t, w.graph(), newTask(theLinks, bothBags, options{"topics": 4}))
+	found, _ := w.recovered(m, w.graph(), entities)
+	written, linked, mentioned, alone := w.add(documentType, 1), w.add(entityType, 1), w.add(entityType, 1), w.add(entityType, 1)
+	w.fill(written, wordRelation, words, 5, 0)
+	w.fill(documents[:4], mentionRelation, mentioned, 1, 0)
+	for _, n := range linked {
+		for range 3 {
+			w.counts[models.Edge{Source: n, Relation: linkRelation, Target: w.pick(entities, w.topicOf(n)+1, 0)}] = 1
+		}
+	}
+	g := w.graph()
+	for _, n := range slices.Concat(written, linked, mentioned) {
+		if mixture := m.Mixture(g, n); floats.MaxIdx(mixture) != found[w.topicOf(n)] {
+			t.Errorf("node %d has the mixture %.2f, want topic %d", n, mixture, found[w.topicOf(n)])
+		}
+	}
+	if mixture := m.Mixture(g, alone[0]); mixture != nil {
+		t.Errorf("a node without edges has the mixture %v", mixture)
+	}
+}
+
+func TestRefreshStartsFromThePreviousModel(t *testing.T) {
+	w, entities, words, documents := jointWorld(6, 40, 1)
+	task := newTask(theLinks, bothBags, options{"topics": 6})
+	first := mustFit(t, w.graph(), task)
+	added := w.add(documentType, 10)
+	w.fill(added, wordRelation, words, 15, 0.2)
+	task.Previous = first
+	g := w.graph()
+	second := mustFit(t, g, task)
+	sweeps := func(m *Model) int { return m.trace[len(m.trace)-1].Sweep }
+	found, accuracy := w.recovered(second, g, slices.Concat(entities, documents, added))
+	if 4*sweeps(second) > sweeps(first) || accuracy < 0.98 {
+		t.Fatalf("%d sweeps after %d put %.2f of the nodes in their planted topic", sweeps(second), sweeps(first), accuracy)
+	}
+	checkBlocks(t, second, found, 1)
+}
+
+func FuzzDecode(f *testing.F) {
+	corpora := tinyCorpora()
+	for _, g := range corpora {
+		f.Add(models.Encode(mustFit(f, g, tinyTask()), nil))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if m, err := (Method{}).Decode(models.NewDecoder(data, nil)); err == nil {
+			askEverything(t, m.(*Model), corpora["links between terms"])
+			mustDecode(t, models.Encode(m, nil), nil)
+		}
+	})
+}
