@@ -1,6 +1,9 @@
 package models
 
-import "sync/atomic"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 const rowsPerPage = 256
 
@@ -24,12 +27,13 @@ func (c *RowCache) Bytes() int64 { return c.bytes.Load() }
 // Lazy returns a graph that reads each row on first use, so that a query
 // costs what it touches and not the size of the graph.
 func Lazy(schema Schema, source Source, cache *RowCache) *Graph {
-	return &Graph{Schema: schema, lazy: &lazyRows{source, cache}}
+	return &Graph{Schema: schema, lazy: &lazyRows{source: source, cache: cache}}
 }
 
 type lazyRows struct {
-	source Source
-	cache  *RowCache
+	source  Source
+	cache   *RowCache
+	scratch RowWriter
 }
 
 func (l *lazyRows) row(n Node) Row {
@@ -40,11 +44,17 @@ func (l *lazyRows) row(n Node) Row {
 	slot := &page.Load()[n%rowsPerPage]
 	a := slot.Load()
 	if a == nil {
-		var w RowWriter
-		l.source.ReadRow(n, &w)
-		a = &w.arrays
+		a = l.read(n)
 		slot.Store(a)
 		l.cache.bytes.Add(int64(80 + runBytes*cap(a.runs) + 4*(cap(a.nodes)+cap(a.weights))))
 	}
 	return Row{a.runs, a}
+}
+
+// read grows the scratch arrays, so that what the cache keeps is of exact size.
+func (l *lazyRows) read(n Node) *arrays {
+	w := &l.scratch
+	w.arrays = arrays{runs: w.runs[:0], nodes: w.nodes[:0]}
+	l.source.ReadRow(n, w)
+	return &arrays{slices.Clone(w.runs), slices.Clone(w.nodes), w.weights}
 }
