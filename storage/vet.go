@@ -20,9 +20,10 @@ type vetter struct {
 	file     *os.File
 	pages    uint64
 	freelist uint64
-	blocks   uint64   // the root of the blocks' bucket; 0 if that has no page of its own
-	claimed  []uint64 // a bit for each page
-	buffers  []page   // one for each depth
+	blocks   uint64     // the root of the blocks' bucket; 0 if that has no page of its own
+	claimed  []uint64   // a bit for each page
+	buffers  []page     // one for each depth
+	keys     [][]uint64 // likewise
 }
 
 // selection says which of a bucket's pages to vet.
@@ -176,6 +177,7 @@ func (v *vetter) walk(root uint64, which selection) {
 func (v *vetter) buffer(depth int) page {
 	if depth == len(v.buffers) {
 		v.buffers = append(v.buffers, make(page, pageSize))
+		v.keys = append(v.keys, make([]uint64, pageSize/(elementSize+keySize)+1))
 	}
 	return v.buffers[depth]
 }
@@ -194,8 +196,7 @@ func (w *pageWalk) visit(id uint64, depth int, low, high uint64) {
 	if w.leafDepth < 0 && isLeaf {
 		w.leafDepth = depth
 	}
-	var buffer [pageSize / (elementSize + keySize)]uint64
-	keys := p.keys(buffer[:0], low, high)
+	keys := p.keys(w.keys[depth][:0], low, high)
 	if keys == nil || depth > 0 && keys[0] != low || isLeaf != (depth == w.leafDepth) {
 		badPage(id)
 	}
