@@ -15,20 +15,30 @@ func (d *draft) detachUnwanted() {
 		if variablesOf(part)&^d.bound&d.wanted != 0 {
 			continue
 		}
-		g := anyWay
 		if d.goal == allWays {
-			g = allWays
-		}
-		if g == allWays && len(part) == 1 && d.isWholeRelation(part[0]) {
-			d.add(&storedCount{reader: reader{relation: part[0].link.relation}}, "stored count", 1, 0, part...)
+			d.addCount(part)
 			continue
 		}
-		inner := d.subdraft(part, g)
-		if inner.advance(); d.paysToShare(inner, part) {
-			d.addParallel(inner, part)
-		} else {
-			d.addSubplan(inner, part...)
-		}
+		inner := d.subdraft(part, anyWay)
+		inner.advance()
+		d.addSubplan(inner, part...)
+	}
+}
+
+func (d *draft) addCount(part []*clause) {
+	if len(part) == 1 && d.isWholeRelation(part[0]) {
+		d.add(&storedCount{reader: reader{relation: part[0].link.relation}}, "stored count", 1, 0, part...)
+		return
+	}
+	if arms := d.starOf(part); arms != nil {
+		d.add(&starCount{arms: arms}, "count by degrees", 1, 0, part...)
+		return
+	}
+	inner := d.subdraft(part, allWays)
+	if inner.advance(); d.paysToShare(inner, part) {
+		d.addParallel(inner, part)
+	} else {
+		d.addSubplan(inner, part...)
 	}
 }
 
@@ -106,7 +116,7 @@ func (d *draft) paysToShare(inner *draft, part []*clause) bool {
 			return false
 		}
 	}
-	return inner.goal == allWays && d.bound == 0 && d.m.env.Threads > 1 && inner.cost > max(parallelCost, edges/readCost)
+	return d.bound == 0 && d.m.env.Threads > 1 && inner.cost > max(parallelCost, edges/readCost)
 }
 
 func (d *draft) addParallel(inner *draft, part []*clause) {

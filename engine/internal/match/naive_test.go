@@ -2,6 +2,7 @@ package match_test
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -122,6 +123,15 @@ func (w *world) matchEdges(b binding, relation, source, target, weight string, t
 			b.with(then, relation, e.relation, source, e.source, target, e.target, weight, numberText(w.weights[e.stored()]))
 		}
 	}
+}
+
+// count counts the matches of atoms, each a relation, a source and a target.
+func (w *world) count(b binding, atoms [][3]string) (total int) {
+	if len(atoms) == 0 {
+		return 1
+	}
+	w.matchEdges(b, atoms[0][0], atoms[0][1], atoms[0][2], fmt.Sprint("_", len(atoms)), func() { total += w.count(b, atoms[1:]) })
+	return total
 }
 
 func numberText(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }

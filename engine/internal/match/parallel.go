@@ -96,20 +96,22 @@ func loadTogether(m *machine, readers []*reader) {
 	}
 	var group errgroup.Group
 	group.SetLimit(m.env.Threads)
-	snapshot := &sharedSnapshot{env: m.env, tx: m.tx, version: m.tx.Version(), dirty: m.tx.Dirty()}
+	snapshot := shareSnapshot(m)
 	for k, users := range alike {
 		group.Go(func() error {
-			arrays, err := snapshot.adjacency(k.RelationID, k.Direction)
-			for _, r := range users {
-				r.ready, r.id, r.arrays = true, k.RelationID, arrays
-			}
-			return err
+			return snapshot.read(func(worker *machine) {
+				arrays, err := worker.tx.Adjacency(m.env.Ctx, k.RelationID, k.Direction, m.env.Reserve)
+				must(err)
+				for _, r := range users {
+					r.ready, r.id, r.arrays = true, k.RelationID, arrays
+				}
+			})
 		})
 	}
 	must(group.Wait())
 }
 
-// sharedSnapshot lets goroutines build the arrays of tx's graph. A transaction
+// sharedSnapshot lets goroutines read the graph that tx sees. A transaction
 // serves one at a time, so each begins its own while that shows the same graph.
 type sharedSnapshot struct {
 	env     *stmt.Env
@@ -119,10 +121,14 @@ type sharedSnapshot struct {
 	tx      *storage.Tx
 }
 
-func (s *sharedSnapshot) adjacency(r storage.RelationID, d storage.Direction) (*storage.Adjacency, error) {
+func shareSnapshot(m *machine) *sharedSnapshot {
+	return &sharedSnapshot{env: m.env, tx: m.tx, version: m.tx.Version(), dirty: m.tx.Dirty()}
+}
+
+func (s *sharedSnapshot) read(fn func(*machine)) error {
 	tx, err := s.env.Store.Begin(s.env.Ctx, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer tx.Rollback()
 	if s.dirty || tx.Version() != s.version {
@@ -130,5 +136,9 @@ func (s *sharedSnapshot) adjacency(r storage.RelationID, d storage.Direction) (*
 		defer s.turn.Unlock()
 		tx = s.tx
 	}
-	return tx.Adjacency(s.env.Ctx, r, d, s.env.Reserve)
+	return storage.Guard(func() (err error) {
+		defer catch(&err)
+		fn(&machine{env: s.env, tx: tx})
+		return nil
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -41,7 +42,9 @@ func TestRandomStatementsOnGraphsWithHubs(t *testing.T) {
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			newTrial(t, seed, 3000, 9000).run(75*seeds, 100_000)
+			r := newTrial(t, seed, 3000, 9000)
+			r.countShapes()
+			r.run(75*seeds, 100_000)
 		})
 	}
 }
@@ -147,6 +150,25 @@ func (r *trial) find() {
 		for range 2 { // the second run reuses the plan
 			r.expect(text, slices.SortedFunc(slices.Values(r.query(text)), compareRows), want)
 		}
+	}
+}
+
+// countShapes counts the patterns that have ways of their own: stars, and a cycle on all cores.
+func (r *trial) countShapes() {
+	for step, atoms := range map[string][][3]string{
+		"count by degrees":  {{"p", "?a", "?b"}, {symmetric, "?c", "?b"}},
+		"count in parallel": {{"p", "?a", "?b"}, {symmetric, "?b", "?c"}, {"q", "?c", "?a"}},
+	} {
+		var conditions []string
+		for _, a := range atoms {
+			conditions = append(conditions, fmt.Sprintf("%s(%s, %s)", a[0], a[1], a[2]))
+		}
+		text := "FIND count(*) WHERE " + strings.Join(conditions, ", ")
+		if plan := r.query("EXPLAIN " + text); plan[0][0] != step {
+			r.t.Errorf("%s: the plan starts with %q, want %q", text, plan[0][0], step)
+		}
+		r.effort = math.MaxInt
+		r.expect(text, r.query(text), [][]string{{fmt.Sprint(r.count(binding{}, atoms))}})
 	}
 }
 
