@@ -40,7 +40,7 @@ func TestRandomEdgesScoreAtChance(t *testing.T) {
 	db := open(t, nil)
 	loadRandomEdges(t, db, nodes, 1600)
 	chance := (math.Log(nodes) + 0.577) / nodes
-	for _, method := range []string{"PRA WITH (effort = 0.2", "RWR WITH (trained = false"} {
+	for _, method := range []string{"PRA WITH (effort = 0.1", "RWR WITH (trained = false, restart = 0.7"} {
 		name, with, _ := strings.Cut(method, " ")
 		if mrr := numbersIn(t, db, 2, fmt.Sprintf("EVALUATE %s FOR r0 %s, holdout = 0.3)", name, with))[0]; mrr > 1.6*chance || mrr < chance/2 {
 			t.Errorf("%s has MRR %.4f where chance is %.4f", name, mrr, chance)

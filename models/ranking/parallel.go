@@ -2,32 +2,16 @@ package ranking
 
 import (
 	"context"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kgdb/kgdb/models"
 )
 
-// inParallel does jobs 0 to count-1, starting them in order, until one fails.
+// inParallel is models.InParallel with reports of progress.
 func inParallel(ctx context.Context, rt models.Runtime, detail string, count int, job func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(rt.Workers(), count) {
-		group.Go(func() error {
-			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				rt.Report(models.Progress{Done: i, Total: int64(count), Detail: detail})
-				if err := job(ctx, int(i)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return models.InParallel(ctx, rt.Workers(), count, func(ctx context.Context, _, i int) error {
+		rt.Report(models.Progress{Done: int64(i), Total: int64(count), Detail: detail})
+		return job(ctx, i)
+	})
 }
 
 // Job is what a computation over a whole graph works with.

@@ -9,7 +9,8 @@ import (
 	"github.com/kgdb/kgdb/models/walk"
 )
 
-// epsilon bounds the cost of a question to a few milliseconds.
+// epsilon bounds the cost of a question to some milliseconds. A coarser one is
+// faster but ranks worse, as walkers stop short of large nodes.
 const epsilon = 1e-5
 
 type scorer struct {

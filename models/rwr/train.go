@@ -2,12 +2,10 @@ package rwr
 
 import (
 	"context"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -41,16 +39,11 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 		return nil, err
 	}
 	t := trainer{m, g, task, task.Clock(g)}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(task.Workers())
-	var done atomic.Int64
-	for step, target := range m.targets {
-		group.Go(func() error {
-			task.Report(models.Progress{Done: done.Add(1) - 1, Total: int64(len(m.targets))})
-			return t.fit(ctx, step, target)
-		})
-	}
-	return m, group.Wait()
+	steps := slices.Sorted(maps.Keys(m.targets))
+	return m, models.InParallel(ctx, task.Workers(), len(steps), func(ctx context.Context, _, i int) error {
+		task.Report(models.Progress{Done: int64(i), Total: int64(len(steps))})
+		return t.fit(ctx, steps[i], m.targets[steps[i]])
+	})
 }
 
 func (m *model) addTargets(g *models.Graph, task models.Task) error {
@@ -78,9 +71,6 @@ type trainer struct {
 
 // fit minimises the cross-entropy of hidden answers among the candidates, by Adagrad.
 func (t trainer) fit(ctx context.Context, step models.Step, target *target) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	var questions []models.Question
 	questions, target.types = t.survey(step)
 	if !t.task.Settings.Bool(trained) {

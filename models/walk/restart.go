@@ -1,8 +1,10 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -28,6 +30,8 @@ type RestartWalker struct {
 	fans   []Fan
 	pushes []push
 	work   int
+	// inOrder reads rows by ascending id, which pays on a large graph.
+	inOrder bool
 }
 
 type visit struct {
@@ -92,6 +96,9 @@ func (w *RestartWalker) Settle(ctx context.Context, epsilon float64) error {
 	var round []uint32
 	for len(w.queue) > 0 {
 		round, w.queue = w.queue, round[:0]
+		if w.inOrder {
+			slices.SortFunc(round, func(a, b uint32) int { return cmp.Compare(w.visits[a].node, w.visits[b].node) })
+		}
 		for _, at := range round {
 			if err := ctx.Err(); err != nil {
 				return err

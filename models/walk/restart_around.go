@@ -20,18 +20,34 @@ type Spread struct {
 // With epsilon 0 it is as exact as about a tenth of a second allows, which on a
 // small graph is all but exact.
 func Around(ctx context.Context, g *models.Graph, seeds []models.Node, restart, epsilon float64) (Spread, error) {
-	const coarsest, finest, workBudget = 1e-3, 1e-12, 1_200_000
-	w := RestartWalker{Restart: restart}
+	const coarsest, finest, workBudget = 1e-3, 1e-12, 600_000
+	w := RestartWalker{Restart: restart, inOrder: true}
 	w.BeginAt(g, seeds)
-	if epsilon > 0 {
-		err := w.Settle(ctx, epsilon)
-		return w.spread(epsilon), err
-	}
-	for epsilon = coarsest; ; epsilon /= 2 {
-		if err := w.Settle(ctx, epsilon); err != nil || w.work > workBudget || epsilon < finest {
-			return w.spread(epsilon), err
+	// Going down by halves lets residuals gather before they are pushed.
+	for reached := coarsest; ; reached = max(reached/2, epsilon) {
+		if err := w.Settle(ctx, reached); err != nil {
+			return Spread{}, err
+		}
+		if reached <= max(epsilon, finest) || epsilon == 0 && w.work > workBudget {
+			err := w.polish(ctx)
+			return w.spread(reached), err
 		}
 	}
+}
+
+// polish pushes once more from the small rows that have been read anyway. A
+// push can only bring a probability nearer the truth.
+func (w *RestartWalker) polish(ctx context.Context) error {
+	const smallRow = 64
+	for at := range w.visits {
+		if degree := w.visits[at].degree; degree > 0 && degree <= smallRow {
+			w.push(uint32(at), 0)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spread shares out what is still on its way by degree, as a walk that had
