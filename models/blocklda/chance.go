@@ -1,8 +1,6 @@
 package blocklda
 
 import (
-	"math/rand/v2"
-
 	"github.com/kgdb/kgdb/models"
 )
 
@@ -17,12 +15,23 @@ const (
 	halfStream
 )
 
+// splitMix is the generator of Steele, Lea and Flood (2014). The standard
+// library's would take a fifth of the time of a draw.
+type splitMix uint64
+
+func (s *splitMix) next() uint64 {
+	*s += 0x9e3779b97f4a7c15
+	x := uint64(*s)
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
 // chance returns a number in [0, 1) that depends on its arguments alone.
 func chance(seed uint64, s stream, key uint64) float64 {
-	var source rand.PCG
-	source.Seed(key, seed<<8|uint64(s))
-	source.Seed(source.Uint64(), source.Uint64())
-	return float64(source.Uint64()>>11) * 0x1p-53
+	source := splitMix(seed<<8 | uint64(s))
+	source = splitMix(source.next() ^ key)
+	return float64(source.next()>>11) * 0x1p-53
 }
 
 func edgeChance(seed uint64, s stream, e models.Edge) float64 {

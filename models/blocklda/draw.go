@@ -27,7 +27,7 @@ type batch struct {
 	lastTopic             uint32
 
 	// docs and terms hold where each token's rows start. The batch is the first
-	// size of them; the next size, which must be there, are prefetched.
+	// size of them; the assembly reads up to batchSize more, to prefetch their rows.
 	docs, terms []uint32
 	size        int
 	random      [batchSize]uint32

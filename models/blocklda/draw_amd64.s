@@ -29,55 +29,83 @@ invert:
 	CMPQ      SI, CX
 	JB        invert
 
-	// For each token, running sums by lane of (doc + alpha) * inverse * (term + gamma)
-	MOVQ         72(AX), DX
-	MOVQ         232(AX), BX
-	MOVQ         256(AX), SI
+	// Running sums by lane of (doc + alpha) * inverse * (term + gamma)
 	VBROADCASTSS 96(AX), Y0
-	XORQ         DI, DI
+	XORQ         DX, DX
 
-token:
-	MOVQ  160(AX), R8
-	ADDQ  DI, R8
-	MOVQ  112(AX), R9
-	MOVL  (R9)(DI*4), R9
-	MOVQ  (AX), R10
+pair:
+	LEAQ  (DX), BX
+	IMULQ 56(AX), BX
+	MOVQ  256(AX), SI
+	LEAQ  (SI)(BX*4), BX
+	MOVQ  160(AX), SI
+	ADDQ  DX, SI
+	MOVQ  136(AX), DI
+	MOVL  (DI)(SI*4), SI
+	MOVQ  24(AX), DI
+	LEAQ  (DI)(SI*4), SI
+	MOVQ  112(AX), DI
+	MOVL  (DI)(DX*4), DI
+	MOVQ  (AX), R8
+	LEAQ  (R8)(DI*4), DI
+	MOVQ  136(AX), R8
+	MOVL  (R8)(DX*4), R8
+	MOVQ  24(AX), R9
+	LEAQ  (R9)(R8*4), R8
+	VPXOR Y1, Y1, Y1
+	LEAQ  1(DX), R9
+	IMULQ 56(AX), R9
+	MOVQ  256(AX), R10
 	LEAQ  (R10)(R9*4), R9
-	MOVQ  136(AX), R10
-	MOVL  (R10)(DI*4), R10
+	MOVQ  160(AX), R10
+	ADDQ  DX, R10
+	MOVQ  136(AX), R11
+	MOVL  4(R11)(R10*4), R10
 	MOVQ  24(AX), R11
 	LEAQ  (R11)(R10*4), R10
 	MOVQ  112(AX), R11
-	MOVL  (R11)(R8*4), R11
+	MOVL  4(R11)(DX*4), R11
 	MOVQ  (AX), R12
 	LEAQ  (R12)(R11*4), R11
 	MOVQ  136(AX), R12
-	MOVL  (R12)(R8*4), R8
-	MOVQ  24(AX), R12
-	LEAQ  (R12)(R8*4), R8
-	VPXOR Y1, Y1, Y1
-	XORQ  R12, R12
+	MOVL  4(R12)(DX*4), R12
+	MOVQ  24(AX), R13
+	LEAQ  (R13)(R12*4), R12
+	VPXOR Y2, Y2, Y2
+	MOVQ  72(AX), R13
+	MOVQ  232(AX), R14
+	XORQ  R15, R15
 
 sum:
-	PREFETCHT0 (R11)(R12*1)
-	PREFETCHT0 (R8)(R12*1)
-	VCVTDQ2PS  (R9)(R12*1), Y2
-	VCVTDQ2PS  (R10)(R12*1), Y3
-	VADDPS     (DX)(R12*1), Y2, Y2
-	VADDPS     Y0, Y3, Y3
-	VMULPS     (BX)(R12*1), Y2, Y2
-	VMULPS     Y3, Y2, Y2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    Y1, (SI)(R12*1)
-	ADDQ       $0x20, R12
-	CMPQ       R12, CX
+	VMOVUPS    (R13)(R15*1), Y3
+	VMOVUPS    (R14)(R15*1), Y4
+	PREFETCHT0 (SI)(R15*1)
+	VCVTDQ2PS  (DI)(R15*1), Y5
+	VCVTDQ2PS  (R8)(R15*1), Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y0, Y6, Y6
+	VMULPS     Y4, Y5, Y5
+	VMULPS     Y6, Y5, Y5
+	VADDPS     Y5, Y1, Y1
+	VMOVUPS    Y1, (BX)(R15*1)
+	PREFETCHT0 (R10)(R15*1)
+	VCVTDQ2PS  (R11)(R15*1), Y5
+	VCVTDQ2PS  (R12)(R15*1), Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y0, Y6, Y6
+	VMULPS     Y4, Y5, Y5
+	VMULPS     Y6, Y5, Y5
+	VADDPS     Y5, Y2, Y2
+	VMOVUPS    Y2, (R9)(R15*1)
+	ADDQ       $0x20, R15
+	CMPQ       R15, CX
 	JB         sum
-	IMUL3Q     $0x00000020, DI, R8
-	VMOVUPS    Y1, (SP)(R8*1)
-	ADDQ       CX, SI
-	INCQ       DI
-	CMPQ       DI, 160(AX)
-	JB         token
+	IMUL3Q     $0x00000020, DX, BX
+	VMOVUPS    Y1, (SP)(BX*1)
+	VMOVUPS    Y2, 32(SP)(BX*1)
+	ADDQ       $0x02, DX
+	CMPQ       DX, 160(AX)
+	JB         pair
 
 	// Pick a lane for tokens 0 to 7
 	VBROADCASTF128 (SP), Y0

@@ -103,12 +103,12 @@ func (s *sampler) sampleTerms(ctx context.Context, w *worker, st *strip, m move)
 
 // runRound visits the strips of cells that share no row, each cell with a seed of its own.
 func (s *sampler) runRound(cells [][]*strip, visit func(*worker, *strip)) {
-	seeds := make([][2]uint64, len(cells))
+	seeds := make([]splitMix, len(cells))
 	for i := range seeds {
-		seeds[i] = [2]uint64{s.random.Uint64(), s.random.Uint64()}
+		seeds[i] = splitMix(s.random.Uint64())
 	}
 	s.inParallel(len(cells), func(w *worker, i int) {
-		w.source.Seed(seeds[i][0], seeds[i][1])
+		w.source = seeds[i]
 		for _, st := range cells[i] {
 			visit(w, st)
 		}

@@ -2,7 +2,6 @@ package blocklda
 
 import (
 	"context"
-	"math/rand/v2"
 )
 
 // move is how much a token takes from the counts of its old topic, and adds to those of its new one.
@@ -13,21 +12,26 @@ const (
 	resample move = 1 // a Gibbs step
 )
 
+// apart is the number of spare words after each worker's scratch space, so that
+// no two workers write to one cache line.
+const apart = 32
+
 // worker is one goroutine's scratch space.
 type worker struct {
 	batch
-	source rand.PCG
+	source splitMix
 	// blocks and partners serve the links: see sampleEnds.
 	blocks   []int32
 	partners []uint32
+	_        [apart]int32
 }
 
 func newWorker(topics, stride int) *worker {
 	return &worker{batch: batch{
 		lastTopic: uint32(topics - 1),
-		totals:    make([]int32, stride),
-		inverse:   make([]float32, stride),
-		running:   make([]float32, batchSize*stride),
+		totals:    make([]int32, stride, stride+apart),
+		inverse:   make([]float32, stride, stride+apart),
+		running:   make([]float32, batchSize*stride, batchSize*stride+apart),
 	}}
 }
 
@@ -64,8 +68,10 @@ func (b *batch) count(topics []uint16, change int32) {
 }
 
 func (w *worker) fillRandom() {
-	for i := 0; i < w.size; i += 2 {
-		bits := w.source.Uint64()
-		w.random[i%batchSize], w.random[(i+1)%batchSize] = uint32(bits), uint32(bits>>32)
+	source := w.source
+	for i := 0; i < batchSize; i += 2 {
+		bits := source.next()
+		w.random[i], w.random[i+1] = uint32(bits), uint32(bits>>32)
 	}
+	w.source = source
 }
