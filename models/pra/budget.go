@@ -2,6 +2,7 @@ package pra
 
 import (
 	"math"
+	"sync"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -9,46 +10,85 @@ import (
 // minEdges is the least that a relation can be learned from.
 const minEdges = 3
 
-// budget bounds the work of training one step.
+// budget bounds the work of training one step. A lesson whose walks are widened
+// counts for more than one.
 type budget struct {
-	questions int // fitted in the last round
-	trial     int // questions fitted in each round before it
-	searches  int // questions that each round searches for paths
-	chains    int // half paths that a search keeps at each length
-	found     int // paths that a round adds
-	kept      int // paths that a round keeps
-	work      int // edges that the kept paths may cost the mean question
-	walkSize  int // edges that one step of a walk may cross
-	negatives int // wrong answers kept for a question
-	constants int // rules with constants
+	lessons   int     // fitted in the end
+	trial     int     // lessons on which new paths are tried
+	searches  int     // contrasts that a round searches for paths
+	chains    int     // half paths that a search keeps at each length
+	found     int     // paths that a round adds
+	work      int     // edges that the kept paths may cost the mean question
+	price     float32 // the fall in a question's loss that must pay for each of those edges
+	walkSize  int     // edges that one step of a walk may cross
+	negatives int     // wrong answers kept for a lesson with one right one
+	constants int     // rules with constants
+	counting  int     // edges read to count them
+	rounds    int     // of search and trial
 }
 
 func budgetFor(effort float64) budget {
 	scaled := func(base int, power float64) int { return max(4, int(float64(base)*math.Pow(effort, power))) }
 	return budget{
-		questions: scaled(knob("questions", 4000), 0.7),
-		trial:     scaled(knob("trial", 400), 0.7),
-		searches:  scaled(knob("searches", 400), 0.7),
+		lessons:   scaled(knob("questions", 4000), 0.7),
+		trial:     scaled(knob("trial", 600), 0.7),
+		searches:  scaled(knob("searches", 1500), 0.7),
 		chains:    scaled(knob("chains", 512), 0.3),
-		found:     scaled(knob("found", 300), 0.4),
-		kept:      scaled(knob("kept", 300), 0.4),
-		work:      scaled(knob("work", 30000), 0.7),
-		walkSize:  scaled(knob("walk", 512), 0.3),
+		found:     scaled(knob("found", 100), 0.2),
+		work:      scaled(knob("work", 8000), 0.7),
+		price:     float32(knobf("price", 0) * 1e-6 / effort),
+		walkSize:  scaled(knob("wsize", 512), 0.3),
 		negatives: scaled(knob("negatives", 48), 0.2),
 		constants: scaled(knob("constants", 20000), 0.5),
+		counting:  scaled(400_000, 0.5),
+		rounds:    knob("rounds", 1) + int(max(0, math.Log(effort))/2+0.5),
 	}
 }
 
-// affordableDepth is the length at which a walk has had some tens of thousands
-// of paths to choose from.
-func affordableDepth(g *models.Graph) int {
-	const affordable, least, most = 30_000, 3, 6
-	var edges, choices float64
+// Paths of shortDepth are always affordable.
+const shortDepth, longDepth = 3, 6
+
+// affordableDepth is the length at which a typical node has some tens of
+// thousands of walks. Hubs would swamp a plain mean of the degrees.
+func affordableDepth(g *models.Graph, effort float64) int {
+	const affordable = 25_000
+	var edges, logs float64
 	for n := range models.Node(g.Nodes) {
-		row := g.Row(n)
-		edges += float64(row.Degree())
-		choices += float64(row.Degree() * len(row.Runs))
+		if degree := float64(g.Row(n).Degree()); degree > 0 {
+			edges, logs = edges+degree, logs+degree*math.Log(degree)
+		}
 	}
-	branching := max(2, choices/max(1, edges))
-	return min(most, max(least, int(math.Log(affordable)/math.Log(branching))))
+	branching := max(2, math.Exp(logs/max(1, edges))-1)
+	return min(longDepth, max(shortDepth, int(math.Round(math.Log(affordable*effort)/math.Log(branching)))))
+}
+
+// depthFor is the longest path that so many lessons can tell from chance.
+func (c *config) depthFor(lessons int) int {
+	const forShortPaths = 64 // each further step needs three times as many
+	if !c.depthByData {
+		return c.depth
+	}
+	return min(c.depth, shortDepth+int(math.Log(max(1, float64(lessons)/forShortPaths))/math.Log(3)))
+}
+
+// claim reserves memory that is used again and again, so only its peak counts.
+// It is safe for concurrent use.
+type claim struct {
+	mu       sync.Mutex
+	reserved int64
+}
+
+// cover makes sure that so many bytes are reserved.
+func (c *claim) cover(rt models.Runtime, bytes int64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if bytes <= c.reserved {
+		return nil
+	}
+	more := bytes + bytes/8 - c.reserved
+	if err := rt.Reserve(more); err != nil {
+		return err
+	}
+	c.reserved += more
+	return nil
 }

@@ -16,6 +16,8 @@ type example struct {
 	terms      []term
 }
 
+func (ex *example) bytes() int64 { return int64(64 + 16*cap(ex.candidates) + 8*cap(ex.terms)) }
+
 type candidate struct {
 	node     models.Node
 	from, to int32   // its terms
@@ -25,22 +27,28 @@ type candidate struct {
 // tally is what a worker has measured of one feature's walks. The sums are
 // integers, so that their order does not matter.
 type tally struct {
-	support, right, all int64
+	right, all int64
 }
 
 // worker makes examples and searches for paths on one goroutine.
 type worker struct {
 	evidence
 	searcher
+	walkClaim, searchClaim claim
+	err                    error // why the walker stopped
+
 	tallies   []tally // by slot
 	work      []int64 // by branch
 	masses    []float32
 	stands    []float32
 	particles []walk.Particle
-	chosen    []int32 // by place: 1 + the candidate's index in the example
+	chosen    []uint16 // by node: 1 + its index in the example, known or 0
 	picked    []pickedTerm
 	own       []term
 }
+
+// known marks an answer that is stored and not hidden.
+const known = 1<<16 - 1
 
 type pickedTerm struct {
 	term
@@ -48,8 +56,8 @@ type pickedTerm struct {
 }
 
 // example asks l and keeps about the given number of wrong answers.
-func (w *worker) example(q models.Question, counted bool, negatives int, random *rand.Rand) example {
-	w.score(q, counted)
+func (w *worker) example(q models.Question, negatives int, random *rand.Rand) example {
+	w.score(q)
 	reached := len(w.nodes)
 	for _, n := range q.Hidden {
 		w.place(n)
@@ -60,7 +68,7 @@ func (w *worker) example(q models.Question, counted bool, negatives int, random 
 		ex.candidates = append(ex.candidates, candidate{node: n, stands: 1})
 	}
 	w.weighWrongAnswers(q, reached, each)
-	w.particles = walk.Resample(w.particles[:0], w.masses, negatives+min(negatives, 2*len(q.Hidden)), random.Float32())
+	w.particles = walk.Resample(w.particles[:0], w.masses, negatives+knob("negper", 24)*(min(len(q.Hidden), 16)-1), random.Float32())
 	ex.candidates = slices.Grow(ex.candidates, len(w.particles))
 	for _, p := range w.particles {
 		if mass := w.masses[p.Index]; mass > 0 {
@@ -119,10 +127,16 @@ func (w *worker) weighWrongAnswers(q models.Question, reached int, background fl
 
 // fillTerms gives each of the example's candidates its terms.
 func (w *worker) fillTerms(ex *example) {
-	w.chosen = append(w.chosen[:0], make([]int32, len(w.nodes))...)
+	if w.chosen == nil {
+		w.chosen = make([]uint16, w.graph.Nodes)
+	}
+	answers := w.graph.Row(w.view.Source).Neighbours(w.step)
+	for _, n := range answers {
+		w.chosen[n] = known
+	}
 	w.picked = w.picked[:0]
 	for i, c := range ex.candidates {
-		w.chosen[w.byNode[c.node].place-1] = int32(i + 1)
+		w.chosen[c.node] = uint16(i + 1)
 		w.own = w.candidateTerms(w.own[:0], c.node)
 		for _, t := range w.own {
 			w.picked = append(w.picked, pickedTerm{t, int32(i)})
@@ -130,6 +144,12 @@ func (w *worker) fillTerms(ex *example) {
 	}
 	for i := range w.signals {
 		w.pick(&w.signals[i], ex.right)
+	}
+	for _, n := range answers {
+		w.chosen[n] = 0
+	}
+	for _, c := range ex.candidates {
+		w.chosen[c.node] = 0
 	}
 	for _, p := range w.picked {
 		ex.candidates[p.candidate].to++
@@ -150,22 +170,45 @@ func (w *worker) fillTerms(ex *example) {
 // pick takes the chosen candidates' terms from s, and tallies how well it did.
 func (w *worker) pick(s *signal, right int) {
 	const unit = 1 << 24
-	var onRight, onWrong float32
-	for i, n := range s.nodes {
-		place := w.byNode[n].place - 1
-		if w.stands[place] > 0 {
-			onWrong += s.values[i]
+	var onRight, onKnown float32
+	for i := w.nextChosen(s.nodes, 0); i < len(s.nodes); i = w.nextChosen(s.nodes, i+1) {
+		c := w.chosen[s.nodes[i]]
+		if c == known {
+			onKnown += s.values[i]
+			continue
 		}
-		if c := w.chosen[place]; c > 0 {
-			w.picked = append(w.picked, pickedTerm{term{uint16(s.slot), probability(s.values[i]), s.scale}, c - 1})
-			if int(c) <= right {
-				onRight += s.values[i]
-			}
+		w.picked = append(w.picked, pickedTerm{s.term(i), int32(c - 1)})
+		if int(c) <= right {
+			onRight += s.values[i]
 		}
 	}
 	t := &w.tallies[s.slot]
-	t.right, t.all = t.right+int64(unit*onRight), t.all+int64(unit*(onRight+onWrong))
-	if onRight > 0 {
-		t.support++
+	t.right, t.all = t.right+int64(unit*onRight), t.all+int64(unit*max(onRight, s.total-onKnown))
+}
+
+func (w *worker) nextChosen(nodes []models.Node, from int) int {
+	chosen := w.chosen
+	for i, n := range nodes[from:] {
+		if chosen[n] != 0 {
+			return from + i
+		}
 	}
+	return len(nodes)
+}
+
+// renumber moves the example's terms to the features' new slots.
+func (ex *example) renumber(moved []slot) {
+	kept := ex.terms[:0]
+	for i := range ex.candidates {
+		c := &ex.candidates[i]
+		terms := ex.terms[c.from:c.to]
+		c.from = int32(len(kept))
+		for _, t := range terms {
+			if at := moved[t.slot]; at != absent {
+				kept = append(kept, term{uint16(at), t.measure, t.scale})
+			}
+		}
+		c.to = int32(len(kept))
+	}
+	ex.terms = kept
 }

@@ -2,6 +2,7 @@ package pra
 
 import (
 	"math"
+	"sync"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -25,9 +26,11 @@ type feature struct {
 	path           models.Path
 	source, target models.Type
 	weights        vector
-	support        int
-	precision      float32
-	typical        float32 // its mean term where it holds
+
+	// These describe it to users. typical is its mean term where it holds.
+	support            int
+	precision, typical float32
+	walked             tally // not stored
 }
 
 // vector holds a weight for each curve. A feature's term of the score is the
@@ -56,27 +59,45 @@ func probability(p float32) measure { return measure(min(max(one-rounded(p), 0),
 // count is the measure of n, which must be at least 1.
 func count(n int) measure { return measure(min(firstCount+rounded(float32(n))-one, measures-1)) }
 
-// curves holds the value of each curve at each measure. For a probability the
-// last curve is the square root, which its reader divides by that of the
-// feature's largest probability in the question.
-var curves = func() (table [measures]vector) {
+// curves holds the value of each curve at each measure.
+type curves [measures]vector
+
+// reachedValue and presentValue are the first curve, which is flat, for a
+// probability and for a count. The scale of each curve sets how hard the
+// penalty holds its weight back.
+const reachedValue, presentValue = 0.3, 0.3
+
+// loadCurves fills the table on first use. The last curve of a probability is
+// its square root again, which a term scales by that of the feature's largest
+// probability in the question.
+var loadCurves = sync.OnceValue(func() *curves {
+	table := new(curves)
 	for m := range firstCount {
 		p := float64(math.Float32frombits(uint32(one-m) << dropped))
-		table[m] = vector{float32(knobf("ind", 0.3)), float32(math.Log1p(knobf("logk", 1000)*p) * knobf("logs", 0.25)), float32(math.Sqrt(p) * knobf("sqrts", 1)), float32(math.Sqrt(p))}
+		root := float32(math.Sqrt(p))
+		table[m] = vector{reachedValue, float32(math.Log1p(knobf("logk", 1000)*p) / 4), root, root}
 	}
 	for m := firstCount; m < measures; m++ {
 		n := float64(math.Float32frombits(uint32(one+m-firstCount) << dropped))
-		d := float32(knobf("degs", 1))
-		table[m] = vector{0.5 * d, d * float32(math.Log(n)/2), d * float32(1-1/n), d * float32(math.Log1p(n/16)/2)}
+		table[m] = vector{presentValue, float32(0.3 * math.Log(n)), float32(0.6 * (1 - 1/n)), float32(0.3 * math.Log1p(n/16))}
 	}
 	return table
-}()
+})
 
-// term is the feature's part of the score at m. scale multiplies the last curve.
-func (w *vector) term(m measure, scale float32) float32 {
-	x := &curves[m%measures]
-	return w[0]*x[0] + w[1]*x[1] + (w[2]*x[2] + w[3]*scale*x[3])
+// term is one feature's measurement of one candidate.
+type term struct {
+	slot    uint16
+	measure measure
+	scale   float32 // of the last curve
 }
+
+// value is what t adds to a score under its feature's weights.
+func (c *curves) value(t term, w *vector) float32 {
+	x := &c[t.measure%measures]
+	return w[0]*x[0] + w[1]*x[1] + (w[2]*x[2] + w[3]*t.scale*x[3])
+}
+
+func countTerm(at slot, n int) term { return term{uint16(at), count(n), 1} }
 
 // exp is e to the x within 0.01%, which is all that sampling and gradients
 // need, in a fraction of the time of math.Exp.

@@ -5,133 +5,161 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/kgdb/kgdb/models"
 )
 
-// fitter minimises the loss over examples, plus l1·|w| + l2·w²/2, by Adagrad
-// (Duchi et al., 2011) with the later iterates averaged.
+// fitter minimises the loss over examples, plus the penalties on the weights,
+// by Adagrad (Duchi et al., 2011) with the later iterates averaged.
 type fitter struct {
+	*config
+	curves    *curves
 	examples  []example
 	weights   []vector
-	logistic  bool
-	l1, l2    float32
 	intercept float32 // of the logistic loss; it changes no ranking
 
-	gradient, squares []vector
-	share             []float32 // by slot: the part of its penalty that one example bears
-	touched           []uint16
-	scores, slopes    []float32
+	gradient       []vector
+	states         []fitState
+	scores, slopes []float32
 }
 
-func newFitter(examples []example, features []feature, c *config) *fitter {
+// fitState is what the optimiser remembers of one feature.
+type fitState struct {
+	squares vector
+	// freedom multiplies its steps and loosens its penalty.
+	freedom float32
+	// examples counts those that have the feature, which share its penalty.
+	examples float32
+}
+
+func (t *trainer) newFitter(examples []example) *fitter {
 	f := &fitter{
-		examples: examples, logistic: c.logistic, l1: c.l1, l2: c.l2,
-		gradient: make([]vector, len(features)), squares: make([]vector, len(features)), share: make([]float32, len(features)),
+		config: &t.config, curves: loadCurves(), examples: examples,
+		gradient: make([]vector, len(t.rules.features)), intercept: -float32(math.Log(float64(t.graph.Nodes))),
 	}
-	for _, feature := range features {
-		f.weights = append(f.weights, feature.weights)
+	for _, feature := range t.rules.features {
+		f.weights, f.states = append(f.weights, feature.weights), append(f.states, fitState{freedom: freedom(feature, t.step)})
 	}
 	return f
+}
+
+// freedom is how large f's weights are expected to be. A short path is likelier
+// to matter than a long one, and having an answer already can rule a node out.
+func freedom(f feature, step models.Step) float32 {
+	switch {
+	case f.kind == pathKind:
+		return float32(math.Pow(knobf("flen", 0.6), float64(min(len(f.path), knob("fmax", 3))-shortDepth)))
+	case f.kind == degreeKind && slices.Equal(f.path, models.Path{step}):
+		return float32(knobf("fown", 5))
+	case f.kind == degreeKind:
+		return float32(knobf("fdeg", 1))
+	case f.kind == typeKind || f.kind == typePairKind:
+		return float32(knobf("ftype", 1))
+	}
+	return float32(knobf("fconst", 1))
 }
 
 // fit makes so many passes over the examples.
 func (f *fitter) fit(ctx context.Context, epochs int, random *rand.Rand) error {
 	const snapshotsPerEpoch = 16
 	order := random.Perm(len(f.examples))
-	sum, snapshots := make([]vector, len(f.weights)), 0
+	mean, snapshots := make([]vector, len(f.weights)), 0
 	for epoch := range epochs {
 		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 		for batch := range slices.Chunk(order, len(order)/snapshotsPerEpoch+1) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
 			for _, i := range batch {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
 				f.learn(&f.examples[i], epoch == 0)
 			}
 			if 2*epoch >= epochs-1 {
 				snapshots++
-				for i, w := range f.weights {
-					for k := range w {
-						sum[i][k] += w[k]
-					}
-				}
+				blend(mean, f.weights, 1/float32(snapshots))
 			}
 		}
 	}
-	for i := range sum {
-		for k := range sum[i] {
-			f.weights[i][k] = sum[i][k] / float32(snapshots)
+	f.weights = mean
+	return nil
+}
+
+// blend moves mean a share of the way to weights.
+func blend(mean, weights []vector, share float32) {
+	for i := range mean {
+		for k := range mean[i] {
+			mean[i][k] += share * (weights[i][k] - mean[i][k])
 		}
 	}
-	return nil
 }
 
 // learn takes one step.
 func (f *fitter) learn(ex *example, first bool) {
 	f.score(ex)
-	f.differentiate(ex)
-	f.accumulate(ex)
-	rate, damp := float32(knobf("rate", 0.2)), float32(knobf("damp", 0.1))
-	for at := range f.gradient {
-		g := &f.gradient[at]
-		if math.Float32bits(g[0]) == 0 {
-			continue
-		}
-		if first {
-			f.share[at]++
-		}
-		w, squares, share := &f.weights[at], &f.squares[at], 1/max(1, f.share[at])
-		for k := range g {
-			squares[k] += g[k] * g[k]
-			step := rate / float32(math.Sqrt(float64(squares[k]+damp)))
-			moved, pull := w[k]-step*g[k], step*share*f.l1
-			if pull > 0 {
-				moved -= min(max(moved, -pull), pull)
-			}
-			w[k] = moved / (1 + step*share*f.l2)
-		}
-		*g = vector{}
-	}
-}
-
-func (f *fitter) score(ex *example) {
-	f.scores = f.scores[:0]
-	for _, c := range ex.candidates {
-		var score float32
-		for _, t := range ex.terms[c.from:c.to] {
-			score += f.weights[t.slot].term(t.measure, t.scale)
-		}
-		f.scores = append(f.scores, score)
-	}
-}
-
-// differentiate sets slopes to the loss's derivative by each candidate's score.
-func (f *fitter) differentiate(ex *example) {
-	f.slopes = append(f.slopes[:0], f.scores...)
 	if f.logistic {
 		f.logisticSlopes(ex)
 	} else {
 		f.softmaxSlopes(ex)
 	}
+	f.accumulate(ex)
+	for at := range f.gradient {
+		if g := &f.gradient[at]; g[0] != 0 {
+			if first {
+				f.states[at].examples++
+			}
+			f.descend(&f.weights[at], g, &f.states[at])
+			*g = vector{}
+		}
+	}
 }
 
-// softmaxSlopes sets each right answer r against the wrong ones alone:
-// the loss is Σ −log(eʳ / (eʳ + Σ eʷ)).
+// descend moves one feature's weights against g, and then by its share of the
+// penalties. The squared one eases as the weights grow, like a Student prior:
+// a few features matter greatly and most not at all.
+func (f *fitter) descend(w, g *vector, state *fitState) {
+	const rate, damping, easing = 0.3, 0.1, 4
+	share := 1 / max(1, state.examples)
+	l1 := share * f.l1
+	l2 := share * f.l2 / (state.freedom*state.freedom + easing*(w[0]*w[0]+w[1]*w[1]+w[2]*w[2]+w[3]*w[3]))
+	for k := range g {
+		state.squares[k] += g[k] * g[k]
+		step := rate * state.freedom / float32(math.Sqrt(float64(state.squares[k]+damping)))
+		moved := w[k] - step*g[k]
+		if l1 > 0 {
+			moved -= min(max(moved, -step*l1), step*l1)
+		}
+		w[k] = moved / (1 + step*l2)
+	}
+}
+
+// score fills scores, and makes room for as many slopes.
+func (f *fitter) score(ex *example) {
+	f.scores = f.scores[:0]
+	curves, weights := f.curves, f.weights
+	for _, c := range ex.candidates {
+		var score float32
+		for _, t := range ex.terms[c.from:c.to] {
+			score += curves.value(t, &weights[t.slot])
+		}
+		f.scores = append(f.scores, score)
+	}
+	f.slopes = append(f.slopes[:0], f.scores...)
+}
+
+// softmaxSlopes sets slopes to the loss's derivative by each score. Each right
+// answer r is set against the wrong ones alone: Σ −log(eʳ / (eʳ + Σ eʷ)).
 func (f *fitter) softmaxSlopes(ex *example) {
 	if ex.right == len(ex.candidates) {
 		clear(f.slopes)
 		return
 	}
-	top, wrong, missed := slices.Max(f.scores[ex.right:]), float32(0), float32(0)
+	var wrong, missed float32
+	top := slices.Max(f.scores[ex.right:])
 	for i := ex.right; i < len(f.slopes); i++ {
 		f.slopes[i] = ex.candidates[i].stands * exp(f.scores[i]-top)
 		wrong += f.slopes[i]
 	}
-	focus := knobf("focus", 0)
 	for i := range ex.right {
 		miss := wrong / (wrong + exp(f.scores[i]-top))
-		if focus > 0 {
-			miss *= float32(math.Pow(float64(1-miss)+1e-6, focus))
-		}
 		f.slopes[i], missed = -miss, missed+miss
 	}
 	for i := ex.right; i < len(f.slopes); i++ {
@@ -139,41 +167,40 @@ func (f *fitter) softmaxSlopes(ex *example) {
 	}
 }
 
-// logisticSlopes is the paper's loss, in which a question's wrong answers
-// together weigh as much as a few right ones.
+// logisticSlopes is the same for the paper's loss, which judges each candidate
+// alone. It also moves the intercept.
 func (f *fitter) logisticSlopes(ex *example) {
 	const interceptRate = 0.02
-	var total, pushed float32
+	// One bad step must not swamp Adagrad's memory, so the wrong answers
+	// together push no harder than this many times the right ones can.
+	const mostPush = 4
+	var pulled, pushed float32
 	for i, c := range ex.candidates {
 		p := 1 / (1 + exp(-f.scores[i]-f.intercept))
 		if i < ex.right {
-			f.slopes[i] = p - 1
+			f.slopes[i], pulled = p-1, pulled+1-p
 		} else {
-			f.slopes[i] = p * c.stands
-			pushed += f.slopes[i]
+			f.slopes[i], pushed = p*c.stands, pushed+p*c.stands
 		}
 	}
-	// One bad step must not swamp Adagrad's memory of the gradients.
-	limit := min(1, 4*float32(ex.right)/pushed)
-	for i := range f.slopes {
-		if i >= ex.right {
-			f.slopes[i] *= limit
-		}
-		total += f.slopes[i]
+	allowed := min(pushed, mostPush*float32(ex.right))
+	for i := ex.right; i < len(f.slopes); i++ {
+		f.slopes[i] *= allowed / pushed
 	}
-	f.intercept -= interceptRate * total / float32(ex.right)
+	f.intercept += interceptRate * (pulled - allowed) / float32(ex.right)
 }
 
 // accumulate adds the example's gradient, less the candidates too weak to matter.
 func (f *fitter) accumulate(ex *example) {
-	negligible := float32(knobf("negligible", 0.001))
+	const negligible = 0.001
+	curves, gradient := f.curves, f.gradient
 	for i, c := range ex.candidates {
 		slope := f.slopes[i]
 		if -negligible < slope && slope < negligible {
 			continue
 		}
 		for _, t := range ex.terms[c.from:c.to] {
-			g, x := &f.gradient[t.slot], &curves[t.measure%measures]
+			g, x := &gradient[t.slot], &curves[t.measure%measures]
 			g[0] += slope * x[0]
 			g[1] += slope * x[1]
 			g[2] += slope * x[2]

@@ -1,6 +1,7 @@
 package pra
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 )
 
 const (
+	maxOwnPaths = 10_000
 	maxDepth    = 8
 	maxWalkSize = 10_000_000
 )
@@ -39,8 +41,8 @@ var (
 		Help: "the penalty on the size of weights, which drops weak features",
 	}
 	l2Option = models.Option{
-		Name: "l2", Kind: models.NumberOption, Max: 1e6, Default: 1,
-		Help: "the penalty on the squares of weights",
+		Name: "l2", Kind: models.NumberOption, Max: 1e6, Default: 10,
+		Help: "the penalty on the squares of weights; it eases for features that prove strong",
 	}
 	lossOption = models.Option{
 		Name: "loss", Kind: models.ChoiceOption, Choices: []string{"softmax", "logistic"},
@@ -95,6 +97,7 @@ type config struct {
 	reading
 	budget
 	depth                                  int
+	depthByData                            bool // each step may choose a shorter one
 	paths                                  []models.Path
 	minSupport                             int
 	minPrecision, l1, l2                   float32
@@ -117,7 +120,10 @@ func configure(g *models.Graph, task models.Task) (config, error) {
 		c.anchors = c.anchors && c.biases
 	}
 	if !s.Has(depthOption) {
-		c.depth = affordableDepth(g)
+		c.depth, c.depthByData = affordableDepth(g, s.Number(effortOption)), true
+	}
+	if len(c.paths) > maxOwnPaths {
+		return c, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
 	}
 	if len(c.paths) > 0 {
 		c.depth = 0

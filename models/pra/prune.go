@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
@@ -24,11 +25,10 @@ func (f *fitter) appraise() []merit {
 	supported := make([]int, len(f.weights))
 	for e := range f.examples {
 		ex := &f.examples[e]
-		f.score(ex)
 		chances := f.chances(ex)
 		for i, c := range ex.candidates {
 			for _, t := range ex.terms[c.from:c.to] {
-				m, value := &merits[t.slot], f.weights[t.slot].term(t.measure, t.scale)
+				m, value := &merits[t.slot], f.curves.value(t, &f.weights[t.slot])
 				removed[t.slot] += chances[i] * (exp(-value) - 1)
 				if i >= ex.right {
 					m.wrong, m.wrongTerms = m.wrong+c.stands, m.wrongTerms+c.stands*value
@@ -53,7 +53,7 @@ func (f *fitter) appraise() []merit {
 // chances returns each candidate's share of the softmax, averaged over the
 // contests of the right answers.
 func (f *fitter) chances(ex *example) []float32 {
-	f.slopes = append(f.slopes[:0], f.scores...)
+	f.score(ex)
 	f.softmaxSlopes(ex)
 	for i := range f.slopes {
 		if i < ex.right {
@@ -64,81 +64,121 @@ func (f *fitter) chances(ex *example) []float32 {
 	return f.slopes
 }
 
-// record copies what was measured into the features.
-func (t *trainer) record(merits []merit) {
-	for i := range t.rules.features {
-		f, m := &t.rules.features[i], merits[i]
-		f.support, f.precision, f.typical = m.support, 0, 0
+// review copies what the fit measured into the features, and returns their gains.
+func (t *trainer) review(fit *fitter) (gains []float32) {
+	for i, m := range fit.appraise() {
+		f := &t.rules.features[i]
+		f.support, f.precision, f.typical = m.support, m.right/max(1, m.right+m.wrong), m.wrongTerms/max(1, m.wrong)
 		if m.right > 0 {
-			f.precision, f.typical = m.right/(m.right+m.wrong), m.rightTerms/m.right
-		} else if m.wrong > 0 {
-			f.typical = m.wrongTerms / m.wrong
+			f.typical = m.rightTerms / m.right
 		}
-		var walked tally
 		for _, w := range t.workers {
-			walked.right, walked.all = walked.right+w.tallies[i].right, walked.all+w.tallies[i].all
+			f.walked.right, f.walked.all = f.walked.right+w.tallies[i].right, f.walked.all+w.tallies[i].all
 		}
-		if walked.all > 0 {
-			f.precision = float32(walked.right) / float32(walked.all)
+		if f.walked.all > 0 {
+			f.precision = float32(f.walked.right) / float32(f.walked.all)
 		}
+		gains = append(gains, m.gain)
 	}
+	return gains
 }
 
-// prune drops the features that do too little, and the paths that do least for
-// what they cost.
-func (t *trainer) prune(merits []merit, questions int, last bool) {
-	keep := make([]bool, len(merits))
+// qualified says which features belong in the finished model: those that pay
+// their l1 penalty and, if they are paths, meet the user's limits.
+func (t *trainer) qualified(gains []float32) (keep []bool) {
 	for i, f := range t.rules.features {
-		keep[i] = f.weights != vector{} && (last || merits[i].gain > float32(knobf("mingain", 0.02)))
-		if f.kind == pathKind {
-			keep[i] = (keep[i] || len(t.paths) > 0) && f.support >= t.minSupport && f.precision >= t.minPrecision
-		} else if len(f.path) == 0 && !last {
-			keep[i] = true
+		var size float32
+		for _, weight := range f.weights {
+			size += max(weight, -weight)
 		}
+		pays := size > 0 && (t.l1 == 0 || gains[i] > t.l1*size)
+		keep = append(keep, pays && (f.kind != pathKind || f.support >= t.minSupport && f.precision >= t.minPrecision))
 	}
-	if len(t.paths) == 0 && !last {
-		t.ration(keep, merits, questions)
-	}
-	var kept []feature
-	for i, f := range t.rules.features {
-		if keep[i] {
-			kept = append(kept, f)
-		}
-	}
-	t.rules.features = kept
-	t.rules.compile()
+	return keep
 }
 
-// ration keeps the best paths that the budget affords.
-func (t *trainer) ration(keep []bool, merits []merit, questions int) {
-	trie := t.rules.trie
-	work := make([]float32, trie.Len())
-	for b := range work {
+// ration says which features go on after a trial: those that did some good and,
+// among paths, did the most for their cost.
+func (t *trainer) ration(gains []float32, lessons []lesson) (keep []bool) {
+	for i, f := range t.rules.features {
+		essential := len(f.path) == 0 && f.kind != typeKind && f.kind != typePairKind || slices.Equal(f.path, models.Path{t.step})
+		useful := essential || gains[i] > float32(knobf("mingain", 0.02)) || f.kind == pathKind && len(t.paths) > 0
+		keep = append(keep, useful && (f.kind != pathKind || f.precision >= t.minPrecision))
+	}
+	if len(t.paths) > 0 {
+		return keep
+	}
+	costs := t.pathCosts(lessons)
+	paths := slices.Clone(t.rules.walked)
+	slices.SortStableFunc(paths, func(a, b walkedPath) int {
+		return cmp.Compare(gains[b.slot]/costs.shared(b.branch), gains[a.slot]/costs.shared(a.branch))
+	})
+	left := float32(t.work)
+	for _, p := range paths {
+		cost := costs.added(p.branch)
+		if keep[p.slot] = keep[p.slot] && cost <= left && gains[p.slot] >= t.price*costs.lessons*costs.work[p.branch]; keep[p.slot] {
+			left -= cost
+			costs.pay(p.branch)
+		}
+	}
+	return keep
+}
+
+// pathCosts holds the mean work of each branch that has not been paid for yet.
+type pathCosts struct {
+	trie    *walk.Trie
+	work    []float32
+	lessons float32
+}
+
+func (t *trainer) pathCosts(lessons []lesson) pathCosts {
+	c := pathCosts{trie: t.rules.trie}
+	for _, l := range lessons {
+		c.lessons += float32(t.cost(l))
+	}
+	for b := range c.trie.Len() {
 		var total int64
 		for _, w := range t.workers {
 			total += w.work[b]
 		}
-		work[b] = float32(total) / float32(questions)
+		c.work = append(c.work, float32(total)/c.lessons)
 	}
-	cost := func(b walk.Branch) (sum float32) {
-		for ; b != walk.Root; b = trie.Parent(b) {
-			sum += work[b]
+	return c
+}
+
+// added is what b would add to the branches that are paid for.
+func (c pathCosts) added(b walk.Branch) (sum float32) {
+	for ; b != walk.Root; b = c.trie.Parent(b) {
+		sum += c.work[b]
+	}
+	return sum
+}
+
+// shared is a guess at b's cost if other paths share its prefix.
+func (c pathCosts) shared(b walk.Branch) float32 {
+	const overhead = 100
+	return overhead + c.work[b] + c.added(c.trie.Parent(b))/2
+}
+
+func (c pathCosts) pay(b walk.Branch) {
+	for ; b != walk.Root; b = c.trie.Parent(b) {
+		c.work[b] = 0
+	}
+}
+
+// keep drops the other features from the rules and the examples.
+func (t *trainer) keep(wanted []bool, examples []example) {
+	var kept []feature
+	moved := slices.Repeat([]slot{absent}, len(wanted))
+	for i, f := range t.rules.features {
+		if wanted[i] {
+			moved[i], kept = slot(len(kept)), append(kept, f)
 		}
-		return sum
 	}
-	overhead := float32(knobf("overhead", 100))
-	worth := func(p walkedPath) float32 {
-		return merits[p.slot].gain / (overhead + work[p.branch] + cost(trie.Parent(p.branch))/2)
+	for i := range examples {
+		examples[i].renumber(moved)
 	}
-	paths := slices.Clone(t.rules.walked)
-	slices.SortStableFunc(paths, func(a, b walkedPath) int { return cmp.Compare(worth(b), worth(a)) })
-	left, room := float32(t.budget.work)*t.meanWidth, t.kept
-	for _, p := range paths {
-		if keep[p.slot] = keep[p.slot] && room > 0 && cost(p.branch) <= left; keep[p.slot] {
-			left, room = left-cost(p.branch), room-1
-			for b := p.branch; b != walk.Root; b = trie.Parent(b) {
-				work[b] = 0
-			}
-		}
-	}
+	t.rules.features = kept
+	t.rules.compile()
+	t.choosePopular(examples)
 }

@@ -30,7 +30,7 @@ type lookup struct {
 	walked                       []walkedPath
 	byDegree, byAnchor           map[models.Step]slot
 	byType                       map[models.Type]slot
-	byTypes                      map[[2]models.Type]slot
+	byTypes                      map[uint64]slot
 	self, edges, anyAnchor, bias slot
 }
 
@@ -43,7 +43,7 @@ type walkedPath struct {
 func (r *rules) compile() {
 	r.lookup = lookup{
 		trie: walk.NewTrie(), byDegree: map[models.Step]slot{}, byAnchor: map[models.Step]slot{},
-		byType: map[models.Type]slot{}, byTypes: map[[2]models.Type]slot{},
+		byType: map[models.Type]slot{}, byTypes: map[uint64]slot{},
 		self: absent, edges: absent, anyAnchor: absent, bias: absent,
 	}
 	for i, f := range r.features {
@@ -70,7 +70,7 @@ func (l *lookup) enter(f feature, at slot) {
 	case f.kind == typeKind:
 		l.byType[f.target] = at
 	default:
-		l.byTypes[[2]models.Type{f.source, f.target}] = at
+		l.byTypes[typePair(f.source, f.target)] = at
 	}
 }
 
@@ -89,19 +89,64 @@ func describe(f feature) models.Feature {
 	return models.Feature{Kind: models.PathFeature, Path: f.path}
 }
 
-// Rules lists the features for step by their weight, which is the term that
-// each adds to the score of a right answer that has it, on average.
+// Rules lists the features for step, and the best supported rules with
+// constants. A weight is the mean term that a feature adds to the score of a
+// right answer that has it.
 func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	r, err := m.rulesFor(step)
 	if err != nil {
 		return nil, err
 	}
-	var list []models.Rule
+	list := r.listConstants()
 	for _, f := range r.features {
 		if f.kind != anchorKind && f.kind != biasKind {
 			list = append(list, models.Rule{Feature: describe(f), Weight: float64(f.typical), Support: f.support, Precision: float64(f.precision)})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b models.Rule) int { return cmp.Compare(math.Abs(b.Weight), math.Abs(a.Weight)) })
+	slices.SortStableFunc(list, func(a, b models.Rule) int { return cmp.Compare(b.Weight, a.Weight) })
 	return list, nil
 }
+
+func (r *rules) listConstants() []models.Rule {
+	const listed = 20
+	var list []models.Rule
+	for _, a := range r.constants.anchors {
+		for _, answer := range a.answers {
+			list = append(list, r.constantRule(a, answer))
+		}
+	}
+	list = slices.DeleteFunc(list, func(rule models.Rule) bool { return rule.Weight <= 0 })
+	slices.SortStableFunc(list, func(a, b models.Rule) int {
+		return cmp.Compare(b.Precision*math.Log(float64(b.Support)), a.Precision*math.Log(float64(a.Support)))
+	})
+	return list[:min(len(list), listed)]
+}
+
+// constantRule weighs a rule as if it were the best that a question has.
+func (r *rules) constantRule(a anchorRules, answer answerCount) models.Rule {
+	rule := models.Rule{
+		Feature: models.Feature{Kind: models.TargetFeature, Target: answer.node},
+		Support: int(answer.count), Precision: float64(answer.count) / float64(a.sources),
+	}
+	slots := []slot{r.bias}
+	if a.anchor != everyone {
+		rule.Feature.Kind, rule.Feature.Path, rule.Feature.Anchor = models.PairFeature, models.Path{a.step}, a.node
+		slots = []slot{slotOf(r.byAnchor, a.step), r.anyAnchor}
+	}
+	curves, m := loadCurves(), probability(confidence(answer.count, a.sources))
+	for _, at := range slots {
+		if at != absent {
+			rule.Weight += float64(curves.value(term{measure: m, scale: 1 / curves[m][3]}, &r.features[at].weights))
+		}
+	}
+	return rule
+}
+
+func slotOf[K comparable](slots map[K]slot, key K) slot {
+	if at, ok := slots[key]; ok {
+		return at
+	}
+	return absent
+}
+
+func typePair(source, target models.Type) uint64 { return uint64(source)<<32 | uint64(target) }

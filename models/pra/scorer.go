@@ -23,13 +23,15 @@ func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 	if !ok {
 		e = new(evidence)
 	}
-	e.bind(g, r, m.reading)
+	if e.graph != g || e.rules != r { // else its priors still hold
+		e.bind(g, r, m.reading)
+	}
 	return scorer{e, m}, nil
 }
 
 // Score returns the raw scores of q's candidates.
 func (s scorer) Score(q models.Question) models.Scores {
-	s.score(q, true)
+	s.score(q)
 	return models.Scores{Nodes: s.nodes, Raw: s.raw}
 }
 
@@ -44,7 +46,7 @@ func (s scorer) Explain(target models.Node, examples bool) []models.Contribution
 	var parts []models.Contribution
 	for _, signal := range s.signals {
 		if i := slices.Index(signal.nodes, target); i >= 0 {
-			part := s.contribution(term{uint16(signal.slot), probability(signal.values[i]), signal.scale}, target)
+			part := s.contribution(signal.term(i), target)
 			if examples && part.Feature.Kind == models.PathFeature {
 				part.Example = s.walker.Chain(signal.branch, target)
 			}
@@ -61,18 +63,9 @@ func (s scorer) Explain(target models.Node, examples bool) []models.Contribution
 	return mergeRepeats(parts)
 }
 
-// candidateTerms appends the terms of n that no signal holds.
-func (e *evidence) candidateTerms(terms []term, n models.Node) []term {
-	terms = e.ownTerms(terms, n)
-	if at := e.typePair(e.byNode[n].kind); at != absent {
-		terms = append(terms, term{uint16(at), count(1), 1})
-	}
-	return terms
-}
-
 func (s scorer) contribution(t term, target models.Node) models.Contribution {
 	f := s.features[t.slot]
-	part := models.Contribution{Feature: describe(f), Value: float64(f.weights.term(t.measure, t.scale))}
+	part := models.Contribution{Feature: describe(f), Value: float64(s.curves.value(t, &f.weights))}
 	switch f.kind {
 	case biasKind:
 		part.Feature.Target = target
@@ -89,7 +82,7 @@ func (s scorer) contribution(t term, target models.Node) models.Contribution {
 func (s scorer) bestAnchor(path models.Path, target models.Node) (best anchor) {
 	var most float32
 	for _, fan := range s.view.Start {
-		if _, ok := s.byAnchor[fan.Step]; !ok || len(path) > 0 && path[0] != fan.Step || len(fan.Nodes) > maxCounted {
+		if s.anchorSlot(fan) == absent || len(path) > 0 && path[0] != fan.Step {
 			continue
 		}
 		for _, n := range fan.Nodes {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kgdb/kgdb/models"
 )
 
@@ -53,33 +51,20 @@ func (s *school) teach(ctx context.Context, parts []*part) error {
 	steps := make([]models.Step, len(parts))
 	var total, done int64
 	for i, p := range parts {
-		steps[i], total = p.step, total+int64(min(p.edges, s.questions))
+		steps[i], total = p.step, total+int64(min(p.edges, s.lessons))
 	}
+	if err := s.task.Reserve(int64(s.task.Workers()) * int64(s.graph.Nodes) * bytesPerNode); err != nil {
+		return err
+	}
+	s.task.Report(models.Progress{Total: total})
 	s.sources = sourcesByStep(s.graph, steps)
 	trainers := make([]*trainer, min(s.task.Workers(), len(parts)))
 	for i := range trainers {
 		trainers[i] = newTrainer(s, s.task.Workers()/len(trainers))
 	}
-	return inParallel(ctx, len(trainers), len(parts), func(ctx context.Context, worker, i int) error {
+	return models.InParallel(ctx, len(trainers), len(parts), func(ctx context.Context, worker, i int) error {
 		err := trainers[worker].train(ctx, parts[i])
-		s.task.Report(models.Progress{Done: atomic.AddInt64(&done, int64(min(parts[i].edges, s.questions))), Total: total})
+		s.task.Report(models.Progress{Done: atomic.AddInt64(&done, int64(min(parts[i].edges, s.lessons))), Total: total})
 		return err
 	})
-}
-
-// inParallel calls do for each index below n, on so many goroutines.
-func inParallel(ctx context.Context, workers, n int, do func(ctx context.Context, worker, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for worker := range workers {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := cmp.Or(ctx.Err(), do(ctx, worker, i)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

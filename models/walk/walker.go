@@ -8,9 +8,10 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-// Walker walks all the paths of a trie from a question's source. No walk
-// returns to the source, except by a loop as its only step. The zero value is
-// ready, and serves one goroutine.
+// Walker walks all the paths of a trie from a question's source. A walk is lost
+// if it returns to the source (except by a loop as its only step), or to a node
+// that its path had reached two steps before. The zero value is ready, and
+// serves one goroutine.
 type Walker struct {
 	// Pause, if set, is called now and then with the memory that the walk
 	// holds, and ends it by returning false.
@@ -163,12 +164,23 @@ func (w *Walker) cross(b Branch, c *crossing) {
 	}
 	from := len(w.nodes)
 	work := w.move(c)
-	if source := w.view.Source; source != models.NoNode && w.trie.Parent(b) != Root {
-		w.sums[source] = 0
-	}
+	w.forbidReturns(b)
 	w.collect(from)
 	w.truncate(from)
 	w.ends[b] = span{from, len(w.nodes), w.ends[b].work + work + len(w.nodes) - from}
+}
+
+// forbidReturns takes the mass off the source and off the nodes where b was two
+// steps earlier. Without that a long path is mostly an echo of a shorter one.
+func (w *Walker) forbidReturns(b Branch) {
+	parent := w.trie.Parent(b)
+	if parent != Root && w.view.Source != models.NoNode {
+		w.sums[w.view.Source] = 0
+	}
+	earlier, _ := w.Reached(w.trie.Parent(parent))
+	for _, n := range earlier {
+		w.sums[n] = 0
+	}
 }
 
 // spread shares mass among all of a fan's nodes.
