@@ -25,15 +25,13 @@ type chain struct {
 // ball is a sample of the short walks around a node, shortest first.
 type ball struct {
 	chains    []chain
-	fans      []ballFan
-	masses    []float32
 	particles []walk.Particle
+	// exits are the runs that leave the longest chains, with their mass and edges.
+	exits         []exit
+	masses, edges []float32
 }
 
-type ballFan struct {
-	walk.Fan
-	parent int32
-}
+type exit struct{ chain, run int32 }
 
 // A path's hash is its steps as digits in this base, so two halves join in one
 // multiplication.
@@ -59,60 +57,64 @@ func (b *ball) grow(view *walk.View, centre models.Node, inward bool, radius, si
 	from := 0
 	for range radius {
 		to := len(b.chains)
-		b.listFans(view, from, size/4, random)
+		b.listExits(view, from, size/4, random)
 		b.extend(view, inward, size, random)
 		from = to
 	}
 }
 
-// listFans lists the fans that leave about width of the chains since from.
-func (b *ball) listFans(view *walk.View, from, width int, random *rand.Rand) {
-	b.masses, b.fans = b.masses[:0], b.fans[:0]
-	for _, c := range b.chains[from:] {
-		b.masses = append(b.masses, c.mass*c.boost)
+// listExits lists the runs that leave about width of the chains since from.
+func (b *ball) listExits(view *walk.View, from, width int, random *rand.Rand) {
+	b.masses = b.masses[:0]
+	for i := from; i < len(b.chains); i++ {
+		b.masses = append(b.masses, b.chains[i].mass*b.chains[i].boost)
 	}
 	b.particles = walk.Resample(b.particles[:0], b.masses, max(1, width), random.Float32())
-	b.masses = b.masses[:0]
+	exits, masses, edges := b.exits[:0], b.masses[:0], b.edges[:0]
 	for _, p := range b.particles {
-		parent := int32(from) + p.Index
-		n := b.chains[parent].node
-		if n == view.Source && parent > 0 {
-			continue
-		}
-		row := view.Graph.Row(n)
-		for _, run := range row.Runs {
-			if fan := view.Fan(n, row, run); len(fan.Nodes) > 0 {
-				b.fans, b.masses = append(b.fans, ballFan{fan, parent}), append(b.masses, p.Mass)
+		at := int32(from) + p.Index
+		if n := b.chains[at].node; n != view.Source || at == 0 {
+			for i, run := range view.Graph.Row(n).Runs {
+				exits, masses, edges = append(exits, exit{at, int32(i)}), append(masses, p.Mass), append(edges, float32(run.Len()))
 			}
 		}
 	}
+	b.exits, b.masses, b.edges = exits, masses, edges
 }
 
-// extend adds about size chains along the listed fans.
+// extend adds about size chains along the exits.
 func (b *ball) extend(view *walk.View, inward bool, size int, random *rand.Rand) {
-	level := walk.WaterLevel(b.masses, size, func(i int) int { return len(b.fans[i].Nodes) })
-	due := random.Float32()
-	for i := range b.fans {
-		fan := &b.fans[i]
-		edges := float32(len(fan.Nodes))
-		picks := min(edges, b.masses[i]/level)
-		for ; due < picks; due++ {
-			b.lengthen(view, fan, min(int(due*edges/picks), len(fan.Nodes)-1), b.masses[i]*edges/picks, inward)
+	perMass, due := 1/walk.WaterLevel(b.masses, b.edges, size), random.Float32()
+	for i, e := range b.exits {
+		share := b.edges[i]
+		if wanted := b.masses[i] * perMass; wanted < share {
+			share = wanted
 		}
-		due -= picks
+		if due < share {
+			n := b.chains[e.chain].node
+			row := view.Graph.Row(n)
+			fan := view.Fan(n, row, row.Runs[e.run])
+			edges := float32(len(fan.Nodes))
+			for picks := min(share, edges); due < share; due++ {
+				if due < picks {
+					b.lengthen(view, e.chain, &fan, min(int(due*edges/picks), len(fan.Nodes)-1), b.masses[i]*edges/picks, inward)
+				}
+			}
+		}
+		due -= share
 	}
 }
 
 // lengthen adds the chain along one edge of fan, unless it turns back. carried
-// is the mass of the fan's chain, with its boost and that of choosing the edge.
-func (b *ball) lengthen(view *walk.View, fan *ballFan, edge int, carried float32, inward bool) {
-	parent, n := &b.chains[fan.parent], fan.Nodes[edge]
-	mayLoop := fan.parent == 0 && !inward
+// is the mass of chain from, with its boost and that of choosing the edge.
+func (b *ball) lengthen(view *walk.View, from int32, fan *walk.Fan, edge int, carried float32, inward bool) {
+	parent, n := &b.chains[from], fan.Nodes[edge]
+	mayLoop := from == 0 && !inward
 	if !mayLoop && (n == view.Source || n == b.chains[parent.parent].node) {
 		return
 	}
 	c := chain{
-		node: n, parent: fan.parent, step: fan.Step, length: parent.length + 1,
+		node: n, parent: from, step: fan.Step, length: parent.length + 1,
 		mass: parent.mass * (fan.Weight(edge) / fan.Total), boost: carried / parent.mass,
 		hash: parent.hash*hashBase + uint64(fan.Step) + 1,
 	}

@@ -30,36 +30,45 @@ type budget struct {
 func budgetFor(effort float64) budget {
 	scaled := func(base int, power float64) int { return max(4, int(float64(base)*math.Pow(effort, power))) }
 	return budget{
-		lessons:   scaled(knob("questions", 4000), 0.7),
-		trial:     scaled(knob("trial", 600), 0.7),
-		searches:  scaled(knob("searches", 1500), 0.7),
-		chains:    scaled(knob("chains", 512), 0.3),
-		found:     scaled(knob("found", 100), 0.2),
-		work:      scaled(knob("work", 8000), 0.7),
-		price:     float32(knobf("price", 0) * 1e-6 / effort),
-		walkSize:  scaled(knob("wsize", 512), 0.3),
-		negatives: scaled(knob("negatives", 48), 0.2),
-		constants: scaled(knob("constants", 20000), 0.5),
+		lessons:   scaled(4000, 0.7),
+		trial:     scaled(300, 0.7),
+		searches:  scaled(1500, 0.7),
+		chains:    scaled(384, 0.3),
+		found:     scaled(70, 0.4),
+		work:      scaled(8000, 0.7),
+		price:     float32(3e-6 / (effort * effort)),
+		walkSize:  scaled(512, 0.3),
+		negatives: scaled(48, 0.2),
+		constants: scaled(20_000, 0.5),
 		counting:  scaled(400_000, 0.5),
-		rounds:    knob("rounds", 1) + int(max(0, math.Log(effort))/2+0.5),
+		rounds:    1 + int(math.Round(max(0, math.Log10(effort)))),
 	}
 }
+
+// sparseEffort is the further effort that a sparse graph affords, and that its
+// long paths need.
+const sparseEffort = 2
 
 // Paths of shortDepth are always affordable.
 const shortDepth, longDepth = 3, 6
 
 // affordableDepth is the length at which a typical node has some tens of
-// thousands of walks. Hubs would swamp a plain mean of the degrees.
-func affordableDepth(g *models.Graph, effort float64) int {
+// thousands of walks.
+func affordableDepth(branching, effort float64) int {
 	const affordable = 25_000
+	return min(longDepth, max(shortDepth, int(math.Round(math.Log(affordable*effort)/math.Log(branching)))))
+}
+
+// branchingOf is the typical number of ways onward for a walk. It is a geometric
+// mean, since hubs would swamp a plain one.
+func branchingOf(g *models.Graph) float64 {
 	var edges, logs float64
 	for n := range models.Node(g.Nodes) {
 		if degree := float64(g.Row(n).Degree()); degree > 0 {
 			edges, logs = edges+degree, logs+degree*math.Log(degree)
 		}
 	}
-	branching := max(2, math.Exp(logs/max(1, edges))-1)
-	return min(longDepth, max(shortDepth, int(math.Round(math.Log(affordable*effort)/math.Log(branching)))))
+	return max(2, math.Exp(logs/max(1, edges))-1)
 }
 
 // depthFor is the longest path that so many lessons can tell from chance.

@@ -226,5 +226,6 @@ func (r reading) widening(answers int) int {
 	if r.strategy.Kind != walk.Particles || len(r.profile) > 0 {
 		return 1
 	}
-	return min(max(1, answers/knob("widenper", 8)), knob("widenmax", 8))
+	const answersPerWidth, widest = 8, 8
+	return min(max(1, answers/answersPerWidth), widest)
 }

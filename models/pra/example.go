@@ -16,12 +16,14 @@ type example struct {
 	terms      []term
 }
 
-func (ex *example) bytes() int64 { return int64(64 + 16*cap(ex.candidates) + 8*cap(ex.terms)) }
+func (ex *example) bytes() int64 { return int64(64 + 20*cap(ex.candidates) + 8*cap(ex.terms)) }
 
 type candidate struct {
 	node     models.Node
 	from, to int32   // its terms
 	stands   float32 // the number of nodes that it stands for
+	// unclaimed says that it is no source's answer, while this one has many.
+	unclaimed bool
 }
 
 // tally is what a worker has measured of one feature's walks. The sums are
@@ -68,11 +70,13 @@ func (w *worker) example(q models.Question, negatives int, random *rand.Rand) ex
 		ex.candidates = append(ex.candidates, candidate{node: n, stands: 1})
 	}
 	w.weighWrongAnswers(q, reached, each)
-	w.particles = walk.Resample(w.particles[:0], w.masses, negatives+knob("negper", 24)*(min(len(q.Hidden), 16)-1), random.Float32())
+	w.particles = walk.Resample(w.particles[:0], w.masses, negatives*(min(len(q.Hidden), maxGroup)+1)/2, random.Float32())
 	ex.candidates = slices.Grow(ex.candidates, len(w.particles))
 	for _, p := range w.particles {
 		if mass := w.masses[p.Index]; mass > 0 {
-			ex.candidates = append(ex.candidates, candidate{node: w.nodes[p.Index], stands: w.stands[p.Index] * p.Mass / mass})
+			n := w.nodes[p.Index]
+			unclaimed := ex.right > 1 && w.graph.Row(n).Neighbours(w.graph.Reverse(w.step)) == nil
+			ex.candidates = append(ex.candidates, candidate{node: n, stands: w.stands[p.Index] * p.Mass / mass, unclaimed: unclaimed})
 		}
 	}
 	w.fillTerms(&ex)
@@ -85,8 +89,8 @@ func (w *worker) example(q models.Question, negatives int, random *rand.Rand) ex
 // addBackground adds a sample of the nodes that nothing reached, and returns
 // how many nodes each stands for.
 func (w *worker) addBackground(random *rand.Rand) float32 {
-	draws := min(knob("background", 32), w.graph.Nodes)
-	stride := w.graph.Nodes / draws
+	const draws = 32
+	stride := max(1, w.graph.Nodes/draws)
 	for n := random.IntN(stride); n < w.graph.Nodes; n += stride {
 		if w.view.Exists(models.Node(n)) {
 			w.place(models.Node(n))
@@ -99,6 +103,7 @@ func (w *worker) addBackground(random *rand.Rand) float32 {
 // its present score, tempered since the weights will change. The source's
 // other answers are not wrong, and get none.
 func (w *worker) weighWrongAnswers(q models.Question, reached int, background float32) {
+	const temper = 0.7
 	w.stands = w.stands[:0]
 	for i := range w.nodes {
 		if i < reached {
@@ -119,7 +124,6 @@ func (w *worker) weighWrongAnswers(q models.Question, reached int, background fl
 		}
 	}
 	w.masses = w.masses[:0]
-	temper := float32(knobf("temper", 0.7))
 	for i, raw := range w.raw {
 		w.masses = append(w.masses, w.stands[i]*exp(temper*min(0, raw-top)))
 	}

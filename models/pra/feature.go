@@ -75,7 +75,7 @@ var loadCurves = sync.OnceValue(func() *curves {
 	for m := range firstCount {
 		p := float64(math.Float32frombits(uint32(one-m) << dropped))
 		root := float32(math.Sqrt(p))
-		table[m] = vector{reachedValue, float32(math.Log1p(knobf("logk", 1000)*p) / 4), root, root}
+		table[m] = vector{reachedValue, float32(math.Log1p(1000*p) / 4), root, root}
 	}
 	for m := firstCount; m < measures; m++ {
 		n := float64(math.Float32frombits(uint32(one+m-firstCount) << dropped))

@@ -47,16 +47,12 @@ func (t *trainer) newFitter(examples []example) *fitter {
 // to matter than a long one, and having an answer already can rule a node out.
 func freedom(f feature, step models.Step) float32 {
 	switch {
-	case f.kind == pathKind:
-		return float32(math.Pow(knobf("flen", 0.6), float64(min(len(f.path), knob("fmax", 3))-shortDepth)))
+	case f.kind == pathKind && len(f.path) < shortDepth:
+		return float32(math.Pow(5.0/3, float64(shortDepth-len(f.path))))
 	case f.kind == degreeKind && slices.Equal(f.path, models.Path{step}):
-		return float32(knobf("fown", 5))
-	case f.kind == degreeKind:
-		return float32(knobf("fdeg", 1))
-	case f.kind == typeKind || f.kind == typePairKind:
-		return float32(knobf("ftype", 1))
+		return 5
 	}
-	return float32(knobf("fconst", 1))
+	return 1
 }
 
 // fit makes so many passes over the examples.
@@ -94,13 +90,7 @@ func blend(mean, weights []vector, share float32) {
 
 // learn takes one step.
 func (f *fitter) learn(ex *example, first bool) {
-	f.score(ex)
-	if f.logistic {
-		f.logisticSlopes(ex)
-	} else {
-		f.softmaxSlopes(ex)
-	}
-	f.accumulate(ex)
+	f.differentiate(ex)
 	for at := range f.gradient {
 		if g := &f.gradient[at]; g[0] != 0 {
 			if first {
@@ -110,6 +100,17 @@ func (f *fitter) learn(ex *example, first bool) {
 			*g = vector{}
 		}
 	}
+}
+
+// differentiate adds the example's gradient.
+func (f *fitter) differentiate(ex *example) {
+	f.score(ex)
+	if f.logistic {
+		f.logisticSlopes(ex)
+	} else {
+		f.softmaxSlopes(ex)
+	}
+	f.accumulate(ex)
 }
 
 // descend moves one feature's weights against g, and then by its share of the
@@ -152,10 +153,19 @@ func (f *fitter) softmaxSlopes(ex *example) {
 		clear(f.slopes)
 		return
 	}
-	var wrong, missed float32
+	// The graph is incomplete: an unclaimed node that outscores the right answers
+	// is likely to be one of them, and must not teach against its own evidence.
+	const benefitOfDoubt = 0.1
+	var usual, wrong, missed float32
+	for _, score := range f.scores[:ex.right] {
+		usual += score / float32(ex.right)
+	}
 	top := slices.Max(f.scores[ex.right:])
 	for i := ex.right; i < len(f.slopes); i++ {
-		f.slopes[i] = ex.candidates[i].stands * exp(f.scores[i]-top)
+		c := &ex.candidates[i]
+		if f.slopes[i] = c.stands * exp(f.scores[i]-top); c.unclaimed && f.scores[i] > usual {
+			f.slopes[i] *= benefitOfDoubt
+		}
 		wrong += f.slopes[i]
 	}
 	for i := range ex.right {
@@ -190,7 +200,7 @@ func (f *fitter) logisticSlopes(ex *example) {
 	f.intercept += interceptRate * (pulled - allowed) / float32(ex.right)
 }
 
-// accumulate adds the example's gradient, less the candidates too weak to matter.
+// accumulate carries the slopes to the weights, less the candidates too weak to matter.
 func (f *fitter) accumulate(ex *example) {
 	const negligible = 0.001
 	curves, gradient := f.curves, f.gradient

@@ -35,13 +35,14 @@ func sourcesByStep(g *models.Graph, steps []models.Step) [][]models.Node {
 // groupSize is how many of a source's answers one lesson hides. A source with
 // many is little changed by losing a few, and one walk then serves them all.
 func (t *trainer) groupSize(answers int) int {
+	const share = 6
 	if len(t.profile) > 0 {
-		return min(answers, maxGroup) // its question sees none of them anyway
+		return min(answers, 4*maxGroup) // its question sees none of them anyway
 	}
-	return min(max(1, answers/knob("groupper", 6)), knob("groupmax", 16))
+	return min(max(1, answers/share), maxGroup)
 }
 
-const maxGroup = 64
+const maxGroup = 16
 
 func (t *trainer) groups(answers int) int { return (answers-1)/t.groupSize(answers) + 1 }
 

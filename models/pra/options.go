@@ -108,7 +108,6 @@ func configure(g *models.Graph, task models.Task) (config, error) {
 	s := task.Settings
 	c := config{
 		reading: reading{pair: s.Choice(hideOption) == "pair", profile: task.From},
-		budget:  budgetFor(s.Number(effortOption)),
 		depth:   s.Int(depthOption), paths: s.Paths(pathsOption),
 		minSupport: s.Int(minSupportOption), minPrecision: float32(s.Number(minPrecisionOption)),
 		l1: float32(s.Number(l1Option)), l2: float32(s.Number(l2Option)),
@@ -119,9 +118,14 @@ func configure(g *models.Graph, task models.Task) (config, error) {
 		// The paper's bias for a query node and an answer is a rule with constants.
 		c.anchors = c.anchors && c.biases
 	}
+	effort, branching := s.Number(effortOption), branchingOf(g)
 	if !s.Has(depthOption) {
-		c.depth, c.depthByData = affordableDepth(g, s.Number(effortOption)), true
+		c.depth, c.depthByData = affordableDepth(branching, effort), true
 	}
+	if affordableDepth(branching, 1) > shortDepth {
+		effort *= sparseEffort
+	}
+	c.budget = budgetFor(effort)
 	if len(c.paths) > maxOwnPaths {
 		return c, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
 	}

@@ -100,9 +100,10 @@ func (t *trainer) qualified(gains []float32) (keep []bool) {
 // ration says which features go on after a trial: those that did some good and,
 // among paths, did the most for their cost.
 func (t *trainer) ration(gains []float32, lessons []lesson) (keep []bool) {
+	const leastGain = 0.02
 	for i, f := range t.rules.features {
 		essential := len(f.path) == 0 && f.kind != typeKind && f.kind != typePairKind || slices.Equal(f.path, models.Path{t.step})
-		useful := essential || gains[i] > float32(knobf("mingain", 0.02)) || f.kind == pathKind && len(t.paths) > 0
+		useful := essential || gains[i] > leastGain || f.kind == pathKind && len(t.paths) > 0
 		keep = append(keep, useful && (f.kind != pathKind || f.precision >= t.minPrecision))
 	}
 	if len(t.paths) > 0 {

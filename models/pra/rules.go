@@ -99,7 +99,8 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	}
 	list := r.listConstants()
 	for _, f := range r.features {
-		if f.kind != anchorKind && f.kind != biasKind {
+		neverLoops := f.kind == pathKind && len(f.path) == 0 && f.support == 0
+		if f.kind != anchorKind && f.kind != biasKind && !neverLoops {
 			list = append(list, models.Rule{Feature: describe(f), Weight: float64(f.typical), Support: f.support, Precision: float64(f.precision)})
 		}
 	}
@@ -108,7 +109,7 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 }
 
 func (r *rules) listConstants() []models.Rule {
-	const listed = 20
+	const listed = 10
 	var list []models.Rule
 	for _, a := range r.constants.anchors {
 		for _, answer := range a.answers {

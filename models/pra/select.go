@@ -9,6 +9,13 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
+const (
+	// Long paths, and those that tell against an answer, are likelier to be chance.
+	discountPerStep, discountIfAgainst = 0.8, 0.1
+	// ridge and shrinkage keep a path from solving a contrast all by itself.
+	ridge, shrinkage = 0.5, 0.5
+)
+
 // prospect is a path that may be chosen.
 type prospect struct {
 	*lead
@@ -39,10 +46,9 @@ func (p *prospects) Pop() any {
 func (s *searcher) prospects(tried map[uint64]bool, leastHits int) prospects {
 	var list prospects
 	byLead, room := make([]*prospect, len(s.leads)), make([]sighting, len(s.sightings))
-	lenp := knobf("lenp", 0.8)
 	for i := range s.leads {
 		if l := &s.leads[i]; l.hits >= leastHits && !tried[l.hash] {
-			byLead[i] = &prospect{lead: l, sightings: room[:0:l.hits], discount: float32(math.Pow(lenp, float64(l.length)))}
+			byLead[i] = &prospect{lead: l, sightings: room[:0:l.hits], discount: float32(math.Pow(discountPerStep, float64(l.length)))}
 			list, room = append(list, byLead[i]), room[l.hits:]
 		}
 	}
@@ -58,15 +64,15 @@ func (s *searcher) prospects(tried map[uint64]bool, leastHits int) prospects {
 	return list
 }
 
-func (p *prospect) appraise(unsolved []float32, lam, negp float32) {
-	slope, curvature := float32(0), lam
+func (p *prospect) appraise(unsolved []float32) {
+	slope, curvature := float32(0), float32(ridge)
 	for _, seen := range p.sightings {
 		pull := unsolved[seen.contrast] * seen.difference
 		slope, curvature = slope+pull, curvature+pull*seen.difference
 	}
 	p.weight = slope / curvature
 	if p.gain = p.discount * slope * p.weight; slope < 0 {
-		p.gain *= negp
+		p.gain *= discountIfAgainst
 	}
 }
 
@@ -74,31 +80,26 @@ func (p *prospect) appraise(unsolved []float32, lam, negp float32) {
 // contrasts that a chosen path solves count less for the next, so near copies
 // of it give way to paths that add something.
 func (p prospects) choose(contrasts, limit int) []feature {
-	lam, negp, shrink := float32(knobf("lam", 0.5)), float32(knobf("negp", 0.1)), float32(knobf("shrink", 0.5))
-	least, init := float32(knobf("leastgain", 0)), float32(knobf("init", 0.5))
 	unsolved := slices.Repeat([]float32{1}, contrasts)
 	for _, each := range p {
-		each.appraise(unsolved, lam, negp)
+		each.appraise(unsolved)
 	}
 	heap.Init(&p)
 	var chosen []feature
 	for len(p) > 0 && len(chosen) < limit {
 		// Gains mostly fall, so only the best is brought up to date.
 		best := p[0]
-		best.appraise(unsolved, lam, negp)
+		best.appraise(unsolved)
 		if heap.Fix(&p, 0); p[0] != best {
 			continue
 		}
-		if best.gain < least {
-			break
-		}
 		heap.Pop(&p)
-		weight := shrink * best.weight
+		weight := shrinkage * best.weight
 		for _, seen := range best.sightings {
 			unsolved[seen.contrast] = min(1, unsolved[seen.contrast]*exp(-weight*seen.difference))
 		}
 		path := models.Path(slices.Clone(best.steps[:best.length]))
-		chosen = append(chosen, feature{kind: pathKind, path: path, weights: vector{0, init * weight, init * weight}})
+		chosen = append(chosen, feature{kind: pathKind, path: path, weights: vector{0, weight / 2, weight / 2}})
 	}
 	return chosen
 }

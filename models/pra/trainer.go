@@ -87,9 +87,10 @@ func (t *trainer) train(ctx context.Context, p *part) error {
 // study looks for the paths that the model lacks, tries them on some of the
 // lessons and drops those that do not pay. Then it fits all the lessons.
 func (t *trainer) study(lessons []lesson) error {
+	const trialEpochs, finalEpochs = 3, 4
 	depth, rounds := t.depthFor(len(lessons)), t.rounds
 	if depth > shortDepth {
-		rounds += knob("deeprounds", 1) // long paths are too many to be found at the first attempt
+		rounds++ // long paths are too many to be found at the first attempt
 	}
 	contrasts, tried := t.firstContrasts(lessons), t.afford(lessons, t.trial)
 	var examples []example
@@ -101,7 +102,7 @@ func (t *trainer) study(lessons []lesson) error {
 		if t.round < rounds { // its mistakes guide the next search, which is tried on other lessons
 			batch = lessons[max(0, len(lessons)-t.searches):]
 		}
-		f, err := t.fit(nil, batch, knob("epochs0", 3))
+		f, err := t.fit(nil, batch, trialEpochs)
 		if err != nil {
 			return err
 		}
@@ -111,7 +112,7 @@ func (t *trainer) study(lessons []lesson) error {
 		examples = f.examples
 		t.keep(t.ration(t.review(f), batch), examples)
 	}
-	f, err := t.fit(examples, lessons[len(tried):], knob("epochs", 4))
+	f, err := t.fit(examples, lessons[len(tried):], finalEpochs)
 	if err != nil {
 		return err
 	}
@@ -133,7 +134,8 @@ func (t *trainer) fit(earlier []example, lessons []lesson, epochs int) (*fitter,
 		return nil, err
 	}
 	// A few examples need more passes to move the weights as far.
-	epochs = max(epochs, min(knob("maxepochs", 12), knob("minsteps", 1500)/len(examples)))
+	const enoughSteps, mostEpochs = 1500, 12
+	epochs = max(epochs, min(mostEpochs, enoughSteps/len(examples)))
 	f := t.newFitter(examples)
 	if err := f.fit(t.ctx, epochs, t.random(forFitting)); err != nil {
 		return nil, err
@@ -173,7 +175,7 @@ func (t *trainer) choosePopular(examples []example) {
 			w.place(c.node)
 		}
 	}
-	popular := knob("popular", 128)
+	const popular = 128
 	nodes, least := slices.Clone(w.nodes), slices.Sorted(slices.Values(w.raw))[max(0, len(w.raw)-popular)]
 	nodes = slices.DeleteFunc(nodes, func(n models.Node) bool { return w.raw[w.place(n)] < least })
 	slices.SortStableFunc(nodes, func(a, b models.Node) int { return cmp.Compare(w.raw[w.place(b)], w.raw[w.place(a)]) })

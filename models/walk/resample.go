@@ -13,7 +13,7 @@ type Particle struct {
 func Resample(dst []Particle, masses []float32, size int, phase float32) []Particle {
 	var level float32
 	if len(masses) > size {
-		level = WaterLevel(masses, size, func(int) int { return 1 })
+		level = WaterLevel(masses, nil, size)
 	}
 	due := phase * level
 	for i, mass := range masses {
@@ -28,30 +28,41 @@ func Resample(dst []Particle, masses []float32, size int, phase float32) []Parti
 }
 
 // WaterLevel returns the mass of a particle such that the items need about
-// size particles, when item i needs no more than parts(i).
-func WaterLevel(masses []float32, size int, parts func(i int) int) float32 {
-	const rounds, closeEnough = 8, 0.85
+// size particles, when item i needs no more than parts[i]. If parts is nil, each
+// needs one at most.
+func WaterLevel(masses, parts []float32, size int) float32 {
+	const rounds, closeEnough = 8, 0.8
 	var total float32
 	for _, mass := range masses {
 		total += mass
 	}
 	level := total / float32(size)
 	for range rounds {
-		light, left := float32(0), size
-		for i, mass := range masses {
-			if n := parts(i); mass >= level*float32(n) {
-				left -= n
-			} else {
-				light += mass
-			}
-		}
-		if left <= 0 || light == 0 {
+		light, used := submerged(masses, parts, level)
+		if used >= float32(size) || light == 0 {
 			break
 		}
 		previous := level
-		if level = light / float32(left); level > closeEnough*previous {
+		if level = light / (float32(size) - used); level > closeEnough*previous {
 			break
 		}
 	}
 	return level
+}
+
+// submerged returns the mass of the items that are sampled at level, and the
+// particles that the others use.
+func submerged(masses, parts []float32, level float32) (light, used float32) {
+	most := float32(1)
+	for i, mass := range masses {
+		if parts != nil {
+			most = parts[i]
+		}
+		if mass >= level*most {
+			used += most
+		} else {
+			light += mass
+		}
+	}
+	return light, used
 }

@@ -64,7 +64,11 @@ func (w *Walker) move(c *crossing) int {
 // filter spreads exactly over the fans where each edge gets a particle's worth,
 // and places particles at even strides along the others.
 func (w *Walker) filter(c *crossing) {
-	level := WaterLevel(c.masses, w.strategy.Size, func(i int) int { return len(c.fans[i].Nodes) })
+	w.scratch = w.scratch[:0]
+	for i := range c.fans {
+		w.scratch = append(w.scratch, float32(len(c.fans[i].Nodes)))
+	}
+	level := WaterLevel(c.masses, w.scratch, w.strategy.Size)
 	due := w.phase()
 	for i := range c.fans {
 		fan, mass := &c.fans[i], c.masses[i]

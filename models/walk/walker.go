@@ -115,7 +115,7 @@ func (w *Walker) leaveSource() {
 
 // gather fills one crossing for each child of b.
 func (w *Walker) gather(b Branch) {
-	const fewChildren = 3 // up to here, searching a row beats reading all of it
+	const runsPerSearch = 24 // reading so many runs costs as much as searching for one
 	children := w.trie.branches[b].children
 	crossings := w.emptyCrossings(len(children))
 	nodes, masses := w.Reached(b)
@@ -127,17 +127,17 @@ func (w *Walker) gather(b Branch) {
 			continue
 		}
 		row := w.view.Graph.Row(n)
-		if len(children) <= fewChildren {
+		if len(children)*runsPerSearch < len(row.Runs) {
 			for i, child := range children {
 				if run, ok := row.Find(w.trie.branches[child].step); ok {
-					crossings[i].add(w.view.Fan(n, row, run), p.Mass)
+					w.queue(&crossings[i], n, row, run, p.Mass)
 				}
 			}
 			continue
 		}
 		for _, run := range row.Runs {
 			if i := w.childOf[run.Step]; i > 0 {
-				crossings[i-1].add(w.view.Fan(n, row, run), p.Mass)
+				w.queue(&crossings[i-1], n, row, run, p.Mass)
 			}
 		}
 	}
@@ -145,6 +145,18 @@ func (w *Walker) gather(b Branch) {
 	for _, child := range children {
 		w.ends[child].work = 4 * len(w.particles)
 	}
+}
+
+// queue adds a run of n's row to c. The common case is built in place, since
+// copying a Fan costs more than crossing a short one.
+func (w *Walker) queue(c *crossing, n models.Node, row models.Row, run models.Run, mass float32) {
+	if !w.view.Intact(n) {
+		c.add(w.view.Fan(n, row, run), mass)
+		return
+	}
+	c.fans, c.masses, c.edges = append(c.fans, Fan{}), append(c.masses, mass), c.edges+run.Len()
+	fan := &c.fans[len(c.fans)-1]
+	fan.Nodes, fan.Weights, fan.Total = row.Nodes(run), row.Weights(run), run.Total
 }
 
 // markChildren fills childOf if on is 1, and clears it if on is 0.

@@ -1,0 +1,140 @@
+package pra
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+func TestContributionsAddUpAndCiteStoredEdges(t *testing.T) {
+	g := leagueGraph()
+	m, kinds := train(t, g, taskFor(playsFor)), map[models.FeatureKind]bool{}
+	for step, source := range map[models.Step]models.Node{playsFor.Forward(): 5, playsFor.Backward(): players} {
+		s, hidden := scorerOf(t, m, g, step), g.Row(source).Neighbours(step)[:1]
+		for target, raw := range byNode(s.Score(models.Question{Source: source, Hidden: hidden})) {
+			sum := 0.0
+			for _, part := range s.Explain(target, true) {
+				sum, kinds[part.Feature.Kind] = sum+part.Value, true
+				for _, hop := range part.Example {
+					if g.Row(hop.From).Weight(hop.Step, hop.To) == 0 || g.EdgeOf(hop.From, hop.Step, hop.To, 1) == g.EdgeOf(source, step, hidden[0], 1) {
+						t.Fatalf("%+v cites a missing or hidden edge", part)
+					}
+				}
+			}
+			if math.Abs(sum-float64(raw)) > 1e-3 {
+				t.Errorf("step %d, target %d: the terms add up to %v, not %v", step, target, sum, raw)
+			}
+		}
+	}
+	if len(kinds) < 4 {
+		t.Errorf("only the kinds %v were met", kinds)
+	}
+}
+
+func requireSameScores(t *testing.T, got, want map[models.Node]float32) {
+	t.Helper()
+	if !maps.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-4 }) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func TestHiddenEdgeScoresAsIfDeleted(t *testing.T) {
+	g := leagueGraph()
+	for _, r := range []models.Relation{playsFor, knows} {
+		m := train(t, g, taskFor(r, "constants", 0, "biases", 0))
+		s := scorerOf(t, m, g, r.Forward())
+		for _, edge := range slices.Collect(g.Edges(r))[:10] {
+			without := g.Select(func(e models.Edge) bool { return e != edge })
+			got := byNode(s.Score(models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}}))
+			requireSameScores(t, got, byNode(scorerOf(t, m, without, r.Forward()).Score(models.Question{Source: edge.Source})))
+		}
+	}
+}
+
+// Constants are stored, so they are compared with a count that never saw the edge.
+func TestHiddenEdgeIsTakenOutOfTheConstants(t *testing.T) {
+	g, task := leagueGraph(), taskFor(inLeague)
+	m := train(t, g, task)
+	r, _ := m.rulesFor(inLeague.Forward())
+	for _, edge := range slices.Collect(g.Edges(inLeague))[:10] {
+		without := g.Select(func(e models.Edge) bool { return e != edge })
+		c, _ := configure(without, task)
+		counter := newTrainer(&school{config: c, graph: without}, 1)
+		counter.ctx, counter.step, counter.rules = t.Context(), r.step, r
+		recounted := *r
+		recounted.constants = counter.countConstants(sourcesByStep(without, []models.Step{r.step})[r.step])
+		var fresh evidence
+		fresh.bind(without, &recounted, m.reading)
+		got := scorerOf(t, m, g, r.step).Score(models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}})
+		requireSameScores(t, byNode(got), byNode(scorer{evidence: &fresh}.Score(models.Question{Source: edge.Source})))
+	}
+}
+
+func TestNewNodesAreAnsweredAndNewRelationsIgnored(t *testing.T) {
+	g := leagueGraph()
+	m, newcomer := train(t, g, taskFor(inLeague)), models.Node(g.Nodes+500)
+	edges, types := []models.Edge{{Source: newcomer, Relation: playsFor, Target: players + 3}}, make([]models.Type, g.Nodes)
+	for r := range models.Relation(len(g.Relations)) {
+		edges = slices.AppendSeq(edges, g.Edges(r))
+	}
+	for n := range types {
+		types[n] = g.Type(models.Node(n))
+	}
+	ask := func(edges []models.Edge) map[models.Node]float32 {
+		return byNode(scorerOf(t, m, models.FromEdges(edges, types, knows), inLeague.Forward()).Score(models.Question{Source: newcomer}))
+	}
+	scores := ask(edges)
+	if scores[players+teams+3] != slices.Max(slices.Collect(maps.Values(scores))) {
+		t.Errorf("the team's league does not win: %v", scores)
+	}
+	requireSameScores(t, ask(append(edges, models.Edge{Source: newcomer, Relation: 9, Target: players + teams})), scores)
+}
+
+func TestEncodingTranslatesEveryID(t *testing.T) {
+	g := leagueGraph()
+	ids := &models.Numbering{Relations: []models.Relation{4, 3, 2, 1, 0}, Types: []models.Type{0, 4, 3, 2, 1}}
+	for n := range g.Nodes {
+		ids.Nodes = append(ids.Nodes, models.Node(g.Nodes-1-n))
+	}
+	m := train(t, g, taskFor(playsFor, "walk", "exact"))
+	moved, err := Method{}.Decode(models.NewDecoder(models.Encode(m, ids), nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	step, answer := playsFor.Forward(), g.Row(7).Neighbours(playsFor.Forward())[0]
+	want := map[models.Node]float32{}
+	for n, raw := range byNode(scorerOf(t, m, g, step).Score(models.Question{Source: 7, Hidden: []models.Node{answer}})) {
+		want[ids.Node(n)] = raw
+	}
+	s := scorerOf(t, moved.(*model), models.Read(g.Renumbered(ids)), ids.Step(step))
+	requireSameScores(t, byNode(s.Score(models.Question{Source: ids.Node(7), Hidden: []models.Node{ids.Node(answer)}})), want)
+}
+
+// Whatever decodes must also answer, explain and list its rules without a panic.
+func FuzzDecode(f *testing.F) {
+	g := leagueGraph()
+	seed := models.Encode(train(f, g, taskFor(teamIn, "effort", 0.05)), nil)
+	f.Add(seed)
+	for at := 0; at < len(seed); at += 7 {
+		f.Add(slices.Concat(seed[:at], []byte{seed[at] ^ byte(1+at)}, seed[at+1:]))
+	}
+	f.Fuzz(func(_ *testing.T, data []byte) {
+		decoded, err := Method{}.Decode(models.NewDecoder(data, nil))
+		if err != nil {
+			return
+		}
+		m := decoded.(*model)
+		m.Describe()
+		for step := range models.Step(g.Steps()) {
+			if s, err := m.Scorer(g, step); err == nil {
+				for _, n := range s.Score(models.Question{Source: players + 1, Hidden: g.Row(players + 1).Neighbours(step)}).Nodes {
+					s.(models.Explainer).Explain(n, true)
+				}
+				_, _ = m.Rules(step)
+			}
+		}
+	})
+}

@@ -1,0 +1,252 @@
+package walk
+
+import (
+	"context"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+type ends = map[models.Node]float64
+
+// tangle returns a graph with loops, parallel edges, a symmetric relation and,
+// for odd seeds, weights.
+func tangle(seed uint64, nodes, edges int) *models.Graph {
+	random := rand.New(rand.NewPCG(seed, 1))
+	list := make([]models.Edge, edges)
+	for i := range list {
+		list[i] = models.Edge{
+			Source: models.Node(random.IntN(nodes)), Relation: models.Relation(i % 3),
+			Target: models.Node(random.IntN(1 + random.IntN(nodes))), Weight: 1 + float32(seed%2)*4*random.Float32(),
+		}
+	}
+	return models.FromEdges(list, make([]models.Type, nodes), 2)
+}
+
+// allPaths lists the paths over a tangle's steps, up to depth.
+func allPaths(depth int) []models.Path {
+	paths := []models.Path{nil}
+	for i := 0; len(paths[i]) < depth; i++ {
+		for step := range models.Step(5) {
+			paths = append(paths, append(slices.Clone(paths[i]), step))
+		}
+	}
+	return paths[1:]
+}
+
+// enumerate follows every single walk from n, unless lost(depth, node) ends it.
+func enumerate(g *models.Graph, n models.Node, path models.Path, lost func(int, models.Node) bool) ends {
+	found := ends{}
+	var visit func(n models.Node, depth int, p float64)
+	visit = func(n models.Node, depth int, p float64) {
+		if depth == len(path) {
+			found[n] += p
+			return
+		}
+		row, total := g.Row(n), 0.0
+		for _, to := range row.Neighbours(path[depth]) {
+			total += float64(row.Weight(path[depth], to))
+		}
+		for _, to := range row.Neighbours(path[depth]) {
+			if !lost(depth+1, to) {
+				visit(to, depth+1, p*float64(row.Weight(path[depth], to))/total)
+			}
+		}
+	}
+	visit(n, 0, 1)
+	return found
+}
+
+// enumerateOnward is enumerate under the Walker's rules against returning.
+func enumerateOnward(g *models.Graph, source models.Node, path models.Path) ends {
+	earlier := map[int]ends{}
+	for depth := 3; depth <= len(path); depth++ {
+		earlier[depth] = enumerateOnward(g, source, path[:depth-2])
+	}
+	return enumerate(g, source, path, func(depth int, n models.Node) bool {
+		return n == source && len(path) > 1 || earlier[depth][n] > 0
+	})
+}
+
+// walkAll returns where each path ends.
+func walkAll(w *Walker, g *models.Graph, q models.Question, hiding Hiding, paths []models.Path, strategy Strategy) (all []ends, branches []Branch) {
+	trie, view := NewTrie(), new(View)
+	for _, path := range paths {
+		branches = append(branches, trie.Add(path))
+	}
+	view.Look(g, q, hiding)
+	w.Walk(view, trie, strategy)
+	for _, b := range branches {
+		found := ends{}
+		nodes, masses := w.Reached(b)
+		for i, n := range nodes {
+			found[n] += float64(masses[i])
+		}
+		all = append(all, found)
+	}
+	return all, branches
+}
+
+func exactly(g *models.Graph, q models.Question, hiding Hiding) []ends {
+	all, _ := walkAll(new(Walker), g, q, hiding, allPaths(3), Strategy{Kind: Exact})
+	return all
+}
+
+func gap(a, b ends) (sum float64) {
+	for n, p := range a {
+		sum += math.Abs(p - b[n])
+	}
+	for n, p := range b {
+		if a[n] == 0 {
+			sum += p
+		}
+	}
+	return sum
+}
+
+func requireSame(t *testing.T, what string, got, want []ends) {
+	t.Helper()
+	for i := range want {
+		if len(got[i]) != len(want[i]) || gap(got[i], want[i]) > 1e-5 {
+			t.Fatalf("%s, path %d: got %v, want %v", what, i, got[i], want[i])
+		}
+	}
+}
+
+func TestAlongEqualsEnumeration(t *testing.T) {
+	never := func(int, models.Node) bool { return false }
+	for seed := range uint64(4) {
+		g := tangle(seed, 12, 60)
+		for _, path := range allPaths(3) {
+			want := ends{}
+			for _, start := range []models.Node{0, 5} {
+				for n, p := range enumerate(g, start, path, never) {
+					want[n] += p / 2
+				}
+			}
+			got, err := Along(t.Context(), g, []models.Node{0, 5}, path)
+			if err != nil || gap(got, want) > 1e-12 {
+				t.Fatalf("seed %d, path %v: got %v, %v, want %v", seed, path, got, err, want)
+			}
+		}
+	}
+}
+
+func TestAlongStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Along(ctx, tangle(1, 12, 60), []models.Node{0}, models.Path{0}); err == nil {
+		t.Error("no error")
+	}
+}
+
+func TestExactWalksEqualEnumeration(t *testing.T) {
+	var w Walker // reused, so that what one walk leaves behind would show
+	paths := allPaths(4)
+	for seed := range uint64(6) {
+		g, source := tangle(seed, 20, 90), models.Node(seed)
+		var want []ends
+		for _, path := range paths {
+			want = append(want, enumerateOnward(g, source, path))
+		}
+		got, _ := walkAll(&w, g, models.Question{Source: source}, Hiding{}, paths, Strategy{Kind: Exact})
+		requireSame(t, "exact", got, want)
+	}
+}
+
+func TestFastStrategiesApproachExact(t *testing.T) {
+	for _, kind := range []Kind{Particles, Fingerprint, Fixed, Beam} {
+		for seed := range uint64(2) {
+			g, q := tangle(seed, 400, 4000), models.Question{Source: 3}
+			want, previous := exactly(g, q, Hiding{}), math.Inf(1)
+			for _, size := range []int{8, 64, 20_000} {
+				got, _ := walkAll(new(Walker), g, q, Hiding{}, allPaths(3), Strategy{kind, size, 1})
+				mean := 0.0
+				for i := range want {
+					mean += gap(got[i], want[i]) / float64(len(want))
+				}
+				if mean >= previous || size == 20_000 && mean > 0.08 {
+					t.Errorf("kind %d, seed %d: off by %.3f at size %d, and by %.3f before", kind, seed, mean, size, previous)
+				}
+				previous = mean
+			}
+		}
+	}
+}
+
+func TestSamplingIsUnbiased(t *testing.T) {
+	const runs = 3000
+	g, q, paths := tangle(1, 40, 600), models.Question{Source: 3}, []models.Path{{0, 1}}
+	want := enumerateOnward(g, q.Source, paths[0])
+	for _, kind := range []Kind{Particles, Fingerprint} {
+		mean := ends{}
+		for seed := range uint64(runs) {
+			got, _ := walkAll(new(Walker), g, q, Hiding{}, paths, Strategy{kind, 16, seed})
+			for n, p := range got[0] {
+				mean[n] += p / runs
+			}
+		}
+		if off := gap(mean, want); off > 0.04 {
+			t.Errorf("kind %d: the mean is off by %.3f", kind, off)
+		}
+	}
+}
+
+func TestHiddenEdgesEqualDeletedOnes(t *testing.T) {
+	for seed := range uint64(24) {
+		g, source := tangle(seed, 10, 120), models.Node(seed%10)
+		hiding := Hiding{Step: models.Step(seed % 5), Pair: seed%4 >= 2}
+		hidden := g.Row(source).Neighbours(hiding.Step)
+		hidden = hidden[:(len(hidden)+1)/2]
+		without := g.Select(func(e models.Edge) bool {
+			return !slices.ContainsFunc(hidden, func(n models.Node) bool {
+				between := e.Source == source && e.Target == n || e.Source == n && e.Target == source
+				return hiding.Pair && between || e == g.EdgeOf(source, hiding.Step, n, e.Weight)
+			})
+		})
+		requireSame(t, "hidden", exactly(g, models.Question{Source: source, Hidden: hidden}, hiding), exactly(without, models.Question{Source: source}, hiding))
+	}
+}
+
+func TestInvisibleNodesEqualDeletedOnes(t *testing.T) {
+	g, visible := tangle(1, 100, 6000), func(n models.Node) bool { return n%3 != 1 }
+	without := g.Select(func(e models.Edge) bool { return visible(e.Source) && visible(e.Target) })
+	requireSame(t, "invisible", exactly(g, models.Question{Visible: visible}, Hiding{}), exactly(without, models.Question{}, Hiding{}))
+}
+
+func TestProfiledSourceEqualsOneNotStored(t *testing.T) {
+	const source = 4
+	g := tangle(1, 15, 150).Select(func(e models.Edge) bool { return e.Source != e.Target })
+	described := models.Question{Source: models.NoNode}
+	for _, n := range slices.Backward(g.Row(source).Neighbours(2)) {
+		described.Neighbours = append(described.Neighbours, models.Neighbour{Step: 2, Node: n, Weight: g.Row(source).Weight(2, n)})
+	}
+	without, hiding := g.Select(func(e models.Edge) bool { return e.Source != source && e.Target != source }), Hiding{Profile: []models.Relation{1}}
+	requireSame(t, "profiled", exactly(g, models.Question{Source: source}, hiding), exactly(without, described, hiding))
+}
+
+func TestChainsAreStoredWalks(t *testing.T) {
+	var w Walker
+	g, paths := tangle(1, 60, 600), allPaths(3)
+	hidden := g.Row(7).Neighbours(0)[:1]
+	all, branches := walkAll(&w, g, models.Question{Source: 7, Hidden: hidden}, Hiding{}, paths, Strategy{Particles, 24, 1})
+	for i, path := range paths {
+		for target := range maps.Keys(all[i]) {
+			at := models.Node(7)
+			for depth, hop := range w.Chain(branches[i], target) {
+				isHidden := hop == models.Hop{From: 7, To: hidden[0]}
+				if hop.From != at || hop.Step != path[depth] || g.Row(at).Weight(hop.Step, hop.To) == 0 || isHidden {
+					t.Fatalf("path %v to %d: bad hop %v", path, target, hop)
+				}
+				at = hop.To
+			}
+			if at != target {
+				t.Fatalf("path %v to %d ends at %d", path, target, at)
+			}
+		}
+	}
+}
