@@ -29,7 +29,11 @@ func describe(env *stmt.Env, s *query.Describe) (value.Result, error) {
 		if err != nil {
 			return err
 		}
-		for _, r := range runsOf(tx, n) {
+		runs, edges := runsOf(tx, n)
+		if d.result.Cells, err = stmt.Grow(env, d.result.Cells, min(edges, d.limit)*len(d.result.Columns)); err != nil {
+			return err
+		}
+		for _, r := range runs {
 			if err := d.add(tx, n, r); err != nil {
 				return err
 			}
@@ -39,9 +43,11 @@ func describe(env *stmt.Env, s *query.Describe) (value.Result, error) {
 	return d.result, err
 }
 
-// runsOf returns n's runs: outgoing before incoming, and by the relation's name.
-func runsOf(tx *storage.Tx, n storage.NodeID) (runs []run) {
+// runsOf returns n's runs, outgoing before incoming and then by the relation's
+// name, and their total length.
+func runsOf(tx *storage.Tx, n storage.NodeID) (runs []run, edges int) {
 	for arc := range tx.Row(n) {
+		edges++
 		if r := (run{tx.Relation(arc.Relation), arc.Direction}); len(runs) == 0 || r != runs[len(runs)-1] {
 			runs = append(runs, r)
 		}
@@ -49,7 +55,7 @@ func runsOf(tx *storage.Tx, n storage.NodeID) (runs []run) {
 	slices.SortFunc(runs, func(a, b run) int {
 		return cmp.Or(cmp.Compare(a.direction, b.direction), strings.Compare(a.relation.Name, b.relation.Name))
 	})
-	return runs
+	return runs, edges
 }
 
 type description struct {
@@ -70,21 +76,14 @@ func (d *description) add(tx *storage.Tx, n storage.NodeID, r run) error {
 		if d.skip--; d.skip >= 0 {
 			continue
 		}
-		if err := d.addRow([2]string{own, tx.Text(neighbour)}, r, weight); err != nil {
+		ends := [2]string{own, tx.Text(neighbour)}
+		if err := cmp.Or(d.env.Ctx.Err(), d.env.Reserve(int64(len(ends[1])))); err != nil {
 			return err
 		}
+		d.result.Add(value.Text(ends[r.direction]), value.Text(r.relation.Name), value.Text(ends[r.direction.Reverse()]), value.Float(weight))
 		if d.result.Len() == d.limit {
 			break
 		}
 	}
 	return nil
-}
-
-// addRow takes the described node, then its neighbour.
-func (d *description) addRow(ends [2]string, r run, weight float64) (err error) {
-	if d.result.Cells, err = stmt.Grow(d.env, d.result.Cells, len(d.result.Columns)); err != nil {
-		return err
-	}
-	d.result.Add(value.Text(ends[r.direction]), value.Text(r.relation.Name), value.Text(ends[r.direction.Reverse()]), value.Float(weight))
-	return cmp.Or(d.env.Ctx.Err(), d.env.Reserve(int64(len(ends[1]))))
 }

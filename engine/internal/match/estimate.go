@@ -19,6 +19,8 @@ const (
 type statistics struct {
 	*pattern
 	whole totals
+	// reaches remembers the results of reached, which is asked at every move.
+	reaches map[*automaton]float64
 }
 
 type totals struct{ relations, edges, nodes float64 }
@@ -79,6 +81,15 @@ func (d *draft) selectivity(c *clause, way storage.Direction) float64 {
 
 // reached estimates the nodes that a path leads to from one node.
 func (s *statistics) reached(a *automaton) float64 {
+	if s.reaches[a] == 0 {
+		s.m.checkContext()
+		s.reaches[a] = s.walkMeans(a)
+	}
+	return s.reaches[a]
+}
+
+// walkMeans follows a path as if every node had the mean degree.
+func (s *statistics) walkMeans(a *automaton) float64 {
 	rounds := len(a.steps)
 	if a.repeats() {
 		rounds *= guessedDepth

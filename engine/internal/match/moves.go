@@ -131,7 +131,8 @@ func (d *draft) scanEnd(c *clause, way storage.Direction) move {
 	return move{work: size, apply: func(d *draft) {
 		end := cursor{reader: d.reader(c.link.relation, way), from: noSlot}
 		if end.expected *= size; way == storage.Backward && d.mayStop {
-			d.cost += readCost * d.edges(c.link.relation) // no early stop can spare its arrays
+			// An early stop spares most of the other costs, but not these arrays.
+			d.cost += edgesPerRead * d.edges(c.link.relation)
 		}
 		d.scan(&extend{variable: v, cursors: []cursor{end}}, size, v, c)
 		if d.wantsOnly(c, v) {

@@ -36,7 +36,8 @@ func (p *program) prepare(env *stmt.Env, tx *storage.Tx, mayStopEarly bool) bool
 		return false
 	}
 	d := &draft{
-		statistics: &statistics{pattern: p.pattern}, goal: p.goal, wanted: p.wants, groupKeys: p.groupKeys, mayStop: mayStopEarly,
+		statistics: &statistics{pattern: p.pattern, reaches: map[*automaton]float64{}},
+		goal:       p.goal, wanted: p.wants, groupKeys: p.groupKeys, mayStop: mayStopEarly,
 		pending: p.clauses, bound: p.given.bit(), order: p.given.bit().slots(), rows: 1,
 	}
 	d.complete()
