@@ -130,7 +130,7 @@ func quoteNodes(nodes []string, typed string) []string {
 func optionNames(expected query.Expected) []string {
 	own := map[string]string{
 		"LOAD":   "header skip delimiter encoding min_weight on_error id fields lists text stopwords",
-		"EXPORT": "overwrite", "BACKUP": "overwrite", "WALK": "restart",
+		"EXPORT": "overwrite drop", "BACKUP": "overwrite", "WALK": "restart error",
 		"INSERT": "min_score top", "CLASSIFY": "top", "EVALUATE": "known holdout labelled links documents",
 	}
 	names := strings.Fields(own[expected.Statement])
