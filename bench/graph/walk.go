@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/kgdb/kgdb/bench/internal/harness"
@@ -41,7 +43,7 @@ func walk(s *suite) ([]harness.Ratio, error) {
 		return nil, err
 	}
 	var ours, theirs []time.Duration
-	var worst float64
+	worst, shared := 0.0, 100
 	for i, source := range sources {
 		var top map[string]float64
 		took, err := harness.Time(func() (err error) {
@@ -51,10 +53,11 @@ func walk(s *suite) ([]harness.Ratio, error) {
 		if err != nil {
 			return nil, err
 		}
-		ours, theirs, worst = append(ours, took), append(theirs, exact[i].Time), max(worst, walkError(top, exact[i].Top))
+		ours, theirs = append(ours, took), append(theirs, exact[i].Time)
+		worst, shared = max(worst, walkError(top, exact[i].Top)), min(shared, inTrueTop(top, exact[i].Top))
 	}
 	firstRun := harness.Compare("WALK with restart, first run", "igraph, graph in memory", ours[0], theirs[0], 0)
-	work := fmt.Sprintf("WALK with restart, top 100, error %.1e", worst)
+	work := fmt.Sprintf("WALK with restart, top 100 (at worst %d right, and off by %.1e)", shared, worst)
 	return []harness.Ratio{firstRun, harness.Compare(work, "igraph, graph in memory", harness.Middle(ours), harness.Middle(theirs), 10)}, nil
 }
 
@@ -70,6 +73,17 @@ func walkError(top, exact map[string]float64) float64 {
 		}
 	}
 	return worst
+}
+
+// inTrueTop counts the listed nodes that belong in a list of that length, ties included.
+func inTrueTop(top, exact map[string]float64) (right int) {
+	ascending := slices.Sorted(maps.Values(exact))
+	for node := range top {
+		if exact[node] >= ascending[len(ascending)-len(top)]*(1-1e-9) {
+			right++
+		}
+	}
+	return right
 }
 
 func walkKgdb(db *engine.DB, source string) (map[string]float64, error) {
