@@ -84,7 +84,7 @@ func releaseBlanks(workers []*worker) {
 	sum := sha256.Sum256(fmt.Append(nil, workers[0].base, " ", digest))
 	suffix := fmt.Appendf(nil, "_%x", sum[:6])
 	together(workers, func(w *worker) {
-		w.fill(w.order+w.index, func(sink Sink) error { return w.release(&w.parser.(*rdfParser).blanks, suffix, sink) })
+		w.fill(w.queue.next+w.index, func(sink Sink) error { return w.release(&w.parser.(*rdfParser).blanks, suffix, sink) })
 	})
 }
 

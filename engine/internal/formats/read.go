@@ -23,16 +23,11 @@ type Consumer struct {
 	Progress func(value.Progress)
 }
 
-// reading is the state that workers share. They take turns to decompress a chunk
-// and then parse it at once, while it is still in the processor's cache.
+// reading is the state that workers share.
 type reading struct {
 	*Reader
 	Consumer
-	mutex sync.Mutex
-	order int // of the next chunk
-	// err is the failure in the earliest chunk, so it does not depend on timing.
-	err      error
-	errOrder int
+	queue *queue
 }
 
 type worker struct {
@@ -40,25 +35,29 @@ type worker struct {
 	index  int
 	parser parser
 	row    row
-	buffer []byte
 }
 
 // Read passes every row to the consumer.
 func (r *Reader) Read(consumer Consumer) (Report, error) {
-	shared := &reading{Reader: r, Consumer: consumer}
 	workers := make([]*worker, max(consumer.Threads, 1))
 	if r.chunks.err != nil { // The head was the whole file.
 		workers = workers[:1]
 	}
+	shared := &reading{Reader: r, Consumer: consumer}
+	buffers := len(workers) + 1
+	if isCompressed := r.meter.bytes < int64(len(r.chunks.rest)); isCompressed && len(workers) > 1 {
+		buffers += readAhead
+	}
+	shared.queue = newQueue(buffers, shared.nextChunk)
 	for i := range workers {
 		workers[i] = &worker{reading: shared, index: i, parser: r.newParser(), row: row{found: newFindings()}}
 	}
 	together(workers, (*worker).readChunks)
-	if format := r.options.Format; shared.err == nil && (format == NTriples || format == NQuads) {
+	if format := r.options.Format; shared.queue.err == nil && (format == NTriples || format == NQuads) {
 		releaseBlanks(workers)
 	}
-	if shared.err != nil {
-		return Report{}, shared.err
+	if shared.queue.err != nil {
+		return Report{}, shared.queue.err
 	}
 	found := newFindings()
 	for _, w := range workers {
@@ -77,53 +76,30 @@ func together(workers []*worker, work func(*worker)) {
 }
 
 func (w *worker) readChunks() {
-	for {
-		rows, order, more := w.take()
-		if !more {
-			return
-		}
+	for rows, order := range w.queue.chunks {
 		w.fill(order, func(sink Sink) error { return w.parseChunk(rows, sink) })
 	}
 }
 
-// take reads the next chunk, unless the file has ended or any worker has failed.
-func (w *worker) take() (rows chunk, order int, more bool) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.err != nil {
-		return rows, 0, false
-	}
-	order = w.order
-	w.order++
-	rows, err := w.chunks.next(w.buffer)
+// nextChunk reads a chunk into buffer, or gives io.EOF.
+func (r *reading) nextChunk(buffer []byte) (chunk, error) {
+	rows, err := r.chunks.next(buffer)
 	switch {
 	case err == io.EOF: //nolint:errorlint // Only a clean end will do.
-		return rows, 0, false
+		return rows, err
 	case err != nil:
-		err = w.unreadable(err)
-	default:
-		err = w.Reserve(int64(cap(rows.text) - cap(w.buffer)))
+		return rows, r.unreadable(err)
 	}
-	if err != nil {
-		w.err, w.errOrder = err, order
-		return rows, 0, false
-	}
-	w.buffer = rows.text
-	w.Progress(value.Progress{Task: "reading " + w.name, Done: w.meter.bytes.Load(), Total: w.size, Detail: Count(rows.line-1, "line")})
-	return rows, order, true
+	r.Progress(value.Progress{Task: "reading " + r.name, Done: r.meter.bytes, Total: r.size, Detail: Count(rows.line-1, "line")})
+	return rows, r.Reserve(int64(cap(rows.text) - cap(buffer)))
 }
 
 // fill opens a sink for feed, closes it, and records a failure of either.
 func (w *worker) fill(order int, feed func(Sink) error) {
 	sink := w.NewSink(order)
 	err := feed(sink)
-	if err = cmp.Or(err, sink.Close()); err == nil {
-		return
-	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.err == nil || order < w.errOrder {
-		w.err, w.errOrder = err, order
+	if err = cmp.Or(err, sink.Close()); err != nil {
+		w.queue.fail(order, err)
 	}
 }
 

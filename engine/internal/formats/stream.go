@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -59,12 +58,12 @@ func decode(in io.Reader, from encoding.Encoding) (io.Reader, error) {
 // meter counts the bytes read, for progress.
 type meter struct {
 	io.Reader
-	bytes atomic.Int64
+	bytes int64
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
-	m.bytes.Add(int64(n))
+	m.bytes += int64(n)
 	return n, err
 }
 
