@@ -199,6 +199,7 @@ var mistakes = [][2]string{
 	{"LOAD ‸?x", "wanted a file's name"},
 	{"LOAD f WITH (a = 1, ‸A = 2)", "given twice"},
 	{"EXPORT (‸COMMIT) TO f", "no rows"},
+	{"EXPORT (COMMIT ‸f", `wanted ")"`},
 	{"EXPORT (FIND x WHERE r(x, y) ‸z) TO f", `")"`},
 	{"‸CREATE OR REPLACE MODEL IF NOT EXISTS m USING PRA", "contradict"},
 }

@@ -98,5 +98,8 @@ func (g *grammar) wantedAfter(tokens []lexer.Token) (wanted []string) {
 	symbols(",", "(", ")")
 	wanted = append(wanted, g.keywordsAfter(tokens)...)
 	symbols(";")
+	if wanted == nil {
+		return []string{`")"`} // Only EXPORT's statement can be whole and yet lead nowhere.
+	}
 	return wanted
 }
