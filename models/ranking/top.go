@@ -102,8 +102,11 @@ func (a *Asker) best(ctx context.Context, s situation, among candidates, known b
 	for c := range among.descending(sel.Order) {
 		if sel.Accept(c.node) {
 			answer := a.answer(s, c, known)
-			answer.Reason = a.reason(c)
-			answers = append(answers, answer)
+			_, explains := a.scorer.(models.Explainer)
+			// A method may list a candidate that none of its features speaks of.
+			if answer.Reason = a.reason(c); answer.Reason != nil || known || !explains {
+				answers = append(answers, answer)
+			}
 		}
 		if len(answers) >= sel.Limit || ctx.Err() != nil {
 			break

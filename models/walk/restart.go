@@ -225,8 +225,7 @@ func (w *RestartWalker) Gradient(slope func(models.Node) float64, sum []float64)
 		own[at+1] = w.Restart * slope(v.node)
 	}
 	copy(worth, own)
-	for i := len(w.pushes) - 1; i >= 0; i-- {
-		p := w.pushes[i]
+	for _, p := range slices.Backward(w.pushes) {
 		fans, total := w.leaving(p.at)
 		moving, mean := (1-w.Restart)*p.mass, 0.0
 		for _, fan := range fans {

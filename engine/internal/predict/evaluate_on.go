@@ -163,7 +163,9 @@ func (t *test) node(text string, r *storage.Relation, end storage.Direction) mod
 	return t.strangers[text]
 }
 
-func (t *test) hasBothNodes(e models.Edge) bool { return int(max(e.Source, e.Target)) < t.tx.NodeBound() }
+func (t *test) hasBothNodes(e models.Edge) bool {
+	return int(max(e.Source, e.Target)) < t.tx.NodeBound()
+}
 
 // examine ranks the test edges of the relations that m was made for.
 func (m model) examine(env *stmt.Env, tx *storage.Tx, t *test) (value.Result, error) {
