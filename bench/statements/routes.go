@@ -75,6 +75,9 @@ func openSQL(_ *settings, d *database) (route, error) {
 }
 
 func (r sqlRoute) run(ctx context.Context, text string, args []sql.NamedArg) (int, error) {
+	if inner, ok := strings.CutPrefix(text, "BEGIN; "); ok {
+		return 0, r.transact(ctx, inner, args)
+	}
 	rows, err := r.pool.QueryContext(ctx, text, untyped(args)...)
 	if err != nil {
 		return 0, err
@@ -82,6 +85,19 @@ func (r sqlRoute) run(ctx context.Context, text string, args []sql.NamedArg) (in
 	columns, err := rows.Columns()
 	count, drainErr := drain(rows, len(columns))
 	return count, errors.Join(err, drainErr)
+}
+
+// transact runs "statement; COMMIT" or "statement; ROLLBACK" in the way that database/sql has for it.
+func (r sqlRoute) transact(ctx context.Context, text string, args []sql.NamedArg) error {
+	tx, err := r.pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	inner, end, _ := strings.Cut(text, "; ")
+	if _, err := tx.ExecContext(ctx, inner, untyped(args)...); err != nil || end == "ROLLBACK" {
+		return errors.Join(err, tx.Rollback())
+	}
+	return tx.Commit()
 }
 
 func (r sqlRoute) close() error { return errors.Join(r.pool.Close(), r.db.Close()) }

@@ -10,6 +10,8 @@ type statement struct {
 	before, after string
 	// fails marks a statement whose error is what is being timed.
 	fails bool
+	// needsLinks leaves the statement out on a graph of documents alone.
+	needsLinks bool
 }
 
 // A cost is what work should take on one ordinary core. These are estimates from the memory that the work
@@ -117,8 +119,8 @@ var statements = []statement{
 	{text: "SIMILAR TO $a USING themes", cost: allNodes, before: themes},
 	{text: "SHOW TOPICS USING themes", cost: search, before: themes},
 	{text: "SHOW TOPIC 1 USING themes", cost: cost{fixed: 200 * us}, before: themes},
-	{text: "SHOW BLOCKS USING themes -- <next>", cost: lookup, before: themes},
-	{text: "RANK t WHERE <main>($a, t) USING themes -- <next>", cost: allNodes, before: themes},
+	{text: "SHOW BLOCKS USING themes", needsLinks: true, cost: lookup, before: themes},
+	{text: "RANK t WHERE <main>($a, t) USING themes", needsLinks: true, cost: allNodes, before: themes},
 	{text: "EXPORT MODEL themes TO 'themes.html'" + replace, cost: cost{fixed: 20 * ms, perMainEdge: 200 * ns}, before: themes},
 	{text: "EVALUATE themes WITH (holdout = 0.1)", cost: sampling, before: themes},
 	{text: "EVALUATE themes AGAINST <next> WITH (labelled = 0.1)", cost: sampling, before: themes},

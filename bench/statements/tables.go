@@ -30,7 +30,7 @@ func (t timing) outcome() string {
 
 // brief is the statement as a table shows it.
 func (t timing) brief() string {
-	text, _, _ := strings.Cut(strings.TrimSuffix(t.text, replace), " --")
+	text := strings.TrimSuffix(t.text, replace)
 	return "`" + strings.ReplaceAll(text, "|", `\|`) + "`"
 }
 

@@ -100,13 +100,13 @@ func (d *drawing) node(name string) int {
 // legend lists the features with their contributions, since some have no chain.
 func (d *drawing) legend(chains []value.Chain) {
 	const maxLines = 20
-	var lines string
+	var lines []byte
 	for _, chain := range chains[:min(len(chains), maxLines)] {
 		if chain.Label != "" {
-			lines += fmt.Sprintf(`%+.2f  %s\l`, chain.Weight, escapeDot(shorten(chain.Label, 120)))
+			lines = fmt.Appendf(lines, `%+.2f  %s\l`, chain.Weight, escapeDot(shorten(chain.Label, 120)))
 		}
 	}
-	if lines != "" {
+	if lines != nil {
 		fmt.Fprintf(d, "\tlabel=\"\\n%s\";\n", lines)
 	}
 }
