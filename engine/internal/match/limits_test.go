@@ -106,6 +106,16 @@ func TestLimitsAreRefused(t *testing.T) {
 	wantRows(t, conn, pairs+"a, b LIMIT 1", "k0 n0")
 }
 
+func TestJoinGoesOnWithoutArraysThatDoNotFit(t *testing.T) {
+	conn := connect(t, &engine.Options{MemoryLimit: 100 << 10})
+	exec(t, conn, "BEGIN")
+	for i := range 8000 {
+		exec(t, conn, "INSERT in($1, hub), next($1, $2)", fmt.Sprint("n", i), fmt.Sprint("n", i+1))
+	}
+	exec(t, conn, "COMMIT")
+	wantRows(t, conn, "FIND count(*) WHERE in(?x, hub), next(_, ?x), ?x LIKE 'n%'", "7999")
+}
+
 // Each of these would never end if its matches were listed one by one.
 func TestShortcuts(t *testing.T) {
 	conn := awkwardGraph(t, 2000, nil)

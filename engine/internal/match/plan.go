@@ -10,6 +10,8 @@ import (
 const (
 	// openingsTried bounds the first moves that are each planned to the end.
 	openingsTried = 12
+	// Estimates stay within these, so that their ratios are numbers.
+	fewestRows, mostRows = 1e-9, 1e30
 	// A cost of 1 is that of passing on one binding.
 	readCost, hashCost = 4, 3
 )
@@ -50,7 +52,7 @@ func (d *draft) clone() *draft {
 
 // add appends a step that multiplies the rows by fanOut and meets some clauses.
 func (d *draft) add(s step, action string, fanOut float64, binds varSet, met ...*clause) {
-	d.rows *= fanOut
+	d.rows = min(max(d.rows*fanOut, fewestRows), mostRows)
 	d.cost += d.rows
 	*s.base() = stage{action: action, binds: binds &^ d.bound, clauses: met, estimate: d.rows}
 	d.steps = append(d.steps, s)

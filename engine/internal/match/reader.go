@@ -1,8 +1,11 @@
 package match
 
 import (
+	"errors"
+	"math"
 	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -48,19 +51,35 @@ func (r *reader) spend(m *machine) {
 			r.credit = 0
 		}
 	}
-	if r.credit--; r.credit < 0 {
-		r.load(m)
+	if r.credit--; r.credit >= 0 {
+		return
+	}
+	if err := r.load(m); errors.Is(err, value.ErrLimit) {
+		r.credit = math.Inf(1) // point reads are slower, but need no memory
+	} else {
+		must(err)
 	}
 }
 
-// load changes to arrays now.
-func (r *reader) load(m *machine) {
+// load changes to arrays now. If it fails, it has taken nothing from the budget.
+func (r *reader) load(m *machine) error {
 	if r.arrays != nil {
-		return
+		return nil
 	}
-	arrays, err := m.tx.Adjacency(m.env.Ctx, m.relation(r.relation), r.direction, m.env.Reserve)
-	must(err)
+	var reserved int64
+	arrays, err := m.tx.Adjacency(m.env.Ctx, m.relation(r.relation), r.direction, func(bytes int64) error {
+		err := m.env.Reserve(bytes)
+		if err == nil {
+			reserved += bytes
+		}
+		return err
+	})
+	if err != nil {
+		m.env.Release(reserved)
+		return err
+	}
 	r.ready, r.id, r.arrays = true, m.relation(r.relation), arrays
+	return nil
 }
 
 // weight returns the weight of the edge that leads from one node to another, or 0.
@@ -147,7 +166,7 @@ func (c *cursor) seek(m *machine, least storage.NodeID) {
 
 func (c *cursor) read(m *machine, least storage.NodeID, limit int) {
 	if c.prepare(m); c.arrays == nil && c.from == noSlot && !listsSources(m.tx.Relation(c.id), c.direction) {
-		c.load(m)
+		must(c.load(m))
 	}
 	if c.arrays != nil {
 		if c.nodes, c.more = c.arrays.Nodes, false; c.from != noSlot {

@@ -214,7 +214,7 @@ func (s *storedCount) run(m *machine, ways uint64) bool {
 	if relation.Symmetric {
 		// A pair matches both ways but a loop only once, and no count tells them apart.
 		s.reader.release()
-		s.reader.load(m)
+		must(s.reader.load(m))
 		count = len(s.reader.arrays.Neighbours)
 	}
 	return count == 0 || s.pass(m, times(ways, uint64(count)))
