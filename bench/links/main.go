@@ -31,7 +31,7 @@ func main() {
 	sets := flag.String("sets", "wn18rr,nell-995,fb15k-237,umls,kinship", "folders with train, valid and test triples")
 	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder of data sets")
 	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
-	flag.StringVar(&s.with, "with", "", "options of PRA for table and calibration, such as 'hide = pair'")
+	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table and calibration, such as 'hide = pair'")
 	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to check the calibration of")
 	flag.Var(s.peer, "peer", "SET=TIME, such as wn18rr=113s, or SET=COMMAND to time: a peer's learning and ranking (repeatable)")
 	flag.Parse()
