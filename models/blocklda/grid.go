@@ -131,11 +131,13 @@ func interleaveAll(ctx context.Context, strips []*strip) error {
 	return ctx.Err()
 }
 
-// round returns cells that share no band. The rounds from 0 to bands-1 cover the grid.
+// round returns cells that share no band. The rounds from 0 to bands-1
+// cover the grid, and in each half of them a half of the documents keeps to one
+// half of the terms.
 func (g grid) round(r int) [][]*strip {
 	cells := make([][]*strip, g.bands)
 	for band := range cells {
-		cells[band] = g.cells[band*g.bands+(band+r)%g.bands]
+		cells[band] = g.cells[band*g.bands+(band^r)]
 	}
 	return cells
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/models"
@@ -28,21 +27,22 @@ type sampler struct {
 	// which they finish does not matter.
 	totals, nextTotals []int32
 
-	random  *rand.Rand
-	workers []*worker
+	startHalf int
+	random    *rand.Rand
+	crew      *crew
+	workers   []*worker // by member of the crew
 }
 
-func newSampler(ctx context.Context, c *corpus, topics, attempt int) (s *sampler, err error) {
-	s = &sampler{corpus: c, topics: topics, stride: (topics + lanes - 1) / lanes * lanes}
-	threads := min(c.task.Workers(), bandCount(c.size()))
-	if err := s.reserve(threads); err != nil {
+func newSampler(ctx context.Context, c *corpus, team *crew, topics, attempt int) (s *sampler, err error) {
+	s = &sampler{corpus: c, crew: team, topics: topics, stride: (topics + lanes - 1) / lanes * lanes}
+	if err := s.reserve(); err != nil {
 		return nil, err
 	}
 	s.counts = make([]int32, c.rows()*s.stride)
 	s.totals, s.nextTotals = make([]int32, len(c.groups)*s.stride), make([]int32, len(c.groups)*s.stride)
 	s.random = rand.New(rand.NewPCG(c.task.Settings.Seed(), uint64(attempt)))
 	s.priors = s.initialPriors()
-	for range threads {
+	for range team.size() {
 		s.workers = append(s.workers, newWorker(topics, s.stride))
 	}
 	if s.grid, err = newGrid(ctx, c, s.stride, c.eachToken); err != nil {
@@ -56,14 +56,14 @@ func newSampler(ctx context.Context, c *corpus, topics, attempt int) (s *sampler
 	return s, err
 }
 
-func (s *sampler) reserve(threads int) error {
+func (s *sampler) reserve() error {
 	const bytesPerToken, bytesPerLink, bytesPerCount = 16, 56, 10
 	cells := int64(s.rows()) * int64(s.stride)
 	if cells > math.MaxInt32 {
 		return dataError("there are too many documents and terms for this many topics", "ask for fewer topics, or raise min_count")
 	}
 	if s.links > 0 {
-		cells += int64(threads+4) * int64(s.topics) * int64(s.stride)
+		cells += int64(s.crew.size()+4) * int64(s.topics) * int64(s.stride)
 	}
 	return s.task.Reserve(cells*bytesPerCount + int64(s.tokens)*bytesPerToken + int64(s.links)*bytesPerLink)
 }
@@ -79,9 +79,11 @@ func (s *sampler) sweep(ctx context.Context) error {
 }
 
 func (s *sampler) sweepTokens(ctx context.Context, m move) {
+	// Starting in the half where the last sweep ended spares moving the terms between caches.
+	s.startHalf ^= 1
 	for _, g := range []grid{s.grid, s.guide} {
 		for r := range g.bands {
-			s.runRound(g.round(r), func(w *worker, st *strip) {
+			s.runRound(g.round(r^s.startHalf*(g.bands/2)), func(w *worker, st *strip) {
 				w.docCounts, w.alpha = s.counts, s.alpha
 				s.sampleTerms(ctx, w, st, m)
 			})
@@ -107,29 +109,14 @@ func (s *sampler) runRound(cells [][]*strip, visit func(*worker, *strip)) {
 	for i := range seeds {
 		seeds[i] = splitMix(s.random.Uint64())
 	}
-	s.inParallel(len(cells), func(w *worker, i int) {
+	s.crew.run(len(cells), func(member, i int) {
+		w := s.workers[member]
 		w.source = seeds[i]
 		for _, st := range cells[i] {
 			visit(w, st)
 		}
 	})
 	copy(s.totals, s.nextTotals)
-}
-
-// inParallel runs the jobs from 0 to jobs-1 on the sampler's workers.
-func (s *sampler) inParallel(jobs int, run func(w *worker, job int)) {
-	var taken atomic.Int64
-	work := func(w *worker) {
-		for job := int(taken.Add(1)) - 1; job < jobs; job = int(taken.Add(1)) - 1 {
-			run(w, job)
-		}
-	}
-	var helpers sync.WaitGroup
-	for _, w := range s.workers[1:max(1, min(jobs, len(s.workers)))] {
-		helpers.Go(func() { work(w) })
-	}
-	work(s.workers[0])
-	helpers.Wait()
 }
 
 // recount makes the counts agree with the topics of the tokens and links.

@@ -13,8 +13,8 @@ const (
 )
 
 // apart is the number of spare words after each worker's scratch space, so that
-// no two workers write to one cache line.
-const apart = 32
+// no two workers write to one page: a processor prefetches well past what it reads.
+const apart = 1024
 
 // worker is one goroutine's scratch space.
 type worker struct {

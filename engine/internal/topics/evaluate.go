@@ -2,7 +2,6 @@ package topics
 
 import (
 	"maps"
-	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
@@ -46,17 +45,12 @@ type trial struct {
 // model's definition can be tried with several.
 func prepare(env *stmt.Env, tx *storage.Tx, s *query.Evaluate, usual chooser, own ...models.Option) (t trial, err error) {
 	own = append(own, models.Seed)
-	spelled := s.Inputs.ForAll || len(s.Inputs.For)+len(s.Inputs.From) > 0
-	if spelled {
+	if s.Inputs.ForAll || len(s.Inputs.For)+len(s.Inputs.From) > 0 {
 		usual = func(tx *storage.Tx) (views.Inputs, error) { return views.InputsOf(tx, s.Inputs) }
 	}
 	request := requestFor(query.Using{Model: s.Model, With: s.With}, usual, options.Names(own)...)
 	if err := checkMethod(env, tx, request); err != nil {
 		return t, err
-	}
-	if spelled && !strings.EqualFold(s.Model.Text, Method) {
-		return t, value.Errorf(value.ErrInvalid, s.Model.Pos, "the relations of model %s were fixed when it was made", query.QuoteName(s.Model.Text)).
-			WithHint("leave out FOR and FROM, or EVALUATE %s", Method)
 	}
 	settings, err := options.Pick(env, s.With, own...)
 	if err != nil {
