@@ -83,8 +83,8 @@ func TestExportThenLoadGivesTheSameGraph(t *testing.T) {
 		if mayRefuse && errors.Is(err, engine.ErrInvalid) {
 			return
 		}
-		if err == nil {
-			_, err = copied.Exec(t.Context(), "LOAD $1", file)
+		if err == nil { // Names like NELL's would make nell of tsv.
+			_, err = copied.Exec(t.Context(), "LOAD $1"+map[string]string{"g.tsv": " FORMAT tsv"}[file], file)
 		}
 		if got, want := contents(t, copied, compared...), contents(t, original, compared...); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %v and\n%s\nwant\n%s", err, got, want)

@@ -58,10 +58,13 @@ func appendJSON(line []byte, e edge) ([]byte, error) {
 }
 
 // startTSV writes the plain triples that other tools expect. It adds a column if
-// there are weights, and a header if LOAD would misread the first rows without.
+// there are weights, and a header if LOAD would take an edge for one.
 func (g *graph) startTSV() (header []byte, _ appender) {
 	rows, weighted := 0, false
 	for e := range g.edges() {
+		if rows == 0 && formats.IsNELL(e.source, e.relation) {
+			g.env.Notice("the names are like NELL's, so LOAD needs FORMAT tsv to leave them as they are")
+		}
 		if rows++; rows <= formats.HeadRows && formats.NeedsHeader(e.source, e.relation, e.target) {
 			header, weighted = []byte("source\trelation\ttarget\tweight\n"), true
 		}

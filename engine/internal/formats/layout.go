@@ -61,6 +61,9 @@ func (r *Reader) layOutTable(head chunk) (chunk, error) {
 	if at >= 0 {
 		head, layout.header = rows[at].after, bytes.Clone(bytes.TrimSpace(rows[at].text))
 	}
+	if r.guessed && err == nil && at+1 < len(rows) && layout.holdsNELL(rows[at+1]) {
+		r.options.Format, layout.nell = NELL, true
+	}
 	if len(rows) > 0 {
 		layout.firstLine = rows[0].line
 		layout.fitDump(rows[max(at, 0)])
@@ -207,8 +210,8 @@ func (r *Reader) useHeader(layout *tableLayout, cells [][]byte, column [roles]in
 }
 
 // NeedsHeader reports whether an edge among the first HeadRows rows of a tsv file
-// could be read as something else, unless a header comes first.
+// would be taken for a header, unless one comes first.
 func NeedsHeader(source, relation, target []byte) bool {
 	_, named := byName([][]byte{source, relation, target})
-	return named >= 2 || isNELL(source, relation)
+	return named >= 2
 }

@@ -14,31 +14,33 @@ var (
 	isA       = []byte("IsA")
 )
 
-// looksLikeNELL recognises the dump's header, that of the ontology with concepts
-// under it, and a first row with one of NELL's relations.
+// looksLikeNELL recognises NELL's own files before their dialect is chosen, since
+// they are called .csv but have tabs and no quoting: the dump's header, that of the
+// ontology with concepts under it, or a first row with one of NELL's relations.
 func looksLikeNELL(head chunk) bool {
-	d := dialect{delimiter: '\t'}
-	if bytes.IndexByte(head.text, '\t') < 0 {
-		d = dialect{',', true}
-	}
-	rows := slices.DeleteFunc(d.samples(head), func(s sample) bool { return len(s.cells) < 3 })
+	rows := slices.DeleteFunc(dialect{delimiter: '\t'}.samples(head), func(s sample) bool { return len(s.cells) < 3 })
 	if len(rows) == 0 {
 		return false
 	}
 	first := rows[0].cells
 	if !bytes.EqualFold(first[0], []byte("Entity")) || !bytes.EqualFold(first[1], []byte("Relation")) {
-		return isNELL(first[0], first[1])
+		return IsNELL(first[0], first[1])
 	}
 	isDump := len(first) > dumpProbability && bytes.HasPrefix(bytes.ToLower(first[3]), []byte("iteration"))
-	return isDump || slices.ContainsFunc(rows, func(s sample) bool {
-		return bytes.HasPrefix(s.cells[0], concept) || isNELL(s.cells[0], s.cells[1])
-	})
+	return isDump || slices.ContainsFunc(rows, func(s sample) bool { return bytes.HasPrefix(s.cells[0], concept) })
 }
 
-func isNELL(source, relation []byte) bool {
+// IsNELL reports whether a table that starts with this edge is read as nell,
+// unless FORMAT says otherwise.
+func IsNELL(source, relation []byte) bool {
 	relation = bytes.TrimPrefix(relation, candidate)
 	return bytes.HasPrefix(relation, concept) ||
 		string(relation) == "generalizations" && bytes.HasPrefix(bytes.TrimPrefix(source, candidate), []byte("concept"))
+}
+
+// holdsNELL recognises NELL's edges in any layout, by the first of them.
+func (l *tableLayout) holdsNELL(first sample) bool {
+	return l.into == nil && len(first.cells) >= l.least() && IsNELL(first.cells[l.column[sourceRole]], first.cells[l.column[relationRole]])
 }
 
 // fitDump takes a NELL table with a wide first row for the dump.
@@ -50,7 +52,10 @@ func (l *tableLayout) fitDump(first sample) {
 	}
 }
 
-func addNELL(r *row, t *triple) *Fault {
+func addNELL(r *row, t *triple, decimalComma bool) *Fault {
+	if decimalComma && !bytes.HasPrefix(t[weightRole], []byte("[")) {
+		t[weightRole] = bytes.Replace(t[weightRole], []byte(","), []byte("."), 1)
+	}
 	weight, fault := highestProbability(t[weightRole])
 	if fault != nil {
 		return fault

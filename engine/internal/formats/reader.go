@@ -19,6 +19,7 @@ type Reader struct {
 	base    string // for ids
 	size    int64
 	options Options
+	guessed bool // whether the format is
 	meter   *meter
 	stream  io.Closer
 	chunks  chunker
@@ -92,7 +93,7 @@ func (r *Reader) start(stream io.Reader, extension string) (err error) {
 
 func (r *Reader) chooseFormat(head chunk, extension string) error {
 	options := &r.options
-	if options.Format != "" {
+	if r.guessed = options.Format == ""; !r.guessed {
 		return nil
 	}
 	options.Format = formatOf(extension)

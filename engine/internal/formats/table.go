@@ -79,7 +79,7 @@ func (p *tableParser) readEdge(r *row) *Fault {
 		}
 	}
 	if p.nell {
-		return addNELL(r, &t)
+		return addNELL(r, &t, p.delimiter == ';')
 	}
 	weight, fault := parseWeight(t[weightRole], p.delimiter == ';', p.minWeight)
 	if fault != nil {

@@ -27,7 +27,7 @@ var roleNames = [roles][]string{
 	{"head", "subject", "entity", "source", "src", "from"},
 	{"relation", "predicate", "rel"},
 	{"tail", "object", "target", "value", "dst", "to"},
-	{"weight", "probability", "confidence"},
+	{"weight", "probability", "confidence", "candidate probability"},
 }
 
 // roleOf returns the role that a name stands for, in any case, and its rank there.

@@ -134,6 +134,14 @@ func TestNELL(t *testing.T) {
 		t.Errorf("got %+v, want the row of NaN skipped", report)
 	}
 	file{name: "a.tsv", text: "concept_city_st__ives\tconcept:at\t50.2,-5.4\n"}.want(t, "city:st__ives|at|50.2,-5.4|1\n")
+	for _, text := range []string{
+		"probability,object,predicate,subject\n0.5,concept:b:c,concept:r,concept:a:b\n",
+		"concept:a:b;concept:r;concept:b:c;12;0,5;x\n",
+		"\"concept:a:b\"\t\"concept:r\"\t\"concept:b:c\"\t\"0.5\"\n",
+	} {
+		file{name: "a.csv", text: text}.want(t, "a:b|r|b:c|0.5\n")
+	}
+	file{name: "a.tsv", text: "concept_a_b\tconcept:r\tc\n", options: Options{Format: TSV}}.want(t, "concept_a_b|concept:r|c|1\n")
 	file{name: "ontology.csv", text: "Entity\tRelation\tValue\nconcept:city\tmemberofsets\tconcept:rtwcategory\nconcept:city\tgeneralizations\tconcept:place\nconcept:city\tvisible\ttrue\n"}.
 		want(t, "category:city|memberofsets|category:rtwcategory|1\ncategory:city|IsA|category:place|1\ncategory:city|visible|true|1\n")
 	file{name: "a.tsv", text: "Entity\tRelation\tValue\nconcept_car_x\tgeneralization\tb\n"}.want(t, "concept_car_x|generalization|b|1\n")
