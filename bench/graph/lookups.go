@@ -63,10 +63,16 @@ func (s *suite) compareLookups(work string, columns int, open readers, ours stri
 		return nil, err
 	}
 	best, took := quickest(times[2:])
-	return []harness.Ratio{
+	table := []harness.Ratio{
 		harness.Compare(work+", Go API", best.peer(), times[0], took, 2),
 		harness.Compare(work+", database/sql", best.peer(), times[1], took, 2),
-	}, nil
+	}
+	for i, other := range schemas {
+		if other.name != best.name {
+			table = append(table, harness.Compare(work+", Go API", other.peer(), times[0], times[2+i], 0))
+		}
+	}
+	return table, nil
 }
 
 // timeLookups gives the rivals the same new names in each round, and returns the median round's time for one name.
