@@ -53,8 +53,10 @@ func (l *lazyRows) row(n Node) Row {
 
 // read grows the scratch arrays, so that what the cache keeps is of exact size.
 func (l *lazyRows) read(n Node) *arrays {
-	w := &l.scratch
-	w.arrays = arrays{runs: w.runs[:0], nodes: w.nodes[:0]}
-	l.source.ReadRow(n, w)
-	return &arrays{slices.Clone(w.runs), slices.Clone(w.nodes), w.weights}
+	row := l.scratch.readOne(l.source, n).arrays
+	kept := &arrays{runs: slices.Clone(row.runs), nodes: slices.Clone(row.nodes)}
+	if slices.ContainsFunc(row.weights, func(w float32) bool { return w != 1 }) {
+		kept.weights = slices.Clone(row.weights)
+	}
+	return kept
 }

@@ -70,26 +70,27 @@ func invert[ID ~uint32](table []ID, none ID) []ID {
 	return inverse
 }
 
-// Renumbered returns what Read needs to copy g under new ids, which must be
+// Renumber returns what Read needs to read a graph under new ids, which must be
 // dense and cover every node and relation that has an edge.
-func (g *Graph) Renumbered(m *Numbering) (Schema, Source) {
+func Renumber(old Schema, source Source, m *Numbering) (Schema, Source) {
 	back := m.Inverse()
 	schema := Schema{Nodes: len(back.Nodes), Types: max(1, len(back.Types))}
-	for _, old := range back.Relations {
-		schema.Relations = append(schema.Relations, g.Relations[old])
+	for _, r := range back.Relations {
+		schema.Relations = append(schema.Relations, old.Relations[r])
 	}
-	return schema, &renumbered{graph: g, forth: m, back: back}
+	return schema, &renumbered{source: source, forth: m, back: back}
 }
 
 type renumbered struct {
-	graph       *Graph
+	source      Source
 	forth, back *Numbering
+	scratch     RowWriter
 	arcs        []arc
 }
 
 func (r *renumbered) ReadRow(n Node, w *RowWriter) {
 	r.arcs = r.arcs[:0]
-	row := r.graph.Row(r.back.Nodes[n])
+	row := r.scratch.readOne(r.source, r.back.Nodes[n])
 	for _, run := range row.Runs {
 		step, weights := r.forth.Step(run.Step), row.Weights(run)
 		for i, to := range row.Nodes(run) {
@@ -99,4 +100,9 @@ func (r *renumbered) ReadRow(n Node, w *RowWriter) {
 	w.addSorted(r.arcs)
 }
 
-func (r *renumbered) Type(n Node) Type { return r.forth.Type(r.graph.Type(r.back.Nodes[n])) }
+func (r *renumbered) Type(n Node) Type { return r.forth.Type(r.source.Type(r.back.Nodes[n])) }
+
+// Renumbered is Renumber for a graph in memory.
+func (g *Graph) Renumbered(m *Numbering) (Schema, Source) {
+	return Renumber(g.Schema, selection{g, func(Edge) bool { return true }}, m)
+}

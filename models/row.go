@@ -107,12 +107,22 @@ func (w *RowWriter) Add(step Step, to Node, weight float32) {
 	run.end++
 	run.Total += weight
 	if weight != 1 && w.weights == nil {
-		w.weights = slices.Repeat([]float32{1}, len(w.nodes))
+		w.weights = make([]float32, len(w.nodes), cap(w.nodes))
+		for i := range w.weights {
+			w.weights[i] = 1
+		}
 	}
 	w.nodes = append(w.nodes, to)
 	if w.weights != nil {
 		w.weights = append(w.weights, weight)
 	}
+}
+
+// readOne reads a single row, which lasts until the next call.
+func (w *RowWriter) readOne(source Source, n Node) Row {
+	w.arrays = arrays{runs: w.runs[:0], nodes: w.nodes[:0], weights: w.weights[:0]}
+	source.ReadRow(n, w)
+	return Row{w.runs, &w.arrays}
 }
 
 // endRow closes the open row and returns the index of the next row's first run.

@@ -115,19 +115,29 @@ func (c *Cache) Live(tx *storage.Tx) *models.Graph {
 func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*models.Graph, error) {
 	s := c.snapshot(tx)
 	return build(ctx, s, &s.whole, reserve, func() (*models.Graph, error) {
-		g := models.Read(s.Schema, &cancellable{Source: &source{s.layout, tx, tx.NodeTypes()}, ctx: ctx})
-		return g, ctx.Err()
+		return read(ctx, s.Schema, &source{s.layout, tx, tx.NodeTypes()})
 	})
 }
 
 // Canonical returns tx's complete graph, numbered by name.
 func (c *Cache) Canonical(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*Canonical, error) {
-	whole, err := c.Whole(ctx, tx, reserve)
-	if err != nil {
-		return nil, err
-	}
 	s := c.snapshot(tx)
-	return build(ctx, s, &s.canonical, reserve, func() (*Canonical, error) { return canonicalOf(ctx, tx, whole) })
+	return build(ctx, s, &s.canonical, reserve, func() (*Canonical, error) {
+		rows := &source{s.layout, tx, tx.NodeTypes()}
+		ids, err := numberByName(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		canonical := &Canonical{FromStored: ids, ToStored: ids.Inverse()}
+		if !changesNothing(ids) {
+			schema, renumbered := models.Renumber(s.Schema, rows, ids)
+			canonical.Graph, err = read(ctx, schema, renumbered)
+		} else if canonical.Graph = s.whole.Load(); canonical.Graph == nil { // as after one LOAD
+			canonical.Graph, err = read(ctx, s.Schema, rows)
+			s.whole.Store(canonical.Graph)
+		}
+		return canonical, err
+	})
 }
 
 // build fills slot with a complete graph, unless another asker has.

@@ -17,35 +17,35 @@ type Canonical struct {
 	FromStored, ToStored *models.Numbering
 }
 
-func canonicalOf(ctx context.Context, tx *storage.Tx, whole *models.Graph) (*Canonical, error) {
+// numberByName gives ids to the nodes, relations and types that models can see.
+func numberByName(ctx context.Context, s *source) (*models.Numbering, error) {
 	ids := &models.Numbering{
-		Nodes:     slices.Repeat([]models.Node{models.NoNode}, whole.Nodes),
-		Relations: numberRelations(tx, whole),
+		Nodes:     slices.Repeat([]models.Node{models.NoNode}, s.Nodes),
+		Relations: numberRelations(s.tx, s.Schema),
 	}
-	used, next := make([]bool, whole.Types), models.Node(0)
-	for n := range tx.NodesByName("") {
+	used, next := make([]bool, s.Types), models.Node(0)
+	for n := range s.tx.NodesByName("") {
 		if next%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if whole.Row(models.Node(n.ID)).Degree() > 0 {
+		if s.hasRow(models.Node(n.ID)) {
 			ids.Nodes[n.ID], used[n.Type] = next, true
 			next++
 		}
 	}
-	ids.Types = numberTypes(tx, used)
-	c := &Canonical{Graph: whole, FromStored: ids, ToStored: ids.Inverse()}
-	if !isIdentity(ids.Nodes) || !isIdentity(ids.Relations) || !isIdentity(ids.Types) {
-		schema, rows := whole.Renumbered(ids)
-		c.Graph = models.Read(schema, &cancellable{Source: rows, ctx: ctx})
-	}
-	return c, ctx.Err()
+	ids.Types = numberTypes(s.tx, used)
+	return ids, nil
 }
 
-func numberRelations(tx *storage.Tx, whole *models.Graph) []models.Relation {
-	ids := slices.Repeat([]models.Relation{models.NoRelation}, len(whole.Relations))
+func changesNothing(ids *models.Numbering) bool {
+	return isIdentity(ids.Nodes) && isIdentity(ids.Relations) && isIdentity(ids.Types)
+}
+
+func numberRelations(tx *storage.Tx, schema models.Schema) []models.Relation {
+	ids := slices.Repeat([]models.Relation{models.NoRelation}, len(schema.Relations))
 	next := models.Relation(0)
 	for _, r := range slices.SortedFunc(tx.Relations(), func(a, b *storage.Relation) int { return cmp.Compare(a.Name, b.Name) }) {
-		if whole.Relations[r.ID].Edges > 0 {
+		if schema.Relations[r.ID].Edges > 0 {
 			ids[r.ID] = next
 			next++
 		}

@@ -31,18 +31,23 @@ type layout struct {
 	models.Schema
 	// mixed marks the readable relations in which some edges touch prose.
 	mixed []bool
-	prose storage.TypeID
+	prose storage.TypeID // Untyped if there is none
+	// hides says that models may not read some edges.
+	hides bool
 }
 
 func layoutOf(tx *storage.Tx) *layout {
 	l := &layout{mixed: make([]bool, tx.RelationBound())}
 	l.Schema = models.Schema{Nodes: tx.NodeBound(), Types: len(tx.Types()), Relations: make([]models.RelationInfo, tx.RelationBound())}
-	var hasProse bool
-	l.prose, hasProse = tx.TypeNamed(ProseType)
+	prose, hasProse := tx.TypeNamed(ProseType)
+	if hasProse {
+		l.prose = prose
+	}
 	isProse := func(t storage.Type) bool { return t.ID == l.prose }
 	for r := range tx.Relations() {
 		l.Relations[r.ID].Symmetric = r.Symmetric
 		if !Readable(tx, r) {
+			l.hides = true
 			continue
 		}
 		l.Relations[r.ID].Edges, l.Relations[r.ID].Runs = r.Edges, r.Ends[storage.Forward].Nodes
@@ -51,6 +56,7 @@ func layoutOf(tx *storage.Tx) *layout {
 		}
 		l.mixed[r.ID] = hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
 			slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
+		l.hides = l.hides || l.mixed[r.ID]
 	}
 	return l
 }
@@ -65,12 +71,30 @@ type source struct {
 
 func (s *source) ReadRow(n models.Node, w *models.RowWriter) {
 	for arc := range s.tx.Row(storage.NodeID(n)) {
-		to := models.Node(arc.Neighbour)
-		if s.Relations[arc.Relation].Edges == 0 || s.mixed[arc.Relation] && (s.isProse(n) || s.isProse(to)) {
-			continue
+		if !s.hides || s.shows(n, arc) {
+			w.Add(models.Relation(arc.Relation).Forward()|models.Step(arc.Direction), models.Node(arc.Neighbour), narrow(arc.Weight))
 		}
-		w.Add(models.Relation(arc.Relation).Forward()|models.Step(arc.Direction), to, narrow(arc.Weight))
 	}
+}
+
+func (s *source) shows(n models.Node, arc storage.Arc) bool {
+	return s.Relations[arc.Relation].Edges > 0 && (!s.mixed[arc.Relation] || !s.isProse(n) && !s.isProse(models.Node(arc.Neighbour)))
+}
+
+// hasRow reports whether a live node has an edge that models may read.
+func (s *source) hasRow(n models.Node) bool {
+	if !s.hides {
+		return true
+	}
+	if s.prose != storage.Untyped && s.isProse(n) {
+		return false
+	}
+	for arc := range s.tx.Row(storage.NodeID(n)) {
+		if s.shows(n, arc) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *source) Type(n models.Node) models.Type {
@@ -84,6 +108,15 @@ func (s *source) isProse(n models.Node) bool { return s.Type(n) == models.Type(s
 
 // narrow keeps a weight where float32 sums and ratios of weights stay finite.
 func narrow(weight float64) float32 { return float32(min(max(weight, 1e-15), 1e15)) }
+
+// read returns the complete graph of rows, or nil if ctx ends first.
+func read(ctx context.Context, schema models.Schema, rows models.Source) (*models.Graph, error) {
+	g := models.Read(schema, &cancellable{Source: rows, ctx: ctx})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
 
 // cancellable gives empty rows once its context ends.
 type cancellable struct {
