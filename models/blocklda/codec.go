@@ -76,8 +76,7 @@ func (t *table) encode(e *models.Encoder) {
 	e.Bool(t.role == asTerm)
 	e.Int(t.size)
 	e.Float64(t.prior)
-	e.Bool(t.linked[sourceSide])
-	e.Bool(t.linked[targetSide])
+	models.EncodeList(e, t.reachedBy, e.Step)
 	if t.hasTerms() {
 		models.EncodeList(e, t.totals, e.Float64)
 		for _, terms := range t.leaders {
@@ -95,7 +94,7 @@ func (m *Model) decodeTable(d *models.Decoder) *table {
 	if d.Bool() {
 		t.role = asTerm
 	}
-	t.size, t.prior, t.linked = d.Len(), positive(d), [2]bool{d.Bool(), d.Bool()}
+	t.size, t.prior, t.reachedBy = d.Len(), positive(d), models.DecodeList(d, d.Step)
 	if t.hasTerms() {
 		t.totals = m.decodeRow(d)
 		for range t.totals {

@@ -51,11 +51,10 @@ func (h *histogram) add(count int32) {
 	}
 }
 
-func (h *histogram) addAll(counts []int32) *histogram {
+func (h *histogram) addAll(counts []int32) {
 	for _, count := range counts {
 		h.add(count)
 	}
-	return h
 }
 
 // rise returns the sum of f(count + prior) - f(prior).

@@ -50,7 +50,7 @@ func (s *scorer) Score(q models.Question) models.Scores {
 		return s.scores
 	}
 	for _, t := range s.tables {
-		if s.reading != backwards && t.linked[targetSide] || s.reading != forwards && t.linked[sourceSide] {
+		if slices.Contains(t.reachedBy, s.step) {
 			s.scoreTable(t)
 		}
 	}

@@ -94,3 +94,13 @@ func TestExplanationsAddUpToTheScore(t *testing.T) {
 		}
 	}
 }
+
+func TestAnswersHaveTheTypesThatTheRelationReaches(t *testing.T) {
+	w, _, _, documents := jointWorld(3, 10, 0)
+	g := w.graph()
+	m := mustFit(t, g, newTask([]models.Relation{linkRelation, wordRelation}, nil, options{"sweeps": 10}))
+	answers := mustScorer(t, m, g, wordRelation.Forward()).Score(models.Question{Source: documents[0]}).Nodes
+	if len(answers) == 0 || slices.ContainsFunc(answers, func(n models.Node) bool { return g.Type(n) != wordType }) {
+		t.Errorf("the answers %v are not all words", answers)
+	}
+}

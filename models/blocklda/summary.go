@@ -90,12 +90,12 @@ func (s *sampler) orderTopics(sum *sampleSum) (order []int, shares []float64) {
 // linkDegrees holds, for each row, what rows.degrees does. A link that is not
 // selected adds nothing, but its ends' tables are linked all the same.
 type linkDegrees struct {
-	byRow  [][2]uint32
-	linked [][2]bool // by group
+	byRow     [][2]uint32
+	reachedBy [][]models.Step // by group
 }
 
 func (c *corpus) countDegrees(ctx context.Context) (linkDegrees, error) {
-	d := linkDegrees{make([][2]uint32, c.rows()), make([][2]bool, len(c.groups))}
+	d := linkDegrees{make([][2]uint32, c.rows()), make([][]models.Step, len(c.groups))}
 	return d, c.eachLink(ctx, func(e models.Edge) {
 		for side, n := range []models.Node{e.Source, e.Target} {
 			row, other := c.endRow(n), side
@@ -103,7 +103,10 @@ func (c *corpus) countDegrees(ctx context.Context) (linkDegrees, error) {
 				other = 1 - side
 			}
 			for _, half := range []int{side, other} {
-				d.linked[c.groupOf[row]][half] = true
+				step, steps := [...]models.Step{e.Relation.Backward(), e.Relation.Forward()}[half], &d.reachedBy[c.groupOf[row]]
+				if !slices.Contains(*steps, step) {
+					*steps = append(*steps, step)
+				}
 				if c.selected.link(e) {
 					d.byRow[row][half]++
 				}
@@ -116,7 +119,7 @@ func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order
 	g, packed := s.groups[group], newRows(len(order), sum.samples)
 	t := &table{
 		typ: g.typ, role: g.role, size: len(g.nodes), prior: float64(s.gamma[group]),
-		linked: degrees.linked[group], rows: func() *rows { return packed },
+		reachedBy: degrees.reachedBy[group], rows: func() *rows { return packed },
 	}
 	if g.role == asDocument {
 		t.prior = float64(s.alpha[0])
@@ -151,7 +154,10 @@ func (m *Model) measureReach() (reach [2][]float64) {
 	for side := range reach {
 		reach[side] = make([]float64, m.topics)
 		for _, t := range m.tables {
-			for i := 0; i < t.size && t.linked[side]; i++ {
+			if !t.isOn(side) {
+				continue
+			}
+			for i := range t.size {
 				floats.AddScaled(reach[side], t.rows().degree(i, side), t.mixture(mixture, i))
 			}
 		}

@@ -1,6 +1,8 @@
 package blocklda
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kgdb/kgdb/models"
@@ -20,8 +22,9 @@ type table struct {
 	size int
 	// prior is γ for terms and α for documents.
 	prior float64
-	// linked says on which sides of links its nodes are found.
-	linked [2]bool
+	// reachedBy lists the steps of links that lead to its nodes. A symmetric link
+	// counts as leading both forwards and backwards.
+	reachedBy []models.Step
 	// totals holds the sums of weights by topic.
 	totals  []float64
 	leaders [][]models.Term
@@ -29,7 +32,12 @@ type table struct {
 	rows func() *rows
 }
 
-func (t *table) isLinked() bool { return t.linked[sourceSide] || t.linked[targetSide] }
+func (t *table) isLinked() bool { return len(t.reachedBy) > 0 }
+
+// isOn reports whether t's nodes are found on this side of links.
+func (t *table) isOn(side int) bool {
+	return slices.ContainsFunc(t.reachedBy, func(s models.Step) bool { return s.IsBackward() == (side == sourceSide) })
+}
 
 // hasTerms reports whether topics have a distribution over t's nodes.
 func (t *table) hasTerms() bool { return t.role == asTerm || t.isLinked() }
