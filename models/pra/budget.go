@@ -45,6 +45,15 @@ func budgetFor(effort float64) budget {
 	}
 }
 
+// forProfile spends b on fewer, wider questions: with FROM each one sets out
+// from many nodes, hubs among them, and teaches all its source's answers.
+func (b budget) forProfile() budget {
+	const width = 4
+	b.lessons, b.searches, b.trial = b.lessons/width+1, b.searches/width+1, b.trial/2
+	b.walkSize, b.work = b.walkSize*width, b.work*width
+	return b
+}
+
 // sparseEffort is the further effort that a sparse graph affords, and that its
 // long paths need.
 const sparseEffort = 2

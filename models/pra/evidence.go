@@ -27,15 +27,16 @@ type evidence struct {
 	raw   []float32
 
 	byNode []nodeState
-	epoch  uint32 // marks the priors that hold for these rules and this graph
+	epoch  uint16 // marks the priors that hold for these rules and this graph
 	terms  []term
 }
 
 type nodeState struct {
-	place int32 // 1 + its index among the candidates, or 0
-	epoch uint32
-	prior float32 // the sum of its own terms
-	kind  models.Type
+	place   int32 // 1 + its index among the candidates, or 0
+	epoch   uint16
+	signals uint16  // that reach it
+	prior   float32 // the sum of its own terms
+	kind    models.Type
 }
 
 // signal is one feature's probabilities for the candidates that have it.
@@ -91,11 +92,24 @@ func (e *evidence) score(q models.Question) {
 	}
 	e.addPaths()
 	e.addConstants(q)
+	for i, n := range e.nodes {
+		e.raw[i] += e.agreementOf(n)
+	}
 	for _, n := range e.popular {
 		if e.view.Exists(n) {
 			e.place(n)
 		}
 	}
+}
+
+// agreementOf is the term for the number of signals that reach n. It lets the
+// tenth reason count for less than the first.
+func (e *evidence) agreementOf(n models.Node) float32 {
+	signals := int(e.byNode[n].signals)
+	if e.agreement == absent || signals == 0 {
+		return 0
+	}
+	return e.curves.value(countTerm(e.agreement, signals), &e.features[e.agreement].weights)
 }
 
 // place returns n's index among the candidates, adding it if it is new.
@@ -125,7 +139,7 @@ func (e *evidence) admit(n models.Node, state *nodeState) {
 		prior += e.curves.value(countTerm(at, 1), &e.features[at].weights)
 	}
 	e.nodes, e.raw = append(e.nodes, n), append(e.raw, prior)
-	state.place = int32(len(e.nodes))
+	state.place, state.signals = int32(len(e.nodes)), 0
 }
 
 func (e *evidence) typePair(target models.Type) slot {
@@ -159,7 +173,7 @@ func (e *evidence) ownTerms(terms []term, n models.Node) []term {
 			continue
 		}
 		if !intact {
-			edges = len(e.view.Fan(n, row, run).Nodes)
+			edges = e.view.Degree(n, row, run)
 		}
 		if total += edges; edges > 0 {
 			terms = append(terms, countTerm(at, edges))
@@ -200,10 +214,12 @@ func (e *evidence) addTerms(nodes []models.Node, values []float32, folded *vecto
 	reached, logged, rooted := folded[0], folded[1], folded[2]
 	values = values[:len(nodes)]
 	for i, n := range nodes {
-		at := uint(byNode[n].place - 1)
+		state := &byNode[n]
+		at := uint(state.place - 1)
 		if at >= uint(len(raw)) {
 			return i
 		}
+		state.signals++
 		x := &curves[probability(values[i])]
 		raw[at] += reached + logged*x[1] + rooted*x[2]
 	}

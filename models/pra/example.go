@@ -142,6 +142,9 @@ func (w *worker) fillTerms(ex *example) {
 	for i, c := range ex.candidates {
 		w.chosen[c.node] = uint16(i + 1)
 		w.own = w.candidateTerms(w.own[:0], c.node)
+		if signals := int(w.byNode[c.node].signals); signals > 0 {
+			w.own = append(w.own, countTerm(w.agreement, signals))
+		}
 		for _, t := range w.own {
 			w.picked = append(w.picked, pickedTerm{t, int32(i)})
 		}
@@ -200,17 +203,23 @@ func (w *worker) nextChosen(nodes []models.Node, from int) int {
 	return len(nodes)
 }
 
-// renumber moves the example's terms to the features' new slots.
-func (ex *example) renumber(moved []slot) {
+// renumber moves the example's terms to the features' new slots, drops those
+// that have none, and counts the agreement among the signals that are left.
+func (ex *example) renumber(moved []slot, agreement slot) {
 	kept := ex.terms[:0]
 	for i := range ex.candidates {
-		c := &ex.candidates[i]
+		c, signals := &ex.candidates[i], 0
 		terms := ex.terms[c.from:c.to]
 		c.from = int32(len(kept))
 		for _, t := range terms {
-			if at := moved[t.slot]; at != absent {
-				kept = append(kept, term{uint16(at), t.measure, t.scale})
+			if at := moved[t.slot]; at != absent && at != agreement {
+				if kept = append(kept, term{uint16(at), t.measure, t.scale}); t.isSignal() {
+					signals++
+				}
 			}
+		}
+		if signals > 0 {
+			kept = append(kept, countTerm(agreement, signals))
 		}
 		c.to = int32(len(kept))
 	}

@@ -11,12 +11,13 @@ import (
 type kind uint8
 
 const (
-	pathKind     kind = iota // the probability of walking path; the empty path ends at the source
-	anchorKind               // the confidence of the rules whose constant is a neighbour by path[0], or by any step
-	biasKind                 // the share of sources that have the candidate as an answer
-	degreeKind               // the candidate's edges by path[0], or all of them
-	typeKind                 // the candidate has the type target
-	typePairKind             // the candidate has the type target, and the source the type source
+	pathKind      kind = iota // the probability of walking path; the empty path ends at the source
+	anchorKind                // the confidence of the rules whose constant is a neighbour by path[0], or by any step
+	biasKind                  // the share of sources that have the candidate as an answer
+	degreeKind                // the candidate's edges by path[0], or all of them
+	typeKind                  // the candidate has the type target
+	typePairKind              // the candidate has the type target, and the source the type source
+	agreementKind             // how many of the paths and rules above reach the candidate
 	kinds
 )
 
@@ -95,6 +96,26 @@ type term struct {
 func (c *curves) value(t term, w *vector) float32 {
 	x := &c[t.measure%measures]
 	return w[0]*x[0] + w[1]*x[1] + (w[2]*x[2] + w[3]*t.scale*x[3])
+}
+
+// isSignal reports whether t comes from a path or a rule.
+func (t term) isSignal() bool { return t.measure < firstCount }
+
+// shareOut adds the term for agreement to those of the signals that agreed, in
+// proportion to what they said in favour. It is no reason by itself, so users
+// do not see it.
+func shareOut(agreement float32, signals []float32) {
+	var inFavour float32
+	for _, value := range signals {
+		inFavour += max(0, value)
+	}
+	for i, value := range signals {
+		if inFavour > 0 {
+			signals[i] += agreement * (max(0, value) / inFavour)
+		} else {
+			signals[i] += agreement / float32(len(signals))
+		}
+	}
 }
 
 func countTerm(at slot, n int) term { return term{uint16(at), count(n), 1} }

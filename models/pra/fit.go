@@ -49,6 +49,8 @@ func freedom(f feature, step models.Step) float32 {
 	switch {
 	case f.kind == pathKind && len(f.path) < shortDepth:
 		return float32(math.Pow(5.0/3, float64(shortDepth-len(f.path))))
+	case f.kind == agreementKind:
+		return 8
 	case f.kind == degreeKind && slices.Equal(f.path, models.Path{step}):
 		return 5
 	}

@@ -117,7 +117,7 @@ func (t *trainer) splitByTime(sources []models.Node) (recent, earlier []models.N
 	}
 	sorted := slices.Clone(sources)
 	slices.SortStableFunc(sorted, func(a, b models.Node) int { return cmp.Compare(t.clock.Time(a), t.clock.Time(b)) })
-	cut := len(sorted) - min(t.lessons/2, (len(sorted)+1)/2)
+	cut := len(sorted) - min(t.lessons, (len(sorted)+1)/2)
 	// Undated sources sort first.
 	boundary := t.clock.Time(sorted[cut])
 	for cut > 0 && (t.clock.Time(sorted[cut-1]) == boundary || math.IsNaN(boundary)) {

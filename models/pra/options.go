@@ -116,16 +116,18 @@ func configure(g *models.Graph, task models.Task) (config, error) {
 	}
 	if len(c.profile) > 0 {
 		// The paper's bias for a query node and an answer is a rule with constants.
-		c.anchors = c.anchors && c.biases
+		c.anchors = c.anchors || c.biases
 	}
 	effort, branching := s.Number(effortOption), branchingOf(g)
 	if !s.Has(depthOption) {
-		c.depth, c.depthByData = affordableDepth(branching, effort), true
+		c.depth, c.depthByData = affordableDepth(branching, effort)+min(1, len(c.profile)), true // a profile uses up a step
 	}
 	if affordableDepth(branching, 1) > shortDepth {
 		effort *= sparseEffort
 	}
-	c.budget = budgetFor(effort)
+	if c.budget = budgetFor(effort); len(c.profile) > 0 {
+		c.budget = c.forProfile()
+	}
 	if len(c.paths) > maxOwnPaths {
 		return c, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
 	}

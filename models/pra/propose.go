@@ -51,6 +51,7 @@ func (t *trainer) propose(lessons []lesson) {
 	c := t.takeCensus(lessons)
 	leaving := commonest(c.leaving, 2)
 	t.proposePaths(leaving)
+	t.rules.add(feature{kind: agreementKind})
 	if t.anchors {
 		t.rules.add(feature{kind: anchorKind})
 		for _, step := range leaving {

@@ -26,12 +26,12 @@ const absent slot = -1
 
 // lookup finds features by what they measure.
 type lookup struct {
-	trie                         *walk.Trie
-	walked                       []walkedPath
-	byDegree, byAnchor           map[models.Step]slot
-	byType                       map[models.Type]slot
-	byTypes                      map[uint64]slot
-	self, edges, anyAnchor, bias slot
+	trie                                    *walk.Trie
+	walked                                  []walkedPath
+	byDegree, byAnchor                      map[models.Step]slot
+	byType                                  map[models.Type]slot
+	byTypes                                 map[uint64]slot
+	self, edges, anyAnchor, bias, agreement slot
 }
 
 type walkedPath struct {
@@ -44,7 +44,7 @@ func (r *rules) compile() {
 	r.lookup = lookup{
 		trie: walk.NewTrie(), byDegree: map[models.Step]slot{}, byAnchor: map[models.Step]slot{},
 		byType: map[models.Type]slot{}, byTypes: map[uint64]slot{},
-		self: absent, edges: absent, anyAnchor: absent, bias: absent,
+		self: absent, edges: absent, anyAnchor: absent, bias: absent, agreement: absent,
 	}
 	for i, f := range r.features {
 		r.enter(f, slot(i))
@@ -61,6 +61,8 @@ func (l *lookup) enter(f feature, at slot) {
 		l.anyAnchor = at
 	case f.kind == anchorKind:
 		l.byAnchor[f.path[0]] = at
+	case f.kind == agreementKind:
+		l.agreement = at
 	case f.kind == biasKind:
 		l.bias = at
 	case f.kind == degreeKind && empty:
@@ -100,7 +102,7 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	list := r.listConstants()
 	for _, f := range r.features {
 		neverLoops := f.kind == pathKind && len(f.path) == 0 && f.support == 0
-		if f.kind != anchorKind && f.kind != biasKind && !neverLoops {
+		if f.kind != anchorKind && f.kind != biasKind && f.kind != agreementKind && !neverLoops {
 			list = append(list, models.Rule{Feature: describe(f), Weight: float64(f.typical), Support: f.support, Precision: float64(f.precision)})
 		}
 	}

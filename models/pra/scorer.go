@@ -43,16 +43,7 @@ func (s scorer) Explain(target models.Node, examples bool) []models.Contribution
 	if int(target) >= s.graph.Nodes || s.byNode[target].place == 0 {
 		return nil
 	}
-	var parts []models.Contribution
-	for _, signal := range s.signals {
-		if i := slices.Index(signal.nodes, target); i >= 0 {
-			part := s.contribution(signal.term(i), target)
-			if examples && part.Feature.Kind == models.PathFeature {
-				part.Example = s.walker.Chain(signal.branch, target)
-			}
-			parts = append(parts, part)
-		}
-	}
+	parts := s.signalParts(target, examples)
 	for _, t := range s.candidateTerms(nil, target) {
 		part := s.contribution(t, target)
 		if examples && part.Feature.Kind == models.IndependentFeature && len(part.Feature.Path) == 1 {
@@ -61,6 +52,25 @@ func (s scorer) Explain(target models.Node, examples bool) []models.Contribution
 		parts = append(parts, part)
 	}
 	return mergeRepeats(parts)
+}
+
+// signalParts returns the terms of the paths and rules that reach target.
+func (s scorer) signalParts(target models.Node, examples bool) (parts []models.Contribution) {
+	var values []float32
+	for _, signal := range s.signals {
+		if i := slices.Index(signal.nodes, target); i >= 0 {
+			part := s.contribution(signal.term(i), target)
+			if examples && part.Feature.Kind == models.PathFeature {
+				part.Example = s.walker.Chain(signal.branch, target)
+			}
+			parts, values = append(parts, part), append(values, float32(part.Value))
+		}
+	}
+	shareOut(s.agreementOf(target), values)
+	for i, value := range values {
+		parts[i].Value = float64(value)
+	}
+	return parts
 }
 
 func (s scorer) contribution(t term, target models.Node) models.Contribution {

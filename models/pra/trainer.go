@@ -87,16 +87,39 @@ func (t *trainer) train(ctx context.Context, p *part) error {
 // study looks for the paths that the model lacks, tries them on some of the
 // lessons and drops those that do not pay. Then it fits all the lessons.
 func (t *trainer) study(lessons []lesson) error {
-	const trialEpochs, finalEpochs = 3, 4
+	tried := t.afford(lessons, t.trial)
+	examples, err := t.explore(lessons, tried)
+	if err != nil {
+		return err
+	}
+	f, err := t.fit(examples, lessons[len(tried):], finalEpochs)
+	if err != nil {
+		return err
+	}
+	// The others' weights must make up for a feature that the user's limits drop.
+	for wanted := t.qualified(t.review(f)); slices.Contains(wanted, false); wanted = t.qualified(t.review(f)) {
+		t.keep(wanted, f.examples)
+		if f, err = t.fit(f.examples, nil, trialEpochs); err != nil {
+			return err
+		}
+	}
+	t.choosePopular(f.examples)
+	return nil
+}
+
+// Passes over the examples.
+const trialEpochs, finalEpochs = 3, 4
+
+// explore settles the features, and returns the examples of the tried lessons.
+func (t *trainer) explore(lessons, tried []lesson) (examples []example, err error) {
 	depth, rounds := t.depthFor(len(lessons)), t.rounds
-	if depth > shortDepth {
+	if depth > shortDepth+min(1, len(t.profile)) {
 		rounds++ // long paths are too many to be found at the first attempt
 	}
-	contrasts, tried := t.firstContrasts(lessons), t.afford(lessons, t.trial)
-	var examples []example
+	contrasts := t.firstContrasts(lessons)
 	for t.round = 1; t.round <= rounds; t.round++ {
 		if err := t.findPaths(contrasts, depth); err != nil {
-			return err
+			return nil, err
 		}
 		batch := tried
 		if t.round < rounds { // its mistakes guide the next search, which is tried on other lessons
@@ -104,20 +127,15 @@ func (t *trainer) study(lessons []lesson) error {
 		}
 		f, err := t.fit(nil, batch, trialEpochs)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if t.round < rounds {
+		if examples = f.examples; t.round < rounds {
 			contrasts = t.mistakes(f, batch)
 		}
-		examples = f.examples
 		t.keep(t.ration(t.review(f), batch), examples)
+		t.choosePopular(examples)
 	}
-	f, err := t.fit(examples, lessons[len(tried):], finalEpochs)
-	if err != nil {
-		return err
-	}
-	t.keep(t.qualified(t.review(f)), f.examples)
-	return nil
+	return examples, nil
 }
 
 func (t *trainer) bindWorkers() {

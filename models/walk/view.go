@@ -140,6 +140,19 @@ func (v *View) Fan(n models.Node, row models.Row, run models.Run) Fan {
 	return v.remainder(n, fanOf(row, run))
 }
 
+// Degree is the length of Fan, without the cost of making it.
+func (v *View) Degree(n models.Node, row models.Row, run models.Run) (edges int) {
+	if v.visible == nil || v.lostEdge(n) || n == v.Source {
+		return len(v.Fan(n, row, run).Nodes)
+	}
+	for _, to := range row.Nodes(run) {
+		if v.visible(to) {
+			edges++
+		}
+	}
+	return edges
+}
+
 func (v *View) remainder(n models.Node, fan Fan) Fan {
 	const worthKeeping = 32 // a shorter fan is filtered faster than it is looked up
 	if n == v.Source {
