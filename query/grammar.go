@@ -211,7 +211,7 @@ func (g *grammar) exported(tokens *lexer.PeekingLexer) (Statement, error) {
 	switch parsed.(type) {
 	case *Find, *Explain, *ShortestPath, *Walk, *Rank, *Why, *Predict, *Audit, *Classify, *TopicsOf, *TopicsIn,
 		*Similar, *Evaluate, *Describe, *DescribeModel, *ShowRelations, *ShowTypes, *ShowModels, *ShowPaths,
-		*ShowTopics, *ShowTopic, *ShowBlocks:
+		*ShowTopics, *ShowTopic, *ShowBlocks, *Check:
 		return parsed, nil
 	}
 	panic(errorAt(parsed.Position(), "this statement has no rows to export").withHint("export a query, such as FIND or RANK"))

@@ -39,6 +39,7 @@ var trees = [][2]string{
 	{"LOAD 'f' FORMAT tsv INTO r SYMMETRIC", `Load{File:"f" Format:tsv Into:{Name:r Symmetric}}`},
 	{"LOAD f AS paper WITH (fields = (a AS b), lists = ())", "Load{File:f As:paper With:[{Name:fields List Items:[{Term:a Path:a As:b}]} {Name:lists List}]}"},
 	{"EXPORT (FIND x WHERE r(x, y)) TO f", "Export{Query:{Columns:[{Expr:x}] Where:[r(?x, y)]} File:f}"},
+	{"EXPORT (CHECK) TO f", "Export{Query:{} File:f}"},
 	{"EXPORT MODEL m TO f", "ExportModel{Name:m File:f}"},
 	{"RANK p WHERE cites({text, TEXT 'a b', $1}, p) USING m LIMIT 3", `Rank{Columns:[{Expr:p}] Where:[cites({text, TEXT "a b", $1}, ?p)] Using:{Model:m} Limit:{Count:3}}`},
 	{"WHY r(a, b)", "Why{Edge:r(a, b)}"},
