@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"time"
@@ -94,6 +95,7 @@ func (s suite) runTask(t task, edges []edge, variants []variant) (outcomes []out
 		start := time.Now()
 		if rows := d.query("EVALUATE m ON $1", testFile); rows != nil {
 			outcomes = append(outcomes, outcome{rows[0][5].Float(), time.Since(start)})
+			log.Printf("%s, %s: MAP %.3f", t.name, v.name, rows[0][5].Float())
 		}
 	}
 	return outcomes, d.close()
