@@ -122,6 +122,7 @@ func (tx *Tx) readChild(parent *vertex, i int) *block {
 	if b := parent.children[i].block.Load(); b != nil {
 		return b
 	}
+	tx.here().fetches++
 	if parent.height > 1 || !tx.store.warm() {
 		return tx.store.load(parent.children[i:i+1], 0)
 	}
@@ -184,6 +185,14 @@ func (s *store) trimLocked() {
 			root.evict()
 		}
 	}
+}
+
+func (s *store) forget(leaf *child) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	leaf.hint.Store(nil)
+	leaf.evict()
+	s.cached.Add(-blockSize)
 }
 
 func (v *vertex) evict() {

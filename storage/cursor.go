@@ -23,6 +23,7 @@ const (
 type leaf struct {
 	vertex       *vertex
 	block        *block
+	entry        *child // in its parent, if it has one
 	lower, upper bound
 }
 
@@ -49,6 +50,7 @@ type places struct {
 	// rows is at the start of the first row from rowsAt on, unless that is noNode.
 	rows    scanner
 	rowsAt  NodeID
+	fetches int  // from the file
 	touched byte // keeps the compiler from dropping block.touch
 }
 
@@ -64,6 +66,7 @@ func (tx *Tx) find(t table, p probe) *leaf {
 // descend finds the leaf that covers p, or with before, what is just below p.
 func (tx *Tx) descend(dst *leaf, t table, p probe, before bool) {
 	var lower, upper bound
+	var entry *child
 	v, b := tx.root(t)
 	for height := v.height; height > 0; height-- {
 		i := v.childFor(p)
@@ -76,10 +79,11 @@ func (tx *Tx) descend(dst *leaf, t table, p probe, before bool) {
 		if i+1 < len(v.children) {
 			upper = bound{b, i + 1, v.children[i+1].lead}
 		}
+		entry = &v.children[i]
 		v, b = tx.child(v, i)
 	}
 	tx.here().touched = b.touch()
-	*dst = leaf{v, b, lower, upper}
+	*dst = leaf{v, b, entry, lower, upper}
 }
 
 // get returns the value of key, which is valid until the next write.
@@ -98,6 +102,8 @@ type cursor struct {
 	tx    *Tx
 	table table
 	at    int
+	// fetched counts the leaves that the cursor has had to read, and ahead those it has not yet left.
+	fetched, ahead int
 }
 
 // seek returns a cursor at the first entry that is not below key.
@@ -129,8 +135,21 @@ func (c *cursor) next() {
 
 func (c *cursor) settle() {
 	for c.at >= c.block.count() && c.upper.branch != nil {
+		c.leave()
+		fetches := c.tx.here().fetches
 		c.tx.descend(&c.leaf, c.table, c.upper.probe(), false)
-		c.at = 0
+		if c.at = 0; c.tx.fetches != fetches {
+			c.fetched, c.ahead = c.fetched+readAhead, readAhead
+		}
+	}
+}
+
+// leave keeps a long scan from filling the cache with leaves that it reads once.
+func (c *cursor) leave() {
+	const longScan = 1024
+	if c.ahead > 0 && c.fetched > longScan && c.tx.writer == nil {
+		c.ahead--
+		c.tx.store.forget(c.entry)
 	}
 }
 

@@ -109,6 +109,9 @@ func TestDamagedMetaPageDoesNotUndoACommit(t *testing.T) {
 }
 
 func TestCyclesAmongBranchPages(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a file of several megabytes")
+	}
 	s := newSpecimen(t, 800<<10)
 	var branches []int
 	ok(t, os.WriteFile(s.path, s.data, 0o600))

@@ -115,8 +115,7 @@ func (db *DB) storeJournal() {
 // ReadOnly reports whether the database refuses writers.
 func (db *DB) ReadOnly() bool { return db.options.ReadOnly }
 
-// IsFile reports whether info describes the database's own file.
-func (db *DB) IsFile(info fs.FileInfo) bool {
+func (db *DB) isFile(info fs.FileInfo) bool {
 	own, err := os.Stat(db.path)
 	return err == nil && os.SameFile(own, info)
 }

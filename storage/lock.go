@@ -21,7 +21,7 @@ func (db *DB) lock() (*file, error) {
 		if err != nil {
 			return nil, err
 		}
-		if info, err := f.os.Stat(); err == nil && db.IsFile(info) {
+		if info, err := f.os.Stat(); err == nil && db.isFile(info) {
 			return f, nil
 		}
 		if err := f.close(); err != nil || time.Now().After(deadline) {

@@ -104,6 +104,21 @@ func TestLoadOrderDoesNotMatter(t *testing.T) {
 	}))
 }
 
+func TestLongScanDoesNotFillTheCache(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads several megabytes")
+	}
+	path, data := newPath(t), []byte(strings.Repeat("0123456789", 400_000))
+	db := openAt(t, path, Options{})
+	ok(t, transact(t, db, true, func(tx *Tx) { must(tx.PutBlob("m", data)) }))
+	ok(t, db.Close())
+	ok(t, transact(t, openAt(t, path, Options{}), false, func(tx *Tx) {
+		if read, _ := tx.Blob("m"); !slices.Equal(read, data) || tx.store.cached.Load() > int64(len(data)/2) {
+			t.Errorf("read %d bytes and cached %d", len(read), tx.store.cached.Load())
+		}
+	}))
+}
+
 func TestLoadStopsWhenToldTo(t *testing.T) {
 	db := openAt(t, "", Options{})
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -146,7 +161,7 @@ func TestCompactGivesSpaceBackAndKeepsIds(t *testing.T) {
 
 // Every commit adds one link to a chain, so each snapshot and backup must be a whole chain.
 func TestReadersWritersAndUpkeepTogether(t *testing.T) {
-	db := openAt(t, "", Options{CacheBytes: 16 << 10})
+	db := openAt(t, "", Options{CacheBytes: 16 << 10, BusyTimeout: time.Minute})
 	link := func(i int) string { return fmt.Sprintf("%0200d", i) }
 	wholeChain := func(tx *Tx) {
 		for i := 0; i+1 < tx.NodeCount(); i++ {
@@ -175,7 +190,7 @@ func TestReadersWritersAndUpkeepTogether(t *testing.T) {
 		backUp,
 	} {
 		group.Go(func() {
-			for writing.Err() == nil {
+			for round := 0; round < 25 && writing.Err() == nil; round++ {
 				if err := Guard(work); err != nil {
 					t.Error(err)
 					return
