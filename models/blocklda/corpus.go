@@ -275,7 +275,8 @@ func (c *corpus) checkNotEmpty() error {
 	}
 }
 
-// defaultTopics grows slowly with the data: 7 for 1,000 tokens, 32 for 100,000.
+// defaultTopics grows slowly with the data: 7 for 1,000 tokens, 45 for 100,000.
+// Too few is the worse fault, as small communities then share a topic with strangers.
 func (c *corpus) defaultTopics() int {
-	return min(50, max(2, int(0.7*math.Cbrt(float64(c.size()))+0.5)))
+	return min(50, max(2, int(0.45*math.Pow(float64(c.size()), 0.4)+0.5)))
 }
