@@ -2,7 +2,6 @@ package blocklda
 
 import (
 	"context"
-	"slices"
 )
 
 // strip is a run of tokens that share a vocabulary, and that one goroutine
@@ -29,11 +28,10 @@ func newStrip(group, tokens int) *strip {
 // sampled exactly.
 func (s *strip) width() int { return max(1, min(len(s.topics)/128, batchSize)) }
 
-// interleave cuts items into as many pieces as a batch is wide, and deals them
-// out in turn. A batch then holds tokens of different documents, while each
+// interleave cuts source into as many pieces as a batch is wide, and deals them
+// out in turn to items. A batch then holds tokens of different documents, while each
 // document's row stays in the cache from one batch to the next.
-func interleave(items []uint32, width int) {
-	source := slices.Clone(items)
+func interleave(items, source []uint32, width int) {
 	for piece := range width {
 		for at := piece; at < len(items); at += width {
 			items[at], source = source[0], source[1:]
@@ -122,10 +120,14 @@ func makeStrips(sizes []int, groups int) (strips []*strip, cells [][]*strip) {
 }
 
 func interleaveAll(ctx context.Context, strips []*strip) error {
+	var scratch []uint32
 	for _, s := range strips {
-		if s != nil && ctx.Err() == nil {
-			interleave(s.docs, s.width())
-			interleave(s.terms, s.width())
+		if s == nil || ctx.Err() != nil {
+			continue
+		}
+		for _, items := range [][]uint32{s.docs, s.terms} {
+			scratch = append(scratch[:0], items...)
+			interleave(items, scratch, s.width())
 		}
 	}
 	return ctx.Err()
