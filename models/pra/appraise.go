@@ -1,6 +1,9 @@
 package pra
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // merit is what one feature did for the examples.
 type merit struct {
@@ -12,10 +15,10 @@ type merit struct {
 	change                               float32 // in the current example's sum of exponentials, without it
 }
 
-// appraise measures each feature under the fitted weights.
-func (f *fitter) appraise(agreement slot) []merit {
+// appraise measures each feature under the fitted weights, until ctx ends.
+func (f *fitter) appraise(ctx context.Context, agreement slot) []merit {
 	merits := make([]merit, len(f.weights))
-	for e := range f.examples {
+	for e := 0; e < len(f.examples) && ctx.Err() == nil; e++ {
 		ex := &f.examples[e]
 		for i, chance := range f.chances(ex) {
 			c := ex.candidates[i]
@@ -82,7 +85,7 @@ func (f *fitter) chances(ex *example) []float32 {
 
 // review copies what the fit measured into the features, and returns their gains.
 func (t *trainer) review(fit *fitter) (gains []float32) {
-	for i, m := range fit.appraise(t.rules.agreement) {
+	for i, m := range fit.appraise(t.ctx, t.rules.agreement) {
 		f := &t.rules.features[i]
 		f.support, f.precision, f.typical = m.support, m.right/max(1, m.right+m.wrong), m.wrongTerms/max(1, m.wrong)
 		if m.right > 0 {

@@ -25,7 +25,7 @@ func (h holding) source() uint32    { return uint32(h) }
 // countConstants finds the most confident rules among a sample of the sources.
 func (t *trainer) countConstants(sources []models.Node) *constants {
 	const leastConfidence = 0.005
-	c := counter{constants: &constants{floor: leastConfidence}, limit: t.budget.constants, counts: t.counts}
+	c := counter{constants: &constants{floor: leastConfidence}, limit: t.constants, counts: t.counts}
 	c.counted = t.sampleCounted(sources)
 	all, byStep := make([]holding, len(c.counted)), map[models.Step][]holding{}
 	for i, source := range c.counted {

@@ -135,14 +135,14 @@ func (e *evidence) admit(n models.Node, state *nodeState) {
 			state.prior, state.epoch = prior, e.epoch
 		}
 	}
-	if at := e.typePair(state.kind); at != absent {
+	if at := e.typePairSlot(state.kind); at != absent {
 		prior += e.curves.value(countTerm(at, 1), &e.features[at].weights)
 	}
 	e.nodes, e.raw = append(e.nodes, n), append(e.raw, prior)
 	state.place, state.signals = int32(len(e.nodes)), 0
 }
 
-func (e *evidence) typePair(target models.Type) slot {
+func (e *evidence) typePairSlot(target models.Type) slot {
 	if e.sourceType == models.Untyped {
 		return absent
 	}
@@ -152,7 +152,7 @@ func (e *evidence) typePair(target models.Type) slot {
 // candidateTerms appends the terms of a candidate that no signal holds.
 func (e *evidence) candidateTerms(terms []term, n models.Node) []term {
 	terms = e.ownTerms(terms, n)
-	if at := e.typePair(e.byNode[n].kind); at != absent {
+	if at := e.typePairSlot(e.byNode[n].kind); at != absent {
 		terms = append(terms, countTerm(at, 1))
 	}
 	return terms

@@ -57,7 +57,8 @@ type pickedTerm struct {
 	candidate int32
 }
 
-// example asks l and keeps about the given number of wrong answers.
+// example asks q, and keeps about so many wrong answers for the first right one
+// and half as many for each further one.
 func (w *worker) example(q models.Question, negatives int, random *rand.Rand) example {
 	w.score(q)
 	reached := len(w.nodes)
@@ -158,7 +159,12 @@ func (w *worker) fillTerms(ex *example) {
 	for _, c := range ex.candidates {
 		w.chosen[c.node] = 0
 	}
-	for _, p := range w.picked {
+	ex.arrange(w.picked)
+}
+
+// arrange sorts terms by candidate, by counting.
+func (ex *example) arrange(picked []pickedTerm) {
+	for _, p := range picked {
 		ex.candidates[p.candidate].to++
 	}
 	next := int32(0)
@@ -167,7 +173,7 @@ func (w *worker) fillTerms(ex *example) {
 		c.from, c.to, next = next, next, next+c.to
 	}
 	ex.terms = make([]term, next)
-	for _, p := range w.picked {
+	for _, p := range picked {
 		c := &ex.candidates[p.candidate]
 		ex.terms[c.to] = p.term
 		c.to++

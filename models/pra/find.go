@@ -27,7 +27,7 @@ func (t *trainer) findPaths(contrasts []contrast, depth int) error {
 		w.look(t.question(contrasts[i].lesson))
 		w.search(&w.view, contrasts[i], depth, t.chains, t.random(i))
 		w.tally(i)
-		return w.searchClaim.cover(t.task.Runtime, w.searcher.bytes())
+		return w.searchClaim.cover(t.task.Runtime, w.bytes())
 	})
 	if err != nil {
 		return err

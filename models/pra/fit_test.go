@@ -86,7 +86,7 @@ func TestGainIsTheLossWithoutTheFeature(t *testing.T) {
 	ex := &f.examples[0]
 	ex.right = 1
 	base := f.loss(ex, 0)
-	for at, m := range f.appraise(absent) {
+	for at, m := range f.appraise(t.Context(), absent) {
 		kept := f.weights[at]
 		f.weights[at] = vector{}
 		if want := f.loss(ex, 0) - base; math.Abs(float64(m.gain)-want) > 2e-3 {

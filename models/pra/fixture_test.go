@@ -41,6 +41,13 @@ func leagueGraph() *models.Graph {
 	return models.FromEdges(edges, types, knows)
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("trains many models on one thread")
+	}
+}
+
 // set turns names and values, in turn, into settings.
 func set(pairs ...any) models.Settings {
 	settings := models.Settings{}

@@ -21,6 +21,7 @@ func isPath(r models.Rule) bool {
 }
 
 func TestEveryOptionLearnsThePlantedRule(t *testing.T) {
+	skipIfShort(t)
 	g, held := holdOut(leagueGraph(), inLeague, 6)
 	seen := map[string]string{}
 	for _, settings := range [][]any{
@@ -51,6 +52,7 @@ func TestThePlantedRuleIsTheStrongestPath(t *testing.T) {
 }
 
 func TestOptionsLimitTheRules(t *testing.T) {
+	skipIfShort(t)
 	g := leagueGraph()
 	isOwn := func(r models.Rule) bool {
 		return r.Feature.Kind == models.IndependentFeature || r.Feature.Kind == models.TypeFeature
@@ -110,6 +112,7 @@ func TestBadTasksAreDataErrors(t *testing.T) {
 
 // A leak would show as a good rank for stored edges, or a poor fit for new ones.
 func TestRandomEdgesRankAtChance(t *testing.T) {
+	skipIfShort(t)
 	const nodes = 300
 	random := rand.New(rand.NewPCG(3, 4))
 	edges := make([]models.Edge, 3000)

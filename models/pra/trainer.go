@@ -166,7 +166,7 @@ func (t *trainer) fit(earlier []example, lessons []lesson, epochs int) (*fitter,
 
 func (t *trainer) makeExamples(earlier []example, lessons []lesson) ([]example, error) {
 	t.bindWorkers()
-	examples := append(earlier, make([]example, len(lessons))...)
+	examples := slices.Concat(earlier, make([]example, len(lessons)))
 	var bytes atomic.Int64
 	for i := range earlier {
 		bytes.Add(earlier[i].bytes())
@@ -189,6 +189,9 @@ func (t *trainer) choosePopular(examples []example) {
 	w.bind(t.graph, t.rules, t.reading)
 	w.look(models.Question{Source: models.NoNode})
 	for _, ex := range examples {
+		if t.ctx.Err() != nil {
+			return
+		}
 		for _, c := range ex.candidates {
 			w.place(c.node)
 		}

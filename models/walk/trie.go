@@ -37,7 +37,7 @@ func (t *Trie) Add(path models.Path) Branch {
 			continue
 		}
 		child := Branch(len(t.branches))
-		t.branches[at].children = append(children, child)
+		t.branches[at].children = append(t.branches[at].children, child)
 		t.branches = append(t.branches, branch{step: step, parent: at})
 		at = child
 	}
