@@ -35,26 +35,31 @@ func (f *Fan) Chance(n models.Node) float32 {
 	return 0
 }
 
-// without returns f less its edges to the sorted nodes gone.
+// without returns f less its edges to the nodes gone, which are in strictly ascending order.
 func (f Fan) without(gone ...models.Node) Fan {
-	shared := true
-	for _, n := range slices.Backward(gone) {
-		i, ok := slices.BinarySearch(f.Nodes, n)
-		if !ok {
-			continue
-		}
-		if shared {
-			f.Nodes, f.Weights, shared = slices.Clone(f.Nodes), slices.Clone(f.Weights), false
-		}
-		f.Nodes = slices.Delete(f.Nodes, i, i+1)
-		if f.Weights != nil {
-			f.Weights = slices.Delete(f.Weights, i, i+1)
+	var places []int
+	for _, n := range gone {
+		if i, ok := slices.BinarySearch(f.Nodes, n); ok {
+			places = append(places, i)
 		}
 	}
-	if !shared {
-		f.sum()
+	if len(places) == 0 {
+		return f
 	}
+	if f.Nodes = omit(f.Nodes, places); f.Weights != nil {
+		f.Weights = omit(f.Weights, places)
+	}
+	f.sum()
 	return f
+}
+
+// omit returns a copy of items less those at the ascending places.
+func omit[T any](items []T, places []int) []T {
+	kept, from := make([]T, 0, len(items)-len(places)), 0
+	for _, at := range places {
+		kept, from = append(kept, items[from:at]...), at+1
+	}
+	return append(kept, items[from:]...)
 }
 
 // filter returns the edges of f to the nodes that keep accepts.
