@@ -48,7 +48,38 @@ func (s *Rank) check() {
 	}
 	markVariables(s.Columns, s.Where)
 	forbidSets(s.Where[1:])
+	s.forbidAddedColumns()
 	checkOptions(s.Using.With)
+}
+
+// forbidAddedColumns refuses to list or compare a column that RANK adds by
+// itself. A variable of that name is fine if an edge binds it.
+func (s *Rank) forbidAddedColumns() {
+	unbound := map[string]bool{"score": true, "known": true, "why": true}
+	for _, c := range s.Where {
+		if c.Atom != nil {
+			c.Atom.eachTerm(func(term *Term) {
+				if term.Kind == Variable {
+					delete(unbound, term.Text)
+				}
+			})
+		}
+	}
+	for _, column := range s.Columns {
+		if e := column.Expr; unbound[e.Variable] {
+			panic(errorAt(e.Pos, "RANK adds the column %s by itself", e.Variable).withHint("list only variables of the conditions"))
+		}
+	}
+	for _, c := range s.Where {
+		if c.Compare == nil {
+			continue
+		}
+		left := c.Compare.Left
+		if unbound[left.Text] && (left.Kind == Variable || left.Kind == Literal && c.Compare.Right.Kind != Variable) {
+			panic(errorAt(left.Pos, "a condition cannot test the column %s", left.Text).
+				withHint("LIMIT cuts the list, NOT and the question leave out known edges, and PREDICT takes min_score"))
+		}
+	}
 }
 
 func (s *Why) check() {

@@ -57,7 +57,7 @@ func (c cursor) list(closing string, item func()) {
 func (c cursor) unexpectedAfterName(wanted string) *Error {
 	err := unexpected(c.Peek(), wanted)
 	if isName(c.Peek()) {
-		err.Hint = `put a name with spaces in quotes, as in "Jane Eyre", and commas between names`
+		err.Hint = `put a name with spaces in quotes, as in "Jane Eyre", a colon after a type, and commas between names`
 	}
 	return err
 }

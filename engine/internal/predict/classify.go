@@ -25,7 +25,7 @@ func classify(env *stmt.Env, s *query.Classify) (value.Result, error) {
 	if c.Wanted, err = wantedOf(env, s.Using, p, 1); err != nil {
 		return result, err
 	}
-	if err := env.Read(func(tx *storage.Tx) error { return resolveClassification(tx, s, &c) }); err != nil {
+	if err := env.Read(func(tx *storage.Tx) error { return resolveClassification(env, tx, s, &c) }); err != nil {
 		return result, err
 	}
 	request := requestFor(s.Using, s.By, minScoreOption.Name, topOption.Name)
@@ -45,7 +45,7 @@ func classify(env *stmt.Env, s *query.Classify) (value.Result, error) {
 	return result, err
 }
 
-func resolveClassification(tx *storage.Tx, s *query.Classify, c *ranking.Classification) error {
+func resolveClassification(env *stmt.Env, tx *storage.Tx, s *query.Classify, c *ranking.Classification) error {
 	typ, err := names.Type(tx, s.Type)
 	if err != nil {
 		return err
@@ -58,8 +58,18 @@ func resolveClassification(tx *storage.Tx, s *query.Classify, c *ranking.Classif
 		return value.Errorf(value.ErrNoData, s.By.Pos, "no %s has an edge of %s to learn from", s.Type.Text, query.QuoteName(by.Name)).
 			WithHint("store some examples first, with the node as the source and its class as the target")
 	}
+	if isAllClassed(tx, typ, by) {
+		env.Notice("every %s already has an edge of %s; RANK proposes further ones for a node", s.Type.Text, query.QuoteName(by.Name))
+	}
 	c.Type, c.By = models.Type(typ), models.Relation(by.ID)
 	return nil
+}
+
+// isAllClassed reports whether every node of a type is a source of by.
+func isAllClassed(tx *storage.Tx, typ storage.TypeID, by *storage.Relation) bool {
+	return slices.ContainsFunc(tx.EndTypes(by.ID, storage.Forward), func(classed storage.Type) bool {
+		return classed.ID == typ && classed.Nodes == tx.Types()[typ].Nodes
+	})
 }
 
 // byVotes reports whether a request is for one of the two classifiers that

@@ -64,7 +64,11 @@ func predictions(env *stmt.Env, relation query.Name, using query.Using, p page, 
 		return err
 	}
 	return search(func(m model, job ranking.Job, r models.Relation) ([]ranking.Pair, error) {
-		return m.Predict(env.Ctx, job, r, want)
+		pairs, err := m.Predict(env.Ctx, job, r, want)
+		if err == nil && len(pairs) == 0 && want.Limit > 0 && want.MinScore > 0 {
+			env.Notice("no missing edge scores %g or more; PREDICT without min_score shows the best scores", want.MinScore)
+		}
+		return pairs, err
 	}).run(env, requestFor(using, relation, minScoreOption.Name, topOption.Name), relation, use)
 }
 

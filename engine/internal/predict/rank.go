@@ -74,6 +74,7 @@ func (m model) top(env *stmt.Env, tx *storage.Tx, q question, filter *match.Matc
 		return nil, err
 	}
 	noticeSkipped(env, skipped)
+	noticeMisfit(env, tx, r, q.direction, resolved.Source)
 	var filterErr error
 	var passed bool
 	pass := func() bool { passed = true; return false }
@@ -84,7 +85,10 @@ func (m model) top(env *stmt.Env, tx *storage.Tx, q question, filter *match.Matc
 		return passed
 	}
 	answers, err := asker.Top(env.Ctx, resolved, ranking.Selection{Limit: limit, Order: newSpeller(tx).compare, Accept: accept})
-	return answers, cmp.Or(filterErr, err)
+	if err = cmp.Or(filterErr, err); err == nil && len(answers) == 0 && limit > 0 {
+		env.Notice("the model has no evidence for any node that meets the conditions")
+	}
+	return answers, err
 }
 
 // rankTable gives an answer one row for each way to bind the other columns.

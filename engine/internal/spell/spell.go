@@ -14,6 +14,8 @@ import (
 
 const (
 	mostSuggestions = 3
+	shortestPart    = 4   // bytes of a wanted name that is looked for inside others
+	shortestEnd     = 3   // bytes of a name that is looked for at the end of the wanted one
 	longestCompared = 200 // bytes; nobody mistypes prose
 )
 
@@ -68,7 +70,7 @@ func (s *Search) Nearest() []string {
 }
 
 // cost counts edits. A name that only contains the wanted one, as
-// kobe_bryant does bryant, comes after all that are a few edits away.
+// kobe_bryant does bryant, or only ends it, comes after all that are a few edits away.
 func (s *Search) cost(name []byte) (int, bool) {
 	extra := len(name) - len(s.wanted)
 	if max(extra, -extra) <= s.maxEdits {
@@ -76,7 +78,17 @@ func (s *Search) cost(name []byte) (int, bool) {
 			return edits, true
 		}
 	}
-	return s.maxEdits + extra, extra > 0 && len(s.wanted) >= 4 && strings.Contains(string(name), s.wanted)
+	if extra < 0 {
+		return s.maxEdits - extra, s.endsWith(name)
+	}
+	return s.maxEdits + extra, len(s.wanted) >= shortestPart && strings.Contains(string(name), s.wanted)
+}
+
+// endsWith reports whether the wanted name is a shorter one behind a prefix,
+// such as the concept_city_ or concept: that loading NELL takes off.
+func (s *Search) endsWith(name []byte) bool {
+	prefix := len(s.wanted) - len(name)
+	return len(name) >= shortestEnd && strings.IndexByte("_:", s.wanted[prefix-1]) >= 0 && s.wanted[prefix:] == string(name)
 }
 
 // edits is the optimal string alignment distance, in which a swap of

@@ -66,6 +66,20 @@ func (s schema) forType(t storage.TypeID) (in views.Inputs) {
 	return in
 }
 
+// forSubject is forType, but a type without links of its own, such as a word or
+// an author, shares the obvious view if that reads all its bags. Its topics are
+// then the same, by number too, as those of the linked nodes.
+func (s schema) forSubject(t storage.TypeID) views.Inputs {
+	own := s.forType(t)
+	if len(own.For) > 0 || len(own.From) == 0 {
+		return own
+	}
+	if shared, ok := s.obvious(); ok && isSubset(own.From, slices.Concat(shared.For, shared.From)) {
+		return shared
+	}
+	return own
+}
+
 // documentsOf returns the other types with edges into t, or t itself if it has
 // words or there are none.
 func (s schema) documentsOf(t storage.TypeID) []storage.TypeID {

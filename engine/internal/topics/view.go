@@ -92,7 +92,7 @@ func readAbout(env *stmt.Env, subject query.Subject, using query.Using, answer f
 		if err != nil {
 			return views.Inputs{}, err
 		}
-		in := schemaOf(tx).forType(tx.TypeOf(n))
+		in := schemaOf(tx).forSubject(tx.TypeOf(n))
 		if len(in.For)+len(in.From) == 0 {
 			return in, value.Errorf(value.ErrNoData, subject.Node.Pos, "%s has no edges that a model can read", names.Brief(tx.Text(n))).
 				WithHint("models read neither prose nor guesses")
