@@ -41,11 +41,12 @@ func (s suite) papers() ([][]string, error) {
 	return s.compare(variants, func(r, _ outcome) string { return decimal(r.meanPrecision) })
 }
 
-// strategies compares the fast walks of Lao and Cohen (KDD 2010) with exact ones.
+// strategies compares the fast walks of Lao and Cohen (KDD 2010) with exact ones,
+// at one depth for all.
 func (s suite) strategies() ([][]string, error) {
 	var variants []variant
 	for _, walk := range []string{"exact", "fingerprint", "particle", "fixed", "beam"} {
-		variants = append(variants, variant{walk, "PRA", plainPRA + ", walk = " + walk})
+		variants = append(variants, variant{walk, "PRA", plainPRA + ", depth = 3, walk = " + walk})
 	}
 	return s.compare(variants, func(r, exact outcome) string {
 		return fmt.Sprintf("%s (%+.1f%%) in %s (%.1fx)", decimal(r.meanPrecision), 100*(r.meanPrecision/exact.meanPrecision-1),

@@ -144,7 +144,7 @@ func (a *Asker) observe(observed []observation, t trial) []observation {
 			shares[i] = share
 		}
 	}
-	sampleBySize(shares, sampleSize, func(i int, standsFor float64) {
+	sampleBySize(shares, sampleSize*min(max(1, len(t.held)), mostHiddenAlone), func(i int, standsFor float64) {
 		observed = append(observed, observation{s, a.open[i].raw, false, t.weight * standsFor})
 	})
 	if a.graph.Row(t.source).Degree() == 1 {
