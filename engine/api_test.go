@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -181,5 +183,53 @@ func TestComplete(t *testing.T) {
 		got, err := db.Complete(t.Context(), c.kind, c.prefix, 10)
 		must(t, err)
 		wantRows(t, got, c.want...)
+	}
+}
+
+func TestLoadErrorsOutsideTheClausesHaveNoPlace(t *testing.T) {
+	db := open(t, nil)
+	for _, args := range [][]any{nil, {"surplus"}} {
+		_, err := db.Load(t.Context(), strings.NewReader("short\n"), "", args...)
+		if e, ok := errors.AsType[*engine.Error](err); !ok || e.Line != 0 || e.Column != 0 {
+			t.Errorf("got %#v", err)
+		}
+	}
+}
+
+func TestNamedArgumentsTakeNoPosition(t *testing.T) {
+	db := open(t, nil)
+	run(t, db, "INSERT r($1, $z), r($2, $a)", engine.Named("z", "Z"), "one", engine.Named("a", "A"), "two")
+	wantRows(t, run(t, db, "FIND s, t WHERE r(s, t) ORDER BY s"), "one\tZ", "two\tA")
+}
+
+func TestParsingStaysWithinTheBudget(t *testing.T) {
+	db := open(t, &engine.Options{MemoryLimit: 1 << 20})
+	for _, text := range []string{"INSERT " + strings.Repeat("r(a, b), ", 5000) + "r(a, b)", strings.Repeat("INSERT r(a, b);", 5000)} {
+		_, err := db.Prepare(t.Context(), text)
+		wantKind(t, err, engine.ErrLimit)
+	}
+	_, err := db.Prepare(t.Context(), "TOPICS IN '"+strings.Repeat("one token ", 50_000)+"'")
+	must(t, err)
+}
+
+func TestAnEndedTransactionKeepsNoMemory(t *testing.T) {
+	db := open(t, nil)
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // pools last one round
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, undo := heap(), errors.New("undo")
+	wantKind(t, db.Update(t.Context(), func(tx *engine.Tx) error {
+		for i := range 2000 {
+			run(t, tx, "INSERT r(a, $1)", strings.Repeat("x", 4000)+strconv.Itoa(i))
+		}
+		run(t, tx, "WALK FROM a VIA r LIMIT 1")
+		return undo
+	}), undo)
+	if kept := heap() - before; kept > 4<<20 {
+		t.Errorf("%d bytes are still held", kept)
 	}
 }

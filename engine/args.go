@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -37,6 +39,7 @@ func bind(args []any, places int) ([]stmt.Arg, error) {
 			return nil, &Error{Kind: ErrInvalid, Message: fmt.Sprintf("argument %d: %v", i+1, err)}
 		}
 	}
+	slices.SortStableFunc(bound, func(a, b stmt.Arg) int { return cmp.Compare(a.Name, b.Name) })
 	return bound, nil
 }
 

@@ -52,5 +52,5 @@ func (s *session) control(ctx context.Context, tree query.Statement) (err error)
 	case commits && ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return s.state.finish(commits)
+	return s.finish(commits)
 }

@@ -77,7 +77,7 @@ type DB struct {
 	// running is held for reading by each statement, and for ever by Close.
 	running sync.RWMutex
 	closed  atomic.Bool
-	writer  atomic.Pointer[transaction] // the user's last write transaction
+	writer  atomic.Pointer[transaction] // the user's open write transaction
 }
 
 // Open opens the database at path, creating it if need be. The path "" gives a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -29,22 +30,53 @@ type statement struct {
 
 func (db *DB) parse(ctx context.Context, text string) (*script, error) {
 	if len(text) > longestCachedText {
-		return parseScript(ctx, text)
+		return db.parseLong(ctx, text)
 	}
 	if s, ok := db.scripts.Get(text); ok {
 		return s, nil
 	}
-	s, err := parseScript(ctx, text)
+	s, err := parseScript(ctx, text, nil)
 	if err == nil {
 		db.scripts.Add(text, s)
 	}
 	return s, err
 }
 
-func parseScript(ctx context.Context, text string) (*script, error) {
+// parseLong parses within the memory budget. The parser cannot be interrupted,
+// so a caller whose context ends leaves it to finish its statement alone.
+func (db *DB) parseLong(ctx context.Context, text string) (*script, error) {
+	var s *script
+	parsed := make(chan error, 1)
+	go func() {
+		claim := budget.Claim{Budget: db.shared.Budget}
+		var err error
+		s, err = parseScript(ctx, text, &claim)
+		claim.ReleaseAll()
+		parsed <- err
+	}()
+	select {
+	case err := <-parsed:
+		return s, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// parseWithin charges the syntax tree to claim, unless that is nil.
+func parseWithin(claim *budget.Claim, text string) (query.Statement, error) {
+	const bytesPerToken = 128 // the token, and its share of the tree
+	if claim != nil {
+		if err := claim.Reserve(bytesPerToken * int64(query.CountTokens(text))); err != nil {
+			return nil, err
+		}
+	}
+	return query.Parse(text)
+}
+
+func parseScript(ctx context.Context, text string, claim *budget.Claim) (*script, error) {
 	s := &script{}
 	for source := range query.Split(text) {
-		tree, err := query.Parse(source.Text)
+		tree, err := parseWithin(claim, source.Text)
 		if err != nil {
 			return nil, locate(err, source, query.Position{Line: 1, Column: 1})
 		}

@@ -65,7 +65,9 @@ func (s *session) Load(ctx context.Context, r io.Reader, clauses string, args ..
 		result, err = s.runScript(ctx, script, args, r)
 	}
 	if e, ok := errors.AsType[*Error](err); ok {
-		e.Line-- // count from the start of clauses
+		if e.Line = max(e.Line-1, 0); e.Line == 0 { // places count from the start of clauses
+			e.Column = 0
+		}
 	}
 	return outcome(result), err
 }

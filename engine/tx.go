@@ -66,16 +66,17 @@ func (s *session) end(commit bool) error {
 	}
 	defer s.leave()
 	s.state.closed = true
-	return s.state.finish(commit)
+	return s.finish(commit)
 }
 
-func (s *sessionState) finish(commit bool) error {
-	t := s.tx
+func (s *session) finish(commit bool) error {
+	t := s.state.tx
 	if t == nil {
 		return nil
 	}
-	s.tx = nil
+	s.state.tx = nil
 	defer t.store.Rollback()
+	s.db.writer.CompareAndSwap(t, nil)
 	switch {
 	case commit && t.aborted:
 		return &Error{Kind: ErrAborted, Message: "nothing was committed: an earlier statement failed half way"}

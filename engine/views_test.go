@@ -288,3 +288,13 @@ func sidesAgree(ctx context.Context, tx *engine.Tx) error {
 	}
 	return err
 }
+
+func TestASmallTargetMadeAgainIsLearnedAgain(t *testing.T) {
+	db := open(t, nil)
+	loadDemo(t, db)
+	run(t, db, `CREATE MODEL m USING RWR FOR IsA, MarriedTo WITH (trained = false, stale_after = 0.5);
+		INSERT old(?a, ?b) WHERE MarriedTo(?a, ?b); DROP RELATION MarriedTo; INSERT MarriedTo(?a, ?b) WHERE old(?a, ?b)`)
+	if len(run(t, db, "RANK t WHERE MarriedTo(Charlotte, t) USING m")) == 0 {
+		t.Error("no answers")
+	}
+}

@@ -41,6 +41,16 @@ func Parse(text string) (Statement, error) {
 	return parsed, nil
 }
 
+// CountTokens returns the number of names and signs that Parse would hold for
+// text, without holding them.
+func CountTokens(text string) int {
+	for t := newTokenizer(text); ; {
+		if token, err := t.Next(); err != nil || token.EOF() {
+			return t.count
+		}
+	}
+}
+
 func parametersIn(tokens []lexer.Token) (parameters []Term) {
 	for i := range tokens {
 		if tokens[i].Type == parameterToken {

@@ -1,11 +1,24 @@
 package budget
 
-import "golang.org/x/sys/unix"
+import (
+	"fmt"
+	"os"
 
-// addressSpace returns what `ulimit -v` leaves for the heap.
+	"golang.org/x/sys/unix"
+)
+
+// addressSpace returns what `ulimit -v` leaves for the heap. The runtime, the
+// mapped file and any threads of the C library take well over 1 GiB of it.
 func addressSpace() (uint64, error) {
-	const runtimeReserve = 1 << 30 // Go reserves about this much before main starts
 	var limit unix.Rlimit
-	err := unix.Getrlimit(unix.RLIMIT_AS, &limit)
-	return max(limit.Cur, runtimeReserve) - runtimeReserve, err
+	if err := unix.Getrlimit(unix.RLIMIT_AS, &limit); err != nil {
+		return 0, err
+	}
+	statm, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		return 0, err
+	}
+	var pages uint64
+	_, err = fmt.Sscan(string(statm), &pages)
+	return limit.Cur - min(limit.Cur, pages*uint64(os.Getpagesize())), err
 }

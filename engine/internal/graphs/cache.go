@@ -6,6 +6,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/models"
@@ -37,13 +38,13 @@ type snapshot struct {
 // their transaction alone.
 type state struct {
 	version uint64
-	dirty   *storage.Tx
+	dirty   weak.Pointer[storage.Tx] // so that the cache keeps no ended transaction's writes
 	writes  uint64
 }
 
 func stateOf(tx *storage.Tx) state {
 	if tx.Dirty() {
-		return state{tx.Version(), tx, tx.Writes()}
+		return state{tx.Version(), weak.Make(tx), tx.Writes()}
 	}
 	return state{version: tx.Version()}
 }

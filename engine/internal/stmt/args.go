@@ -1,7 +1,9 @@
 package stmt
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -19,15 +21,11 @@ type Arg struct {
 
 // Arg returns the argument for a parameter.
 func (e *Env) Arg(parameter query.Term) (*Arg, error) {
-	position := 0
-	for i := range e.Args {
-		arg := &e.Args[i]
-		if arg.Name == "" {
-			position++
-		}
-		if arg.Name == parameter.Text || arg.Name == "" && position == parameter.Index {
-			return arg, nil
-		}
+	if i := parameter.Index - 1; i >= 0 && i < len(e.Args) && e.Args[i].Name == "" {
+		return &e.Args[i], nil
+	}
+	if i, ok := slices.BinarySearchFunc(e.Args, parameter.Text, func(a Arg, name string) int { return cmp.Compare(a.Name, name) }); ok {
+		return &e.Args[i], nil
 	}
 	return nil, value.Errorf(value.ErrInvalid, parameter.Pos, "the parameter $%s has no value", parameter.Text).
 		WithHint("pass it as an argument, or with --param %s=VALUE", parameter.Text)

@@ -38,7 +38,8 @@ type Database struct {
 // Env is one run of one statement.
 type Env struct {
 	*Database
-	Ctx   context.Context
+	Ctx context.Context
+	// Args is sorted by name, so those given by position come first, in order.
 	Args  []Arg
 	Files files.Access
 	// Tx is the transaction that the user opened, or nil. Handlers use Read and Write.

@@ -66,8 +66,11 @@ func catalogOf(env *stmt.Env) *Catalog { return env.Views.(*Catalog) }
 func (c *Catalog) Close() error {
 	c.close()
 	c.background.Wait()
+	c.mu.Lock() // a parser that is short of memory may still call Shed
+	published := maps.Clone(c.published)
+	c.mu.Unlock()
 	var failures []error
-	for _, e := range c.published {
+	for _, e := range published {
 		failures = append(failures, c.store(e))
 	}
 	return errors.Join(failures...)

@@ -41,7 +41,10 @@ type record struct {
 
 func (r *record) changed(tx *storage.Tx) float64 { return r.Stamp.changed(tx, &r.Definition) }
 
-func (r *record) isStale(tx *storage.Tx) bool { return r.changed(tx) > r.Definition.staleAfter() }
+func (r *record) isStale(tx *storage.Tx) bool {
+	changed := r.changed(tx)
+	return changed > r.Definition.staleAfter() || changed > 0 && r.Stamp.missesTarget(tx, &r.Definition)
+}
 
 // storedID returns the id of the training stored under name, or "", and the
 // rest of its record.

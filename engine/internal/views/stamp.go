@@ -99,6 +99,21 @@ func (s *stamp) changed(tx *storage.Tx, d *definition) float64 {
 	return max(targets.share(), all.share())
 }
 
+// missesTarget reports whether a target that the definition names has gained
+// its first edges since training, as when it is dropped and made again. However
+// few they are, the model can answer nothing about them.
+func (s *stamp) missesTarget(tx *storage.Tx, d *definition) bool {
+	if d.All {
+		return false
+	}
+	for moved := range s.drifts(tx, d) {
+		if moved.isTarget && moved.edges == 0 && moved.changes > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (d *drift) add(other drift) { d.changes, d.edges = d.changes+other.changes, d.edges+other.edges }
 
 func (d *drift) share() float64 { return float64(d.changes) / float64(max(d.edges, 1)) }
