@@ -57,8 +57,8 @@ func (s *suite) speed() error {
 	if err != nil {
 		return err
 	}
-	pureGo := filepath.Join(s.dir, "kgdb-purego")
-	if _, err := harness.Run(exec.Command("go", "build", "-tags", "purego", "-o", pureGo, "github.com/kgdb/kgdb/cmd/kgdb")); err != nil {
+	pureGo, err := harness.BuildKgdb(filepath.Join(s.dir, "purego"), "purego")
+	if err != nil {
 		return err
 	}
 	var board scoreboard

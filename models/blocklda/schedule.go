@@ -65,30 +65,29 @@ func (s schedule) heatAt(sweep int) float64 {
 	return 1 - float64(sweep)/float64(s.cooling)
 }
 
-// hottest is the size of a prior at heat 1, against the mean count that it is added to.
-const hottest = 1.0 / 3
-
-// heated returns priors between the real ones, at heat 0, and the hottest.
+// heated returns priors between the real ones, at heat 0, and ones near the
+// mean counts that they are added to, at heat 1.
 func (s *sampler) heated(heat float64) priors {
+	const looseAlpha = 0.3 // lets even a short document change its topic
 	if heat == 0 {
 		return s.priors
 	}
-	warmed := func(prior float32, tokens, rows int) float64 {
-		mean := float64(tokens) / float64(max(1, rows)*s.topics)
-		return float64(prior) * math.Pow(max(1, hottest*mean/float64(prior)), heat)
+	mean := func(tokens, rows int) float64 { return float64(tokens) / float64(max(1, rows)*s.topics) }
+	warmed := func(prior float32, hottest float64) float64 {
+		return float64(prior) * math.Pow(max(1, hottest/float64(prior)), heat)
 	}
-	hot := priors{alphaLinks: s.paddedRow(warmed(s.alphaLinks[0], s.links, s.topics)), gamma: slices.Clone(s.gamma)}
+	hot := priors{alphaLinks: s.paddedRow(warmed(s.alphaLinks[0], mean(s.links, s.topics)/3)), gamma: slices.Clone(s.gamma)}
 	documents := 0
 	for i, g := range s.groups {
 		if g.role == asDocument {
 			documents += len(g.nodes)
 		} else {
-			hot.gamma[i] = float32(warmed(s.gamma[i], int(sumOf(s.row(s.totals, i))), len(g.nodes)))
+			hot.gamma[i] = float32(warmed(s.gamma[i], mean(int(sumOf(s.row(s.totals, i))), len(g.nodes))))
 		}
 	}
-	hot.alpha = s.paddedRow(warmed(s.alpha[0], s.tokens, documents))
+	hot.alpha = s.paddedRow(warmed(s.alpha[0], max(looseAlpha, mean(s.tokens, documents)/3)))
 	if s.tokens == 0 {
-		hot.diagonal = int32(hottest * heat * heat * float64(s.links) / float64(s.topics))
+		hot.diagonal = int32(heat * heat * mean(s.links, 1) / 3)
 	}
 	return hot
 }
