@@ -47,8 +47,11 @@ func (q *quiz) run(ctx context.Context, random *rand.Rand) []Agreement {
 	for draw := 0; draw < draws && ctx.Err() == nil; draw++ {
 		random.Shuffle(len(q.nodes), func(i, j int) { q.nodes[i], q.nodes[j] = q.nodes[j], q.nodes[i] })
 		for i, o := range []outcome{q.aligned(threshold), q.frequency(), q.chance()} {
-			scores[i].add(o, 1.0/draws)
+			scores[i].add(o)
 		}
+	}
+	for i, sum := range scores {
+		scores[i] = Agreement{sum.Name, sum.F1 / draws, sum.Precision / draws, sum.Recall / draws}
 	}
 	return scores
 }
@@ -178,11 +181,11 @@ func (q *quiz) score(guess func(subject) []models.Node) (o outcome) {
 	return o
 }
 
-// add adds a share of an outcome's scores.
-func (a *Agreement) add(o outcome, share float64) {
+// add adds an outcome's scores.
+func (a *Agreement) add(o outcome) {
 	if o.right > 0 {
-		a.F1 += share * 2 * o.right / (o.guessed + o.wanted)
-		a.Precision += share * o.right / o.guessed
-		a.Recall += share * o.right / o.wanted
+		a.F1 += 2 * o.right / (o.guessed + o.wanted)
+		a.Precision += o.right / o.guessed
+		a.Recall += o.right / o.wanted
 	}
 }

@@ -9,9 +9,8 @@ const (
 	// checkEvery is the number of sweeps between looks at the likelihood and the priors.
 	checkEvery = 10
 	// The likelihood has settled when it gains under settledGain a token in
-	// schedule.patience checks, or after maxSettling sweeps.
+	// schedule.patience checks.
 	settledGain = 0.005
-	maxSettling = 1000
 )
 
 // schedule is the plan of a training: cool, settle, then average samples.
@@ -25,6 +24,7 @@ type schedule struct {
 	cooling  int // sweeps
 	learning int // the sweep from which the priors are learned
 	patience int // checks
+	settling int // the most sweeps to wait for that
 	// samples are taken spacing sweeps apart.
 	samples, spacing int
 	// total is the number of sweeps, or 0 to go on until the likelihood settles.
@@ -36,7 +36,7 @@ type schedule struct {
 func (c *corpus) plan(warm bool) schedule {
 	affordable := func(tokens, least, most int) int { return max(least, min(tokens/c.size(), most)) }
 	s := schedule{
-		attempts: affordable(40e3, 1, 4), cooling: affordable(40e6, 60, 300), patience: 3,
+		attempts: affordable(40e3, 1, 4), cooling: affordable(40e6, 60, 300), patience: 3, settling: affordable(1e9, 60, 1000),
 		samples: affordable(8e6, 8, 60), spacing: 5,
 		total: c.task.Settings.Int(sweepsOption),
 	}

@@ -100,7 +100,7 @@ func (c *chain) burnedIn() bool {
 	}
 	last := len(c.trace) - 1
 	earlier := last - c.patience
-	return c.sweeps >= c.cooling+maxSettling ||
+	return c.sweeps >= c.cooling+c.settling ||
 		earlier >= 0 && c.trace[earlier].Sweep > c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain
 }
 

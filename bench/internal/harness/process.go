@@ -43,9 +43,9 @@ func peakBytes(state *os.ProcessState) int64 {
 	return peak << 10
 }
 
-// BuildKgdb builds the command as it is released, into dir, and returns the binary's path.
+// BuildKgdb builds the command as it is released, or with build tags, into dir, and returns the binary's path.
 // The working directory must be inside the bench module.
-func BuildKgdb(dir string) (string, error) {
+func BuildKgdb(dir string, tags ...string) (string, error) {
 	binary, err := filepath.Abs(filepath.Join(dir, "kgdb"))
 	if err != nil {
 		return "", err
@@ -54,7 +54,7 @@ func BuildKgdb(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	build := exec.Command("go", "build", "-o", binary, "./cmd/kgdb")
+	build := exec.Command("go", "build", "-tags="+strings.Join(tags, ","), "-o", binary, "./cmd/kgdb")
 	build.Dir = strings.TrimSpace(root.Stdout)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	_, err = Run(build)

@@ -35,8 +35,12 @@ func topicsIn(env *stmt.Env, s *query.TopicsIn) (value.Result, error) {
 	if err != nil {
 		return value.Result{}, err
 	}
+	counted, err := words.Count(env.Ctx, text)
+	if err != nil {
+		return value.Result{}, err
+	}
 	return readAny(env, s.Using, func(r reader) (value.Result, error) {
-		mixture := r.model.Infer(env.LiveGraph(r.tx), r.countWords(text))
+		mixture := r.model.Infer(env.LiveGraph(r.tx), r.storedWords(counted))
 		if mixture == nil {
 			return value.Result{}, value.Errorf(value.ErrNotFound, s.Text.Pos, "model %s knows no word of this text", query.QuoteName(r.name)).
 				WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
@@ -45,19 +49,15 @@ func topicsIn(env *stmt.Env, s *query.TopicsIn) (value.Result, error) {
 	})
 }
 
-// countWords returns the stored words of text, in alphabetical order.
-func (r reader) countWords(text string) (counts []models.Term) {
-	all := words.Split(text, nil)
-	slices.Sort(all)
-	for len(all) > 0 && r.env.Ctx.Err() == nil {
-		count := 1
-		for count < len(all) && all[count] == all[0] {
-			count++
+// storedWords returns the counted words that are nodes.
+func (r reader) storedWords(counted []words.Counted) (counts []models.Term) {
+	for _, c := range counted {
+		if r.env.Ctx.Err() != nil {
+			break
 		}
-		if n, ok := r.tx.Node(words.Type + ":" + all[0]); ok {
-			counts = append(counts, models.Term{Node: models.Node(n), Value: float64(count)})
+		if n, ok := r.tx.Node(words.Type + ":" + c.Word); ok {
+			counts = append(counts, models.Term{Node: models.Node(n), Value: float64(c.Count)})
 		}
-		all = all[count:]
 	}
 	return counts
 }
@@ -147,7 +147,7 @@ func (r reader) terms(topic int, t models.Type, count int) []models.Term {
 
 // summary lists the names of a topic's top terms of one type.
 func (r reader) summary(topic int, t models.Type) string {
-	const shown = 8
+	const shown = 10
 	var listed []string
 	for _, term := range r.terms(topic, t, shown) {
 		name := r.tx.Name(storage.NodeID(term.Node))
