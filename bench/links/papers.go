@@ -1,11 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/kgdb/kgdb/bench/internal/harness"
@@ -102,26 +102,28 @@ func (s suite) runTask(t task, edges []edge, variants []variant) (outcomes []out
 	return outcomes, d.close()
 }
 
-// splitByYear tests on the relation's edges from the papers of the last year
-// that has any, and drops later papers.
+// splitByYear tests on a sample of the papers of the last whole year, and drops
+// later ones. It leaves out answers that no edge of the training graph names,
+// such as a venue whose name holds that year.
 func splitByYear(edges []edge, relation string) (train, test []edge) {
-	years, last := map[string]string{}, ""
+	const testYear, testPapers = "year:2010", 500
+	years, named := map[string]string{}, map[string]bool{}
+	var papers []string
 	for _, e := range edges {
 		if e[1] == "year" {
 			years[e[0]] = e[2]
 		}
-	}
-	for _, e := range edges {
-		if e[1] == relation {
-			last = max(last, years[e[0]])
+		if e[2] == testYear {
+			papers = append(papers, e[0])
 		}
 	}
 	for _, e := range edges {
-		if age := cmp.Compare(last, years[e[0]]); age == 0 && e[1] == relation {
+		if year := years[e[0]]; year == testYear && e[1] == relation {
 			test = append(test, e)
-		} else if age >= 0 {
-			train = append(train, e)
+		} else if year <= testYear {
+			train, named[e[0]], named[e[2]] = append(train, e), true, true
 		}
 	}
-	return train, test
+	papers = evenly(papers, testPapers)
+	return train, slices.DeleteFunc(test, func(e edge) bool { return !named[e[2]] || !slices.Contains(papers, e[0]) })
 }
