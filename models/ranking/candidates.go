@@ -35,23 +35,30 @@ func (c *candidates) Pop() any {
 // as far as it is read, and shuffles c.
 func (c candidates) descending(order func(a, b models.Node) int) iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
-		rest := c
+		rest, tied := c, tie{order: order}
 		heap.Init(&rest)
 		for len(rest) > 0 {
 			end, raw := len(rest), rest[0].raw
 			for heap.Pop(&rest); len(rest) > 0 && rest[0].raw == raw; {
 				heap.Pop(&rest)
 			}
-			tied := c[len(rest):end]
-			slices.SortFunc(tied, func(a, b candidate) int { return order(a.node, b.node) })
-			for _, next := range tied {
-				if !yield(next) {
+			tied.candidates = c[len(rest):end]
+			for heap.Init(&tied); tied.Len() > 0; heap.Pop(&tied) {
+				if !yield(tied.candidates[0]) {
 					return
 				}
 			}
 		}
 	}
 }
+
+// tie is a heap of candidates with one score, as all of a hub's neighbours may have.
+type tie struct {
+	candidates
+	order func(a, b models.Node) int
+}
+
+func (t tie) Less(i, j int) bool { return t.order(t.candidates[i].node, t.candidates[j].node) < 0 }
 
 func (c candidates) find(n models.Node) candidate {
 	if at := slices.IndexFunc(c, func(c candidate) bool { return c.node == n }); at >= 0 {

@@ -82,3 +82,18 @@ func TestDecodeRefusesTruncatedBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestHubsGetFewerQuestions(t *testing.T) {
+	const spokes = 1 << 16
+	edges := make([]models.Edge, spokes)
+	for i := range edges {
+		edges[i].Target = models.Node(i + 1)
+	}
+	star := trainer{graph: models.FromEdges(edges, nil)}
+	for source, want := range map[models.Node]int{0: mostSourceEdges / spokes, 1: mostQuestions} {
+		questions := slices.Repeat([]models.Question{{Source: source}}, mostQuestions)
+		if got := len(star.afford(questions)); got != want {
+			t.Errorf("node %d gets %d questions, want %d", source, got, want)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package rwr
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
@@ -17,7 +16,8 @@ type scorer struct {
 	model  *model
 	graph  *models.Graph
 	hiding walk.Hiding
-	types  []models.Type
+	// isAnswerType is indexed by type.
+	isAnswerType []bool
 
 	view   walk.View
 	walker walk.RestartWalker
@@ -37,7 +37,12 @@ func (m *model) scorer(g *models.Graph, step models.Step, t *target) *scorer {
 	if !ok {
 		s = &scorer{model: m, walker: walk.RestartWalker{Restart: m.restart}}
 	}
-	s.graph, s.hiding, s.types = g, walk.Hiding{Step: step, Profile: m.profile}, t.types
+	s.graph, s.hiding, s.isAnswerType = g, walk.Hiding{Step: step, Profile: m.profile}, make([]bool, g.Types)
+	for _, kind := range t.types {
+		if int(kind) < g.Types {
+			s.isAnswerType[kind] = true
+		}
+	}
 	weights := make([]float64, g.Steps())
 	for _, r := range m.relations {
 		if int(r) < len(g.Relations) {
@@ -61,17 +66,25 @@ func (s *scorer) Release() {
 // Score gives the logarithm of each node's probability, for the types that
 // answers have.
 func (s *scorer) Score(q models.Question) models.Scores {
-	s.view.Look(s.graph, q, s.hiding)
-	s.walker.Begin(&s.view)
-	_ = s.walker.Settle(context.Background(), epsilon) // it fails only if cancelled
+	s.walk(q)
 	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
 	for n, p := range s.walker.Reached() {
-		if p > 0 && slices.Contains(s.types, s.graph.Type(n)) {
+		if s.isCandidate(n, p) {
 			s.scores.Nodes = append(s.scores.Nodes, n)
 			s.scores.Raw = append(s.scores.Raw, float32(math.Log(p)))
 		}
 	}
 	return s.scores
+}
+
+func (s *scorer) walk(q models.Question) {
+	s.view.Look(s.graph, q, s.hiding)
+	s.walker.Begin(&s.view)
+	_ = s.walker.Settle(context.Background(), epsilon) // it fails only if cancelled
+}
+
+func (s *scorer) isCandidate(n models.Node, probability float64) bool {
+	return probability > 0 && s.isAnswerType[s.graph.Type(n)]
 }
 
 func (s *scorer) Explain(target models.Node, examples bool) []models.Contribution {

@@ -14,8 +14,10 @@ import (
 const (
 	mostQuestions      = 256 // along one step
 	mostQuestionsInAll = 8192
-	batchSize          = 8
-	learningRate       = 0.7
+	// mostSourceEdges bounds the edges of a step's sources, which every walk crosses.
+	mostSourceEdges = 1 << 23
+	batchSize       = 8
+	learningRate    = 0.7
 	// shrinkage pulls the logarithms of the weights towards 0, the plain walk.
 	shrinkage = 0.002
 )
@@ -81,7 +83,7 @@ func (t trainer) fit(ctx context.Context, step models.Step, target *target) erro
 	s.walker.Record = true
 	weights := s.walker.StepWeights
 	gradient, squares := make([]float64, len(weights)), make([]float64, len(weights))
-	for batch := range slices.Chunk(questions, batchSize) {
+	for batch := range slices.Chunk(t.afford(questions), batchSize) {
 		clear(gradient)
 		for _, q := range batch {
 			if err := ctx.Err(); err != nil {
@@ -98,6 +100,17 @@ func (t trainer) fit(ctx context.Context, step models.Step, target *target) erro
 		}
 	}
 	return nil
+}
+
+// afford returns all the questions, or the first few if their sources are hubs.
+func (t trainer) afford(questions []models.Question) []models.Question {
+	edges := 0
+	for i, q := range questions {
+		if edges += t.graph.Row(q.Source).Degree(); edges > mostSourceEdges && i >= batchSize {
+			return questions[:i]
+		}
+	}
+	return questions
 }
 
 func ascend(weights, gradient, squares []float64) {
@@ -151,28 +164,34 @@ func (t trainer) survey(step models.Step) (questions []models.Question, types []
 // addGradient adds the gradient of the mean over the reached hidden answers t
 // of log(p(t) / Σ p), where the sum leaves out the other stored answers.
 func (s *scorer) addGradient(q models.Question, gradient []float64) {
+	s.walk(q)
 	stored := s.graph.Row(q.Source).Neighbours(s.hiding.Step)
-	candidates := s.Score(q).Nodes
-	slopes := make(map[models.Node]float64, len(candidates))
+	competes := func(n models.Node, p float64) bool {
+		return s.isCandidate(n, p) && (!contains(stored, n) || contains(q.Hidden, n))
+	}
 	total, found := 0.0, 0.0
-	for _, n := range candidates {
-		_, isHidden := slices.BinarySearch(q.Hidden, n)
-		if _, isStored := slices.BinarySearch(stored, n); isStored && !isHidden {
-			continue
-		}
-		p := s.walker.Probability(n)
-		total, slopes[n] = total+p, 0
-		if isHidden {
-			found, slopes[n] = found+1, 1/p
+	for n, p := range s.walker.Reached() {
+		if competes(n, p) {
+			if total += p; contains(q.Hidden, n) {
+				found++
+			}
 		}
 	}
 	if found == 0 {
 		return
 	}
-	s.walker.Gradient(func(n models.Node) float64 {
-		if slope, isCandidate := slopes[n]; isCandidate {
-			return slope/found - 1/total
+	s.walker.Gradient(func(n models.Node, p float64) float64 {
+		switch {
+		case !competes(n, p):
+			return 0
+		case contains(q.Hidden, n):
+			return 1/p/found - 1/total
 		}
-		return 0
+		return -1 / total
 	}, gradient)
+}
+
+func contains(sorted []models.Node, n models.Node) bool {
+	_, found := slices.BinarySearch(sorted, n)
+	return found
 }

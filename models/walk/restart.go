@@ -214,15 +214,16 @@ func (w *RestartWalker) Route(n models.Node) []models.Hop {
 	return hops
 }
 
-// Gradient adds to sum, for each step, the derivative of Σ slope(n)·p(n) over
-// the reached nodes by the logarithm of that step's weight. It runs the
-// recorded pushes backwards, so it costs as much as the walk did.
-func (w *RestartWalker) Gradient(slope func(models.Node) float64, sum []float64) {
+// Gradient adds to sum, for each step, the derivative of Σ slope·p over the
+// reached nodes by the logarithm of that step's weight, with each node's slope
+// held fixed. It runs the recorded pushes backwards, so it costs as much as the
+// walk did.
+func (w *RestartWalker) Gradient(slope func(n models.Node, p float64) float64, sum []float64) {
 	// own is what a unit of residual at a node earns there, and worth what it
 	// earns in all.
 	own, worth := make([]float64, len(w.visits)), make([]float64, len(w.visits))
 	for at, v := range w.visits[1:] {
-		own[at+1] = w.Restart * slope(v.node)
+		own[at+1] = w.Restart * slope(v.node, w.probability(v))
 	}
 	copy(worth, own)
 	for _, p := range slices.Backward(w.pushes) {

@@ -107,7 +107,7 @@ func TestRestartGradientMatchesDifferences(t *testing.T) {
 		return sum
 	}
 	base, gradient := objective(), make([]float64, g.Steps())
-	w.Gradient(slope, gradient)
+	w.Gradient(func(n models.Node, _ float64) float64 { return slope(n) }, gradient)
 	for step, weight := range w.StepWeights {
 		const delta = 1e-5
 		w.StepWeights[step] *= math.Exp(delta)

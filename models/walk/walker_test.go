@@ -128,7 +128,11 @@ func TestAlongEqualsEnumeration(t *testing.T) {
 					want[n] += p / 2
 				}
 			}
-			got, err := Along(t.Context(), g, []models.Node{0, 5}, path)
+			nodes, probabilities, err := Along(t.Context(), g, []models.Node{0, 5}, []models.Path{path}, models.Runtime{})
+			got := ends{}
+			for i, n := range nodes {
+				got[n] = probabilities[i]
+			}
 			if err != nil || gap(got, want) > 1e-12 {
 				t.Fatalf("seed %d, path %v: got %v, %v, want %v", seed, path, got, err, want)
 			}
@@ -139,7 +143,7 @@ func TestAlongEqualsEnumeration(t *testing.T) {
 func TestAlongStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Along(ctx, tangle(1, 12, 60), []models.Node{0}, models.Path{0}); err == nil {
+	if _, _, err := Along(ctx, tangle(1, 12, 60), []models.Node{0}, []models.Path{{0}}, models.Runtime{}); err == nil {
 		t.Error("no error")
 	}
 }

@@ -2,8 +2,8 @@ package predict
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
@@ -43,38 +43,50 @@ func walkFrom(env *stmt.Env, s *query.Walk) (value.Result, error) {
 		if err = cmp.Or(err, reserveRows(env, min(len(nodes), p.end), len(result.Columns))); err != nil {
 			return err
 		}
-		spell := newSpeller(tx)
-		for _, i := range cut(highest(nodes, probabilities, p.end, spell.compare), p) {
-			result.Add(spell.cell(nodes[i]), value.Float(probabilities[i]))
+		best, err := highest(env.Ctx, tx, nodes, probabilities, p.end)
+		for _, end := range cut(best, p) {
+			result.Add(value.Text(end.text), value.Float(end.probability))
 		}
-		return nil
+		return err
 	})
 	return result, err
 }
 
-// highest returns the indexes of the likeliest nodes, sorting few of the rest.
-func highest(nodes []models.Node, probabilities []float64, limit int, order func(a, b models.Node) int) []int {
-	var best []int
-	likelier := func(a, b int) int { return cmp.Compare(probabilities[b], probabilities[a]) }
-	floor, room := 0.0, 2*min(limit, len(nodes))
+// walkEnd is a node where a walk may end.
+type walkEnd struct {
+	text        string
+	probability float64
+}
+
+func likelierFirst(a, b walkEnd) int {
+	if a.probability != b.probability {
+		return cmp.Compare(b.probability, a.probability)
+	}
+	return cmp.Compare(a.text, b.text)
+}
+
+// highest returns the likeliest nodes, and ties by name. It spells few of the
+// rest, and keeps few however many tie.
+func highest(ctx context.Context, tx *storage.Tx, nodes []models.Node, probabilities []float64, limit int) ([]walkEnd, error) {
+	var best []walkEnd
+	var floor walkEnd
 	for i, p := range probabilities {
-		if p == 0 || p < floor {
+		if p == 0 || p < floor.probability {
 			continue
 		}
-		if best = append(best, i); len(best) > room {
-			slices.SortFunc(best, likelier)
-			floor = probabilities[best[limit]]
-			best = slices.DeleteFunc(best, func(i int) bool { return probabilities[i] < floor })
-			room = 2 * len(best) // ties stay, for their names to decide
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if end := (walkEnd{tx.Text(storage.NodeID(nodes[i])), p}); likelierFirst(end, floor) < 0 {
+			best = append(best, end)
+		}
+		if len(best)/2 > limit {
+			slices.SortFunc(best, likelierFirst)
+			best, floor = best[:limit], best[limit]
 		}
 	}
-	slices.SortFunc(best, func(a, b int) int {
-		if byProbability := likelier(a, b); byProbability != 0 {
-			return byProbability
-		}
-		return order(nodes[a], nodes[b])
-	})
-	return best
+	slices.SortFunc(best, likelierFirst)
+	return best, nil
 }
 
 func walkAround(env *stmt.Env, tx *storage.Tx, s *query.Walk) (walk.Spread, error) {
@@ -125,21 +137,7 @@ func walkAlong(env *stmt.Env, tx *storage.Tx, s *query.Walk) (nodes []models.Nod
 	if err != nil {
 		return nil, nil, err
 	}
-	sum := map[models.Node]float64{}
-	for _, path := range paths {
-		ends, err := walk.Along(env.Ctx, env.LiveGraph(tx), seeds, path)
-		if err != nil {
-			return nil, nil, err
-		}
-		for n, p := range ends {
-			sum[n] += p / float64(len(paths))
-		}
-	}
-	nodes = slices.Collect(maps.Keys(sum))
-	for _, n := range nodes {
-		probabilities = append(probabilities, sum[n])
-	}
-	return nodes, probabilities, nil
+	return walk.Along(env.Ctx, env.LiveGraph(tx), seeds, paths, env.Runtime("walking"))
 }
 
 func walkablePaths(tx *storage.Tx, via *query.Path) ([]models.Path, error) {
