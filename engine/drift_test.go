@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -103,5 +104,19 @@ func askAll(t *testing.T, q querier, gone, dir string) {
 	}
 	if answered < 3 {
 		t.Errorf("only %d questions were answered", answered)
+	}
+}
+
+func TestALongTextCostsOnlyItsDistinctWords(t *testing.T) {
+	db := open(t, nil)
+	loadDemo(t, db)
+	const question = `RANK c WHERE category({TEXT $1}, c) USING RWR WITH (trained = false) LIMIT 1`
+	short, long := run(t, db, question, "rna polymerase"), strings.Repeat("rna polymerase ", 1<<16)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	wantRows(t, run(t, db, question, long), short...)
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; spent > 8*uint64(len(long)) {
+		t.Errorf("%d bytes were allocated for a text of %d", spent, len(long))
 	}
 }

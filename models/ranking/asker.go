@@ -29,7 +29,7 @@ func (m *Model) Ask(g *models.Graph, step models.Step, clock *models.Clock) (*As
 	c, ok := m.steps[step]
 	if !ok {
 		scorer.Release()
-		return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR"}
+		return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR, or use REFRESH MODEL if it is newer"}
 	}
 	if step.IsBackward() {
 		clock = nil // time restrains what a source points to, not what points to it

@@ -88,7 +88,7 @@ func (m *model) target(step models.Step) (*target, error) {
 	if _, forwards := m.targets[step.Relation().Forward()]; forwards {
 		return nil, &models.DataError{Relation: step.Relation(), Message: "can only be ranked forwards by a model with FROM", Hint: "use a model without FROM"}
 	}
-	return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR"}
+	return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR, or use REFRESH MODEL if it is newer"}
 }
 
 func (m *model) Encode(e *models.Encoder) {

@@ -77,17 +77,23 @@ func (s *set) addAll(term query.Term) error {
 
 func (s *set) addMember(member query.Member, text string) error {
 	if member.Prose {
-		for _, word := range words.Split(text, nil) {
-			// Stop words are skipped quietly, unless the load kept them.
-			if n, ok := s.tx.Node(words.Type + ":" + word); (!ok || !s.join(n)) && !words.English().Has([]byte(word)) {
-				s.skipped = append(s.skipped, word)
-			}
-		}
-		return nil
+		return s.addWords(text)
 	}
 	found, err := s.find(member.Term, text)
-	if err == nil && (len(found) == 0 || !s.join(found[0])) {
+	if err == nil && (len(found) == 0 || !s.join(found[0], 1)) {
 		s.skipped = append(s.skipped, text)
+	}
+	return err
+}
+
+func (s *set) addWords(text string) error {
+	counted, err := words.Count(s.env.Ctx, text)
+	for i := 0; i < len(counted) && err == nil; i, err = i+1, s.env.Ctx.Err() {
+		c := counted[i]
+		// Stop words are skipped quietly, unless the load kept them.
+		if n, ok := s.tx.Node(words.Type + ":" + c.Word); (!ok || !s.join(n, c.Count)) && !words.English().Has([]byte(c.Word)) {
+			s.skipped = append(s.skipped, c.Word)
+		}
 	}
 	return err
 }
@@ -109,10 +115,10 @@ func (s *set) find(member query.Term, text string) ([]storage.NodeID, error) {
 	return named, nil
 }
 
-func (s *set) join(n storage.NodeID) bool {
+func (s *set) join(n storage.NodeID, count int) bool {
 	ways := s.ways(n)
 	for _, way := range ways {
-		s.neighbours = append(s.neighbours, models.Neighbour{Step: names.Step(way.relation, way.direction), Node: models.Node(n), Weight: 1})
+		s.neighbours = append(s.neighbours, models.Neighbour{Step: names.Step(way.relation, way.direction), Node: models.Node(n), Weight: float32(count)})
 	}
 	return len(ways) > 0
 }
