@@ -32,7 +32,7 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 	}
 	list := newShortlist(want.Limit, job.Graph.Relations[r].Symmetric, job.Runtime)
 	err = m.forEach(ctx, job, r.Forward(), "predicting", len(prospects), func(_ context.Context, a *Asker, i int) error {
-		least := max(want.MinScore, list.least())
+		least := max(want.MinScore, list.bar().Score)
 		if prospects[i].ceiling < least || want.From != nil && !want.From(prospects[i].node) {
 			return nil
 		}
@@ -96,6 +96,10 @@ func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int
 	// is doubted from the end that vouches for it less.
 	list := newShortlist(limit, g.Relations[r].Symmetric, job.Runtime)
 	err := m.forEach(ctx, job, step, "auditing", len(sources), func(ctx context.Context, a *Asker, i int) error {
+		// No score is below 0, so a list full of those is closed to later sources.
+		if betterFirst(list.bar(), Pair{Source: sources[i]}) < 0 {
+			return nil
+		}
 		var pairs []Pair
 		q := models.Question{Source: sources[i]}
 		for _, q.Hidden = range a.groups(a.stored(q.Source)) {

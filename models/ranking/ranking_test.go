@@ -100,6 +100,19 @@ func TestPredictAndAuditAgreeWithTop(t *testing.T) {
 	}
 }
 
+func TestShortAuditBeginsTheFullOne(t *testing.T) {
+	const limit = 5
+	hinted := hintedGraph(400)
+	g := hinted.Select(func(e models.Edge) bool { return e.Relation != hint || e.Source%3 > 0 })
+	m, job := fit(t, hinted, 1), Job{Graph: g, Runtime: models.Runtime{Threads: 3}}
+	full, err := m.Audit(t.Context(), job, likes, all)
+	must(t, err)
+	short, err := m.Audit(t.Context(), job, likes, limit)
+	if must(t, err); !slices.Equal(short, full[:limit]) || full[4*limit].Score != 0 {
+		t.Errorf("got %v, want the first of %v", short, full[:4*limit+1])
+	}
+}
+
 func TestPredictKeepsToItsMemoryAndContext(t *testing.T) {
 	g := hintedGraph(3000)
 	m, reserved := fit(t, g, 1), int64(0)

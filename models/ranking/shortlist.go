@@ -29,16 +29,16 @@ type shortlist struct {
 
 	mu       sync.Mutex
 	pairs    []Pair
-	floor    float64
+	floor    Pair // the best that has been dropped
 	reserved int
 }
 
 func newShortlist(limit int, symmetric bool, rt models.Runtime) *shortlist {
-	return &shortlist{limit: limit, symmetric: symmetric, reserve: rt.Reserve, floor: math.Inf(-1)}
+	return &shortlist{limit: limit, symmetric: symmetric, reserve: rt.Reserve, floor: Pair{Score: math.Inf(-1)}}
 }
 
-// least returns a score below which no pair can enter.
-func (l *shortlist) least() float64 {
+// bar returns a pair that any other must beat to enter.
+func (l *shortlist) bar() Pair {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.floor
@@ -67,7 +67,7 @@ func (l *shortlist) trim() []Pair {
 		l.dropReverses()
 	}
 	if len(l.pairs) > l.limit {
-		l.floor, l.pairs = l.pairs[l.limit].Score, l.pairs[:l.limit]
+		l.floor, l.pairs = l.pairs[l.limit], l.pairs[:l.limit]
 	}
 	return l.pairs
 }
