@@ -8,6 +8,7 @@ import (
 )
 
 func TestPerplexityNearsThatOfThePlantedModel(t *testing.T) {
+	skipIfShort(t)
 	w := newWorld(4)
 	entities, words, documents := w.add(entityType, 20), w.add(wordType, 30), w.add(documentType, 100)
 	w.fill(documents, wordRelation, words, 30, 0)
@@ -28,6 +29,7 @@ func TestPerplexityNearsThatOfThePlantedModel(t *testing.T) {
 }
 
 func TestCategoriesAreScoredWithoutBeingTrainedOn(t *testing.T) {
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		categoryOf func(*world, models.Node) int
 		want       float64

@@ -107,6 +107,12 @@ func (w *world) recovered(m *Model, g *models.Graph, nodes []models.Node) (found
 	return found, accuracy
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains several models in full")
+	}
+}
+
 type options = map[string]float64
 
 func newTask(links, bags []models.Relation, given options) models.Task {
@@ -165,6 +171,7 @@ func TestRecoversPlantedTopicsAndBlocks(t *testing.T) {
 }
 
 func TestRecoversPlantedBlocksFromLinksAlone(t *testing.T) {
+	skipIfShort(t)
 	for _, shift := range []int{0, 1} {
 		w := newWorld(5)
 		nodes := w.add(entityType, 40)
@@ -180,6 +187,7 @@ func TestRecoversPlantedBlocksFromLinksAlone(t *testing.T) {
 }
 
 func TestLinksShapeTheTopicsOfLinkedDocuments(t *testing.T) {
+	skipIfShort(t)
 	w := newWorld(4)
 	documents, words := w.add(documentType, 100), w.add(wordType, 20)
 	w.fill(documents, wordRelation, words, 4, 0.45)

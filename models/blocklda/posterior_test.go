@@ -87,9 +87,7 @@ func startSampler(t *testing.T, g *models.Graph, task models.Task) *sampler {
 	if err != nil {
 		t.Fatal(err)
 	}
-	team := newCrew(task.Workers())
-	t.Cleanup(team.dismiss)
-	s, err := newSampler(t.Context(), c, team, task.Settings.Int(topicsOption), 0)
+	s, err := newSampler(t.Context(), c, task.Settings.Int(topicsOption), 0)
 	if err != nil {
 		t.Fatal(err)
 	}

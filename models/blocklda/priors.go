@@ -111,7 +111,7 @@ type census struct {
 
 func (s *sampler) takeCensus() *census {
 	c := &census{terms: make([]family, len(s.groups))}
-	s.crew.run(len(s.groups)+1, func(_, i int) {
+	s.inParallel(len(s.groups)+1, func(_ *worker, i int) {
 		if i == len(s.groups) {
 			s.countDocuments(&c.documents)
 		} else if s.groups[i].role == asTerm {

@@ -29,20 +29,20 @@ type sampler struct {
 
 	startHalf int
 	random    *rand.Rand
-	crew      *crew
-	workers   []*worker // by member of the crew
+	workers   []*worker
 }
 
-func newSampler(ctx context.Context, c *corpus, team *crew, topics, attempt int) (s *sampler, err error) {
-	s = &sampler{corpus: c, crew: team, topics: topics, stride: (topics + lanes - 1) / lanes * lanes}
-	if err := s.reserve(); err != nil {
+func newSampler(ctx context.Context, c *corpus, topics, attempt int) (s *sampler, err error) {
+	s = &sampler{corpus: c, topics: topics, stride: (topics + lanes - 1) / lanes * lanes}
+	threads := min(c.task.Workers(), bandCount(c.size()))
+	if err := s.reserve(threads); err != nil {
 		return nil, err
 	}
 	s.counts = make([]int32, c.rows()*s.stride)
 	s.totals, s.nextTotals = make([]int32, len(c.groups)*s.stride), make([]int32, len(c.groups)*s.stride)
 	s.random = rand.New(rand.NewPCG(c.task.Settings.Seed(), uint64(attempt)))
 	s.priors = s.initialPriors()
-	for range team.size() {
+	for range threads {
 		s.workers = append(s.workers, newWorker(topics, s.stride))
 	}
 	if s.grid, err = newGrid(ctx, c, s.stride, c.eachToken); err != nil {
@@ -56,14 +56,14 @@ func newSampler(ctx context.Context, c *corpus, team *crew, topics, attempt int)
 	return s, err
 }
 
-func (s *sampler) reserve() error {
+func (s *sampler) reserve(threads int) error {
 	const bytesPerToken, bytesPerLink, bytesPerCount = 16, 56, 10
 	cells := int64(s.rows()) * int64(s.stride)
 	if cells > math.MaxInt32 {
 		return dataError("there are too many documents and terms for this many topics", "ask for fewer topics, or raise min_count")
 	}
 	if s.links > 0 {
-		cells += int64(s.crew.size()+4) * int64(s.topics) * int64(s.stride)
+		cells += int64(threads+4) * int64(s.topics) * int64(s.stride)
 	}
 	return s.task.Reserve(cells*bytesPerCount + int64(s.tokens)*bytesPerToken + int64(s.links)*bytesPerLink)
 }
@@ -109,8 +109,7 @@ func (s *sampler) runRound(cells [][]*strip, visit func(*worker, *strip)) {
 	for i := range seeds {
 		seeds[i] = splitMix(s.random.Uint64())
 	}
-	s.crew.run(len(cells), func(member, i int) {
-		w := s.workers[member]
+	s.inParallel(len(cells), func(w *worker, i int) {
 		w.source = seeds[i]
 		for _, st := range cells[i] {
 			visit(w, st)

@@ -23,7 +23,7 @@ func (c *chain) newModel(ctx context.Context, sum *sampleSum) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.crew.run(len(c.groups), func(_, i int) { m.tables[i] = c.newTable(ctx, i, sum, order, degrees) })
+	c.inParallel(len(c.groups), func(_ *worker, i int) { m.tables[i] = c.newTable(ctx, i, sum, order, degrees) })
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

@@ -28,11 +28,9 @@ func train(ctx context.Context, c *corpus) (*Model, error) {
 	} else {
 		previous = nil
 	}
-	team := newCrew(min(c.task.Workers(), bandCount(c.size())))
-	defer team.dismiss()
 	var best *chain
 	for attempt := range c.plan(previous != nil).attempts {
-		next, err := newChain(ctx, c, team, topics, attempt, previous)
+		next, err := newChain(ctx, c, topics, attempt, previous)
 		if err == nil {
 			err = next.burnIn(ctx)
 		}
@@ -51,8 +49,8 @@ func train(ctx context.Context, c *corpus) (*Model, error) {
 }
 
 // newChain starts from previous, or at random if that is nil.
-func newChain(ctx context.Context, c *corpus, team *crew, topics, attempt int, previous *Model) (*chain, error) {
-	s, err := newSampler(ctx, c, team, topics, attempt)
+func newChain(ctx context.Context, c *corpus, topics, attempt int, previous *Model) (*chain, error) {
+	s, err := newSampler(ctx, c, topics, attempt)
 	if err != nil {
 		return nil, err
 	}
@@ -154,8 +152,8 @@ func (c *chain) average(ctx context.Context) (*sampleSum, error) {
 
 func (s *sampler) addSample(ctx context.Context, sum *sampleSum) {
 	sum.samples++
-	parts := s.crew.size()
-	s.crew.run(parts, func(_, part int) {
+	parts := len(s.workers)
+	s.inParallel(parts, func(_ *worker, part int) {
 		from, to := len(s.counts)*part/parts, len(s.counts)*(part+1)/parts
 		sums := sum.counts[from:to]
 		for i, count := range s.counts[from:to] {
