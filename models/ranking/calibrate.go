@@ -92,10 +92,9 @@ func (m *Model) observeAll(ctx context.Context, g *models.Graph, task models.Tas
 		}
 		defer asker.Release()
 		for _, t := range plan.trials(m.profile) {
-			if err := ctx.Err(); err != nil {
-				return err
+			if observed[i] = asker.observe(ctx, observed[i], t); ctx.Err() != nil {
+				return ctx.Err()
 			}
-			observed[i] = asker.observe(observed[i], t)
 		}
 		return nil
 	})

@@ -42,7 +42,7 @@ func (m *Model) Classify(ctx context.Context, job Job, c Classification) ([]Pair
 		s.likeness = 1 // the question itself says that the node has a class
 		return list.add(a.missing(unlabelled[i], s, c.PerSource, c.MinScore))
 	})
-	return list.trim(), err
+	return list.finish(err)
 }
 
 // ClassifyByPaths lets the labelled nodes near each node vote on its classes,
@@ -99,7 +99,7 @@ func (c Classification) elect(ctx context.Context, job Job, enrol func(*labels) 
 		}
 		return nil
 	})
-	return list.trim(), err
+	return list.finish(err)
 }
 
 // election weighs the votes on a node's classes.

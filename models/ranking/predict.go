@@ -40,7 +40,7 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 		s := a.score(models.Question{Source: source})
 		return list.add(a.missing(source, s, min(want.PerSource, want.Limit), least))
 	})
-	return list.trim(), err
+	return list.finish(err)
 }
 
 // prospects lists the possible sources of step, the most promising first.
@@ -113,7 +113,7 @@ func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int
 		}
 		return list.add(pairs)
 	})
-	pairs := list.trim()
+	pairs, err := list.finish(err)
 	for i := range pairs {
 		pairs[i].Score = -pairs[i].Score
 	}

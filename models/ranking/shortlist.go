@@ -60,6 +60,15 @@ func (l *shortlist) add(pairs []Pair) error {
 	return nil
 }
 
+// finish returns the list, unless the search failed: a cancelled one must not
+// wait for a sort.
+func (l *shortlist) finish(err error) ([]Pair, error) {
+	if err != nil {
+		return nil, err
+	}
+	return l.trim(), nil
+}
+
 // trim returns the list, best first.
 func (l *shortlist) trim() []Pair {
 	slices.SortFunc(l.pairs, betterFirst)

@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -134,7 +135,7 @@ type observation struct {
 const leastShare = 1e-4
 
 // observe appends a sample of a trial's missing pairs, and its held-out edges.
-func (a *Asker) observe(observed []observation, t trial) []observation {
+func (a *Asker) observe(ctx context.Context, observed []observation, t trial) []observation {
 	const sampleSize = 16
 	q := models.Question{Source: t.source}
 	s := a.score(q)
@@ -151,6 +152,9 @@ func (a *Asker) observe(observed []observation, t trial) []observation {
 		return observed // without its one edge the node would not exist
 	}
 	for _, q.Hidden = range a.groups(t.held) {
+		if ctx.Err() != nil {
+			break
+		}
 		if !a.profiled {
 			s = a.score(q)
 		}
