@@ -24,7 +24,7 @@ type constants struct {
 	byKey   map[anchor]int32
 	// floor is the confidence that a rule must pass to be kept.
 	floor float32
-	// counted lists the sources that are in the counts.
+	// counted lists the sources that are in the counts. index sorts them.
 	counted []models.Node
 }
 
@@ -58,6 +58,7 @@ func (c *constants) keeps(count int32, sources int) bool {
 }
 
 func (c *constants) index() {
+	slices.Sort(c.counted)
 	c.byKey = make(map[anchor]int32, len(c.anchors))
 	for i, a := range c.anchors {
 		c.byKey[a.anchor] = int32(i)
@@ -112,7 +113,7 @@ type suggestions struct {
 // addConstants gives each candidate its bias, and the confidence of its best
 // rule for each step that leaves the source and over all of them.
 func (e *evidence) addConstants(q models.Question) {
-	e.asker = asker{slices.Contains(e.constants.counted, q.Source), q.Hidden}
+	e.asker = asker{isAmong(q.Source, e.constants.counted), q.Hidden}
 	e.suggested, e.confidences = e.suggested[:0], e.confidences[:0]
 	if e.bias != absent {
 		e.constants.apply(everyone, e.asker, e.suggest)
