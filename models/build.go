@@ -63,6 +63,11 @@ func (g *Graph) Select(keep func(Edge) bool) *Graph {
 	return Read(g.Schema, selection{g, keep})
 }
 
+// ReadRow makes a graph the Source of a copy.
+func (g *Graph) ReadRow(n Node, w *RowWriter) {
+	selection{g, func(Edge) bool { return true }}.ReadRow(n, w)
+}
+
 type selection struct {
 	*Graph
 	keep func(Edge) bool

@@ -20,8 +20,6 @@ func randomEdges(rng *rand.Rand) []Edge {
 	return edges
 }
 
-func rowsOf(g *Graph) Source { return selection{g, func(Edge) bool { return true }} }
-
 func allEdges(g *Graph) (edges []Edge) {
 	for r := range Relation(len(g.Relations)) {
 		edges = slices.AppendSeq(edges, g.Edges(r))
@@ -63,15 +61,15 @@ func TestRenumberingAndBackChangesNothing(t *testing.T) {
 	for _, n := range rng.Perm(g.Nodes) {
 		ids.Nodes = append(ids.Nodes, Node(n))
 	}
-	renumbered := Read(Renumber(g.Schema, rowsOf(g), ids))
-	if slices.Equal(allEdges(renumbered), allEdges(g)) || !slices.Equal(allEdges(Read(Renumber(renumbered.Schema, rowsOf(renumbered), ids.Inverse()))), allEdges(g)) {
+	renumbered := Read(Renumber(g.Schema, g, ids))
+	if slices.Equal(allEdges(renumbered), allEdges(g)) || !slices.Equal(allEdges(Read(Renumber(renumbered.Schema, renumbered, ids.Inverse()))), allEdges(g)) {
 		t.Error("renumbering should change the ids, and its inverse restore them")
 	}
 }
 
 func TestLazyGraphEqualsItsSource(t *testing.T) {
 	g := FromEdges(randomEdges(rand.New(rand.NewPCG(4, 4))), nil, symmetricRelation)
-	lazy := Lazy(g.Schema, rowsOf(g), NewRowCache(g.Nodes))
+	lazy := Lazy(g.Schema, g, NewRowCache(g.Nodes))
 	if !slices.Equal(allEdges(lazy), allEdges(g)) {
 		t.Error("the graphs differ")
 	}

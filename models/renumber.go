@@ -101,8 +101,3 @@ func (r *renumbered) ReadRow(n Node, w *RowWriter) {
 }
 
 func (r *renumbered) Type(n Node) Type { return r.forth.Type(r.source.Type(r.back.Nodes[n])) }
-
-// Renumbered is Renumber for a graph in memory.
-func (g *Graph) Renumbered(m *Numbering) (Schema, Source) {
-	return Renumber(g.Schema, selection{g, func(Edge) bool { return true }}, m)
-}

@@ -143,7 +143,7 @@ func TestAnswersSurviveRenumbering(t *testing.T) {
 	for n := range g.Nodes {
 		ids.Nodes = append(ids.Nodes, models.Node(g.Nodes-1-n))
 	}
-	decoded, renumbered := mustDecode(t, models.Encode(m, ids), nil), models.Read(g.Renumbered(ids))
+	decoded, renumbered := mustDecode(t, models.Encode(m, ids), nil), models.Read(models.Renumber(g.Schema, g, ids))
 	for n, id := range ids.Nodes {
 		if got, want := decoded.Mixture(renumbered, id), m.Mixture(g, models.Node(n)); !floats.EqualApprox(got, want, 1e-3) {
 			t.Fatalf("node %d has the mixture %v, want %v", n, got, want)

@@ -109,7 +109,7 @@ func TestEncodingTranslatesEveryID(t *testing.T) {
 	for n, raw := range byNode(scorerOf(t, m, g, step).Score(models.Question{Source: 7, Hidden: []models.Node{answer}})) {
 		want[ids.Node(n)] = raw
 	}
-	s := scorerOf(t, moved.(*model), models.Read(g.Renumbered(ids)), ids.Step(step))
+	s := scorerOf(t, moved.(*model), models.Read(models.Renumber(g.Schema, g, ids)), ids.Step(step))
 	requireSameScores(t, byNode(s.Score(models.Question{Source: ids.Node(7), Hidden: []models.Node{ids.Node(answer)}})), want)
 }
 

@@ -21,7 +21,7 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error
 			}
 		}
 		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
-		result = value.Result{Changed: int64(deleted), Summary: counted(deleted, "edge") + " deleted"}
+		result = value.Result{Changed: int64(deleted), Summary: value.Count(deleted, "edge") + " deleted"}
 		return err
 	})
 	return result, err
@@ -107,7 +107,7 @@ func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err e
 			return err
 		}
 		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
-		result = value.Result{Changed: int64(deleted), Summary: counted(len(nodes), "node") + " and " + counted(deleted, "edge") + " deleted"}
+		result = value.Result{Changed: int64(deleted), Summary: value.Count(len(nodes), "node") + " and " + value.Count(deleted, "edge") + " deleted"}
 		return err
 	})
 	return result, err

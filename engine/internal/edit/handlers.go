@@ -4,8 +4,6 @@
 package edit
 
 import (
-	"strconv"
-
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 )
 
@@ -15,11 +13,4 @@ func Handlers() []stmt.Handler {
 		stmt.Handle(createRelation), stmt.Handle(dropRelation),
 		stmt.Handle(insert), stmt.Handle(deleteEdges), stmt.Handle(deleteNodes),
 	}
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
 }

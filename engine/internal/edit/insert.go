@@ -52,9 +52,9 @@ func (t *tally) String() string {
 	if *t == (tally{storage.Added: 1}) {
 		return "1 edge added" // the commonest case, and worth no garbage
 	}
-	parts := []string{counted(t[storage.Added], "edge") + " added"}
+	parts := []string{value.Count(t[storage.Added], "edge") + " added"}
 	if n := t[storage.Reweighted]; n > 0 {
-		parts = append(parts, counted(n, "weight")+" changed")
+		parts = append(parts, value.Count(n, "weight")+" changed")
 	}
 	if n := t[storage.Unchanged]; n > 0 {
 		parts = append(parts, strconv.Itoa(n)+" already stored")

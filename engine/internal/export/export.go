@@ -91,7 +91,7 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 	case format == "dot":
 		return "a drawing", report.WriteDot(w, result)
 	}
-	return formats.Count(result.Len(), "row"), render.Write(w, render.Format(format), result)
+	return value.Count(result.Len(), "row"), render.Write(w, render.Format(format), result)
 }
 
 func compress(w io.Writer, compression string) (io.WriteCloser, error) {

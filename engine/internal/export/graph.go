@@ -45,7 +45,7 @@ func planGraph(env *stmt.Env, format formats.Format, with []query.Option) (job, 
 		err = env.Read(func(tx *storage.Tx) error {
 			g.tx = tx
 			count, err := g.write(w)
-			what = formats.Count(count, "edge")
+			what = value.Count(count, "edge")
 			return err
 		})
 		return what, err

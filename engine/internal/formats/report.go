@@ -74,9 +74,9 @@ func (r *Reader) report(f findings) Report {
 	for _, fault := range f.faults[:min(len(f.faults), mostShown)] {
 		note(true, "skipped %s: %s", fault.Input, fault.Message)
 	}
-	note(f.bad > mostShown, "skipped %s in all", Count(f.bad, "bad row"))
-	note(f.unweighted > 0, "skipped %s with a probability of NaN or 0", Count(f.unweighted, "row"))
-	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one", Count(f.graphNames, "quad"))
+	note(f.bad > mostShown, "skipped %s in all", value.Count(f.bad, "bad row"))
+	note(f.unweighted > 0, "skipped %s with a probability of NaN or 0", value.Count(f.unweighted, "row"))
+	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one", value.Count(f.graphNames, "quad"))
 	ignored := slices.Sorted(maps.Keys(f.ignoredFields))
 	for i, field := range ignored {
 		ignored[i] = Show(field)
@@ -86,16 +86,4 @@ func (r *Reader) report(f findings) Report {
 		report.Unnamed = string(appendLineID(nil, r.base, f.firstUnnamed))
 	}
 	return report
-}
-
-// Count words a number of things, as in "1 row" and "1,024 rows".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	digits := fmt.Sprint(n)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits + " " + noun + "s"
 }

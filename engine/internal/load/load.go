@@ -139,7 +139,7 @@ func (s partSink) Add(_ int, edges []formats.Edge) error {
 func (s partSink) Close() error { return s.part.Close() }
 
 func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
-	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: formats.Count(l.report.Rows, "row")})
+	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: value.Count(l.report.Rows, "row")})
 	if into := l.statement.Into; into != nil {
 		if err := edit.Declare(l.env, tx, keepSymmetry(tx, *into)); err != nil {
 			return err
@@ -157,10 +157,10 @@ func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 
 func (l *loading) summary(took time.Duration) string {
 	text := fmt.Sprintf("loaded %s as %s: %s read, %s added", l.file.Name(), l.file.Format(),
-		formats.Count(l.report.Rows, "row"), formats.Count(l.loaded.Added, "edge"))
+		value.Count(l.report.Rows, "row"), value.Count(l.loaded.Added, "edge"))
 	if l.loaded.Reweighted > 0 {
-		text += ", " + formats.Count(l.loaded.Reweighted, "weight") + " changed"
+		text += ", " + value.Count(l.loaded.Reweighted, "weight") + " changed"
 	}
 	return fmt.Sprintf("%s, %s, %s skipped, in %.2f s", text,
-		formats.Count(l.loaded.Duplicates, "duplicate"), formats.Count(l.report.Skipped, "row"), took.Seconds())
+		value.Count(l.loaded.Duplicates, "duplicate"), value.Count(l.report.Skipped, "row"), took.Seconds())
 }

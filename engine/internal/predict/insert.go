@@ -3,7 +3,6 @@ package predict
 import (
 	"fmt"
 
-	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -41,7 +40,7 @@ func insertPredict(env *stmt.Env, s *query.InsertPredict) (result value.Result, 
 		result.Changed, err = g.store(env, tx)
 		return err
 	})
-	result.Summary = fmt.Sprintf("stored %s in %s", formats.Count(int(result.Changed), "prediction"), query.QuoteName(s.Into.Text))
+	result.Summary = fmt.Sprintf("stored %s in %s", value.Count(int(result.Changed), "prediction"), query.QuoteName(s.Into.Text))
 	return result, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -167,5 +166,5 @@ func noticeSkipped(env *stmt.Env, skipped []string) {
 	if len(skipped) > mostListed {
 		listed = append(listed, "…")
 	}
-	env.Notice("skipped %s that the model cannot use: %s", formats.Count(len(skipped), "member"), strings.Join(listed, ", "))
+	env.Notice("skipped %s that the model cannot use: %s", value.Count(len(skipped), "member"), strings.Join(listed, ", "))
 }
