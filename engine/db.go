@@ -38,7 +38,7 @@ type Options struct {
 	Threads int
 	// MemoryLimit bounds, in bytes, what caches, results and training hold
 	// together. Passing it is ErrLimit. The default is a quarter of the memory
-	// that the process may use, and at most 4 GiB.
+	// that the process may use, and at most 4 GiB; LOAD may then use half.
 	MemoryLimit int64
 	// NoTraining forbids a query to train a model: it fails with ErrNoModel, or
 	// answers from a stale one. CREATE MODEL and REFRESH MODEL still train.

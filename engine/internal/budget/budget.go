@@ -28,26 +28,36 @@ type Budget struct {
 	used  atomic.Int64
 	// Shed is called when a claim does not fit, to release what caches hold.
 	Shed func()
+	// Loads is the budget of LOAD: this one, if the user set the limit. By
+	// default it is a larger one, since a load cannot run away as a join can,
+	// and must not starve the queries beside it.
+	Loads *Budget
 }
 
 // New returns a budget of limit bytes, or of the default if limit is 0.
 func New(limit int64) *Budget {
 	if limit > 0 {
-		return &Budget{floor: limit, limit: func() int64 { return limit }}
+		b := &Budget{floor: limit, limit: func() int64 { return limit }}
+		b.Loads = b
+		return b
 	}
-	return &Budget{floor: defaultFloor, limit: sync.OnceValue(defaultLimit)}
+	// The collector lets the heap grow to twice the live data, and a result is
+	// also copied as it grows.
+	memory := sync.OnceValue(availableMemory)
+	return &Budget{
+		floor: defaultFloor, limit: func() int64 { return min(max(memory()/4, defaultFloor), defaultCeiling) },
+		Loads: &Budget{floor: defaultFloor, limit: func() int64 { return max(memory()/2, defaultFloor) }},
+	}
 }
 
-// defaultLimit is a quarter of what the process may have, since the collector
-// lets the heap grow to twice the live data and growing slices are copied.
-func defaultLimit() int64 {
+func availableMemory() int64 {
 	available := uint64(debug.SetMemoryLimit(-1))
 	for _, read := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem, addressSpace} {
 		if limit, err := read(); err == nil {
 			available = min(available, limit)
 		}
 	}
-	return min(max(int64(available/4), defaultFloor), defaultCeiling)
+	return int64(available)
 }
 
 func (b *Budget) take(bytes int64) bool {

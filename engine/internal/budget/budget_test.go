@@ -36,3 +36,13 @@ func TestCachesGiveWay(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestALoadStarvesQueriesOnlyUnderAGivenLimit(t *testing.T) {
+	for limit, shared := range map[int64]bool{0: false, defaultFloor: true} {
+		b := New(limit)
+		load, query := Claim{Budget: b.Loads}, Claim{Budget: b}
+		if !load.Try(b.Loads.limit()) || query.Try(1) == shared {
+			t.Errorf("with the limit %d, want the budget shared: %v", limit, shared)
+		}
+	}
+}

@@ -29,6 +29,7 @@ type loading struct {
 }
 
 func load(env *stmt.Env, s *query.Load) (value.Result, error) {
+	env.ReserveAsLoad()
 	start, l := time.Now(), loading{env: env, statement: s}
 	options, err := statementOptions(env, s)
 	if err = cmp.Or(err, env.CanWrite()); err != nil {

@@ -112,6 +112,9 @@ func (e *Env) transact(writable bool, fn func(*storage.Tx) error) error {
 // value.ErrLimit. Any goroutine may call it.
 func (e *Env) Reserve(bytes int64) error { return e.claim.Reserve(bytes) }
 
+// ReserveAsLoad makes Reserve draw on the budget of loads. Call it before the first Reserve.
+func (e *Env) ReserveAsLoad() { e.claim.Budget = e.Budget.Loads }
+
 // Release gives back memory before the statement ends.
 func (e *Env) Release(bytes int64) { e.claim.Release(bytes) }
 
