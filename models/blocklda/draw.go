@@ -50,18 +50,23 @@ func drawPortable(b *batch) {
 	}
 }
 
-// sumLanes sets running[z] to the weight of z and of the earlier topics in its lane.
+// sumLanes sets running[z] to the weight of z and of the earlier topics in its
+// lane. It is unrolled so that the sums stay in registers.
 func (b *batch) sumLanes(running []float32, doc, term []int32) {
-	doc, term = doc[:len(running)], term[:len(running)]
-	alpha, inverse, gamma := b.alpha[:len(running)], b.inverse[:len(running)], b.gamma
-	for z := range running {
-		running[z] = float32((float32(doc[z])+alpha[z])*inverse[z]) * (float32(term[z]) + gamma)
-	}
-	if len(running) > lanes {
-		later := running[lanes:]
-		for z, before := range running[:len(later)] {
-			later[z] += before
+	size, gamma := len(running), b.gamma
+	doc, term = doc[:size], term[:size]
+	alpha, inverse := b.alpha[:size], b.inverse[:size]
+	var s0, s1, s2, s3, s4, s5, s6, s7 float32
+	for z := 0; z <= size-lanes; z += lanes {
+		d, t := (*[lanes]int32)(doc[z:z+lanes]), (*[lanes]int32)(term[z:z+lanes])
+		a, v := (*[lanes]float32)(alpha[z:z+lanes]), (*[lanes]float32)(inverse[z:z+lanes])
+		r := (*[lanes]float32)(running[z : z+lanes])
+		add := func(sum float32, i int) float32 {
+			r[i] = sum + float32(float32((float32(d[i])+a[i])*v[i])*(float32(t[i])+gamma))
+			return r[i]
 		}
+		s0, s1, s2, s3 = add(s0, 0), add(s1, 1), add(s2, 2), add(s3, 3)
+		s4, s5, s6, s7 = add(s4, 4), add(s5, 5), add(s6, 6), add(s7, 7)
 	}
 }
 
