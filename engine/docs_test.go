@@ -105,3 +105,17 @@ func TestDocsLinkToFilesThatExist(t *testing.T) {
 		}
 	})
 }
+
+func TestReadmeShowsWhatTheDemoAnswers(t *testing.T) {
+	readme, err := os.ReadFile("../README.md")
+	must(t, err)
+	db := open(t, nil)
+	loadDemo(t, db)
+	best := strings.Split(run(t, db, askWriter)[0], "\t")
+	firstTerm, _, _ := strings.Cut(strings.Split(run(t, db, askTopics)[0], "\t")[2], ",")
+	for _, row := range []string{best[0] + ` +[\d.]+ +false +` + regexp.QuoteMeta(best[3]), `\d +[\d.]+ +` + firstTerm} {
+		if !regexp.MustCompile("(?m)^" + row).Match(readme) {
+			t.Errorf("the README has no row like %s", row)
+		}
+	}
+}

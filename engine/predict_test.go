@@ -72,3 +72,16 @@ func TestWhyAgreesWithRank(t *testing.T) {
 		}
 	}
 }
+
+func TestRulesReadDifferently(t *testing.T) {
+	db := open(t, nil)
+	loadDemo(t, db)
+	seen := map[string]bool{}
+	for _, row := range run(t, db, "SHOW PATHS FOR IsA") {
+		rule, _, _ := strings.Cut(row, "\t")
+		if seen[rule] {
+			t.Errorf("%s is listed twice", rule)
+		}
+		seen[rule] = true
+	}
+}

@@ -90,18 +90,18 @@ const (
 	IndependentFeature                    // Path leads to the target from anywhere
 	TargetFeature                         // the target is Target
 	PairFeature                           // Path (maybe empty) leads from the source to Anchor, and the target is Target
-	TypeFeature                           // the target has Type
+	TypeFeature                           // the target has Type, and the source SourceType unless that is Untyped
 	RestartFeature                        // a walk with restart reaches the target
 	BlockFeature                          // the source is in topic Topics[0] and the target in Topics[1]
 )
 
 // Feature is one piece of evidence, in ids. The engine words it.
 type Feature struct {
-	Kind           FeatureKind
-	Path           Path
-	Anchor, Target Node
-	Type           Type
-	Topics         [2]int
+	Kind             FeatureKind
+	Path             Path
+	Anchor, Target   Node
+	Type, SourceType Type
+	Topics           [2]int
 }
 
 // Rule is a feature with what training learned of it.

@@ -86,7 +86,7 @@ func describe(f feature) models.Feature {
 	case degreeKind:
 		return models.Feature{Kind: models.IndependentFeature, Path: f.path}
 	case typeKind, typePairKind:
-		return models.Feature{Kind: models.TypeFeature, Type: f.target}
+		return models.Feature{Kind: models.TypeFeature, Type: f.target, SourceType: f.source}
 	}
 	return models.Feature{Kind: models.PathFeature, Path: f.path}
 }

@@ -20,6 +20,9 @@ func FeatureText(tx *storage.Tx, f models.Feature) string {
 	case models.PairFeature:
 		return conditionText(tx, f) + " => " + constantText(tx, f.Target)
 	case models.TypeFeature:
+		if f.SourceType != models.Untyped {
+			return typeText(tx, f.SourceType) + " => " + typeText(tx, f.Type)
+		}
 		return typeText(tx, f.Type)
 	case models.RestartFeature:
 		return "walk with restart"
