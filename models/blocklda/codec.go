@@ -74,7 +74,7 @@ func (m *Model) decodeRow(d *models.Decoder) []float64 {
 func (t *table) encode(e *models.Encoder) {
 	e.Type(t.typ)
 	e.Bool(t.role == asTerm)
-	e.Int(t.size)
+	e.Int(len(t.rows().nodes))
 	e.Float64(t.prior)
 	models.EncodeList(e, t.reachedBy, e.Step)
 	if t.hasTerms() {

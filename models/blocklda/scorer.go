@@ -162,7 +162,7 @@ func (s *scorer) describeTarget(target models.Node) (mixture []float64, degree f
 		return s.foldTarget(target)
 	}
 	for _, t := range s.tables {
-		if t.isLinked() && t.typ == s.graph.Type(target) {
+		if slices.Contains(t.reachedBy, s.step) {
 			if i, _ := t.rows().find(target); i != noRow {
 				return t.mixture(s.row(), i), s.reading.farDegree(t.rows(), i)
 			}
