@@ -20,11 +20,8 @@ const (
 type splitMix uint64
 
 func (s *splitMix) next() uint64 {
-	*s += 0x9e3779b97f4a7c15
-	x := uint64(*s)
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+	*s += models.MixStep
+	return models.Mix(uint64(*s))
 }
 
 // chance returns a number in [0, 1) that depends on its arguments alone.

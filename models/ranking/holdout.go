@@ -22,12 +22,9 @@ func (l lottery) edge(e models.Edge) float64 {
 
 func (l lottery) node(n models.Node) float64 { return l.with(uint64(n)).number() }
 
-// with mixes a key in, by the finaliser of SplitMix64 (Steele et al., 2014).
+// with mixes a key in.
 func (l lottery) with(key uint64) lottery {
-	x := uint64(l) + (key+1)*0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return lottery(x ^ x>>31)
+	return lottery(models.Mix(uint64(l) + (key+1)*models.MixStep))
 }
 
 func (l lottery) number() float64 { return float64(l>>11) / (1 << 53) }
