@@ -39,7 +39,7 @@ linters:
         query:
           files: ["${base-path}/query/**", "${base-path}/query/*.go"]
           list-mode: lax
-          allow: [github.com/kgdb/kgdb/query]
+          allow: [github.com/kgdb/kgdb/internal, github.com/kgdb/kgdb/query]
           deny: &siblings
             - {pkg: github.com/kgdb/kgdb, desc: "imports run one way: cmd/kgdb, repl, engine, then query, storage and models"}
         storage:
@@ -57,6 +57,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/kgdb/kgdb/engine
+            - github.com/kgdb/kgdb/internal
             - github.com/kgdb/kgdb/models
             - github.com/kgdb/kgdb/query
             - github.com/kgdb/kgdb/storage
@@ -66,6 +67,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/kgdb/kgdb/engine
+            - github.com/kgdb/kgdb/internal
             - github.com/kgdb/kgdb/query
             - github.com/kgdb/kgdb/repl
           deny: *siblings

@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/alecthomas/participle/v2/lexer"
@@ -62,15 +61,6 @@ func describe(token *lexer.Token) string {
 		return fmt.Sprintf("%.*s…", longest, token.Value)
 	}
 	return token.Value
-}
-
-// either joins choices as "a, b or c".
-func either(choices []string) string {
-	last := len(choices) - 1
-	if last < 1 {
-		return strings.Join(choices, "")
-	}
-	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
 // catch returns the *Error with which parse panics, if it does. The rules

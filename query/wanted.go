@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // keywords are all the words of the grammar, common ones first.
@@ -81,7 +82,7 @@ func (g *grammar) explain(err *Error, all *lexer.PeekingLexer) *Error {
 	case is(found, "OR"):
 		err.Hint = "there is no OR; write (a|b)(x, y) for either relation, or x IN (a, b) for either node"
 	}
-	return unexpected(found, either(wanted)).withHint(err.Hint)
+	return unexpected(found, phrase.Or(wanted)).withHint(err.Hint)
 }
 
 func (g *grammar) wantedAfter(tokens []lexer.Token) (wanted []string) {

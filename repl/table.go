@@ -11,6 +11,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/kgdb/kgdb/engine"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // Limits on a table that must fit a terminal.
@@ -226,20 +227,13 @@ func (g *grid) caption() (caption string, cut bool) {
 		cuts = append(cuts, fmt.Sprintf("%d shown", 2*rowsAtEnd))
 	}
 	if g.hiddenColumns > 0 {
-		cuts = append(cuts, plural(g.hiddenColumns, "more column"))
+		cuts = append(cuts, phrase.Count(g.hiddenColumns, "more column"))
 	}
 	if g.cutCells {
 		cuts = append(cuts, "long text cut")
 	}
 	if cuts == nil {
-		return plural(g.rows, "row"), false
+		return phrase.Count(g.rows, "row"), false
 	}
-	return fmt.Sprintf("%s (%s; the tsv format shows all)", plural(g.rows, "row"), strings.Join(cuts, ", ")), true
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
+	return fmt.Sprintf("%s (%s; the tsv format shows all)", phrase.Count(g.rows, "row"), strings.Join(cuts, ", ")), true
 }

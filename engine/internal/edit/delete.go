@@ -8,6 +8,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -21,7 +22,7 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error
 			}
 		}
 		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
-		result = value.Result{Changed: int64(deleted), Summary: value.Count(deleted, "edge") + " deleted"}
+		result = value.Result{Changed: int64(deleted), Summary: phrase.Count(deleted, "edge") + " deleted"}
 		return err
 	})
 	return result, err
@@ -107,7 +108,7 @@ func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err e
 			return err
 		}
 		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
-		result = value.Result{Changed: int64(deleted), Summary: value.Count(len(nodes), "node") + " and " + value.Count(deleted, "edge") + " deleted"}
+		result = value.Result{Changed: int64(deleted), Summary: phrase.Count(len(nodes), "node") + " and " + phrase.Count(deleted, "edge") + " deleted"}
 		return err
 	})
 	return result, err

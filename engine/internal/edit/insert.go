@@ -7,6 +7,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -52,9 +53,9 @@ func (t *tally) String() string {
 	if *t == (tally{storage.Added: 1}) {
 		return "1 edge added" // the commonest case, and worth no garbage
 	}
-	parts := []string{value.Count(t[storage.Added], "edge") + " added"}
+	parts := []string{phrase.Count(t[storage.Added], "edge") + " added"}
 	if n := t[storage.Reweighted]; n > 0 {
-		parts = append(parts, value.Count(n, "weight")+" changed")
+		parts = append(parts, phrase.Count(n, "weight")+" changed")
 	}
 	if n := t[storage.Unchanged]; n > 0 {
 		parts = append(parts, strconv.Itoa(n)+" already stored")

@@ -6,6 +6,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -93,7 +94,7 @@ func checkFit(tx *storage.Tx, r *storage.Relation, end storage.Direction, want q
 			found = "without a type"
 		}
 		return value.Errorf(value.ErrInvalid, want.Pos, "%s has %s %s, not of type %s",
-			query.QuoteName(r.Name), value.Count(t.Nodes, [...]string{"source", "target"}[end]), found, want.Text).
+			query.QuoteName(r.Name), phrase.Count(t.Nodes, [...]string{"source", "target"}[end]), found, want.Text).
 			WithHint("delete those edges first, or copy the edges into a new relation with INSERT … WHERE")
 	}
 	return nil
@@ -111,7 +112,7 @@ func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, er
 			return err
 		}
 		result.Changed = int64(r.Edges)
-		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, value.Count(r.Edges, "edge"))
+		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, phrase.Count(r.Edges, "edge"))
 		return tx.DropRelation(env.Ctx, r.ID)
 	})
 	return result, err

@@ -17,9 +17,9 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/render"
 	"github.com/kgdb/kgdb/engine/internal/report"
-	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -73,12 +73,12 @@ func plan(env *stmt.Env, s *query.Export, extension string) (job, error) {
 		return func(w io.Writer) (string, error) { return writeRows(env, s.Query, format, w) }, options.Check(s.With, options.Overwrite.Name)
 	case s.Query != nil:
 		return nil, value.Errorf(value.ErrInvalid, at, "rows cannot be exported in the format %q", format).
-			WithHint("choose %s, by the extension or with FORMAT", spell.Or(rowFormats))
+			WithHint("choose %s, by the extension or with FORMAT", phrase.Or(rowFormats))
 	case slices.Contains(graphFormats, format):
 		return planGraph(env, formats.Format(format), s.With)
 	}
 	return nil, value.Errorf(value.ErrInvalid, at, "the graph cannot be exported in the format %q", format).
-		WithHint("choose %s, by the extension or with FORMAT; EXPORT (FIND s, ?r, t, ?w WHERE ?r(s, t, ?w)) gives the edges as rows", spell.Or(graphFormats))
+		WithHint("choose %s, by the extension or with FORMAT; EXPORT (FIND s, ?r, t, ?w WHERE ?r(s, t, ?w)) gives the edges as rows", phrase.Or(graphFormats))
 }
 
 func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (string, error) {
@@ -91,7 +91,7 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 	case format == "dot":
 		return "a drawing", report.WriteDot(w, result)
 	}
-	return value.Count(result.Len(), "row"), render.Write(w, render.Format(format), result)
+	return phrase.Count(result.Len(), "row"), render.Write(w, render.Format(format), result)
 }
 
 func compress(w io.Writer, compression string) (io.WriteCloser, error) {

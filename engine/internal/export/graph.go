@@ -13,6 +13,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -45,7 +46,7 @@ func planGraph(env *stmt.Env, format formats.Format, with []query.Option) (job, 
 		err = env.Read(func(tx *storage.Tx) error {
 			g.tx = tx
 			count, err := g.write(w)
-			what = value.Count(count, "edge")
+			what = phrase.Count(count, "edge")
 			return err
 		})
 		return what, err

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // Consumer says where a file's edges go, and what reading it may use.
@@ -90,7 +91,7 @@ func (r *reading) nextChunk(buffer []byte) (chunk, error) {
 	case err != nil:
 		return rows, r.unreadable(err)
 	}
-	r.Progress(value.Progress{Task: "reading " + r.name, Done: r.meter.bytes, Total: r.size, Detail: value.Count(rows.line-1, "line")})
+	r.Progress(value.Progress{Task: "reading " + r.name, Done: r.meter.bytes, Total: r.size, Detail: phrase.Count(rows.line-1, "line")})
 	return rows, r.Reserve(int64(cap(rows.text) - cap(buffer)))
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // The fields that have a meaning unless options give it to others.
@@ -147,7 +148,7 @@ func (c *record) addEdge(r *row, f field, text []byte) {
 func (c *record) finish(r *row) *Fault {
 	switch {
 	case len(r.edges) > maxRowEdges:
-		return Faultf(nil, "the record has more than the limit of %s", value.Count(maxRowEdges, "value")).WithHint("spread them over several records")
+		return Faultf(nil, "the record has more than the limit of %s", phrase.Count(maxRowEdges, "value")).WithHint("spread them over several records")
 	case len(c.id) > 0:
 	case c.hasID || c.options.ID != "":
 		return Faultf(nil, "the record has no value for its id, %s", Show(c.options.idName())).WithHint("WITH (id = ...) names another field")

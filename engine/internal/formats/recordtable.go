@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/spell"
-	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // recordHeader returns the index of the header: the row that names the id, unless
@@ -108,7 +108,7 @@ func (p *recordTableParser) parse(r *row) *Fault {
 	case fault != nil:
 		return fault
 	case len(cells) < len(p.fields):
-		return Faultf(nil, "the row has %s, where the header has %d", value.Count(len(cells), "cell"), len(p.fields))
+		return Faultf(nil, "the row has %s, where the header has %d", phrase.Count(len(cells), "cell"), len(p.fields))
 	case !p.isEmpty(rest):
 		return Faultf(rest, "the row has more cells than the header's %d", len(p.fields)).
 			WithHint("check the delimiter and the quotes; WITH (skip = 1) passes over a title")

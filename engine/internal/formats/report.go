@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // mostShown bounds the bad rows, and the ignored fields, that a report names.
@@ -74,9 +75,9 @@ func (r *Reader) report(f findings) Report {
 	for _, fault := range f.faults[:min(len(f.faults), mostShown)] {
 		note(true, "skipped %s: %s", fault.Input, fault.Message)
 	}
-	note(f.bad > mostShown, "skipped %s in all", value.Count(f.bad, "bad row"))
-	note(f.unweighted > 0, "skipped %s with a probability of NaN or 0", value.Count(f.unweighted, "row"))
-	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one", value.Count(f.graphNames, "quad"))
+	note(f.bad > mostShown, "skipped %s in all", phrase.Count(f.bad, "bad row"))
+	note(f.unweighted > 0, "skipped %s with a probability of NaN or 0", phrase.Count(f.unweighted, "row"))
+	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one", phrase.Count(f.graphNames, "quad"))
 	ignored := slices.Sorted(maps.Keys(f.ignoredFields))
 	for i, field := range ignored {
 		ignored[i] = Show(field)

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 )
 
 // tableLayout says where a table keeps the parts of its edges.
@@ -97,7 +97,7 @@ func (p *tableParser) tooShort(text []byte, cells int) *Fault {
 	if _, fault := clean(text); fault != nil {
 		return fault
 	}
-	fault := Faultf(nil, "the row has %s, where %d are needed", value.Count(cells, "cell"), p.least())
+	fault := Faultf(nil, "the row has %s, where %d are needed", phrase.Count(cells, "cell"), p.least())
 	switch {
 	case cells == 1 && text[0] == '{':
 		fault.hint = "for JSON, add FORMAT jsonl"

@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -140,7 +141,7 @@ func (s partSink) Add(_ int, edges []formats.Edge) error {
 func (s partSink) Close() error { return s.part.Close() }
 
 func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
-	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: value.Count(l.report.Rows, "row")})
+	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: phrase.Count(l.report.Rows, "row")})
 	if into := l.statement.Into; into != nil {
 		if err := edit.Declare(l.env, tx, keepSymmetry(tx, *into)); err != nil {
 			return err
@@ -158,10 +159,10 @@ func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 
 func (l *loading) summary(took time.Duration) string {
 	text := fmt.Sprintf("loaded %s as %s: %s read, %s added", l.file.Name(), l.file.Format(),
-		value.Count(l.report.Rows, "row"), value.Count(l.loaded.Added, "edge"))
+		phrase.Count(l.report.Rows, "row"), phrase.Count(l.loaded.Added, "edge"))
 	if l.loaded.Reweighted > 0 {
-		text += ", " + value.Count(l.loaded.Reweighted, "weight") + " changed"
+		text += ", " + phrase.Count(l.loaded.Reweighted, "weight") + " changed"
 	}
 	return fmt.Sprintf("%s, %s, %s skipped, in %.2f s", text,
-		value.Count(l.loaded.Duplicates, "duplicate"), value.Count(l.report.Skipped, "row"), took.Seconds())
+		phrase.Count(l.loaded.Duplicates, "duplicate"), phrase.Count(l.report.Skipped, "row"), took.Seconds())
 }

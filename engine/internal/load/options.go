@@ -15,10 +15,10 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/options"
-	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 )
@@ -42,7 +42,7 @@ func ReadingOptions() []string {
 func readingOptions(env *stmt.Env, format query.Name, with []query.Option) (o formats.Options, err error) {
 	if o.Format = formats.Format(strings.ToLower(format.Text)); format.Given() && !slices.Contains(formatNames, string(o.Format)) {
 		return o, value.Errorf(value.ErrNotFound, format.Pos, "unknown format %s", query.QuoteName(format.Text)).
-			WithHint("choose from %s", spell.Or(formatNames))
+			WithHint("choose from %s", phrase.Or(formatNames))
 	}
 	settings, err := options.Pick(env, with, headerOption, skipOption, minWeightOption, onErrorOption)
 	if err != nil {

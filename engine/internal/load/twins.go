@@ -5,8 +5,8 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
-	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -34,7 +34,7 @@ func (l *loading) noteTwins(tx *storage.Tx) error {
 	}
 	if len(twins.seen) > 0 {
 		l.note("this load left %s of typed nodes, such as %s beside %s; if they are the same things, declare the types when loading, as in INTO r(a, b)",
-			value.Count(len(twins.seen), "untyped twin"), names.Brief(tx.Text(twins.example[0])), names.Brief(tx.Text(twins.example[1])))
+			phrase.Count(len(twins.seen), "untyped twin"), names.Brief(tx.Text(twins.example[0])), names.Brief(tx.Text(twins.example[1])))
 	}
 	return nil
 }

@@ -86,14 +86,19 @@ func RelationName(tx *storage.Tx, r models.Relation) string {
 
 // PathText prints a path in the language's syntax.
 func PathText(tx *storage.Tx, p models.Path) string {
-	steps := make([]string, len(p))
-	for i, s := range p {
-		steps[i] = query.QuoteName(RelationName(tx, s.Relation()))
-		if s.IsBackward() {
-			steps[i] = "^" + steps[i]
+	return StepsText(p, func(s models.Step) (string, bool) { return RelationName(tx, s.Relation()), s.IsBackward() })
+}
+
+// StepsText is PathText for steps that are kept in any form.
+func StepsText[Step any](path []Step, describe func(Step) (relation string, backward bool)) string {
+	texts := make([]string, len(path))
+	for i, s := range path {
+		relation, backward := describe(s)
+		if texts[i] = query.QuoteName(relation); backward {
+			texts[i] = "^" + texts[i]
 		}
 	}
-	return strings.Join(steps, "/")
+	return strings.Join(texts, "/")
 }
 
 // Hops names a chain of stored edges.

@@ -9,6 +9,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -128,7 +129,7 @@ func listed(tx *storage.Tx, nodes []storage.NodeID) string {
 	if len(nodes) > mostListed {
 		texts = append(texts, fmt.Sprintf("one of %d more", len(nodes)-mostListed))
 	}
-	return spell.Or(texts)
+	return phrase.Or(texts)
 }
 
 // Brief quotes a node for a message, and cuts a very long one short.

@@ -9,6 +9,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 )
@@ -89,7 +90,7 @@ func Scalar(env *stmt.Env, o query.Option, declared models.Option) (models.Setti
 		if slices.Contains(declared.Choices, word) {
 			return models.Setting{Choice: word}, nil
 		}
-		return refuse("%s", spell.Or(declared.Choices))
+		return refuse("%s", phrase.Or(declared.Choices))
 	}
 	n, ok := query.ParseNumber(text)
 	ok = ok && declared.Min <= n && n <= declared.Max

@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
@@ -174,7 +175,7 @@ func (m model) examine(env *stmt.Env, tx *storage.Tx, t *test) (value.Result, er
 		return value.Result{}, value.Errorf(value.ErrInvalid, query.Position{}, "the file has no edge of a relation that model %s was made for", query.QuoteName(m.view.Name))
 	}
 	if left += len(t.edges) - len(edges); left > 0 {
-		env.Notice("left out %s of relations that the model was not made for", value.Count(left, "triple"))
+		env.Notice("left out %s of relations that the model was not made for", phrase.Count(left, "triple"))
 	}
 	job, err := m.job(env, tx)
 	if err != nil {
@@ -186,7 +187,7 @@ func (m model) examine(env *stmt.Env, tx *storage.Tx, t *test) (value.Result, er
 	}
 	result, tested := reportTable(reports, false), len(edges)
 	unknown := tested - len(slices.DeleteFunc(edges, func(e models.Edge) bool { return !t.hasBothNodes(e) }))
-	result.Summary = fmt.Sprintf("tested %s; %d named an unknown node and counted as misses", value.Count(tested, "triple"), unknown)
+	result.Summary = fmt.Sprintf("tested %s; %d named an unknown node and counted as misses", phrase.Count(tested, "triple"), unknown)
 	return result, err
 }
 

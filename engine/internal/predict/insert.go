@@ -6,6 +6,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -40,7 +41,7 @@ func insertPredict(env *stmt.Env, s *query.InsertPredict) (result value.Result, 
 		result.Changed, err = g.store(env, tx)
 		return err
 	})
-	result.Summary = fmt.Sprintf("stored %s in %s", value.Count(int(result.Changed), "prediction"), query.QuoteName(s.Into.Text))
+	result.Summary = fmt.Sprintf("stored %s in %s", phrase.Count(int(result.Changed), "prediction"), query.QuoteName(s.Into.Text))
 	return result, err
 }
 

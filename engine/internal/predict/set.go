@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -166,5 +167,5 @@ func noticeSkipped(env *stmt.Env, skipped []string) {
 	if len(skipped) > mostListed {
 		listed = append(listed, "…")
 	}
-	env.Notice("skipped %s that the model cannot use: %s", value.Count(len(skipped), "member"), strings.Join(listed, ", "))
+	env.Notice("skipped %s that the model cannot use: %s", phrase.Count(len(skipped), "member"), strings.Join(listed, ", "))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kgdb/kgdb/internal/phrase"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
@@ -156,7 +157,7 @@ func Hint(wanted string, known []string) string {
 	if len(known) == 0 || len(known) > mostListed {
 		return ""
 	}
-	return "choose from " + Or(known)
+	return "choose from " + phrase.Or(known)
 }
 
 // DidYouMean words suggestions as a question. No suggestions give no text.
@@ -164,14 +165,5 @@ func DidYouMean(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "did you mean " + Or(names) + "?"
-}
-
-// Or joins one or more names as "a, b or c".
-func Or(names []string) string {
-	last := len(names) - 1
-	if last == 0 {
-		return names[0]
-	}
-	return strings.Join(names[:last], ", ") + " or " + names[last]
+	return "did you mean " + phrase.Or(names) + "?"
 }

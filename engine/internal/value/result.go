@@ -1,7 +1,5 @@
 package value
 
-import "strconv"
-
 // Result is all that a statement returns. It refers to no transaction.
 type Result struct {
 	// Columns is nil for a statement that returns no rows.
@@ -67,16 +65,4 @@ type Progress struct {
 	Done, Total int64
 	// Detail is a short note, such as the sweep and the likelihood.
 	Detail string
-}
-
-// Count words a number of things, as in "1 row" and "1,024 rows".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	digits := strconv.Itoa(n)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits + " " + noun + "s"
 }
