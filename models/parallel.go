@@ -23,7 +23,7 @@ func InParallel(ctx context.Context, workers, count int, job func(ctx context.Co
 					return err
 				}
 			}
-			return nil
+			return ctx.Err() // which may have cut the last job short
 		})
 	}
 	return group.Wait()

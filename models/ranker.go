@@ -1,5 +1,7 @@
 package models
 
+import "context"
+
 // Ranker is a model that scores the possible answers to step(source, ?).
 type Ranker interface {
 	Model
@@ -22,8 +24,8 @@ type Profiler interface {
 // Scorer answers questions along one step.
 type Scorer interface {
 	// Score returns the raw scores of q's candidates. They last until the
-	// next call.
-	Score(q Question) Scores
+	// next call. If ctx ends it may stop early, and the scores mean nothing.
+	Score(ctx context.Context, q Question) Scores
 	// Release lets the model reuse the scratch space.
 	Release()
 }

@@ -130,3 +130,9 @@ func (w *RowWriter) endRow() uint32 {
 	w.rowStart = len(w.runs)
 	return uint32(w.rowStart)
 }
+
+// Among reports whether n is one of the nodes, which are in ascending order.
+func Among(nodes []Node, n Node) bool {
+	_, found := slices.BinarySearch(nodes, n)
+	return found
+}

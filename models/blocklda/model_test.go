@@ -52,7 +52,7 @@ func askEverything(t *testing.T, m *Model, g *models.Graph) {
 		addTerms(similar)
 		numbers = slices.Concat(numbers, m.Mixture(g, n), m.Infer(g, []models.Term{{Node: n, Value: 2}}))
 		if s, err := m.Scorer(g, linkRelation.Forward()); err == nil {
-			scores := s.Score(models.Question{Source: n, Hidden: g.Row(n).Neighbours(linkRelation.Forward())})
+			scores := s.Score(t.Context(), models.Question{Source: n, Hidden: g.Row(n).Neighbours(linkRelation.Forward())})
 			for i, target := range scores.Nodes {
 				numbers = append(numbers, float64(scores.Raw[i]), s.(models.Explainer).Explain(target, true)[0].Value)
 			}

@@ -2,6 +2,7 @@ package blocklda
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -43,7 +44,7 @@ func (m *Model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 func (*scorer) Release() {}
 
 // Score scores every node that links can reach.
-func (s *scorer) Score(q models.Question) models.Scores {
+func (s *scorer) Score(_ context.Context, q models.Question) models.Scores {
 	s.question = q
 	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
 	if !s.foldSource() {

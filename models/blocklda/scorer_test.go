@@ -35,7 +35,7 @@ func TestScoresFollowTheBlocksInBothDirections(t *testing.T) {
 	for step, shift := range map[models.Step]int{linkRelation.Forward(): 1, linkRelation.Backward(): 3} {
 		s := mustScorer(t, m, g, step)
 		for _, source := range entities {
-			scores := s.Score(models.Question{Source: source})
+			scores := s.Score(t.Context(), models.Question{Source: source})
 			best := scores.Nodes[slices.Index(scores.Raw, slices.Max(scores.Raw))]
 			if w.topicOf(best) != (w.topicOf(source)+shift)%4 {
 				t.Errorf("step %d from node %d: the best answer is %d", step, source, best)
@@ -49,7 +49,7 @@ func TestSymmetricLinksScoreAlikeFromBothEnds(t *testing.T) {
 	g := w.graph(linkRelation)
 	s := mustScorer(t, mustFit(t, g, newTask(theLinks, bothBags, options{"topics": 4})), g, linkRelation.Forward())
 	hidden := func(source, target models.Node) float64 {
-		scores := s.Score(models.Question{Source: source, Hidden: []models.Node{target}})
+		scores := s.Score(t.Context(), models.Question{Source: source, Hidden: []models.Node{target}})
 		return float64(scores.Raw[slices.Index(scores.Nodes, target)])
 	}
 	for _, a := range entities[:10] {
@@ -71,7 +71,7 @@ func TestHiddenLinksDoNotVouchForThemselves(t *testing.T) {
 	var places, counts [2]float64
 	for e := range g.Edges(linkRelation) {
 		kind := map[bool]int{true: 1}[task.HeldOut(e)]
-		places[kind] += place(s.Score(models.Question{Source: e.Source, Hidden: []models.Node{e.Target}}), e.Target)
+		places[kind] += place(s.Score(t.Context(), models.Question{Source: e.Source, Hidden: []models.Node{e.Target}}), e.Target)
 		counts[kind]++
 	}
 	if fitted, heldOut := places[0]/counts[0], places[1]/counts[1]; heldOut > 0.56 || fitted > 0.6 {
@@ -83,7 +83,7 @@ func TestExplanationsAddUpToTheScore(t *testing.T) {
 	w, entities, _, _ := jointWorld(3, 10, 1)
 	g := w.graph()
 	s := mustScorer(t, mustFit(t, g, newTask(theLinks, bothBags, options{"sweeps": 30})), g, linkRelation.Forward())
-	scores := s.Score(models.Question{Source: entities[0], Hidden: g.Row(entities[0]).Neighbours(linkRelation.Forward())[:2]})
+	scores := s.Score(t.Context(), models.Question{Source: entities[0], Hidden: g.Row(entities[0]).Neighbours(linkRelation.Forward())[:2]})
 	for i, target := range scores.Nodes {
 		sum := 0.0
 		for _, c := range s.Explain(target, true) {
@@ -99,7 +99,7 @@ func TestAnswersHaveTheTypesThatTheRelationReaches(t *testing.T) {
 	w, _, _, documents := jointWorld(3, 10, 0)
 	g := w.graph()
 	m := mustFit(t, g, newTask([]models.Relation{linkRelation, wordRelation}, nil, options{"sweeps": 10}))
-	answers := mustScorer(t, m, g, wordRelation.Forward()).Score(models.Question{Source: documents[0]}).Nodes
+	answers := mustScorer(t, m, g, wordRelation.Forward()).Score(t.Context(), models.Question{Source: documents[0]}).Nodes
 	if len(answers) == 0 || slices.ContainsFunc(answers, func(n models.Node) bool { return g.Type(n) != wordType }) {
 		t.Errorf("the answers %v are not all words", answers)
 	}

@@ -69,7 +69,7 @@ func TestAccuracyOnTheSmallSets(t *testing.T) {
 			for _, hop := range []models.Hop{{From: e.Source, Step: e.Relation.Forward(), To: e.Target}, {From: e.Target, Step: e.Relation.Backward(), To: e.Source}} {
 				var scores models.Scores
 				if s, err := m.Scorer(g, hop.Step); err == nil {
-					scores = s.Score(models.Question{Source: hop.From})
+					scores = s.Score(t.Context(), models.Question{Source: hop.From})
 				}
 				place(&ranking, scores, hop.To, all.Row(hop.From).Neighbours(hop.Step))
 			}

@@ -144,7 +144,7 @@ func forwardMRR(t testing.TB, m *model, g *models.Graph, edges []models.Edge) fl
 		if slices.Contains(stored, e.Target) {
 			q.Hidden = []models.Node{e.Target}
 		}
-		place(&ranking, s.Score(q), e.Target, stored)
+		place(&ranking, s.Score(t.Context(), q), e.Target, stored)
 	}
 	return ranking.MRR()
 }

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
 )
@@ -69,25 +70,13 @@ func (m *model) rulesFor(step models.Step) (*rules, error) {
 		return p.rules()
 	case p != nil:
 		return nil, tooFewEdges(step.Relation(), p.edges)
-	case m.byStep[step^1] != nil && len(m.profile) > 0:
-		return nil, &models.DataError{
-			Relation: step.Relation(), Message: "cannot be asked backwards of a model made with FROM",
-			Hint: "rank its targets, or use a model without FROM",
-		}
 	}
-	return nil, &models.DataError{
-		Relation: step.Relation(), Message: "is not one that this model was trained for",
-		Hint: "name it after FOR, or ask USING PRA",
-	}
+	return nil, models.Untrained(step, m.byStep[step^1] != nil && len(m.profile) > 0)
 }
 
 func tooFewEdges(r models.Relation, edges int) error {
-	noun := "edges"
-	if edges == 1 {
-		noun = "edge"
-	}
 	return &models.DataError{
-		Relation: r, Message: fmt.Sprintf("has only %d %s, too few to learn from", edges, noun),
+		Relation: r, Message: "has only " + phrase.Count(edges, "edge") + ", too few to learn from",
 		Hint: fmt.Sprintf("PRA needs at least %d examples; add some, or follow a path yourself with WALK ... VIA", minEdges),
 	}
 }

@@ -1,6 +1,7 @@
 package pra
 
 import (
+	"context"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -30,7 +31,8 @@ func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 }
 
 // Score returns the raw scores of q's candidates.
-func (s scorer) Score(q models.Question) models.Scores {
+func (s scorer) Score(ctx context.Context, q models.Question) models.Scores {
+	s.walker.Pause = func(int64) bool { return ctx.Err() == nil }
 	s.score(q)
 	return models.Scores{Nodes: s.nodes, Raw: s.raw}
 }

@@ -14,7 +14,7 @@ func TestContributionsAddUpAndCiteStoredEdges(t *testing.T) {
 	m, kinds := train(t, g, taskFor(playsFor)), map[models.FeatureKind]bool{}
 	for step, source := range map[models.Step]models.Node{playsFor.Forward(): 5, playsFor.Backward(): players} {
 		s, hidden := scorerOf(t, m, g, step), g.Row(source).Neighbours(step)[:1]
-		for target, raw := range byNode(s.Score(models.Question{Source: source, Hidden: hidden})) {
+		for target, raw := range byNode(s.Score(t.Context(), models.Question{Source: source, Hidden: hidden})) {
 			sum := 0.0
 			for _, part := range s.Explain(target, true) {
 				sum, kinds[part.Feature.Kind] = sum+part.Value, true
@@ -48,8 +48,8 @@ func TestHiddenEdgeScoresAsIfDeleted(t *testing.T) {
 		s := scorerOf(t, m, g, r.Forward())
 		for _, edge := range slices.Collect(g.Edges(r))[:10] {
 			without := g.Select(func(e models.Edge) bool { return e != edge })
-			got := byNode(s.Score(models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}}))
-			requireSameScores(t, got, byNode(scorerOf(t, m, without, r.Forward()).Score(models.Question{Source: edge.Source})))
+			got := byNode(s.Score(t.Context(), models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}}))
+			requireSameScores(t, got, byNode(scorerOf(t, m, without, r.Forward()).Score(t.Context(), models.Question{Source: edge.Source})))
 		}
 	}
 }
@@ -68,8 +68,8 @@ func TestHiddenEdgeIsTakenOutOfTheConstants(t *testing.T) {
 		recounted.constants = counter.countConstants(sourcesByStep(without, []models.Step{r.step})[r.step])
 		var fresh evidence
 		fresh.bind(without, &recounted, m.reading)
-		got := scorerOf(t, m, g, r.step).Score(models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}})
-		requireSameScores(t, byNode(got), byNode(scorer{evidence: &fresh}.Score(models.Question{Source: edge.Source})))
+		got := scorerOf(t, m, g, r.step).Score(t.Context(), models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}})
+		requireSameScores(t, byNode(got), byNode(scorer{evidence: &fresh}.Score(t.Context(), models.Question{Source: edge.Source})))
 	}
 }
 
@@ -84,7 +84,7 @@ func TestNewNodesAreAnsweredAndNewRelationsIgnored(t *testing.T) {
 		types[n] = g.Type(models.Node(n))
 	}
 	ask := func(edges []models.Edge) map[models.Node]float32 {
-		return byNode(scorerOf(t, m, models.FromEdges(edges, types, knows), inLeague.Forward()).Score(models.Question{Source: newcomer}))
+		return byNode(scorerOf(t, m, models.FromEdges(edges, types, knows), inLeague.Forward()).Score(t.Context(), models.Question{Source: newcomer}))
 	}
 	scores := ask(edges)
 	if scores[players+teams+3] != slices.Max(slices.Collect(maps.Values(scores))) {
@@ -106,11 +106,11 @@ func TestEncodingTranslatesEveryID(t *testing.T) {
 	}
 	step, answer := playsFor.Forward(), g.Row(7).Neighbours(playsFor.Forward())[0]
 	want := map[models.Node]float32{}
-	for n, raw := range byNode(scorerOf(t, m, g, step).Score(models.Question{Source: 7, Hidden: []models.Node{answer}})) {
+	for n, raw := range byNode(scorerOf(t, m, g, step).Score(t.Context(), models.Question{Source: 7, Hidden: []models.Node{answer}})) {
 		want[ids.Node(n)] = raw
 	}
 	s := scorerOf(t, moved.(*model), models.Read(models.Renumber(g.Schema, g, ids)), ids.Step(step))
-	requireSameScores(t, byNode(s.Score(models.Question{Source: ids.Node(7), Hidden: []models.Node{ids.Node(answer)}})), want)
+	requireSameScores(t, byNode(s.Score(t.Context(), models.Question{Source: ids.Node(7), Hidden: []models.Node{ids.Node(answer)}})), want)
 }
 
 // Whatever decodes must also answer, explain and list its rules without a panic.
@@ -121,7 +121,7 @@ func FuzzDecode(f *testing.F) {
 	for at := 0; at < len(seed); at += 7 {
 		f.Add(slices.Concat(seed[:at], []byte{seed[at] ^ byte(1+at)}, seed[at+1:]))
 	}
-	f.Fuzz(func(_ *testing.T, data []byte) {
+	f.Fuzz(func(t *testing.T, data []byte) {
 		decoded, err := Method{}.Decode(models.NewDecoder(data, nil))
 		if err != nil {
 			return
@@ -130,7 +130,7 @@ func FuzzDecode(f *testing.F) {
 		m.Describe()
 		for step := range models.Step(g.Steps()) {
 			if s, err := m.Scorer(g, step); err == nil {
-				for _, n := range s.Score(models.Question{Source: players + 1, Hidden: g.Row(players + 1).Neighbours(step)}).Nodes {
+				for _, n := range s.Score(t.Context(), models.Question{Source: players + 1, Hidden: g.Row(players + 1).Neighbours(step)}).Nodes {
 					s.(models.Explainer).Explain(n, true)
 				}
 				_, _ = m.Rules(step)

@@ -176,7 +176,7 @@ func TestExtremeWeightsGiveFiniteScores(t *testing.T) {
 	g = models.FromEdges(edges, nil, knows)
 	for _, walk := range walkOption.Choices {
 		s := scorerOf(t, train(t, g, taskFor(inLeague, "walk", walk, "effort", 0.2)), g, inLeague.Backward())
-		for _, raw := range s.Score(models.Question{Source: players + teams}).Raw {
+		for _, raw := range s.Score(t.Context(), models.Question{Source: players + teams}).Raw {
 			if math.IsNaN(float64(raw)) || math.IsInf(float64(raw), 0) {
 				t.Fatalf("walk = %s: score %v", walk, raw)
 			}
@@ -222,7 +222,7 @@ func TestProfileAndTimeRecommendForANewNode(t *testing.T) {
 	for subject := range models.Node(subjects) {
 		q := models.Question{Source: models.NoNode, Neighbours: []models.Neighbour{{Step: hasWord.Forward(), Node: papers + subject}}}
 		q.Visible = func(n models.Node) bool { return n < papers-perYear || n >= papers }
-		scores := s.Score(q)
+		scores := s.Score(t.Context(), q)
 		if slices.ContainsFunc(scores.Nodes, func(n models.Node) bool { return !q.Visible(n) }) {
 			t.Fatal("a newer paper is a candidate")
 		}

@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -29,7 +30,7 @@ func (m *Model) Ask(g *models.Graph, step models.Step, clock *models.Clock) (*As
 	c, ok := m.steps[step]
 	if !ok {
 		scorer.Release()
-		return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR, or use REFRESH MODEL if it is newer"}
+		return nil, models.Untrained(step, false)
 	}
 	if step.IsBackward() {
 		clock = nil // time restrains what a source points to, not what points to it
@@ -56,13 +57,13 @@ func (a *Asker) eligible(n models.Node) bool {
 
 // collect asks the method and fills a.open. It returns the number of stored
 // answers that the question could see, and their raw scores.
-func (a *Asker) collect(q models.Question) (known int, knownMass logSum) {
+func (a *Asker) collect(ctx context.Context, q models.Question) (known int, knownMass logSum) {
 	stored := a.stored(q.Source)
 	if a.profiled {
 		q.Hidden = stored
 	}
 	q.Visible = a.clock.Visible(q)
-	scores := a.scorer.Score(q)
+	scores := a.scorer.Score(ctx, q)
 	a.open = slices.Grow(a.open[:0], len(scores.Nodes))
 	for i, n := range scores.Nodes {
 		switch {
@@ -77,8 +78,8 @@ func (a *Asker) collect(q models.Question) (known int, knownMass logSum) {
 }
 
 // score fills a.open and returns what turns its raw scores into probabilities.
-func (a *Asker) score(q models.Question) situation {
-	known, all := a.collect(q)
+func (a *Asker) score(ctx context.Context, q models.Question) situation {
+	known, all := a.collect(ctx, q)
 	var open logSum
 	for _, c := range a.open {
 		open.add(float64(c.raw))
@@ -99,13 +100,14 @@ type Explanation struct {
 	Contributions []models.Contribution
 }
 
-// Explain scores one answer to q, with its edge hidden if it is stored.
-func (a *Asker) Explain(q models.Question, target models.Node) Explanation {
+// Explain scores one answer to q, with its edge hidden if it is stored. It means
+// nothing if ctx has ended.
+func (a *Asker) Explain(ctx context.Context, q models.Question, target models.Node) Explanation {
 	known := contains(a.stored(q.Source), target)
 	if known {
 		q.Hidden = []models.Node{target}
 	}
-	s := a.score(q)
+	s := a.score(ctx, q)
 	e := Explanation{Answer: a.answer(s, a.open.find(target), known)}
 	if explainer, ok := a.scorer.(models.Explainer); ok && e.Raw != noEvidence {
 		e.Contributions = slices.Clone(explainer.Explain(target, true))

@@ -37,8 +37,8 @@ func (c Classification) nodes(g *models.Graph) (labelled, unlabelled []models.No
 func (m *Model) Classify(ctx context.Context, job Job, c Classification) ([]Pair, error) {
 	_, unlabelled := c.nodes(job.Graph)
 	list := newShortlist(c.Limit, false, job.Runtime)
-	err := m.forEach(ctx, job, c.By.Forward(), "classifying", len(unlabelled), func(_ context.Context, a *Asker, i int) error {
-		s := a.score(models.Question{Source: unlabelled[i]})
+	err := m.forEach(ctx, job, c.By.Forward(), "classifying", len(unlabelled), func(ctx context.Context, a *Asker, i int) error {
+		s := a.score(ctx, models.Question{Source: unlabelled[i]})
 		s.likeness = 1 // the question itself says that the node has a class
 		return list.add(a.missing(unlabelled[i], s, c.PerSource, c.MinScore))
 	})

@@ -118,7 +118,7 @@ func (g *grader) grade(ctx context.Context, batch []exam) (result metrics.Rankin
 		}
 		var places []metrics.Place
 		if asker != nil && g.exists(e.source) {
-			places = g.places(asker, e)
+			places = g.places(ctx, asker, e)
 		}
 		result.Add(places, len(e.answers)-len(places))
 	}
@@ -127,7 +127,7 @@ func (g *grader) grade(ctx context.Context, batch []exam) (result metrics.Rankin
 
 // places ranks those of an exam's answers that exist, by the raw scores that
 // order Top's answers too.
-func (g *grader) places(a *Asker, e exam) []metrics.Place {
+func (g *grader) places(ctx context.Context, a *Asker, e exam) []metrics.Place {
 	absent := func(n models.Node) bool { return !g.exists(n) }
 	answers := slices.DeleteFunc(slices.Clone(e.answers), absent)
 	if len(answers) == 0 {
@@ -137,7 +137,7 @@ func (g *grader) places(a *Asker, e exam) []metrics.Place {
 	slices.Sort(right)
 	right = slices.Compact(right)
 
-	a.collect(models.Question{Source: e.source})
+	a.collect(ctx, models.Question{Source: e.source})
 	scored := a.open.pick(answers)
 	for i, c := range scored {
 		if !a.eligible(c.node) {

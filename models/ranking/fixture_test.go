@@ -43,7 +43,7 @@ type hintScorer struct {
 
 func (*hintScorer) Release() {}
 
-func (s *hintScorer) Score(q models.Question) (scores models.Scores) {
+func (s *hintScorer) Score(_ context.Context, q models.Question) (scores models.Scores) {
 	s.calls++
 	row, along := s.graph.Row(q.Source), hint.Forward()|s.step&1
 	for _, n := range row.Neighbours(along) {

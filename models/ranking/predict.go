@@ -31,13 +31,13 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 		return nil, err
 	}
 	list := newShortlist(want.Limit, job.Graph.Relations[r].Symmetric, job.Runtime)
-	err = m.forEach(ctx, job, r.Forward(), "predicting", len(prospects), func(_ context.Context, a *Asker, i int) error {
+	err = m.forEach(ctx, job, r.Forward(), "predicting", len(prospects), func(ctx context.Context, a *Asker, i int) error {
 		least := max(want.MinScore, list.bar().Score)
 		if prospects[i].ceiling < least || want.From != nil && !want.From(prospects[i].node) {
 			return nil
 		}
 		source := prospects[i].node
-		s := a.score(models.Question{Source: source})
+		s := a.score(ctx, models.Question{Source: source})
 		return list.add(a.missing(source, s, min(want.PerSource, want.Limit), least))
 	})
 	return list.finish(err)
@@ -106,7 +106,7 @@ func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			s := a.score(q)
+			s := a.score(ctx, q)
 			for _, c := range a.open.pick(q.Hidden) {
 				pairs = append(pairs, Pair{q.Source, c.node, -a.answer(s, c, true).Score})
 			}

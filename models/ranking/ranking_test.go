@@ -70,7 +70,7 @@ func TestHubCostsFewQuestions(t *testing.T) {
 		t.Errorf("%d answers took %d questions", len(answers), calls)
 	}
 	for _, answer := range answers {
-		if alone := a.Explain(models.Question{}, answer.Node); alone.Score != answer.Score || answer.Raw == leaked {
+		if alone := a.Explain(t.Context(), models.Question{}, answer.Node); alone.Score != answer.Score || answer.Raw == leaked {
 			t.Errorf("Top gives %+v and Explain %+v", answer, alone.Answer)
 		}
 	}

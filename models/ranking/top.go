@@ -38,7 +38,7 @@ const mostHiddenAlone = 16
 // with its edge hidden.
 func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]Answer, error) {
 	stored := a.stored(q.Source)
-	s := a.score(q)
+	s := a.score(ctx, q)
 	answers, err := a.best(ctx, s, a.open, false, Selection{sel.Limit, func(n models.Node) bool {
 		return !contains(stored, n) && a.eligible(n) && sel.Accept(n)
 	}, sel.Order})
@@ -65,7 +65,7 @@ func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]An
 func (a *Asker) bestStored(ctx context.Context, q models.Question, stored []models.Node, sel Selection) ([]Answer, error) {
 	var answers []Answer
 	for _, q.Hidden = range a.groups(stored) {
-		s := a.score(q)
+		s := a.score(ctx, q)
 		best, err := a.best(ctx, s, a.open.pick(q.Hidden), true, sel)
 		if err != nil {
 			return nil, err

@@ -138,7 +138,7 @@ const leastShare = 1e-4
 func (a *Asker) observe(ctx context.Context, observed []observation, t trial) []observation {
 	const sampleSize = 16
 	q := models.Question{Source: t.source}
-	s := a.score(q)
+	s := a.score(ctx, q)
 	shares := make([]float64, len(a.open))
 	for i, c := range a.open {
 		if share := s.share(c.raw); share >= leastShare && !contains(t.held, c.node) && a.eligible(c.node) {
@@ -156,7 +156,7 @@ func (a *Asker) observe(ctx context.Context, observed []observation, t trial) []
 			break
 		}
 		if !a.profiled {
-			s = a.score(q)
+			s = a.score(ctx, q)
 		}
 		for _, c := range a.open.pick(q.Hidden) {
 			if c.raw != noEvidence && s.share(c.raw) >= leastShare {

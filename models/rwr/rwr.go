@@ -85,10 +85,7 @@ func (m *model) target(step models.Step) (*target, error) {
 	if t, ok := m.targets[step]; ok {
 		return t, nil
 	}
-	if _, forwards := m.targets[step.Relation().Forward()]; forwards {
-		return nil, &models.DataError{Relation: step.Relation(), Message: "can only be ranked forwards by a model with FROM", Hint: "use a model without FROM"}
-	}
-	return nil, &models.DataError{Relation: step.Relation(), Message: "is not one that this model was trained for", Hint: "name it after FOR, or use REFRESH MODEL if it is newer"}
+	return nil, models.Untrained(step, m.targets[step^1] != nil && len(m.profile) > 0)
 }
 
 func (m *model) Encode(e *models.Encoder) {

@@ -50,7 +50,7 @@ func rightAnswers(t *testing.T, g *models.Graph, m models.Ranker) (right int) {
 	defer scorer.Release()
 	for p := range models.Node(people) {
 		answer := people + p%things
-		scores := scorer.Score(models.Question{Source: p, Hidden: []models.Node{answer}})
+		scores := scorer.Score(t.Context(), models.Question{Source: p, Hidden: []models.Node{answer}})
 		if slices.Min(scores.Nodes) < people {
 			t.Fatal("a person was offered as a thing")
 		}

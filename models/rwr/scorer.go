@@ -65,8 +65,8 @@ func (s *scorer) Release() {
 
 // Score gives the logarithm of each node's probability, for the types that
 // answers have.
-func (s *scorer) Score(q models.Question) models.Scores {
-	s.walk(q)
+func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
+	s.walk(ctx, q)
 	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
 	for n, p := range s.walker.Reached() {
 		if s.isCandidate(n, p) {
@@ -77,10 +77,10 @@ func (s *scorer) Score(q models.Question) models.Scores {
 	return s.scores
 }
 
-func (s *scorer) walk(q models.Question) {
+func (s *scorer) walk(ctx context.Context, q models.Question) {
 	s.view.Look(s.graph, q, s.hiding)
 	s.walker.Begin(&s.view)
-	_ = s.walker.Settle(context.Background(), epsilon) // it fails only if cancelled
+	_ = s.walker.Settle(ctx, epsilon) // it fails only if cancelled
 }
 
 func (s *scorer) isCandidate(n models.Node, probability float64) bool {

@@ -89,7 +89,7 @@ func (t trainer) fit(ctx context.Context, step models.Step, target *target) erro
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			s.addGradient(q, gradient)
+			s.addGradient(ctx, q, gradient)
 		}
 		ascend(weights, gradient, squares)
 	}
@@ -163,8 +163,8 @@ func (t trainer) survey(step models.Step) (questions []models.Question, types []
 
 // addGradient adds the gradient of the mean over the reached hidden answers t
 // of log(p(t) / Σ p), where the sum leaves out the other stored answers.
-func (s *scorer) addGradient(q models.Question, gradient []float64) {
-	s.walk(q)
+func (s *scorer) addGradient(ctx context.Context, q models.Question, gradient []float64) {
+	s.walk(ctx, q)
 	stored := s.graph.Row(q.Source).Neighbours(s.hiding.Step)
 	competes := func(n models.Node, p float64) bool {
 		return s.isCandidate(n, p) && (!contains(stored, n) || contains(q.Hidden, n))

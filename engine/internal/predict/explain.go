@@ -42,8 +42,8 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 			return err
 		}
 		defer asker.Release()
-		result = whyTable(tx, claim, asker.Explain(models.Question{Source: claim.From}, claim.To), p)
-		return nil
+		result = whyTable(tx, claim, asker.Explain(env.Ctx, models.Question{Source: claim.From}, claim.To), p)
+		return env.Ctx.Err()
 	})
 	return result, err
 }

@@ -45,7 +45,7 @@ func (a asking) examples(rules []models.Rule) ([][]value.Hop, error) {
 			}
 			if edge := edges[at]; a.mayFollow(edge, r.Feature.Path) {
 				tries++
-				a.collect(chains, rules, asker.Explain(models.Question{Source: edge.From}, edge.To).Contributions)
+				a.collect(chains, rules, asker.Explain(a.ctx, models.Question{Source: edge.From}, edge.To).Contributions)
 				edges = slices.Delete(edges, at, at+1)
 				at--
 			}
@@ -54,7 +54,7 @@ func (a asking) examples(rules []models.Rule) ([][]value.Hop, error) {
 			chains[i] = a.overVariables(r.Feature.Path)
 		}
 	}
-	return chains, nil
+	return chains, a.ctx.Err()
 }
 
 // sample returns stored edges along the step, evenly spread and in an order that does not keep a source's together.
