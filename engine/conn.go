@@ -16,7 +16,7 @@ func (db *DB) Conn() *Conn {
 }
 
 // Close rolls back an open transaction and ends the connection.
-func (c *Conn) Close() { _ = c.end(false) }
+func (c *Conn) Close() { _ = c.end(context.Background(), false) }
 
 // InTransaction reports whether a BEGIN awaits its COMMIT or ROLLBACK.
 func (c *Conn) InTransaction() bool {
@@ -52,5 +52,5 @@ func (s *session) control(ctx context.Context, tree query.Statement) (err error)
 	case commits && ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return s.finish(commits)
+	return s.finish(ctx, commits)
 }

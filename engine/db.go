@@ -96,22 +96,23 @@ func open(path string, options *Options, methods []models.Method) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, CacheBytes: o.MemoryLimit / 4})
+	memory := budget.New(o.MemoryLimit)
+	withinQuarter := func(bytes int64) bool { return memory.Allows(4 * bytes) }
+	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, CacheFits: withinQuarter})
 	if err != nil {
 		return nil, openError(path, err)
 	}
 	db := &DB{path: path, scripts: scripts}
 	db.session = session{db: db, files: db.access(o.Files)}
-	db.share(store, o, methods)
+	db.share(store, memory, o, methods)
 	return db, nil
 }
 
-func (db *DB) share(store *storage.DB, o Options, methods []models.Method) {
+func (db *DB) share(store *storage.DB, memory *budget.Budget, o Options, methods []models.Method) {
 	const mostThreads = 256
 	if o.Threads == 0 {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
-	memory := budget.New(o.MemoryLimit)
 	db.shared = stmt.Database{
 		Store: store, Budget: memory, Graphs: graphs.NewCache(memory), Handlers: handlers(),
 		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining, OnNotice: o.OnNotice, OnProgress: o.OnProgress,

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -100,7 +101,9 @@ const (
 )
 
 // Write writes all the rows as the command line and EXPORT do.
-func (r *Rows) Write(w io.Writer, format Format) error { return render.Write(w, format, r.result) }
+func (r *Rows) Write(ctx context.Context, w io.Writer, format Format) error {
+	return render.Write(ctx, w, format, r.result)
+}
 
 // Printable returns text with its control characters written out, so that it
 // stays on one line and cannot drive a terminal. Stored text may hold any.

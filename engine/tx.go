@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -33,7 +34,7 @@ func (db *DB) within(ctx context.Context, writable bool, fn func(*Tx) error) err
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return tx.end(ctx, true)
 }
 
 // Begin starts a transaction that the caller must end. ctx bounds only the
@@ -51,37 +52,37 @@ func (db *DB) Begin(ctx context.Context, writable bool) (*Tx, error) {
 }
 
 // Commit makes the transaction's writes durable, and ends it.
-func (tx *Tx) Commit() error { return tx.end(true) }
+func (tx *Tx) Commit() error { return tx.end(context.Background(), true) }
 
 // Rollback ends the transaction and drops its writes. After Commit it does nothing.
-func (tx *Tx) Rollback() { _ = tx.end(false) }
+func (tx *Tx) Rollback() { _ = tx.end(context.Background(), false) }
 
 // Stmt returns s, which was prepared anywhere on the same DB, to run in tx.
 func (tx *Tx) Stmt(s *Stmt) *Stmt { return &Stmt{&tx.session, s.script} }
 
 // end closes a Tx or a Conn, and ends its transaction if it has one.
-func (s *session) end(commit bool) error {
+func (s *session) end(ctx context.Context, commit bool) error {
 	if err := s.enter(); err != nil {
 		return err
 	}
 	defer s.leave()
 	s.state.closed = true
-	return s.finish(commit)
+	return s.finish(ctx, commit)
 }
 
-func (s *session) finish(commit bool) error {
+func (s *session) finish(ctx context.Context, commit bool) error {
 	t := s.state.tx
 	if t == nil {
 		return nil
 	}
 	s.state.tx = nil
-	defer t.store.Rollback()
+	defer t.rollback()
 	s.db.writer.CompareAndSwap(t, nil)
 	switch {
 	case commit && t.aborted:
 		return &Error{Kind: ErrAborted, Message: "nothing was committed: an earlier statement failed half way"}
 	case commit && t.store.Writable():
-		return storage.Guard(t.store.Commit)
+		return t.store.Commit(ctx)
 	}
 	return nil
 }
@@ -90,6 +91,22 @@ func (s *session) finish(commit bool) error {
 type transaction struct {
 	store   *storage.Tx
 	aborted bool
+	// claim covers the writes so far, which are held in memory until they commit.
+	claim   budget.Claim
+	claimed int64
+}
+
+func (t *transaction) rollback() {
+	t.store.Rollback()
+	t.claim.ReleaseAll()
+}
+
+func (t *transaction) claimWrites() error {
+	before := t.claimed
+	if t.claimed = t.store.Footprint(); t.claimed == before {
+		return nil
+	}
+	return t.claim.Reserve(t.claimed - before)
 }
 
 func (db *DB) begin(ctx context.Context, writable bool) (*transaction, error) {
@@ -97,7 +114,7 @@ func (db *DB) begin(ctx context.Context, writable bool) (*transaction, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &transaction{store: store}
+	t := &transaction{store: store, claim: budget.Claim{Budget: db.shared.Budget.Loads}}
 	if writable {
 		db.writer.Store(t)
 	}
@@ -116,10 +133,14 @@ func (t *transaction) run(env *stmt.Env, tree query.Statement) (value.Result, er
 	defer func() {
 		if !succeeded && env.Unsettled() {
 			t.aborted = true
-			t.store.Rollback()
+			t.rollback()
 		}
 	}()
 	result, err := env.Run(tree)
+	if err == nil {
+		env.Finish() // or the statement's writes would count twice
+		err = t.claimWrites()
+	}
 	succeeded = err == nil
 	return result, err
 }

@@ -198,15 +198,14 @@ func Formats() []string {
 }
 
 func (s *Session) print(ctx context.Context, rows *engine.Rows) error {
-	out := contextWriter{ctx, s.out}
 	if s.format != tableFormat {
-		return rows.Write(out, engine.Format(s.format))
+		return rows.Write(ctx, s.out, engine.Format(s.format))
 	}
 	if rows.Columns() == nil {
 		return nil
 	}
 	t := newTable(rows, s.out, s.out.widthOr(s.width))
-	_, err := io.WriteString(out, t.render()+"\n")
+	_, err := io.WriteString(s.out, t.render()+"\n")
 	if err == nil {
 		s.messages.caption(t.caption())
 	}

@@ -68,19 +68,6 @@ func (s screen) paint(style text.Color, words string) string {
 	return style.EscapeSeq() + words + text.EscapeReset
 }
 
-// contextWriter stops a long result when its context ends.
-type contextWriter struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (c contextWriter) Write(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.w.Write(p)
-}
-
 // readerFunc is a function as an io.Reader.
 type readerFunc func(p []byte) (int, error)
 

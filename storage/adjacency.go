@@ -60,7 +60,7 @@ func (tx *Tx) Adjacency(ctx context.Context, r RelationID, d Direction, reserve 
 	}
 	err = Guard(func() error {
 		relation := tx.existing(r)
-		a = tx.buildAdjacency(job{ctx, 1, reserve}, relation, d)
+		a = tx.buildAdjacency(job{ctx, Limits{Reserve: reserve}}, relation, d)
 		tx.adjacencyCacheFor(relation).put(relation, d, a)
 		return nil
 	})
@@ -182,9 +182,10 @@ func (a *Adjacency) index() {
 
 // adjacencyCache holds the newest arrays of each step, within a limit.
 type adjacencyCache struct {
-	mu           sync.Mutex
-	entries      map[step]cachedAdjacency
-	bytes, limit int64
+	mu      sync.Mutex
+	entries map[step]cachedAdjacency
+	bytes   int64
+	fits    func(bytes int64) bool
 }
 
 type cachedAdjacency struct {
@@ -201,7 +202,7 @@ func (c *adjacencyCache) get(r *Relation, d Direction) cachedAdjacency {
 func (c *adjacencyCache) put(r *Relation, d Direction, a *Adjacency) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries[r.step(d)].changes > r.Changes || a.bytes() > c.limit {
+	if c.entries[r.step(d)].changes > r.Changes || !c.fits(a.bytes()) {
 		return
 	}
 	if c.entries == nil {
@@ -209,7 +210,7 @@ func (c *adjacencyCache) put(r *Relation, d Direction, a *Adjacency) {
 	}
 	c.dropLocked(r.step(d))
 	for victim := range c.entries { // at random, which a loop over many relations cannot defeat
-		if c.bytes+a.bytes() <= c.limit {
+		if c.fits(c.bytes + a.bytes()) {
 			break
 		}
 		c.dropLocked(victim)

@@ -10,10 +10,8 @@ import (
 type BatchOptions struct {
 	// KeepHighest keeps an edge's highest weight, the stored one included, in place of the last.
 	KeepHighest bool
-	// Threads bounds the goroutines of Load. Default: 1.
-	Threads int
-	// Reserve is told of the memory that the batch and its Load take, one call at a time.
-	Reserve Reserve
+	// Limits serve the batch and its Load.
+	Limits
 }
 
 // Batch collects edges by name for Tx.Load. It needs no transaction, and is safe for concurrent use.

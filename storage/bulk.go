@@ -12,24 +12,24 @@ const fewEdges = 128
 // PutAll is Put for edges in any order, which it may change. Of an edge's
 // repeats the highest weight counts. It returns how many distinct edges had each
 // effect, indexed by Change.
-func (tx *Tx) PutAll(ctx context.Context, edges []Edge, reserve Reserve) (effects [Reweighted + 1]int, err error) {
+func (tx *Tx) PutAll(ctx context.Context, edges []Edge, limits Limits) (effects [Reweighted + 1]int, err error) {
 	err = Guard(func() error {
 		for _, e := range edges {
 			must(checkWeight(e.Weight))
 		}
-		effects = tx.setAll(job{ctx, 1, reserve}, edges)
+		effects = tx.setAll(job{ctx, limits}, edges)
 		return nil
 	})
 	return effects, err
 }
 
 // DeleteAll is Delete for edges in any order, which it may change. It returns how many were stored.
-func (tx *Tx) DeleteAll(ctx context.Context, edges []Edge, reserve Reserve) (deleted int, err error) {
+func (tx *Tx) DeleteAll(ctx context.Context, edges []Edge, limits Limits) (deleted int, err error) {
 	err = Guard(func() error {
 		for i := range edges {
 			edges[i].Weight = 0
 		}
-		deleted = tx.setAll(job{ctx, 1, reserve}, edges)[Reweighted]
+		deleted = tx.setAll(job{ctx, limits}, edges)[Reweighted]
 		return nil
 	})
 	return deleted, err

@@ -175,7 +175,7 @@ func (s *store) fillLocked(v *vertex, b *block) {
 
 // trimLocked drops every leaf that can be read again, once the cache is full.
 func (s *store) trimLocked() {
-	if s.cached.Load() < s.capacity {
+	if s.fits(s.cached.Load()) {
 		return
 	}
 	s.cached.Store(0)

@@ -12,14 +12,14 @@ import (
 // Check verifies everything that tx sees, and the file's own pages: checksums
 // as they are on disk, the order of keys, that the three copies of every edge
 // and the two of every name agree, and all counts.
-func (tx *Tx) Check(ctx context.Context) error {
+func (tx *Tx) Check(ctx context.Context, limits Limits) error {
 	return Guard(func() error {
 		f := tx.store.file
 		must(f.whileOpen(func() error { return vet(f.os, func(v *vetter) { v.vetUses(selection{}) }) }))
 		_, err := f.head()
 		must(err)
 		tx.storeEndCounts()
-		c := checker{job: job{ctx: ctx}, Tx: tx, seed: maphash.MakeSeed()}
+		c := checker{job: job{ctx, limits}, Tx: tx, seed: maphash.MakeSeed()}
 		for t := range tables {
 			root, b := tx.root(t)
 			c.checkStored([]child{{vertex: root}})

@@ -140,7 +140,7 @@ func (tx *Tx) copyTo(ctx context.Context, empty *snapshot) (copied *snapshot, er
 func (c *copier) step() {
 	c.steps++
 	c.poll(c.steps)
-	if w := c.to.writer; int64(w.grown)*blockSize >= min(8<<20, c.to.store.capacity) {
+	if w := c.to.writer; w.grown*blockSize >= 8<<20 {
 		w.rows.close()
 		w.edges.close()
 		c.to.storeGroup()

@@ -60,7 +60,7 @@ func (s specimen) try(t *testing.T, what string, damage func(data []byte) []byte
 	m := s.clone()
 	read := func(tx *Tx) { must(m.differs(t, tx)) }
 	unreadable := failed(transact(t, db, false, read))
-	if !failed(transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context())) })) && unreadable {
+	if !failed(transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context(), Limits{Threads: 2})) })) && unreadable {
 		t.Fatalf("%s: Check missed it", what)
 	}
 	if !failed(transact(t, db, true, func(tx *Tx) { tx.DeleteBlob("padding") })) {
@@ -154,7 +154,7 @@ func TestCheckFindsInconsistency(t *testing.T) {
 		"a name":        func(tx *Tx) { tx.remove(nameTable, new(nameKey).of(Untyped, "b")) },
 		"a blob":        func(tx *Tx) { must(tx.PutBlob("m", []byte("x"))); tx.remove(blobTable, blobDataKey("m")) },
 	} {
-		err := transact(t, db, true, func(tx *Tx) { spoil(tx); must(tx.Check(t.Context())) })
+		err := transact(t, db, true, func(tx *Tx) { spoil(tx); must(tx.Check(t.Context(), Limits{Threads: 2})) })
 		if !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%s: Check gave %v", name, err)
 		}

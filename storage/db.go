@@ -18,14 +18,18 @@ type Options struct {
 	LockTimeout time.Duration
 	// BusyTimeout bounds a writer's wait for its turn (ErrBusy). Default: 5 s.
 	BusyTimeout time.Duration
-	// CacheBytes bounds the cached blocks and Adjacency arrays, half each. Default: 512 MiB.
-	CacheBytes int64
+	// CacheFits reports whether the caches may hold that many bytes: half for
+	// blocks, half for Adjacency arrays. It is a function so that a process that
+	// caches little need not find out how much memory it has. Default: 512 MiB.
+	CacheFits func(bytes int64) bool
 }
 
 func (o Options) withDefaults() Options {
 	o.LockTimeout = cmp.Or(o.LockTimeout, time.Second)
 	o.BusyTimeout = cmp.Or(o.BusyTimeout, 5*time.Second)
-	o.CacheBytes = cmp.Or(o.CacheBytes, 512<<20)
+	if o.CacheFits == nil {
+		o.CacheFits = func(bytes int64) bool { return bytes <= 512<<20 }
+	}
 	return o
 }
 
@@ -51,14 +55,16 @@ type store struct {
 	nodeTypes typeCache
 	texts     atomic.Pointer[[]textPage]
 
-	mu       sync.Mutex // guards the filling and trimming of the cache
-	roots    [tables]*vertex
-	cached   atomic.Int64 // bytes
-	capacity int64
+	mu     sync.Mutex // guards the filling and trimming of the cache
+	roots  [tables]*vertex
+	cached atomic.Int64 // bytes
+	fits   func(bytes int64) bool
 }
 
+func (db *DB) fitsHalf(bytes int64) bool { return db.options.CacheFits(2 * bytes) }
+
 func (db *DB) newStore(f *file) *store {
-	s := &store{file: f, capacity: db.options.CacheBytes / 2}
+	s := &store{file: f, fits: db.fitsHalf}
 	s.users.Store(1)
 	return s
 }
@@ -74,7 +80,7 @@ func (s *store) release() {
 func Open(path string, options Options) (*DB, error) {
 	db := &DB{options: options.withDefaults(), turn: make(chan struct{}, 1)}
 	db.places.New = func() any { return new(places) }
-	db.adjacency.limit = db.options.CacheBytes / 2
+	db.adjacency.fits = db.fitsHalf
 	if err := Guard(func() error { return db.open(path) }); err != nil {
 		return nil, err
 	}

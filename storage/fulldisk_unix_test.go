@@ -30,7 +30,7 @@ func TestFullDisk(t *testing.T) {
 		return
 	}
 	path, m := newPath(t), newModel()
-	db := openAt(t, path, Options{CacheBytes: 64 << 10})
+	db := openAt(t, path, Options{CacheFits: atMost(64 << 10)})
 	grow := func(n int) error {
 		return insert(t, db, m, fact{"hub", "r", fmt.Sprint(n, strings.Repeat("x", 30<<10))})
 	}

@@ -21,7 +21,7 @@ type Loaded struct {
 func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
 	err = Guard(func() error {
 		tx.write().unlogged = true
-		work := job{ctx, b.options.Threads, b.options.Reserve}
+		work := job{ctx, b.options.Limits}
 		loaded.FirstNew = tx.nodeBound
 		edges := b.takeEdges(work, tx.internRelations(b.relations), tx.internNodes(work, b))
 		keep := lastGiven

@@ -44,6 +44,10 @@ func got[T any](value T, err error) T {
 	return value
 }
 
+func atMost(limit int64) func(int64) bool {
+	return func(bytes int64) bool { return bytes <= limit }
+}
+
 func openAt(t testing.TB, path string, options Options) *DB {
 	t.Helper()
 	db, err := Open(path, options)
@@ -58,7 +62,7 @@ func transact(t testing.TB, db *DB, writable bool, fn func(tx *Tx)) error {
 		return err
 	}
 	defer tx.Rollback()
-	return Guard(func() error { fn(tx); return tx.Commit() })
+	return Guard(func() error { fn(tx); return tx.Commit(t.Context()) })
 }
 
 func (tx *Tx) edgeOf(f fact, weight float64) Edge {
@@ -152,5 +156,5 @@ func adjacencyDiffers(t testing.TB, tx *Tx) error {
 
 func (m model) verify(t testing.TB, tx *Tx) {
 	t.Helper()
-	ok(t, Guard(func() error { return cmp.Or(m.differs(t, tx), tx.Check(t.Context())) }))
+	ok(t, Guard(func() error { return cmp.Or(m.differs(t, tx), tx.Check(t.Context(), Limits{Threads: 2})) }))
 }

@@ -151,7 +151,7 @@ func (tx *Tx) ownRelation(id RelationID) *Relation {
 
 // Declare replaces r's declaration. If r becomes symmetric, edges stored both
 // ways become one, with the higher weight. It cannot cease to be symmetric.
-func (tx *Tx) Declare(ctx context.Context, r RelationID, d Declaration) error {
+func (tx *Tx) Declare(ctx context.Context, r RelationID, d Declaration, limits Limits) error {
 	old := *tx.existing(r)
 	if old.Declaration == d {
 		return nil
@@ -164,7 +164,7 @@ func (tx *Tx) Declare(ctx context.Context, r RelationID, d Declaration) error {
 		tx.ownRelation(r).Declaration = d
 		return nil
 	}
-	work := job{ctx: ctx, threads: 1}
+	work := job{ctx, limits}
 	edges := tx.collect(work, r)
 	tx.clearRelation(work, r)
 	tx.ownRelation(r).Declaration = d
@@ -174,10 +174,10 @@ func (tx *Tx) Declare(ctx context.Context, r RelationID, d Declaration) error {
 }
 
 // DropRelation deletes r and its edges.
-func (tx *Tx) DropRelation(ctx context.Context, r RelationID) error {
+func (tx *Tx) DropRelation(ctx context.Context, r RelationID, limits Limits) error {
 	name := tx.existing(r).Name
 	tx.changeUnlogged()
-	tx.clearRelation(job{ctx: ctx, threads: 1}, r)
+	tx.clearRelation(job{ctx, limits}, r)
 	tx.ownRelation(r)
 	tx.relations[r] = nil
 	delete(tx.ownRelationIDs(), name)

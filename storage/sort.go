@@ -1,56 +1,9 @@
 package storage
 
 import (
-	"context"
 	"math/bits"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 )
-
-// Reserve asks for more memory from a budget. An error stops the work. Nil means no limit.
-type Reserve func(bytes int64) error
-
-// job is the setting of a long piece of work.
-type job struct {
-	ctx     context.Context
-	threads int
-	budget  Reserve
-}
-
-// pollEvery is how many cheap steps pass between looks at the context.
-const pollEvery = 1 << 12
-
-// poll fails if the job is cancelled. Call it with the number of each step.
-func (j job) poll(step int) {
-	if step%pollEvery == 0 {
-		must(j.ctx.Err())
-	}
-}
-
-func (j job) reserve(bytes int) {
-	if j.budget != nil {
-		must(j.budget(int64(bytes)))
-	}
-}
-
-// shares is how many goroutines are worth starting for that many cheap steps.
-func (j job) shares(steps int) int { return max(1, min(j.threads, steps>>16)) }
-
-// spread runs fn for each of that many shares at once, and fails if one does.
-func spread(shares int, fn func(share int)) {
-	if shares == 1 {
-		fn(0)
-		return
-	}
-	var group errgroup.Group
-	for share := range shares {
-		group.Go(func() error {
-			return Guard(func() error { fn(share); return nil })
-		})
-	}
-	must(group.Wait())
-}
 
 // record is what sortBy sorts: an edge, or a name by its first bytes.
 type record [4]uint32

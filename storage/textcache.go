@@ -18,7 +18,7 @@ const textPageBytes = 64
 // cachedText returns "" for a node that is long, or not on a full page of committed nodes.
 func (tx *Tx) cachedText(n NodeID) string {
 	number, i := int(n/textsPerPage), n%textsPerPage
-	full := int(min(int64(tx.base.nodeBound/textsPerPage), tx.store.capacity/4/textPageBytes))
+	full := int(tx.base.nodeBound / textsPerPage)
 	if number >= full {
 		return ""
 	}
@@ -27,6 +27,9 @@ func (tx *Tx) cachedText(n NodeID) string {
 		return ""
 	}
 	if pages == nil || number >= len(*pages) {
+		if !tx.store.fits(2 * int64(full) * textPageBytes) {
+			return ""
+		}
 		pages = new(make([]textPage, full+full/8+64))
 		tx.store.texts.Store(pages)
 		tx.store.cached.Add(int64(len(*pages)) * textPageBytes)

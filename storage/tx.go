@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"slices"
 )
 
@@ -69,7 +70,7 @@ func (tx *Tx) startWriting() {
 		stamp:     tx.db.stamps.Add(1),
 		edges:     editor{tx: tx, table: edgeTable},
 		rows:      editor{tx: tx, table: rowTable},
-		adjacency: adjacencyCache{limit: tx.db.adjacency.limit},
+		adjacency: adjacencyCache{fits: tx.db.adjacency.fits},
 	}
 }
 
@@ -119,8 +120,17 @@ func (tx *Tx) Writes() uint64 {
 	return tx.writer.writes
 }
 
+// Footprint is about the memory that tx holds for its writes, and needs to commit them.
+func (tx *Tx) Footprint() int64 {
+	if tx.writer == nil {
+		return 0
+	}
+	const copies = 3 // of a changed block: as it was, as it is, and in bbolt's page
+	return blockSize * int64(tx.writer.grown+copies*len(tx.writer.replaced))
+}
+
 // Commit makes the writes durable and ends the transaction.
-func (tx *Tx) Commit() error {
+func (tx *Tx) Commit(_ context.Context) error {
 	if tx.places == nil {
 		return ErrClosed
 	}

@@ -52,7 +52,7 @@ func TestVersionFollowsTheGraphAlone(t *testing.T) {
 }
 
 func batchOf(facts ...fact) *Batch {
-	batch := NewBatch(BatchOptions{Threads: 2})
+	batch := NewBatch(BatchOptions{Limits: Limits{Threads: 2}})
 	part := batch.Part(0)
 	for _, f := range facts {
 		must(part.Add([]byte(f.source), []byte(f.relation), []byte(f.target), 1))
@@ -86,7 +86,7 @@ func TestLoadOrderDoesNotMatter(t *testing.T) {
 		t.Error("the checksums of the two databases differ")
 	}
 	ok(t, transact(t, first, false, func(tx *Tx) {
-		must(tx.Check(t.Context()))
+		must(tx.Check(t.Context(), Limits{Threads: 2}))
 		for i, node := range slices.Collect(tx.NodesByName("")) {
 			if node.ID != NodeID(i) {
 				t.Fatalf("node %d by name has the id %d", i, node.ID)
@@ -146,7 +146,7 @@ func TestCompactGivesSpaceBackAndKeepsIds(t *testing.T) {
 	path, prose := newPath(t), "text:"+strings.Repeat("secret ", 100_000)
 	db, m := loaded(t, path, []fact{{"z", "gone", prose}}), newModel()
 	ok(t, insert(t, db, m, fact{"z", "r", "y"}))
-	ok(t, transact(t, db, true, func(tx *Tx) { must(tx.DropRelation(t.Context(), 0)) }))
+	ok(t, transact(t, db, true, func(tx *Tx) { must(tx.DropRelation(t.Context(), 0, Limits{})) }))
 	before, after, err := db.Compact(t.Context())
 	if ok(t, err); after > before/10 || strings.Contains(string(got(os.ReadFile(path))), "secret") {
 		t.Errorf("the deleted text is still there: %d bytes became %d", before, after)
@@ -161,7 +161,7 @@ func TestCompactGivesSpaceBackAndKeepsIds(t *testing.T) {
 
 // Every commit adds one link to a chain, so each snapshot and backup must be a whole chain.
 func TestReadersWritersAndUpkeepTogether(t *testing.T) {
-	db := openAt(t, "", Options{CacheBytes: 16 << 10, BusyTimeout: time.Minute})
+	db := openAt(t, "", Options{CacheFits: atMost(16 << 10), BusyTimeout: time.Minute})
 	link := func(i int) string { return fmt.Sprintf("%0200d", i) }
 	wholeChain := func(tx *Tx) {
 		for i := 0; i+1 < tx.NodeCount(); i++ {
@@ -184,7 +184,7 @@ func TestReadersWritersAndUpkeepTogether(t *testing.T) {
 	for _, work := range []func() error{
 		func() error { return transact(t, db, false, wholeChain) },
 		func() error {
-			return transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context())); wholeChain(tx) })
+			return transact(t, db, false, func(tx *Tx) { must(tx.Check(t.Context(), Limits{Threads: 2})); wholeChain(tx) })
 		},
 		func() error { _, _, err := db.Compact(t.Context()); return err },
 		backUp,

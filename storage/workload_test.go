@@ -97,21 +97,21 @@ func (w workload) putAndDeleteAll(tx *Tx, m model) {
 		want[effect(m.edges[f], weight)]++
 		m.edges[f] = weight
 	}
-	if effects := got(tx.PutAll(w.t.Context(), slices.Clone(edges), nil)); effects != want {
+	if effects := got(tx.PutAll(w.t.Context(), slices.Clone(edges), Limits{})); effects != want {
 		w.t.Fatalf("PutAll gave %v, want %v", effects, want)
 	}
 	edges, before := edges[:len(edges)*3/4], len(m.edges)
 	for _, e := range edges {
 		delete(m.edges, m.stored(fact{tx.Text(e.Source), tx.Relation(e.Relation).Name, tx.Text(e.Target)}))
 	}
-	if deleted := got(tx.DeleteAll(w.t.Context(), edges, nil)); deleted != before-len(m.edges) {
+	if deleted := got(tx.DeleteAll(w.t.Context(), edges, Limits{})); deleted != before-len(m.edges) {
 		w.t.Fatalf("DeleteAll gave %d, want %d", deleted, before-len(m.edges))
 	}
 }
 
 func (w workload) load(tx *Tx, m model) {
 	highest, before := w.IntN(2) == 0, maps.Clone(m.edges)
-	batch := NewBatch(BatchOptions{KeepHighest: highest, Threads: 2})
+	batch := NewBatch(BatchOptions{KeepHighest: highest, Limits: Limits{Threads: 2}})
 	parts := []*Part{batch.Part(0), batch.Part(1)}
 	rows := w.IntN(3 * w.nodes)
 	for i := range rows {
@@ -153,9 +153,9 @@ func (w workload) alter(tx *Tx, m model, drop bool) {
 	name := w.relation()
 	r := got(tx.InternRelation(name))
 	if m.symmetric[name] = !drop; drop {
-		must(tx.DropRelation(w.t.Context(), r))
+		must(tx.DropRelation(w.t.Context(), r, Limits{}))
 	} else {
-		must(tx.Declare(w.t.Context(), r, Declaration{Symmetric: true}))
+		must(tx.Declare(w.t.Context(), r, Declaration{Symmetric: true}, Limits{}))
 	}
 	for f, weight := range maps.Clone(m.edges) {
 		if f.relation != name {
@@ -184,7 +184,7 @@ func TestAgainstModel(t *testing.T) {
 }
 
 func runWorkload(t *testing.T, w workload, rounds int) {
-	path, options := filepath.Join(t.TempDir(), "db"), Options{CacheBytes: 64 << 10}
+	path, options := filepath.Join(t.TempDir(), "db"), Options{CacheFits: atMost(64 << 10)}
 	db, m := openAt(t, path, options), newModel()
 	old, oldModel := got(db.Begin(t.Context(), false)), m
 	for range rounds {
@@ -198,7 +198,7 @@ func runWorkload(t *testing.T, w workload, rounds int) {
 			ok(t, adjacencyDiffers(t, tx))
 		}
 		if w.IntN(6) > 0 {
-			ok(t, tx.Commit())
+			ok(t, tx.Commit(t.Context()))
 			m = next
 		}
 		tx.Rollback()

@@ -60,11 +60,14 @@ func availableMemory() int64 {
 	return int64(available)
 }
 
+// Allows reports whether the whole budget is at least that large.
+func (b *Budget) Allows(bytes int64) bool { return bytes <= b.floor || bytes <= b.limit() }
+
 func (b *Budget) take(bytes int64) bool {
-	if bytes < 0 || bytes > b.floor && bytes > b.limit() { // a negative size has overflowed
+	if bytes < 0 || !b.Allows(bytes) { // a negative size has overflowed
 		return false
 	}
-	if used := b.used.Add(bytes); used > b.floor && used > b.limit() {
+	if !b.Allows(b.used.Add(bytes)) {
 		b.used.Add(-bytes)
 		return false
 	}

@@ -21,7 +21,7 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error
 				return err
 			}
 		}
-		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
+		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Limits())
 		result = value.Result{Changed: int64(deleted), Summary: phrase.Count(deleted, "edge") + " deleted"}
 		return err
 	})
@@ -107,7 +107,7 @@ func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err e
 		if err != nil {
 			return err
 		}
-		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Reserve)
+		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Limits())
 		result = value.Result{Changed: int64(deleted), Summary: phrase.Count(len(nodes), "node") + " and " + phrase.Count(deleted, "edge") + " deleted"}
 		return err
 	})

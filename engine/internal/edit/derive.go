@@ -95,7 +95,7 @@ func (d *derivation) store(env *stmt.Env, tx *storage.Tx, done *tally) error {
 	if err := d.finish(env, tx); err != nil {
 		return err
 	}
-	effects, err := tx.PutAll(env.Ctx, d.edges, env.Reserve)
+	effects, err := tx.PutAll(env.Ctx, d.edges, env.Limits())
 	for change, count := range effects {
 		done[change] += count
 	}

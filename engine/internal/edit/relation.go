@@ -49,7 +49,7 @@ func Declare(env *stmt.Env, tx *storage.Tx, d query.Declaration) error {
 			return err
 		}
 	}
-	return tx.Declare(env.Ctx, id, declared)
+	return tx.Declare(env.Ctx, id, declared, env.Limits())
 }
 
 func checkDeclaration(tx *storage.Tx, d query.Declaration, existing *storage.Relation) error {
@@ -101,6 +101,7 @@ func checkFit(tx *storage.Tx, r *storage.Relation, end storage.Direction, want q
 }
 
 func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, err error) {
+	env.ReserveAsLoad() // what could be loaded can be dropped
 	name := query.QuoteName(s.Name.Text)
 	err = env.Write(func(tx *storage.Tx) error {
 		if s.IfExists && tx.RelationNamed(s.Name.Text) == nil {
@@ -113,7 +114,7 @@ func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, er
 		}
 		result.Changed = int64(r.Edges)
 		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, phrase.Count(r.Edges, "edge"))
-		return tx.DropRelation(env.Ctx, r.ID)
+		return tx.DropRelation(env.Ctx, r.ID, env.Limits())
 	})
 	return result, err
 }

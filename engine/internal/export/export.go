@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -53,7 +52,7 @@ func export(env *stmt.Env, s *query.Export) (value.Result, error) {
 		if err != nil {
 			return err
 		}
-		what, err = write(cancellable{env.Ctx, out})
+		what, err = write(out)
 		return cmp.Or(err, out.Close())
 	})
 	if e, ok := errors.AsType[*value.Error](err); ok && e.Line == 0 {
@@ -91,7 +90,7 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 	case format == "dot":
 		return "a drawing", report.WriteDot(w, result)
 	}
-	return phrase.Count(result.Len(), "row"), render.Write(w, render.Format(format), result)
+	return phrase.Count(result.Len(), "row"), render.Write(env.Ctx, w, render.Format(format), result)
 }
 
 func compress(w io.Writer, compression string) (io.WriteCloser, error) {
@@ -107,16 +106,3 @@ func compress(w io.Writer, compression string) (io.WriteCloser, error) {
 type uncompressed struct{ io.Writer }
 
 func (uncompressed) Close() error { return nil }
-
-// cancellable fails once its context ends, which stops whatever is writing.
-type cancellable struct {
-	ctx context.Context
-	out io.Writer
-}
-
-func (c cancellable) Write(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.out.Write(p)
-}

@@ -51,5 +51,5 @@ func (l *loading) declare(tx *storage.Tx, d formats.Declaration) error {
 	r := tx.RelationNamed(d.Relation)
 	declared := r.Declaration
 	declared.Guess = d.Guess
-	return tx.Declare(l.env.Ctx, r.ID, declared)
+	return tx.Declare(l.env.Ctx, r.ID, declared, l.env.Limits())
 }

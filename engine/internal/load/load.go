@@ -111,7 +111,7 @@ func (l *loading) note(format string, args ...any) {
 
 func (l *loading) read(types *schema) (batch *storage.Batch, err error) {
 	env := l.env
-	batch = storage.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Threads: env.Threads, Reserve: env.Reserve})
+	batch = storage.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: env.Limits()})
 	l.report, err = l.file.Read(formats.Consumer{
 		Threads: env.Threads, Reserve: env.Reserve, Progress: env.Report,
 		NewSink: func(order int) formats.Sink { return partSink{newTyper(types), batch.Part(order)} },

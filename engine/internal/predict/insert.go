@@ -86,5 +86,5 @@ func (g guesses) relation(env *stmt.Env, tx *storage.Tx) (storage.RelationID, er
 	if err != nil {
 		return 0, err
 	}
-	return r, tx.Declare(env.Ctx, r, storage.Declaration{Symmetric: g.symmetric, Guess: true})
+	return r, tx.Declare(env.Ctx, r, storage.Declaration{Symmetric: g.symmetric, Guess: true}, env.Limits())
 }

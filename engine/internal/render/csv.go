@@ -16,6 +16,9 @@ func writeCSV(out *bufio.Writer, result value.Result) error {
 // neutralise puts an apostrophe before text that a spreadsheet would run as a
 // formula, as OWASP advises. A signed number is harmless and stays a number.
 func neutralise(text string) string {
+	if text == "" || text[0] > '@' { // such as a letter
+		return text
+	}
 	start := strings.TrimLeft(text, " \n")
 	if start == "" || !strings.ContainsRune("=+-@\t\r", rune(start[0])) || isDecimal(text) {
 		return text

@@ -51,10 +51,7 @@ func appendJSONValue(dst []byte, cell value.Value) []byte {
 // N-Triples. Unlike encoding/json it escapes every control character, since the
 // output may go to a terminal.
 func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
-	plain := 0
-	for plain < len(text) && isPlain(rune(text[plain])) {
-		plain++
-	}
+	plain := plainLength(text)
 	dst = append(append(dst, '"'), text[:plain]...)
 	for _, r := range string(text[plain:]) {
 		switch {
@@ -74,5 +71,3 @@ func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
 	}
 	return append(dst, '"')
 }
-
-func isPlain(r rune) bool { return r >= ' ' && r <= '~' && r != '"' && r != '\\' }

@@ -4,9 +4,10 @@ package render
 
 import (
 	"bufio"
+	"bytes"
+	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
 )
@@ -24,11 +25,11 @@ const (
 )
 
 // Write writes a result, or nothing if it has no columns.
-func Write(w io.Writer, format Format, result value.Result) error {
+func Write(ctx context.Context, w io.Writer, format Format, result value.Result) error {
 	if result.Columns == nil {
 		return nil
 	}
-	out := bufio.NewWriterSize(w, 32<<10)
+	out := bufio.NewWriterSize(cancellable{ctx, w}, 32<<10)
 	var err error
 	switch format {
 	case CSV:
@@ -74,7 +75,24 @@ func eachRow(result value.Result, escape func(string) string, write func(cells [
 
 func writeTSV(out *bufio.Writer, result value.Result) error {
 	return eachRow(result, EscapeControls, func(cells []string) error {
-		_, _ = out.WriteString(strings.Join(cells, "\t")) // The error sticks.
-		return out.WriteByte('\n')
+		line := out.AvailableBuffer()
+		for _, cell := range cells {
+			line = append(append(line, cell...), '\t')
+		}
+		_, err := out.Write(append(bytes.TrimSuffix(line, []byte{'\t'}), '\n'))
+		return err
 	})
+}
+
+// cancellable fails once its context ends, which stops whatever is writing.
+type cancellable struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (c cancellable) Write(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.out.Write(p)
 }

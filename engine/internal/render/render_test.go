@@ -31,7 +31,7 @@ func TestFormats(t *testing.T) {
 `,
 	} {
 		var got strings.Builder
-		if err := Write(&got, format, result); err != nil || got.String() != want {
+		if err := Write(t.Context(), &got, format, result); err != nil || got.String() != want {
 			t.Errorf("%s gave %v and\n%s\nwant\n%s", format, err, &got, want)
 		}
 	}
@@ -40,9 +40,9 @@ func TestFormats(t *testing.T) {
 func TestJSONIsValidWithoutRowsAndWithInfinity(t *testing.T) {
 	var got strings.Builder
 	result := value.Table("n")
-	_ = Write(&got, JSON, result)
+	_ = Write(t.Context(), &got, JSON, result)
 	result.Add(value.Float(math.Inf(1)))
-	if _ = Write(&got, JSON, result); got.String() != "[]\n[{\"n\":null}]\n" {
+	if _ = Write(t.Context(), &got, JSON, result); got.String() != "[]\n[{\"n\":null}]\n" {
 		t.Errorf("got %q", &got)
 	}
 }
@@ -66,4 +66,18 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Errorf("%q could drive a terminal", shown)
 		}
 	})
+}
+
+func TestPlainLengthSeesEveryByteAtEveryPlace(t *testing.T) {
+	for b := range 256 {
+		for at := range 20 {
+			text, want := []byte(strings.Repeat("~ ", 10)), 20
+			if text[at] = byte(b); b < ' ' || b > '~' || b == '"' || b == '\\' {
+				want = at
+			}
+			if got := plainLength(text); got != want {
+				t.Fatalf("%q: got %d, want %d", text, got, want)
+			}
+		}
+	}
 }

@@ -104,13 +104,16 @@ func (e *Env) transact(writable bool, fn func(*storage.Tx) error) error {
 		if err := fn(tx); err != nil || !writable {
 			return err
 		}
-		return tx.Commit()
+		return tx.Commit(e.Ctx)
 	})
 }
 
 // Reserve claims memory until the statement ends, or fails with
 // value.ErrLimit. Any goroutine may call it.
 func (e *Env) Reserve(bytes int64) error { return e.claim.Reserve(bytes) }
+
+// Limits lends the statement's threads and memory to storage.
+func (e *Env) Limits() storage.Limits { return storage.Limits{Threads: e.Threads, Reserve: e.Reserve} }
 
 // ReserveAsLoad makes Reserve draw on the budget of loads. Call it before the first Reserve.
 func (e *Env) ReserveAsLoad() { e.claim.Budget = e.Budget.Loads }

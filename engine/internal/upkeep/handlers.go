@@ -22,7 +22,7 @@ func check(env *stmt.Env, _ *query.Check) (value.Result, error) {
 	result := value.Table("status", "nodes", "edges", "relations", "models")
 	env.Report(value.Progress{Task: "checking"})
 	err := env.Read(func(tx *storage.Tx) error {
-		if err := tx.Check(env.Ctx); err != nil {
+		if err := tx.Check(env.Ctx, env.Limits()); err != nil {
 			return err
 		}
 		edges, relations := 0, 0
