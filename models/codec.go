@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -9,17 +10,22 @@ import (
 // ErrMalformed is returned for bytes that are not an encoded model.
 var ErrMalformed = errors.New("malformed model")
 
+// headerSize is that of the number with which an encoded model starts: the
+// offset of its head, which runs to the end. Between them lies the bulk.
+const headerSize = 8
+
 // Encoder writes a model as bytes, translating its ids.
 type Encoder struct {
-	data []byte
-	ids  *Numbering
+	data, bulk []byte
+	ids        *Numbering
 }
 
 // Encode returns m's bytes, with its ids translated by ids.
 func Encode(m Model, ids *Numbering) []byte {
-	e := Encoder{ids: ids}
+	e := Encoder{bulk: make([]byte, headerSize), ids: ids}
 	m.Encode(&e)
-	return e.data
+	binary.LittleEndian.PutUint64(e.bulk, uint64(len(e.bulk)))
+	return append(e.bulk, e.data...)
 }
 
 // Int writes a count or an index, which must not be negative.
@@ -67,14 +73,24 @@ func (e *Encoder) Path(p Path) { EncodeList(e, p, e.Step) }
 
 func (e *Encoder) id(id uint32) { e.data = binary.AppendUvarint(e.data, uint64(id)) }
 
-// Section writes a part that a decoder can set aside and read when it is
-// first needed.
+// Translate returns the id that Node would write, for use in Bulk.
+func (e *Encoder) Translate(n Node) Node { return e.ids.Node(n) }
+
+// Bulk writes data apart from the head of the model, to be read in parts when needed.
+func (e *Encoder) Bulk(data []byte) {
+	e.Int(len(e.bulk))
+	e.Int(len(data))
+	e.bulk = append(e.bulk, data...)
+}
+
+// Section writes, as bulk, a part that is decoded when it is first needed.
 func (e *Encoder) Section(write func()) {
-	const header = 8
-	start := len(e.data)
-	e.data = append(e.data, make([]byte, header)...)
+	outer := e.data
+	e.data = nil
 	write()
-	binary.LittleEndian.PutUint64(e.data[start:], uint64(len(e.data)-start-header))
+	section := e.data
+	e.data = outer
+	e.Bulk(section)
 }
 
 // EncodeList writes a length and then each item, which takes a byte or more.
@@ -88,13 +104,33 @@ func EncodeList[T any](e *Encoder, items []T, write func(T)) {
 // Decoder reads what an Encoder wrote. After the first fault every read gives
 // zero and Err reports it, so a caller checks once.
 type Decoder struct {
-	data   []byte
-	ids    *Numbering
+	data []byte
+	// unread is a section's data, until the first read.
+	unread Bulk
+	whole  Bulk
 	failed bool
 }
 
-// NewDecoder reads data, which it keeps, translating ids by ids.
-func NewDecoder(data []byte, ids *Numbering) *Decoder { return &Decoder{data: data, ids: ids} }
+// NewDecoder reads a model in memory, and keeps data.
+func NewDecoder(data []byte) *Decoder { return NewBulkDecoder(BulkOf(data)) }
+
+// NewBulkDecoder reads only the head of a model. The decoded model goes on
+// reading from whole, and lasts no longer than that does.
+func NewBulkDecoder(whole Bulk) *Decoder {
+	d := &Decoder{data: whole.Read(0, headerSize), whole: whole}
+	if head := d.uint64(); d.Require(head >= headerSize && head <= uint64(whole.Len())) {
+		d.data = whole.Read(int(head), whole.Len())
+	}
+	return d
+}
+
+// left returns the number of bytes that have not been read.
+func (d *Decoder) left() uint64 {
+	if d.unread.Len() > 0 {
+		d.data, d.unread = d.unread.All(), Bulk{}
+	}
+	return uint64(len(d.data))
+}
 
 // Err returns ErrMalformed if a read or a requirement has failed.
 func (d *Decoder) Err() error {
@@ -107,12 +143,13 @@ func (d *Decoder) Err() error {
 // Require fails the decoder unless ok, and reports whether all is well so far.
 func (d *Decoder) Require(ok bool) bool {
 	if !ok {
-		d.failed, d.data = true, nil
+		*d = Decoder{failed: true}
 	}
 	return !d.failed
 }
 
 func (d *Decoder) uvarint(limit uint64) uint64 {
+	d.left()
 	n, size := binary.Uvarint(d.data)
 	if !d.Require(size > 0 && n <= limit) {
 		return 0
@@ -122,7 +159,7 @@ func (d *Decoder) uvarint(limit uint64) uint64 {
 }
 
 func (d *Decoder) take(size uint64) []byte {
-	if !d.Require(size <= uint64(len(d.data))) {
+	if !d.Require(size <= d.left()) {
 		return nil
 	}
 	taken := d.data[:size]
@@ -142,7 +179,7 @@ func (d *Decoder) Int() int { return int(d.uvarint(math.MaxInt)) }
 
 // Len reads the length of a list. It is never more than the bytes left, so it
 // is safe to allocate.
-func (d *Decoder) Len() int { return int(d.uvarint(uint64(len(d.data)))) }
+func (d *Decoder) Len() int { return int(d.uvarint(d.left())) }
 
 // Bool reads a flag.
 func (d *Decoder) Bool() bool { return d.uvarint(1) == 1 }
@@ -168,28 +205,35 @@ func (d *Decoder) finite(f float64) float64 {
 // Bytes reads what Encoder.Bytes wrote, without copying it.
 func (d *Decoder) Bytes() []byte { return d.take(uint64(d.Len())) }
 
-// Node reads a node. It is NoNode if the numbering lacks it.
-func (d *Decoder) Node() Node { return d.ids.Node(Node(d.uvarint(math.MaxUint32))) }
+// Node reads a node, which may be NoNode.
+func (d *Decoder) Node() Node { return Node(d.uvarint(math.MaxUint32)) }
 
-// Relation reads a relation. It is NoRelation if the numbering lacks it.
-func (d *Decoder) Relation() Relation {
-	return d.ids.Relation(Relation(d.uvarint(uint64(NoRelation))))
-}
+// Relation reads a relation, which may be NoRelation.
+func (d *Decoder) Relation() Relation { return Relation(d.uvarint(uint64(NoRelation))) }
 
 // Step reads a step.
-func (d *Decoder) Step() Step { return d.ids.Step(Step(d.uvarint(math.MaxUint32))) }
+func (d *Decoder) Step() Step { return Step(d.uvarint(math.MaxUint32)) }
 
 // Type reads a type.
-func (d *Decoder) Type() Type { return d.ids.Type(Type(d.uvarint(math.MaxUint32))) }
+func (d *Decoder) Type() Type { return Type(d.uvarint(math.MaxUint32)) }
 
 // Path reads a path.
 func (d *Decoder) Path() Path { return DecodeList(d, d.Step) }
 
+// Bulk passes over what Encoder.Bulk wrote.
+func (d *Decoder) Bulk() Bulk {
+	start, size := d.Int(), d.Int()
+	if !d.Require(size <= d.whole.size-start) {
+		return Bulk{}
+	}
+	return Bulk{d.whole.read, d.whole.start + start, size}
+}
+
 // Section sets aside what Encoder.Section wrote. The result is a value, so a
 // copy of it reads the section again.
 func (d *Decoder) Section() Decoder {
-	data := d.take(d.uint64())
-	return Decoder{data: data, ids: d.ids, failed: d.failed}
+	unread := d.Bulk()
+	return Decoder{unread: unread, whole: d.whole, failed: d.failed}
 }
 
 // DecodeList reads what EncodeList wrote.
@@ -199,4 +243,10 @@ func DecodeList[T any](d *Decoder, read func() T) []T {
 		items[i] = read()
 	}
 	return items
+}
+
+// Checker is a model that can vouch for the bulk that decoding passed over.
+type Checker interface {
+	// Check reads all of it, and returns ErrMalformed if it is not sound.
+	Check(ctx context.Context) error
 }

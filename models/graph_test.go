@@ -82,12 +82,12 @@ func (pathModel) Describe() []Fact    { return nil }
 
 func TestCodecTranslatesIDsAndRefusesShortData(t *testing.T) {
 	data := Encode(pathModel{Relation(0).Backward(), Relation(1).Forward()}, &Numbering{Relations: []Relation{5, 3}})
-	section := NewDecoder(data, nil).Section()
+	section := NewDecoder(data).Section()
 	if path, node := section.Path(), section.Node(); !slices.Equal(path, Path{11, 6}) || node != NoNode || section.Err() != nil {
 		t.Errorf("decoded %v and %v, error %v", path, node, section.Err())
 	}
 	for size := range data {
-		if section := NewDecoder(data[:size], nil).Section(); !errors.Is(section.Err(), ErrMalformed) {
+		if section := NewDecoder(data[:size]).Section(); !errors.Is(section.Err(), ErrMalformed) {
 			t.Errorf("%d of %d bytes were accepted", size, len(data))
 		}
 	}

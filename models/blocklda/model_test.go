@@ -78,7 +78,7 @@ func TestDegenerateTasksGiveSoundModels(t *testing.T) {
 	}
 	for _, g := range tinyCorpora() {
 		for _, task := range tasks {
-			m := mustDecode(t, models.Encode(mustFit(t, g, task), nil), nil)
+			m := mustDecode(t, models.Encode(mustFit(t, g, task), nil))
 			if askEverything(t, m, g); math.Abs(floats.Sum(m.Shares())-1) > 1e-9 {
 				t.Errorf("%v: the shares are %v", task.Settings, m.Shares())
 			}
@@ -126,9 +126,9 @@ func TestCancellationEndsTraining(t *testing.T) {
 	}
 }
 
-func mustDecode(t *testing.T, data []byte, ids *models.Numbering) *Model {
+func mustDecode(t *testing.T, data []byte) *Model {
 	t.Helper()
-	m, err := Method{}.Decode(models.NewDecoder(data, ids))
+	m, err := Method{}.Decode(models.NewDecoder(data))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,7 +143,7 @@ func TestAnswersSurviveRenumbering(t *testing.T) {
 	for n := range g.Nodes {
 		ids.Nodes = append(ids.Nodes, models.Node(g.Nodes-1-n))
 	}
-	decoded, renumbered := mustDecode(t, models.Encode(m, ids), nil), models.Read(models.Renumber(g.Schema, g, ids))
+	decoded, renumbered := mustDecode(t, models.Encode(m, ids)), models.Read(models.Renumber(g.Schema, g, ids))
 	for n, id := range ids.Nodes {
 		if got, want := decoded.Mixture(renumbered, id), m.Mixture(g, models.Node(n)); !floats.EqualApprox(got, want, 1e-3) {
 			t.Fatalf("node %d has the mixture %v, want %v", n, got, want)
@@ -217,9 +217,9 @@ func FuzzDecode(f *testing.F) {
 		f.Add(models.Encode(mustFit(f, g, tinyTask()), nil))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if m, err := (Method{}).Decode(models.NewDecoder(data, nil)); err == nil {
+		if m, err := (Method{}).Decode(models.NewDecoder(data)); err == nil {
 			askEverything(t, m.(*Model), corpora["links between terms"])
-			mustDecode(t, models.Encode(m, nil), nil)
+			mustDecode(t, models.Encode(m, nil))
 		}
 	})
 }

@@ -81,7 +81,7 @@ func train(t testing.TB, g *models.Graph, task models.Task) *model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	decoded, err := Method{}.Decode(models.NewDecoder(models.Encode(trained, nil), nil))
+	decoded, err := Method{}.Decode(models.NewDecoder(models.Encode(trained, nil)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -100,7 +100,7 @@ func TestEncodingTranslatesEveryID(t *testing.T) {
 		ids.Nodes = append(ids.Nodes, models.Node(g.Nodes-1-n))
 	}
 	m := train(t, g, taskFor(playsFor, "walk", "exact"))
-	moved, err := Method{}.Decode(models.NewDecoder(models.Encode(m, ids), nil))
+	moved, err := Method{}.Decode(models.NewDecoder(models.Encode(m, ids)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +122,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(slices.Concat(seed[:at], []byte{seed[at] ^ byte(1+at)}, seed[at+1:]))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		decoded, err := Method{}.Decode(models.NewDecoder(data, nil))
+		decoded, err := Method{}.Decode(models.NewDecoder(data))
 		if err != nil {
 			return
 		}

@@ -80,7 +80,7 @@ func fit(t *testing.T, g *models.Graph, threads int) *Model {
 	method := Calibrated(hinted{})
 	m, err := method.Train(t.Context(), g, models.Task{For: []models.Relation{likes}, Runtime: models.Runtime{Threads: threads}})
 	must(t, err)
-	m, err = method.Decode(models.NewDecoder(models.Encode(m, nil), nil))
+	m, err = method.Decode(models.NewDecoder(models.Encode(m, nil)))
 	must(t, err)
 	return m.(*Model)
 }

@@ -38,7 +38,7 @@ func TestCalibrationIgnoresThreads(t *testing.T) {
 func TestDecodeRefusesTruncatedBytes(t *testing.T) {
 	data := models.Encode(fit(t, hintedGraph(50), 1), nil)
 	for size := range data {
-		if _, err := Calibrated(hinted{}).Decode(models.NewDecoder(data[:size], nil)); err == nil {
+		if _, err := Calibrated(hinted{}).Decode(models.NewDecoder(data[:size])); err == nil {
 			t.Fatalf("%d of %d bytes were accepted", size, len(data))
 		}
 	}

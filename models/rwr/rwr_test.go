@@ -33,7 +33,7 @@ func train(t *testing.T, g *models.Graph, task models.Task) models.Ranker {
 	task.For = []models.Relation{likes}
 	m, err := Method{}.Train(t.Context(), g, task)
 	if err == nil {
-		m, err = Method{}.Decode(models.NewDecoder(models.Encode(m, nil), nil))
+		m, err = Method{}.Decode(models.NewDecoder(models.Encode(m, nil)))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -77,7 +77,7 @@ func TestTrainingLearnsWhichRelationsMatter(t *testing.T) {
 func TestDecodeRefusesTruncatedBytes(t *testing.T) {
 	data := models.Encode(train(t, tastes(), models.Task{Settings: models.Settings{trained.Name: {}}}), nil)
 	for size := range data {
-		if _, err := (Method{}).Decode(models.NewDecoder(data[:size], nil)); err == nil {
+		if _, err := (Method{}).Decode(models.NewDecoder(data[:size])); err == nil {
 			t.Errorf("%d of %d bytes were accepted", size, len(data))
 		}
 	}

@@ -21,14 +21,11 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	m, err := findModel(env, q.request(env, s.Using, func(tx *storage.Tx, r *storage.Relation) error {
+	request := q.request(env, s.Using, func(tx *storage.Tx, r *storage.Relation) error {
 		_, err := q.claim(env, tx, r)
 		return err
-	}))
-	if err != nil {
-		return result, err
-	}
-	err = env.Read(func(tx *storage.Tx) error {
+	})
+	err = readModel(env, request, func(tx *storage.Tx, m model) error {
 		r, err := m.relation(tx, q.relation)
 		if err != nil {
 			return err
@@ -86,15 +83,11 @@ func showPaths(env *stmt.Env, s *query.ShowPaths) (value.Result, error) {
 	if err != nil {
 		return result, err
 	}
-	m, err := findModel(env, requestFor(s.Using, s.Relation))
-	if err != nil {
-		return result, err
-	}
-	lister, ok := m.Unwrap().(models.RuleLister)
-	if !ok {
-		return result, value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "%s learns no paths", m.view.Method).WithHint("ask USING %s", usualMethod)
-	}
-	err = env.Read(func(tx *storage.Tx) error {
+	err = readModel(env, requestFor(s.Using, s.Relation), func(tx *storage.Tx, m model) error {
+		lister, ok := m.Unwrap().(models.RuleLister)
+		if !ok {
+			return value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "%s learns no paths", m.view.Method).WithHint("ask USING %s", usualMethod)
+		}
 		r, err := m.relation(tx, s.Relation)
 		if err != nil {
 			return err

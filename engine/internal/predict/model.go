@@ -44,6 +44,21 @@ func findModel(env *stmt.Env, request views.Request) (model, error) {
 	if err != nil {
 		return model{}, err
 	}
+	return modelOf(view, request)
+}
+
+// readModel is findModel for a point query: see views.Read.
+func readModel(env *stmt.Env, request views.Request, answer func(*storage.Tx, model) error) error {
+	return views.Read(env, request, func(tx *storage.Tx, view *views.View) error {
+		m, err := modelOf(view, request)
+		if err != nil {
+			return err
+		}
+		return answer(tx, m)
+	})
+}
+
+func modelOf(view *views.View, request views.Request) (model, error) {
 	m, ranks := view.Model.(*ranking.Model)
 	if !ranks {
 		return model{}, value.Errorf(value.ErrInvalid, request.Using.Model.Pos, "model %s ranks no edges", query.QuoteName(view.Name)).

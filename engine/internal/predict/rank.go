@@ -29,14 +29,11 @@ func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
 	prepare := func(tx *storage.Tx) (*match.Matcher, error) {
 		return match.Prepare(env, tx, s.Where[1:], q.asked.Text, variablesOf(s.Columns))
 	}
-	m, err := findModel(env, q.request(env, s.Using, func(tx *storage.Tx, _ *storage.Relation) error {
+	request := q.request(env, s.Using, func(tx *storage.Tx, _ *storage.Relation) error {
 		_, err := prepare(tx)
 		return err
-	}))
-	if err != nil {
-		return result, err
-	}
-	err = env.Read(func(tx *storage.Tx) error {
+	})
+	err = readModel(env, request, func(tx *storage.Tx, m model) error {
 		filter, err := prepare(tx)
 		if err != nil {
 			return err

@@ -42,11 +42,7 @@ func read(env *stmt.Env, request views.Request, answer func(reader) (value.Resul
 	if err := env.Read(func(tx *storage.Tx) error { return checkMethod(env, tx, request) }); err != nil {
 		return result, err
 	}
-	view, err := views.Find(env, request)
-	if err != nil {
-		return result, err
-	}
-	err = env.Read(func(tx *storage.Tx) (err error) {
+	err = views.Read(env, request, func(tx *storage.Tx, view *views.View) (err error) {
 		result, err = answer(reader{env, tx, view.Name, ranking.Unwrap(view.Model).(models.TopicModel)})
 		if err == nil && view.Name != request.Using.Model.Text {
 			env.Notice("using %s", describe(tx, view))

@@ -42,7 +42,8 @@ type Catalog struct {
 type entry struct {
 	*record
 	// The rest is guarded by Catalog.mu.
-	model models.Model // nil until it is needed
+	model  models.Model // nil until it is needed
+	peeked bool
 	// replaces is the id that was stored under the name when a query began
 	// this training, and version that of the graph that it read.
 	replaces string
@@ -180,7 +181,7 @@ func (c *Catalog) modelOf(env *stmt.Env, tx *storage.Tx, e *entry) (models.Model
 	}
 	defer env.Release(e.decodedBytes())
 	data, _ := tx.Blob(modelPrefix + e.name)
-	model, err := c.decode(e.record, data)
+	model, err := c.decode(e.record, models.BulkOf(data))
 	if err != nil {
 		return nil, err
 	}
@@ -191,8 +192,25 @@ func (c *Catalog) modelOf(env *stmt.Env, tx *storage.Tx, e *entry) (models.Model
 	return model, nil
 }
 
-func (c *Catalog) decode(r *record, data []byte) (models.Model, error) {
-	model, err := c.method(r.Definition.Method).Decode(models.NewDecoder(data, nil))
+// peek is modelOf for a model that need not outlive tx. The first time, a large
+// one stays in the file: a process that asks one question reads little of it.
+func (c *Catalog) peek(env *stmt.Env, tx *storage.Tx, e *entry) (models.Model, error) {
+	const large = 256 << 10
+	c.mu.Lock()
+	first := e.model == nil && !e.peeked
+	e.peeked = true
+	c.mu.Unlock()
+	if !first || e.Bytes < large {
+		return c.modelOf(env, tx, e)
+	}
+	if err := env.Reserve(e.decodedBytes()); err != nil {
+		return nil, err
+	}
+	return c.decode(e.record, models.LazyBulk(e.Bytes, func(offset, size int) []byte { return tx.BlobPart(modelPrefix+e.name, offset, size) }))
+}
+
+func (c *Catalog) decode(r *record, data models.Bulk) (models.Model, error) {
+	model, err := c.method(r.Definition.Method).Decode(models.NewBulkDecoder(data))
 	if err != nil {
 		return nil, damagedModel(r.name, err)
 	}

@@ -42,34 +42,60 @@ type wanted struct {
 
 // Find returns the view for a request, training it first if it is missing or
 // stale. Call it outside Env.Read.
-func Find(env *stmt.Env, request Request) (*View, error) {
+func Find(env *stmt.Env, request Request) (view *View, err error) {
 	c := catalogOf(env)
-	for {
-		var view *View
-		var w wanted
+	err = c.find(env, request, c.modelOf, func(_ *storage.Tx, found *View) error {
+		view = found
+		return nil
+	})
+	return view, err
+}
+
+// Read is Find for a point query, which answer runs in one transaction and on
+// one goroutine. The view ends with that, and so may be read from the file in parts.
+func Read(env *stmt.Env, request Request, answer func(*storage.Tx, *View) error) error {
+	c := catalogOf(env)
+	return c.find(env, request, c.peek, answer)
+}
+
+// opener is Catalog.modelOf or Catalog.peek.
+type opener func(*stmt.Env, *storage.Tx, *entry) (models.Model, error)
+
+func (c *Catalog) find(env *stmt.Env, request Request, open opener, answer func(*storage.Tx, *View) error) error {
+	var w wanted
+	var trained *entry
+	for found := false; ; {
 		err := env.Read(func(tx *storage.Tx) (err error) {
-			if w, err = c.resolve(env, tx, request); err == nil && answers(env, tx, w.seen.entry) {
-				view, err = c.view(env, tx, w.seen.entry)
+			e := trained
+			if e == nil || e.version > tx.Version() { // a model from the future of a user's snapshot will not do
+				if w, err = c.resolve(env, tx, request); err != nil || !answers(env, tx, w.seen.entry) {
+					return err
+				}
+				e = w.seen.entry
 			}
-			return err
+			view, err := viewOf(env, tx, e, open)
+			if found = true; err != nil {
+				return err
+			}
+			return answer(tx, view)
 		})
-		if view == nil && err == nil {
-			view, err = c.trainFor(env, w, request.Using.Model.Pos)
+		if found || err != nil {
+			return err
 		}
-		if view != nil || err != nil {
-			return view, err
+		if trained, err = c.trainFor(env, w, request.Using.Model.Pos); err != nil {
+			return err
 		}
 	}
 }
 
-// Stored returns the named view as it is, fresh or stale.
+// Stored returns the named view as it is, fresh or stale. It ends with tx.
 func Stored(env *stmt.Env, tx *storage.Tx, name query.Name) (*View, error) {
 	c := catalogOf(env)
 	seen, err := c.named(tx, name, nil)
 	if err != nil {
 		return nil, err
 	}
-	return c.view(env, tx, seen.entry)
+	return viewOf(env, tx, seen.entry, c.peek)
 }
 
 // Prepare returns what is needed to train a throwaway copy of a request's view.
@@ -173,8 +199,8 @@ func answers(env *stmt.Env, tx *storage.Tx, e *entry) bool {
 	return true
 }
 
-func (c *Catalog) view(env *stmt.Env, tx *storage.Tx, e *entry) (*View, error) {
-	model, err := c.modelOf(env, tx, e)
+func viewOf(env *stmt.Env, tx *storage.Tx, e *entry, open opener) (*View, error) {
+	model, err := open(env, tx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -183,14 +209,13 @@ func (c *Catalog) view(env *stmt.Env, tx *storage.Tx, e *entry) (*View, error) {
 	return v, nil
 }
 
-// trainFor trains the view that a query needs. It returns neither view nor
+// trainFor trains the view that a query needs. It returns neither entry nor
 // error if the query should look again.
-func (c *Catalog) trainFor(env *stmt.Env, w wanted, at query.Position) (view *View, err error) {
+func (c *Catalog) trainFor(env *stmt.Env, w wanted, at query.Position) (e *entry, err error) {
 	if env.NoTraining {
 		return nil, value.Errorf(value.ErrNoModel, at, "this needs the model %s, and training inside a query is forbidden", query.QuoteName(w.name)).
 			WithHint("run CREATE MODEL name %s beforehand, and ask USING name", c.clauses(w.record))
 	}
-	var e *entry
 	if env.Tx != nil && env.Tx.Writable() {
 		e, err = c.trainInTransaction(env, w)
 	} else {
@@ -199,13 +224,7 @@ func (c *Catalog) trainFor(env *stmt.Env, w wanted, at query.Position) (view *Vi
 	if e == nil || err != nil {
 		return nil, cmp.Or(err, env.Ctx.Err())
 	}
-	err = env.Read(func(tx *storage.Tx) (err error) {
-		if e.version <= tx.Version() { // a model from the future of a user's snapshot will not do
-			view, err = c.view(env, tx, e)
-		}
-		return err
-	})
-	return view, err
+	return e, nil
 }
 
 // trainInTransaction may read uncommitted edges, so the view is stored in the

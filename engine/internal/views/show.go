@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -48,7 +50,7 @@ func describeModel(env *stmt.Env, s *query.DescribeModel) (value.Result, error) 
 		if err != nil {
 			return err
 		}
-		model, err := c.modelOf(env, tx, seen.entry)
+		model, err := c.peek(env, tx, seen.entry)
 		if err != nil {
 			return err
 		}
@@ -85,7 +87,12 @@ func (c *Catalog) check(env *stmt.Env, tx *storage.Tx, name string) error {
 	if len(data) != r.Bytes {
 		return damagedModel(name, models.ErrMalformed)
 	}
-	model, err := c.decode(r, data)
+	model, err := c.decode(r, models.BulkOf(data))
+	if checker, ok := ranking.Unwrap(model).(models.Checker); ok {
+		if err := checker.Check(env.Ctx); err != nil {
+			return cmp.Or(env.Ctx.Err(), damagedModel(name, err))
+		}
+	}
 	if ranker, ok := model.(models.Ranker); ok {
 		// A ranker decodes each relation's part when it is first asked.
 		in, _ := r.Definition.resolve(tx)

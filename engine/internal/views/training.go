@@ -152,7 +152,7 @@ func (t *Training) InStoredIDs(err error) error {
 
 // startFrom lets the method begin where an earlier model ended.
 func (c *Catalog) startFrom(t *Training, previous models.Model) (err error) {
-	t.Task.Previous, err = c.decode(&t.record, models.Encode(previous, t.FromStored))
+	t.Task.Previous, err = c.decode(&t.record, models.BulkOf(models.Encode(previous, t.FromStored)))
 	return err
 }
 
@@ -170,7 +170,7 @@ func (c *Catalog) train(env *stmt.Env, t *Training) (*entry, error) {
 		return nil, value.Errorf(value.ErrLimit, query.Position{}, "the model takes %d MiB, and the limit is %d", r.Bytes>>20, maxModelBytes>>20).
 			WithHint("train on fewer relations, or with fewer topics or less effort")
 	}
-	if e.model, err = c.decode(&r, e.unstored); err != nil {
+	if e.model, err = c.decode(&r, models.BulkOf(e.unstored)); err != nil {
 		return nil, err
 	}
 	r.Trained, r.Seconds = time.Now().UTC(), time.Since(t.began).Seconds()
