@@ -1,6 +1,7 @@
 package query
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/alecthomas/participle/v2/lexer"
@@ -144,7 +145,14 @@ func (c cursor) types() (types []Name) {
 	return types
 }
 
-// eachTerm calls visit with every term of the condition but a relation.
+// Terms yields the terms of the condition in the order of its text, absent ones included.
+func (d *Condition) Terms() iter.Seq[Term] {
+	return func(yield func(Term) bool) {
+		more := true
+		d.eachTerm(func(term *Term) { more = more && yield(*term) })
+	}
+}
+
 func (d *Condition) eachTerm(visit func(*Term)) {
 	switch {
 	case d.Atom != nil:
@@ -166,6 +174,7 @@ func (d *Condition) eachTerm(visit func(*Term)) {
 }
 
 func (a *Atom) eachTerm(visit func(*Term)) {
+	visit(&a.Relation)
 	visit(&a.Source)
 	visit(&a.Target)
 	visit(&a.Weight)

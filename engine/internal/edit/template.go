@@ -2,7 +2,6 @@ package edit
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/match"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -34,9 +33,14 @@ func relationName(env *stmt.Env, a *query.Atom) (query.Name, error) {
 
 // mentions reports whether the conditions use the variable of that name.
 func mentions(where []query.Condition, name string) bool {
-	return slices.ContainsFunc(where, func(c query.Condition) bool {
-		return slices.ContainsFunc(match.TermsOf(c), func(t query.Term) bool { return t.Kind == query.Variable && t.Text == name })
-	})
+	for _, c := range where {
+		for t := range c.Terms() {
+			if t.Kind == query.Variable && t.Text == name {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // checkBareName refuses x where the conditions have ?x: it would quietly mean a node.

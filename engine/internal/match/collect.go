@@ -2,184 +2,152 @@ package match
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/storage"
 )
 
-// rowSource gives the cells of one row on demand, since naming a node is dear.
-type rowSource interface {
-	cell(m *machine, column int) value.Value
-	// binding returns the values of the row's variables.
-	binding(m *machine) []uint64
-}
+// leastSorted is the fewest rows that ORDER BY with LIMIT lets pile up.
+const leastSorted = 256
 
-const (
-	// leastSorted is the fewest rows that ORDER BY with LIMIT lets pile up.
-	leastSorted = 256
-	// namedTogether is how many nodes wait for their texts.
-	namedTogether = 32
-)
-
-// collector keeps the rows that ORDER BY, LIMIT and OFFSET select.
+// collector keeps the rows that ORDER BY, LIMIT and OFFSET select. Until the end
+// they are words, which take a quarter of a cell's room and hold no pointers.
 type collector struct {
 	*layout
 	limit, offset int
-	cells         []value.Value
 	offered       int
+	// words holds the kept rows end to end, and then the one that is on offer.
+	words []uint64
 	// worst is the last of the first offset+limit rows at the latest sort, if there
 	// were that many. A row that does not beat it is dropped at its first cell or two.
 	worst []value.Value
-	// unnamed holds the indexes of the cells that hold a node's id for now.
-	unnamed []int
+	// beaten is the latest word of the first key that lost to worst, or nullWord.
+	beaten  uint64
 	touched byte // keeps the compiler from dropping the reads that fetch texts early
 }
 
 func (c *collector) start(limit, offset int) {
 	c.limit, c.offset, c.offered = limit, offset, 0
+	c.words, c.beaten = c.words[:0], nullWord
 }
 
 // run takes a binding as a row.
-func (c *collector) run(m *machine, _ uint64) bool { return c.add(m, c) }
-
-func (c *collector) cell(m *machine, column int) value.Value {
-	return c.columns[column].of(m, m.values)
+func (c *collector) run(m *machine, _ uint64) bool {
+	row := c.nextRow(m)
+	for i := range row {
+		row[i] = m.values[c.columns[i].slot]
+	}
+	return c.offer(m, row)
 }
 
-func (c *collector) binding(m *machine) []uint64 { return m.values }
+// nextRow returns the place for the words of the next row to offer.
+func (c *collector) nextRow(m *machine) []uint64 {
+	c.words = grow(m, c.words, len(c.columns))
+	return c.words[len(c.words) : len(c.words)+len(c.columns)]
+}
 
-// add offers a row, and reports whether more are wanted.
-func (c *collector) add(m *machine, row rowSource) bool {
+// offer keeps the row from nextRow if it may be needed, and reports whether more are wanted.
+func (c *collector) offer(m *machine, row []uint64) bool {
 	c.offered++
+	wanted := c.offset + c.limit
 	if c.order == nil {
 		if c.offered > c.offset {
-			c.keep(m, row)
+			c.keep(m)
 		}
-		return c.offered < c.offset+c.limit
+		return c.offered < wanted
 	}
 	if c.worst == nil || c.beatsWorst(m, row) {
-		c.keep(m, row)
-		if wanted := c.offset + c.limit; c.kept()/2 >= max(wanted, leastSorted) {
-			c.cells = c.sorted(m, 0, len(c.columns))
-			c.worst = c.row(wanted - 1)
+		if c.keep(m); len(c.words)/len(row)/2 >= max(wanted, leastSorted) {
+			c.trim(m, wanted)
 		}
 	}
 	return true
 }
 
-func (c *collector) kept() int { return len(c.cells) / len(c.columns) }
-
-func (c *collector) row(i int) []value.Value {
-	return c.cells[i*len(c.columns) : (i+1)*len(c.columns)]
+// keep charges for the row's cells at once, so that too large a result is refused early.
+func (c *collector) keep(m *machine) {
+	c.words = c.words[:len(c.words)+len(c.columns)]
+	m.charge(value.Size * len(c.columns))
 }
 
-func (c *collector) keep(m *machine, row rowSource) {
-	c.cells = grow(m, c.cells, len(c.columns))
-	for i := range c.columns {
-		if column := &c.columns[i]; column.isNode() {
-			c.unnamed = append(c.unnamed, len(c.cells))
-			c.cells = append(c.cells, value.Int(row.binding(m)[column.slot]))
-		} else {
-			c.cells = append(c.cells, row.cell(m, i))
-			m.charge(textSize(c.cells[len(c.cells)-1]))
+func (c *collector) beatsWorst(m *machine, row []uint64) bool {
+	if first := row[c.order[0].column]; first == c.beaten && first != nullWord {
+		return false
+	}
+	for i, key := range c.order {
+		sign := key.sign * compareValues(c.columns[key.column].cell(m, row[key.column]), c.worst[key.column])
+		if sign > 0 && i == 0 {
+			c.beaten = row[key.column]
 		}
-	}
-	if len(c.unnamed) >= namedTogether {
-		c.nameNodes(m)
-	}
-}
-
-// nameNodes replaces ids by texts. Each is a cache miss or two, and in loops
-// this short the processor waits for several at once.
-func (c *collector) nameNodes(m *machine) {
-	for _, at := range c.unnamed {
-		text := m.text(storage.NodeID(c.cells[at].Int()))
-		c.cells[at] = value.Text(text)
-		m.charge(len(text))
-	}
-	for _, at := range c.unnamed {
-		c.touched += c.cells[at].String()[0]
-	}
-	c.unnamed = c.unnamed[:0]
-}
-
-func textSize(v value.Value) int {
-	if v.Kind() != value.TextKind {
-		return 0
-	}
-	return len(v.String())
-}
-
-func (c *collector) beatsWorst(m *machine, row rowSource) bool {
-	for _, key := range c.order {
-		if sign := compareValues(row.cell(m, key.column), c.worst[key.column]); sign != 0 {
-			return sign*key.sign < 0
+		if sign != 0 {
+			return sign < 0
 		}
 	}
 	return false
 }
 
-// sortedRow is the index in cells of a row's start, and the rank of its first
-// key, which settles most comparisons without a look at the row.
-type sortedRow struct {
-	first rank
-	start int
+// trim keeps only the first rows in order.
+func (c *collector) trim(m *machine, rows int) {
+	width := len(c.columns)
+	cells, textBytes := c.cells(m)
+	first := sortRows(m, cells, width, c.order)[:rows]
+	c.worst = slices.Clone(cells[first[rows-1].start:][:width])
+	c.words = append(c.words[:0], gatherRows(m, c.words, first, width)...)
+	m.charge(-textBytes - value.Size*(len(cells)-len(c.words)))
 }
 
-// sorted returns the first width columns of the kept rows from skip up to
-// offset+limit, in order. It gives up the memory of what was kept.
-func (c *collector) sorted(m *machine, skip, width int) []value.Value {
-	c.nameNodes(m)
-	rows := grow[sortedRow](m, nil, c.kept())
-	for start := 0; start < len(c.cells); start += len(c.columns) {
-		m.tick(1)
-		rows = append(rows, sortedRow{rankOf(c.cells[start+c.order[0].column]), start})
-	}
-	sortFunc(m, rows, c.compareRows)
-	end := min(len(rows), c.offset+c.limit)
-	chosen := rows[min(skip, end):end]
-	cells := grow[value.Value](m, nil, len(chosen)*width)
-	for _, row := range chosen {
-		m.tick(1)
-		cells = append(cells, c.cells[row.start:row.start+width]...)
-	}
-	m.charge(cellText(m, cells) - cellText(m, c.cells) - value.Size*cap(c.cells) - int(unsafe.Sizeof(sortedRow{}))*cap(rows))
-	return cells
-}
-
-func cellText(m *machine, cells []value.Value) (size int) {
-	for _, cell := range cells {
-		m.tick(1)
-		size += textSize(cell)
-	}
-	return size
-}
-
-func (c *collector) compareRows(a, b sortedRow) int {
-	if sign := a.first.compare(b.first); sign != 0 {
-		return sign * c.order[0].sign
-	}
-	for _, key := range c.order {
-		if sign := compareValues(c.cells[a.start+key.column], c.cells[b.start+key.column]); sign != 0 {
-			return sign * key.sign
+// cells turns the kept words into values, and returns the text that it charged
+// for. Naming a node is a cache miss or two, and in a loop this short the
+// processor waits for several at once.
+func (c *collector) cells(m *machine) (cells []value.Value, textBytes int) {
+	width, column := len(c.columns), 0
+	cells = make([]value.Value, len(c.words))
+	for i, word := range c.words {
+		if i >= width && word == c.words[i-width] {
+			cells[i] = cells[i-width]
+		} else {
+			cells[i] = c.columns[column].cell(m, word)
+			size := textSize(cells[i])
+			textBytes += size
+			m.charge(size)
+		}
+		if column++; column == width {
+			column = 0
+			m.tick(1)
 		}
 	}
-	return 0
+	return cells, textBytes
 }
 
-// finish returns the result. A small one is a copy, so that it is allocated
-// once and at its size, and the next run finds the buffer in the cache.
+// finish returns the result.
 func (c *collector) finish(m *machine) value.Result {
-	c.nameNodes(m)
-	result := value.Result{Columns: c.headings, Cells: c.cells}
-	switch {
-	case c.order != nil:
-		result.Cells, c.cells, c.worst = c.sorted(m, c.offset, len(c.headings)), nil, nil
-	case !m.large:
-		result.Cells = slices.Clone(c.cells)
-		clear(c.cells)
-		c.cells = c.cells[:0]
+	cells, _ := c.cells(m)
+	if c.order != nil {
+		rows := sortRows(m, cells, len(c.columns), c.order)
+		end := min(len(rows), c.offset+c.limit)
+		rows = rows[min(c.offset, end):end]
+		m.charge(value.Size * len(rows) * len(c.headings))
+		cells, c.worst = gatherRows(m, cells, rows, len(c.headings)), nil
+	} else if !m.large {
+		c.touch(cells)
 	}
-	return result
+	return value.Result{Columns: c.headings, Cells: cells}
+}
+
+// touch fetches texts into the processor's cache together, where the caller would wait for each.
+func (c *collector) touch(cells []value.Value) {
+	for _, cell := range cells {
+		if textSize(cell) > 0 {
+			c.touched += cell.String()[0]
+		}
+	}
+}
+
+// gatherRows returns the first width items of each of some rows.
+func gatherRows[T any](m *machine, items []T, rows []sortedRow, width int) []T {
+	gathered := make([]T, 0, len(rows)*width)
+	for _, row := range rows {
+		m.tick(1)
+		gathered = append(gathered, items[row.start:row.start+width]...)
+	}
+	return gathered
 }

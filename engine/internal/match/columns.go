@@ -1,6 +1,7 @@
 package match
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -21,20 +22,25 @@ type column struct {
 	view, aggregate query.Function
 }
 
-// of returns the column's cell for a binding, before any aggregate.
-func (c *column) of(m *machine, values []uint64) value.Value {
-	switch c.view {
-	case query.NameOf:
-		return value.Text(m.name(c.kind, values[c.slot]))
-	case query.TypeOf:
-		return value.Text(m.typeName(storage.NodeID(values[c.slot])))
-	}
-	return m.value(c.kind, values[c.slot])
-}
+// nullWord stands for null. No id, count or finite number has its bits.
+const nullWord = math.MaxUint64
 
-// isNode reports whether the column is a node variable as it is.
-func (c *column) isNode() bool {
-	return c.kind == NodeKind && c.view == query.Plain && c.aggregate == query.Plain
+// cell returns the value that a word stands for in the column. The word is a
+// count or a sum for those aggregates, and otherwise what the slot held.
+func (c *column) cell(m *machine, word uint64) value.Value {
+	switch {
+	case word == nullWord:
+		return value.Value{}
+	case c.view == query.NameOf:
+		return value.Text(m.name(c.kind, word))
+	case c.view == query.TypeOf:
+		return value.Text(m.typeName(storage.NodeID(word)))
+	case c.aggregate == query.Count:
+		return value.Int(word)
+	case c.aggregate == query.Sum, c.aggregate == query.Avg:
+		return m.value(WeightKind, word)
+	}
+	return m.value(c.kind, word)
 }
 
 type sortKey struct {
@@ -152,7 +158,7 @@ func (p *pattern) derive(c column) column {
 	p.clauses = append(p.clauses, &clause{
 		text: c.expr.String, vars: c.slot.bit() | v.bit(), needs: c.slot.bit(),
 		test: &test{holds: func(m *machine) bool {
-			m.values[v] = m.intern(c.of(m, m.values).String())
+			m.values[v] = m.intern(c.cell(m, m.values[c.slot]).String())
 			return true
 		}},
 	})

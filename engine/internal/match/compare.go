@@ -2,57 +2,12 @@ package match
 
 import (
 	"cmp"
-	"math"
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
-
-// compareValues is the order of ORDER BY, min and max, for the cells of one
-// column. Null comes first. Text is in byte order, except that names that are
-// numbers come first in their type, and in the order of the numbers.
-func compareValues(a, b value.Value) int {
-	if a == b {
-		return 0
-	}
-	if sign := rankOf(a).compare(rankOf(b)); sign != 0 {
-		return sign
-	}
-	if a.Kind() == value.IntKind {
-		return cmp.Compare(a.Int(), b.Int())
-	}
-	return strings.Compare(a.String(), b.String())
-}
-
-// rank is a value cut into text and a number, or -Inf, that follows it. Only
-// values such as 7 and 007, or counts past 2⁵³, share one.
-type rank struct {
-	text   string
-	number float64
-}
-
-func (r rank) compare(other rank) int {
-	if sign := strings.Compare(r.text, other.text); sign != 0 {
-		return sign
-	}
-	return cmp.Compare(r.number, other.number)
-}
-
-func rankOf(v value.Value) rank {
-	if v.Kind() == value.IntKind || v.Kind() == value.FloatKind {
-		return rank{number: v.Float()}
-	}
-	text := v.String()
-	if text != "" && text[len(text)-1] <= '9' {
-		_, name := storage.Split(text)
-		if number, ok := query.ParseNumber(name); ok {
-			return rank{text[:len(text)-len(name)], number}
-		}
-	}
-	return rank{text, math.Inf(-1)}
-}
 
 // side is one operand of < <= > >=.
 type side struct {

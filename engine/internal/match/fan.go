@@ -38,11 +38,11 @@ func (f *fan) run(m *machine, ways uint64) bool {
 	}
 	f.done = 0
 	var result outcome
-	patience := arcsPerRead * m.tx.RelationBound()
+	tolerance := arcsPerRead * m.tx.RelationBound()
 	if !f.toBound {
-		result = f.readRow(m, f.from, f.to, f.direction, patience, ways)
+		result = f.readRow(m, f.from, f.to, f.direction, tolerance, ways)
 	} else if result = f.readRow(m, f.from, f.to, f.direction, shortRow, ways); result == abandoned {
-		result = f.readRow(m, f.to, f.from, f.direction.Reverse(), patience, ways)
+		result = f.readRow(m, f.to, f.from, f.direction.Reverse(), tolerance, ways)
 	}
 	if result == abandoned {
 		return f.byRelation(m, ways)
@@ -50,8 +50,8 @@ func (f *fan) run(m *machine, ways uint64) bool {
 	return result == finished
 }
 
-// readRow gives up after passing over more than patience edges.
-func (f *fan) readRow(m *machine, near, far slot, d storage.Direction, patience int, ways uint64) outcome {
+// readRow gives up after passing over more than tolerance edges.
+func (f *fan) readRow(m *machine, near, far slot, d storage.Direction, tolerance int, ways uint64) outcome {
 	first := f.done
 	for arc := range m.tx.Row(m.node(near)) {
 		m.tick(1)
@@ -59,7 +59,7 @@ func (f *fan) readRow(m *machine, near, far slot, d storage.Direction, patience 
 			if f.done = arc.Relation + 1; !f.take(m, far, arc, ways) {
 				return stopped
 			}
-		} else if patience--; patience < 0 {
+		} else if tolerance--; tolerance < 0 {
 			f.done = max(f.done, arc.Relation)
 			return abandoned
 		}

@@ -26,7 +26,7 @@ type test struct {
 }
 
 func (p *pattern) addTest(c query.Condition) {
-	terms := TermsOf(c)
+	terms := slices.Collect(c.Terms())
 	var vars varSet
 	for _, t := range terms {
 		switch t.Kind {

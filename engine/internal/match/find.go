@@ -29,7 +29,9 @@ func find(env *stmt.Env, s *query.Find) (result value.Result, err error) {
 	err = env.Read(func(tx *storage.Tx) (err error) {
 		defer catch(&err)
 		f.prepare(env, tx)
-		result = f.run()
+		if result = f.run(); !f.matched() && env.OnNotice != nil {
+			f.noteMisfit()
+		}
 		return nil
 	})
 	// A large run's buffers must not outlive its claim on the budget.
@@ -85,4 +87,12 @@ func (f *finder) run() value.Result {
 		f.groups.finish(f.m)
 	}
 	return f.rows.finish(f.m)
+}
+
+// matched reports whether the last run found a binding, or looked for none.
+func (f *finder) matched() bool {
+	if f.groups != nil && f.rows.keys == 0 {
+		return f.groups.matched || f.rows.limit == 0
+	}
+	return f.rows.offered > 0 || f.rows.limit == 0
 }

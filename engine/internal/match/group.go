@@ -1,6 +1,8 @@
 package match
 
 import (
+	"math"
+
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
 )
@@ -8,8 +10,8 @@ import (
 // total is the state of one aggregate for one group.
 type total struct {
 	count uint64
-	sum   float64
-	best  value.Value
+	// word is the bits of the sum, or the least or greatest value of the slot.
+	word uint64
 }
 
 // grouper aggregates bindings, and hands the groups on as soon as they are whole.
@@ -21,9 +23,10 @@ type grouper struct {
 	totals []total
 	// counted holds, by column, the values that a DISTINCT aggregate has seen in each group.
 	counted []table
-	// values and row are the group that is being handed on.
+	// values is the binding of the group that is being handed on.
 	values []uint64
-	row    []total
+	// matched says that the one group of a FIND without keys had a binding.
+	matched bool
 }
 
 func (g *grouper) run(m *machine, ways uint64) bool {
@@ -61,15 +64,25 @@ func (g *grouper) accumulate(m *machine, group, index int, ways uint64) {
 		t.count = plus(t.count, ways)
 	case query.Sum, query.Avg:
 		if number, ok := m.number(c.kind, m.values[c.slot]); ok {
-			t.count, t.sum = plus(t.count, ways), t.sum+number*float64(ways)
+			t.count, t.word = plus(t.count, ways), math.Float64bits(math.Float64frombits(t.word)+number*float64(ways))
 		}
 	default:
-		v := c.of(m, m.values)
-		if t.count == 0 || (compareValues(v, t.best) < 0) == (c.aggregate == query.Min) {
-			m.charge(textSize(v) - textSize(t.best))
-			t.count, t.best = 1, v
+		if word := m.values[c.slot]; t.count == 0 || c.outdoes(m, word, t.word) {
+			t.count, t.word = 1, word
 		}
 	}
+}
+
+// outdoes reports whether word takes the place of best as the column's min or max.
+func (c *column) outdoes(m *machine, word, best uint64) bool {
+	if word == best {
+		return false
+	}
+	less := word < best // the bits of positive numbers are in their order
+	if c.kind != WeightKind {
+		less = compareValues(c.cell(m, word), c.cell(m, best)) < 0
+	}
+	return less == (c.aggregate == query.Min)
 }
 
 // isFirst reports whether a group meets a column's value for the first time.
@@ -88,7 +101,7 @@ func (g *grouper) isFirst(m *machine, group, index int) bool {
 
 // finish hands on the last groups. With no keys there is a group even if nothing matched.
 func (g *grouper) finish(m *machine) {
-	if g.keys == 0 {
+	if g.matched = g.groups.size > 0; g.keys == 0 {
 		g.group(m)
 	}
 	g.flush(m)
@@ -99,8 +112,11 @@ func (g *grouper) flush(m *machine) (more bool) {
 	for group := range g.groups.size {
 		m.tick(1)
 		g.groups.restore(g.values, group)
-		g.row = g.totals[group*len(g.columns):]
-		if !g.rows.add(m, g) {
+		row := g.rows.nextRow(m)
+		for i := range row {
+			row[i] = g.word(&g.columns[i], g.totals[group*len(row)+i])
+		}
+		if !g.rows.offer(m, row) {
 			return false
 		}
 	}
@@ -115,24 +131,22 @@ func (g *grouper) reset() {
 	g.totals = g.totals[:0]
 }
 
-func (g *grouper) cell(m *machine, index int) value.Value {
-	c, t := &g.columns[index], &g.row[index]
-	if t.count == tooMany {
-		must(value.Errorf(value.ErrLimit, c.expr.Pos, "there are too many matches to count: at least %d", uint64(tooMany)))
-	}
-	switch {
+// word returns a column of the group that is being handed on.
+func (g *grouper) word(c *column, t total) uint64 {
+	switch sum := math.Float64frombits(t.word); {
 	case c.aggregate == query.Plain:
-		return c.of(m, g.values)
+		return g.values[c.slot]
+	case t.count == tooMany:
+		must(value.Errorf(value.ErrLimit, c.expr.Pos, "there are too many matches to count: at least %d", uint64(tooMany)))
 	case c.aggregate == query.Count:
-		return value.Int(t.count)
-	case t.count == 0, c.aggregate == query.Min, c.aggregate == query.Max:
-		return t.best
-	case t.sum-t.sum != 0:
+		return t.count
+	case t.count == 0:
+		return nullWord
+	case c.aggregate == query.Min, c.aggregate == query.Max:
+	case sum-sum != 0:
 		must(value.Errorf(value.ErrLimit, c.expr.Pos, "the sum is too large for a number"))
 	case c.aggregate == query.Avg:
-		return value.Float(t.sum / float64(t.count))
+		return math.Float64bits(sum / float64(t.count))
 	}
-	return value.Float(t.sum)
+	return t.word
 }
-
-func (g *grouper) binding(*machine) []uint64 { return g.values }

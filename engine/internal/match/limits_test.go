@@ -1,9 +1,11 @@
 package match_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -136,5 +138,50 @@ func TestHubsAndChains(t *testing.T) {
 	wantRows(t, conn, "FIND count(*) WHERE next*(n0, _)", fmt.Sprint(length+1))
 	if rows := (&trial{t: t, conn: conn}).query(fmt.Sprint("PATH FROM n0 TO n", length, " VIA next")); len(rows) != length {
 		t.Errorf("the path has %d edges, want %d", len(rows), length)
+	}
+}
+
+// largeHub opens a graph of a hub with 110,000 spokes, and a short way on from one of them.
+func largeHub(t *testing.T, options *engine.Options) *engine.DB {
+	edges := []byte("spoke99999\thas\trim\nrim\thas\ttyre\n")
+	for i := range 110_000 {
+		edges = fmt.Appendf(edges, "hub\thas\tspoke%d\n", i)
+	}
+	path := filepath.Join(t.TempDir(), "hub.kgdb")
+	db, err := engine.Open(path, nil)
+	if err == nil {
+		_, err = db.Load(t.Context(), bytes.NewReader(edges), "")
+		err = errors.Join(err, db.Close())
+	}
+	if err == nil {
+		db, err = engine.Open(path, options)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func TestSearchesDoNotWaitForAHub(t *testing.T) {
+	db := largeHub(t, &engine.Options{MemoryLimit: 1 << 20}) // too little to visit every spoke
+	for text, want := range map[string]int{
+		"FIND x WHERE (has/^has)(hub, x) LIMIT 1": 1,
+		"FIND count(*) WHERE has+(hub, tyre)":     1,
+		"PATH FROM spoke0 TO tyre":                4,
+		"PATH FROM spoke0 TO tyre VIA has|^has":   4,
+	} {
+		if rows, err := db.Query(t.Context(), text); err != nil || rows.Len() != want {
+			t.Errorf("%s: got %v, want %d rows", text, err, want)
+		}
+	}
+}
+
+func TestNearestNamesInALargeGraph(t *testing.T) {
+	db := largeHub(t, nil)
+	for typo, want := range map[string]string{"yre": "tyre", "HUB": "hub", "spok_e1000_00": "spoke100000", "Tyree": "tyre"} {
+		if _, err := db.Exec(t.Context(), "DESCRIBE "+typo); err == nil || !strings.Contains(err.Error(), "did you mean "+want) {
+			t.Errorf("%s: got %v, want %s suggested", typo, err, want)
+		}
 	}
 }

@@ -130,15 +130,23 @@ func (d *draft) scanEnd(c *clause, way storage.Direction) move {
 	v, size := c.link.ends[way], d.endSize(c.link.relation, way)
 	return move{work: size, apply: func(d *draft) {
 		end := cursor{reader: d.reader(c.link.relation, way), from: noSlot}
-		if end.expected *= size; way == storage.Backward && d.mayStop {
-			// An early stop spares most of the other costs, but not these arrays.
-			d.cost += edgesPerRead * d.edges(c.link.relation)
+		if end.expected *= size; way == storage.Backward {
+			d.cost += d.sortingCost(c.link.relation)
 		}
 		d.scan(&extend{variable: v, cursors: []cursor{end}}, size, v, c)
 		if d.wantsOnly(c, v) {
 			d.pending = without(d.pending, c)
 		}
 	}}
+}
+
+// sortingCost is that of the arrays without which a relation's targets cannot be
+// listed. An early stop spares most of the other costs, but not this one.
+func (d *draft) sortingCost(relation slot) float64 {
+	if d.mayStop {
+		return edgesPerRead * d.edges(relation)
+	}
+	return d.edges(relation)
 }
 
 // wantsOnly reports whether all that matters about link c is that v is at its end.

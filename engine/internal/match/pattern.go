@@ -118,7 +118,7 @@ func (p *pattern) checkBound(where []query.Condition) {
 	var private varSet
 	for _, c := range where {
 		var own varSet
-		for _, t := range TermsOf(c) {
+		for t := range c.Terms() {
 			v, known := p.lookUp(t.Text)
 			if t.Kind != query.Variable || known && v.bit()&p.bound != 0 {
 				continue
@@ -136,21 +136,6 @@ func (p *pattern) checkBound(where []query.Condition) {
 			c.needs = c.vars
 		}
 	}
-}
-
-// TermsOf lists the terms of a condition, absent ones included.
-func TermsOf(c query.Condition) []query.Term {
-	switch {
-	case c.Atom != nil:
-		return []query.Term{c.Atom.Relation, c.Atom.Source, c.Atom.Target, c.Atom.Weight}
-	case c.Compare != nil:
-		return []query.Term{c.Compare.Left, c.Compare.Right}
-	case c.In != nil:
-		return append([]query.Term{c.In.Term}, c.In.List...)
-	case c.Like != nil:
-		return []query.Term{c.Like.Term, c.Like.Pattern}
-	}
-	return []query.Term{c.Is.Term}
 }
 
 // wanted returns the slot of a variable that a statement uses outside its conditions.

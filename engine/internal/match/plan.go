@@ -154,6 +154,8 @@ func (d *draft) check(c *clause) {
 	switch {
 	case c.link != nil:
 		d.checkLink(c, d.earlierEnd(c.link.ends))
+	case c.route != nil && c.vars == 0:
+		d.add(&joined{bridge: newBridge(c.route.automata[storage.Forward]), ends: c.route.ends}, "check path", guessedSelectivity, 0, c)
 	case c.route != nil:
 		way := d.earlierEnd(c.route.ends)
 		d.cost += d.rows * d.reached(c.route.automata[way])

@@ -94,6 +94,8 @@ func (r *trial) run(statements, effort int) {
 			r.update()
 		case 4, 5, 6, 7:
 			r.shortestPath()
+		case 8, 9:
+			r.pathBetweenNodes()
 		default:
 			r.find()
 		}
@@ -231,6 +233,21 @@ func (r *trial) shortestPath() {
 	}
 	if len(rows) != want || want > 0 && at != to {
 		r.t.Fatalf("%s: got %v, want %d edges", text, rows, want)
+	}
+}
+
+// pathBetweenNodes checks a path with both ends given, which is searched from both.
+func (r *trial) pathBetweenNodes() {
+	if len(r.nodes) == 0 {
+		return
+	}
+	from, to, p := pick(&r.generator, r.nodes...), pick(&r.generator, r.nodes...), r.path(1+r.IntN(3))
+	want := "0"
+	if p.image(nodeSet{from: true}, false)[to] {
+		want = "1"
+	}
+	if text := fmt.Sprintf("FIND count(*) WHERE %s(%s, %s)", p.text, from, to); r.effort > 0 {
+		r.expect(text, r.query(text), [][]string{{want}})
 	}
 }
 

@@ -139,32 +139,33 @@ func (c *cursor) open(m *machine) {
 	case c.list != nil:
 		c.nodes = c.list(m)
 	case c.from == noSlot:
-		c.read(m, 0, firstChunk)
-	default:
-		c.openAt(m, m.node(c.from))
-	}
-}
-
-// openAt starts the list of origin's neighbours.
-func (c *cursor) openAt(m *machine, origin storage.NodeID) {
-	if origin == noNode {
+		c.read(m, 0)
+	case m.node(c.from) == noNode:
 		c.nodes, c.more = nil, false
-		return
+	default:
+		c.origin = m.node(c.from)
+		c.read(m, 0)
 	}
-	c.origin = origin
-	c.read(m, 0, firstChunk)
 }
 
 // seek drops the nodes below least. It leaves none only at the end of the list.
 func (c *cursor) seek(m *machine, least storage.NodeID) {
 	c.nodes = c.nodes[gallop(c.nodes, least):]
 	if len(c.nodes) == 0 && c.more {
-		c.credit -= laterChunk / edgesPerRead
-		c.read(m, least, laterChunk)
+		c.read(m, least)
 	}
 }
 
-func (c *cursor) read(m *machine, least storage.NodeID, limit int) {
+// chunkFrom returns the length of the chunk that starts at least.
+func chunkFrom(least storage.NodeID) int {
+	if least == 0 {
+		return firstChunk
+	}
+	return laterChunk
+}
+
+// read fetches the list from least on: a chunk of it, or from arrays all.
+func (c *cursor) read(m *machine, least storage.NodeID) {
 	if c.prepare(m); c.arrays == nil && c.from == noSlot && !listsSources(m.tx.Relation(c.id), c.direction) {
 		must(c.load(m))
 	}
@@ -177,12 +178,14 @@ func (c *cursor) read(m *machine, least storage.NodeID, limit int) {
 		}
 		return
 	}
+	limit := chunkFrom(least)
 	if c.from == noSlot {
 		c.buffer = m.tx.AppendSources(c.buffer[:0], c.id, least, limit)
 	} else {
 		c.buffer = m.tx.AppendNeighbours(c.buffer[:0], c.origin, c.id, c.direction, least, limit)
 	}
 	c.nodes, c.more = c.buffer, len(c.buffer) == limit
+	c.credit -= float64(len(c.buffer) / edgesPerRead)
 }
 
 // listsSources reports whether storage can list an end of r without its arrays.

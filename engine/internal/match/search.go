@@ -13,27 +13,32 @@ type visit struct {
 	direction storage.Direction
 }
 
-// search is a breadth-first search for the nodes that a path reaches from one
-// origin. It goes only as far as it is asked to, and resumes if it is asked
-// about the same origin again.
+// search finds the nodes that a path reaches from one origin. It goes only as
+// far as it is asked to, and resumes if it is asked about the same origin again.
 type search struct {
 	*automaton
 	cursors []cursor // by step
 	// onArrival, if set, sees every arrival by every step, and may stop the search.
 	onArrival func(v visit, step int) (stop bool)
 
-	visits   []visit
-	expanded int // how many visits have been followed
-	// taken is the steps from the next visit that have been followed, and midway
-	// says that the cursor of the first of the others has been opened.
-	taken  positions
-	midway bool
-	nodes  table
-	open   []positions // by number in nodes: the union of its visits' opened
+	visits, spare []visit
+	// expanded visits have been followed, and the level in hand ends at levelEnd.
+	expanded, levelEnd int
+	// postponed holds the rest of long lists. They wait until all else is done,
+	// so that a hub does not keep the search from a path's later steps.
+	postponed []leg
+	opened    marks // by node: the union of its visits' opened
+}
+
+// leg is the nodes, from least on, that a step leads to from a visit.
+type leg struct {
+	visit uint32
+	least storage.NodeID
+	step  int
 }
 
 func newSearch(a *automaton) *search {
-	s := &search{automaton: a, cursors: make([]cursor, len(a.steps))}
+	s := &search{automaton: a, cursors: make([]cursor, len(a.steps)), opened: marks{steps: len(a.steps)}}
 	for i, step := range a.steps {
 		s.cursors[i].reader = reader{relation: step.relation, direction: step.direction}
 	}
@@ -49,75 +54,81 @@ func (s *search) start(m *machine, origin storage.NodeID) {
 	if len(s.visits) > 0 && s.visits[0].node == origin {
 		return
 	}
-	s.visits, s.expanded, s.open = s.visits[:0], 0, s.open[:0]
-	s.taken, s.midway = 0, false
-	s.nodes.reset()
+	s.visits, s.expanded, s.levelEnd, s.postponed = s.visits[:0], 0, 0, s.postponed[:0]
+	s.opened.reset()
 	if origin != noNode {
 		s.arrive(m, visit{opened: s.first, node: origin})
 	}
 }
 
 func (s *search) arrive(m *machine, v visit) {
-	number, isNew := s.nodes.add(m, uint64(v.node))
-	if isNew {
-		s.open = push(m, s.open, 0)
-	}
-	if v.opened &^= s.open[number]; v.opened != 0 {
-		s.open[number] |= v.opened
+	if v.opened = s.opened.add(m, v.node, v.opened); v.opened != 0 {
 		s.visits = push(m, s.visits, v)
 	}
 }
 
-// openAt returns what the search has so far found may follow at n.
-func (s *search) openAt(n storage.NodeID) positions {
-	if number, ok := s.nodes.find(uint64(n)); ok {
-		return s.open[number]
-	}
-	return 0
-}
-
-// expand follows some edges of the next visit, but not all of a hub's. It
-// returns false if there is no visit left, or if onArrival stopped it.
+// expand follows the first edges of the next visit. It returns false if there is
+// no visit left, or if onArrival stopped it.
 func (s *search) expand(m *machine) bool {
 	if s.expanded == len(s.visits) {
 		return false
 	}
-	for step := range (s.visits[s.expanded].opened &^ s.taken).steps() {
-		if m.tick(1); !s.take(m, uint32(s.expanded), step) {
+	if s.expanded == s.levelEnd {
+		s.startLevel(m)
+	}
+	for step := range s.visits[s.expanded].opened.steps() {
+		if !s.take(m, leg{visit: uint32(s.expanded), step: step}) {
 			return false
 		}
-		if s.midway {
-			return true
-		}
-		s.taken |= 1 << step
 	}
-	s.expanded, s.taken = s.expanded+1, 0
+	s.expanded++
 	return true
 }
 
-func (s *search) take(m *machine, parent uint32, step int) bool {
-	from, c := s.visits[parent].node, &s.cursors[step]
+// startLevel puts a long level in order of node, so that its lists are read in
+// the order in which they lie in memory and in the file.
+func (s *search) startLevel(m *machine) {
+	const shortLevel = 256
+	s.levelEnd = len(s.visits)
+	if level := s.visits[s.expanded:]; len(level) > shortLevel {
+		s.spare = grow(m, s.spare[:0], len(level))
+		radixSort(m, level, s.spare[:len(level)], func(v *visit) uint64 { return uint64(v.node) })
+	}
+}
+
+// resume is expand for the latest postponed list.
+func (s *search) resume(m *machine) bool {
+	last := len(s.postponed) - 1
+	if last < 0 {
+		return false
+	}
+	l := s.postponed[last]
+	s.postponed = s.postponed[:last]
+	return s.take(m, l)
+}
+
+func (s *search) take(m *machine, l leg) bool {
+	m.tick(1)
+	from, c, follow := s.visits[l.visit].node, &s.cursors[l.step], s.follow[l.step]
 	if c.relation == noSlot {
 		for arc := range m.tx.Row(from) {
-			if !s.cross(m, visit{s.follow[step], arc.Neighbour, parent, arc.Relation, arc.Direction}, step) {
+			if !s.cross(m, visit{follow, arc.Neighbour, l.visit, arc.Relation, arc.Direction}, l.step) {
 				return false
 			}
 		}
 		return true
 	}
-	if !s.midway {
-		c.openAt(m, from)
+	c.origin = from
+	c.read(m, l.least)
+	batch := c.nodes[:min(len(c.nodes), chunkFrom(l.least))]
+	if c.more || len(batch) < len(c.nodes) {
+		s.postponed = push(m, s.postponed, leg{l.visit, batch[len(batch)-1] + 1, l.step})
 	}
-	batch := c.nodes[:min(len(c.nodes), laterChunk)]
 	for _, to := range batch {
-		if !s.cross(m, visit{s.follow[step], to, parent, c.id, c.direction}, step) {
+		if !s.cross(m, visit{follow, to, l.visit, c.id, c.direction}, l.step) {
 			return false
 		}
 	}
-	if len(batch) > 0 {
-		c.seek(m, batch[len(batch)-1]+1)
-	}
-	s.midway = len(c.nodes) > 0
 	return true
 }
 
@@ -133,7 +144,7 @@ func (s *search) cross(m *machine, v visit, step int) bool {
 // has reports whether the search has, or comes to have, a visit with that index.
 func (s *search) has(m *machine, index int) bool {
 	for index >= len(s.visits) {
-		if !s.expand(m) {
+		if !s.expand(m) && !s.resume(m) {
 			return false
 		}
 	}
@@ -142,7 +153,7 @@ func (s *search) has(m *machine, index int) bool {
 
 // reaches reports whether a path leads from the origin to n.
 func (s *search) reaches(m *machine, n storage.NodeID) bool {
-	if s.openAt(n)&finish != 0 {
+	if s.opened.has(n, maxPathSteps) {
 		return true
 	}
 	for i := len(s.visits); s.has(m, i); i++ {
@@ -153,8 +164,8 @@ func (s *search) reaches(m *machine, n storage.NodeID) bool {
 	return false
 }
 
-// reach binds a node variable to each node that a path leads to, nearest
-// first. If the variable is bound, it tests that the path leads there.
+// reach binds a node variable to each node that a path leads to. If the
+// variable is bound, it tests that the path leads there.
 type reach struct {
 	stage
 	search   *search

@@ -125,6 +125,11 @@ func (k *keyed) addBinding(m *machine) (int, bool) {
 	if k.size == 0 {
 		k.current = gather(k.current[:0], m.values, k.scope)
 	}
+	if len(k.rest) == 0 { // the scope has one tuple, and it is empty
+		isNew := k.size == 0
+		k.size = 1
+		return 0, isNew
+	}
 	k.key = gather(k.key[:0], m.values, k.rest)
 	return k.add(m, k.key...)
 }

@@ -72,3 +72,10 @@ func (m *machine) intern(text string) uint64 {
 	}
 	return number
 }
+
+func textSize(v value.Value) int {
+	if v.Kind() != value.TextKind {
+		return 0
+	}
+	return len(v.String())
+}

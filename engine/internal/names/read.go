@@ -2,7 +2,6 @@ package names
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"unicode/utf8"
 
@@ -91,32 +90,6 @@ func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error
 		return e.WithHint("write ?%s for a variable", text)
 	}
 	return e.WithHint("%s Or write ?%s for a variable", e.Hint, text)
-}
-
-// nearestNodes compares names without their types, so it also mends a wrong
-// type. In a large graph it first tries the names that start alike.
-func nearestNodes(env *stmt.Env, tx *storage.Tx, text string) []string {
-	const largeGraph = 100_000
-	_, name := storage.Split(text)
-	if tx.NodeCount() > largeGraph {
-		_, size := utf8.DecodeRuneInString(name)
-		if nearest := nearestAmong(env, tx, name, tx.NodesByName(name[:size])); len(nearest) > 0 {
-			return nearest
-		}
-	}
-	return nearestAmong(env, tx, name, tx.Nodes())
-}
-
-func nearestAmong(env *stmt.Env, tx *storage.Tx, name string, nodes iter.Seq[storage.Node]) []string {
-	const mostCompared = 2_000_000
-	search, types, compared := spell.For(name), tx.Types(), 0
-	for n := range nodes {
-		search.Offer(n.Name, func() string { return query.QuoteNode(textOf(types, n)) })
-		if compared++; compared == mostCompared || compared%4096 == 0 && env.Ctx.Err() != nil {
-			break
-		}
-	}
-	return search.Nearest()
 }
 
 func listed(tx *storage.Tx, nodes []storage.NodeID) string {

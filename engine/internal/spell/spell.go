@@ -3,6 +3,7 @@ package spell
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,6 +24,7 @@ const (
 // Search keeps the nearest of the names offered to it.
 type Search struct {
 	wanted   string
+	letters  uint64 // of wanted
 	maxEdits int
 	best     []suggestion
 	folded   []byte
@@ -38,6 +40,7 @@ type suggestion struct {
 func For(wanted string) *Search {
 	s := &Search{}
 	s.wanted = string(s.fold([]byte(wanted[:min(len(wanted), 2*longestCompared)])))
+	s.letters = lettersOf(s.folded)
 	s.maxEdits = min(1+len(s.wanted)/5, 3)
 	for i := range s.rows {
 		s.rows[i] = make([]int, len(s.wanted)+1)
@@ -54,7 +57,11 @@ func (s *Search) Offer(name []byte, text func() string) {
 	if !near || len(s.best) == mostSuggestions && cost > s.best[mostSuggestions-1].cost {
 		return
 	}
-	s.best = append(s.best, suggestion{text(), cost})
+	found := suggestion{text(), cost}
+	if slices.Contains(s.best, found) {
+		return
+	}
+	s.best = append(s.best, found)
 	slices.SortFunc(s.best, func(a, b suggestion) int {
 		return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(a.text, b.text))
 	})
@@ -74,7 +81,7 @@ func (s *Search) Nearest() []string {
 // kobe_bryant does bryant, or only ends it, comes after all that are a few edits away.
 func (s *Search) cost(name []byte) (int, bool) {
 	extra := len(name) - len(s.wanted)
-	if max(extra, -extra) <= s.maxEdits {
+	if max(extra, -extra) <= s.maxEdits && s.hasLikeLetters(name) {
 		if edits := s.edits(name); edits <= s.maxEdits && edits < len(s.wanted) {
 			return edits, true
 		}
@@ -85,6 +92,20 @@ func (s *Search) cost(name []byte) (int, bool) {
 	return s.maxEdits + extra, len(s.wanted) >= shortestPart && strings.Contains(string(name), s.wanted)
 }
 
+// hasLikeLetters rules most names out in one pass: each letter that only one of
+// two names has takes an edit.
+func (s *Search) hasLikeLetters(name []byte) bool {
+	letters := lettersOf(name)
+	return max(bits.OnesCount64(letters&^s.letters), bits.OnesCount64(s.letters&^letters)) <= s.maxEdits
+}
+
+func lettersOf(name []byte) (set uint64) {
+	for _, c := range name {
+		set |= 1 << (c % 64)
+	}
+	return set
+}
+
 // endsWith reports whether the wanted name is a shorter one behind a prefix,
 // such as the concept_city_ or concept: that loading NELL takes off.
 func (s *Search) endsWith(name []byte) bool {
@@ -93,8 +114,7 @@ func (s *Search) endsWith(name []byte) bool {
 }
 
 // edits is the optimal string alignment distance, in which a swap of
-// neighbours is one edit. It gives up once past maxEdits, which is what keeps
-// a search of a million names quick.
+// neighbours is one edit. It gives up once past maxEdits.
 func (s *Search) edits(name []byte) int {
 	older, old, row := s.rows[0], s.rows[1], s.rows[2]
 	for j := range row {

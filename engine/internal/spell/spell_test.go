@@ -25,3 +25,11 @@ func TestNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestVariantsHoldEverySlip(t *testing.T) {
+	for _, typed := range []string{"Bronte", "brontë", "Brnotë", "Brontëe", "rontë", "Bront", "xBrontë", "Brontë"} {
+		if !slices.Contains(slices.Collect(Variants(typed)), "Brontë") {
+			t.Errorf("the variants of %q lack Brontë", typed)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package match
+
+import (
+	"slices"
+
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// noteMisfit says why nothing matched, if a node stands at an end of a relation
+// where no node has its type. Most often the ends are swapped.
+func (p *pattern) noteMisfit() {
+	for _, c := range p.clauses {
+		if c.link == nil || !c.link.relation.isConstant() {
+			continue
+		}
+		for _, end := range directions {
+			if s := c.link.ends[end]; s.isConstant() && p.m.node(s) != noNode && p.noteMisfitAt(c.link, end) {
+				return
+			}
+		}
+	}
+}
+
+func (p *pattern) noteMisfitAt(l *link, end storage.Direction) bool {
+	tx, n := p.m.tx, p.m.node(l.ends[end])
+	r, typ := tx.Relation(p.m.relation(l.relation)), tx.TypeOf(n)
+	if r.Edges == 0 || endHasType(tx, r, end, typ) {
+		return false
+	}
+	ends, kind, hint := [...]string{"source", "target"}, "of type "+tx.Types()[typ].Name, ""
+	if typ == storage.Untyped {
+		kind = "untyped"
+	}
+	if endHasType(tx, r, end.Reverse(), typ) {
+		hint = "; are the ends swapped?"
+	}
+	p.m.env.Notice("%s cannot match: no %s of %s is %s%s", names.Brief(tx.Text(n)), ends[end], query.QuoteName(r.Name), kind, hint)
+	return true
+}
+
+func endHasType(tx *storage.Tx, r *storage.Relation, end storage.Direction, typ storage.TypeID) bool {
+	if shared, ok := r.Ends[end].SharedType(); ok {
+		return shared == typ
+	}
+	return slices.ContainsFunc(tx.EndTypes(r.ID, end), func(t storage.Type) bool { return t.ID == typ })
+}

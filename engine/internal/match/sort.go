@@ -1,0 +1,184 @@
+package match
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"strings"
+
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// compareValues is the order of ORDER BY, min and max, for the cells of one
+// column. Null comes first. Text is in byte order, except that names that are
+// numbers come first in their type, and in the order of the numbers.
+func compareValues(a, b value.Value) int {
+	if a == b {
+		return 0
+	}
+	rankA, rankB := rankOf(a), rankOf(b)
+	if sign := cmp.Or(strings.Compare(rankA.text, rankB.text), cmp.Compare(rankA.number, rankB.number)); sign != 0 {
+		return sign
+	}
+	if a.Kind() == value.IntKind {
+		return cmp.Compare(a.Int(), b.Int())
+	}
+	return strings.Compare(a.String(), b.String())
+}
+
+// rank is a value cut into text and a number, or -Inf, that follows it. Only
+// values such as 7 and 007, or counts past 2⁵³, share one.
+type rank struct {
+	text   string
+	number float64
+}
+
+func rankOf(v value.Value) rank {
+	if v.Kind() == value.IntKind || v.Kind() == value.FloatKind {
+		return rank{number: v.Float()}
+	}
+	text := v.String()
+	if text != "" && text[len(text)-1] <= '9' {
+		_, name := storage.Split(text)
+		if number, ok := query.ParseNumber(name); ok {
+			return rank{text[:len(text)-len(name)], number}
+		}
+	}
+	return rank{text, math.Inf(-1)}
+}
+
+const (
+	// digestBytes of a text fit a digest beside their length.
+	digestBytes   = 7
+	sortedRowSize = 16
+)
+
+// sortedRow is the index of a row's first cell, with a digest of the part of the
+// row that is being sorted by. Rows whose digests differ are in their order.
+type sortedRow struct {
+	digest uint64
+	start  int
+}
+
+// sorter sorts by a few bytes at a time, most significant first, and goes on
+// within the rows that tie. So it fetches a row's text a few times, where a
+// sort by comparisons would miss the cache at each of them.
+type sorter struct {
+	m     *machine
+	cells []value.Value
+	spare []sortedRow
+}
+
+// sortRows returns the rows of cells in order.
+func sortRows(m *machine, cells []value.Value, width int, keys []sortKey) []sortedRow {
+	count := len(cells) / width
+	m.charge(2 * sortedRowSize * count)
+	defer m.charge(-2 * sortedRowSize * count)
+	rows := make([]sortedRow, count)
+	for i := range rows {
+		rows[i].start = i * width
+	}
+	s := sorter{m, cells, make([]sortedRow, count)}
+	s.sort(rows, keys, 0)
+	return rows
+}
+
+// sort sorts rows that agree in the first depth bytes of the first key.
+func (s *sorter) sort(rows []sortedRow, keys []sortKey, depth int) {
+	for len(keys) > 0 && s.allEqual(rows, keys[0]) {
+		keys, depth = keys[1:], 0
+	}
+	if len(keys) == 0 {
+		return
+	}
+	depth = s.digest(rows, keys[0], depth)
+	radixSort(s.m, rows, s.spare[:len(rows)], func(row *sortedRow) uint64 { return row.digest })
+	if rows[0].digest == rows[len(rows)-1].digest {
+		s.sortByComparing(rows, keys) // they share a rank
+		return
+	}
+	for len(rows) > 0 {
+		tied := 1
+		for tied < len(rows) && rows[tied].digest == rows[0].digest {
+			tied++
+		}
+		if tied > 1 {
+			s.sort(rows[:tied], keys, depth)
+		}
+		rows = rows[tied:]
+	}
+}
+
+func (s *sorter) cell(row sortedRow, key sortKey) value.Value { return s.cells[row.start+key.column] }
+
+func (s *sorter) sortByComparing(rows []sortedRow, keys []sortKey) {
+	sortFunc(s.m, rows, func(a, b sortedRow) int {
+		for _, key := range keys {
+			if sign := compareValues(s.cell(a, key), s.cell(b, key)); sign != 0 {
+				return sign * key.sign
+			}
+		}
+		return 0
+	})
+}
+
+func (s *sorter) allEqual(rows []sortedRow, key sortKey) bool {
+	for _, row := range rows {
+		if s.m.tick(1); s.cell(row, key) != s.cell(rows[0], key) {
+			return false
+		}
+	}
+	return true
+}
+
+// digest gives the rows digests of their ranks from where those first differ,
+// and returns the depth to which rows with one digest agree.
+func (s *sorter) digest(rows []sortedRow, key sortKey, depth int) int {
+	depth, sameText := s.sharedDepth(rows, key, depth)
+	for i, row := range rows {
+		s.m.tick(1)
+		r := rankOf(s.cell(row, key))
+		if rows[i].digest = digestText(after(r.text, depth)); sameText {
+			rows[i].digest = digestNumber(r.number)
+		}
+		if key.sign < 0 {
+			rows[i].digest = ^rows[i].digest
+		}
+	}
+	return depth + digestBytes
+}
+
+// sharedDepth returns how far past depth the texts of the rows' ranks agree, and whether that is to their ends.
+func (s *sorter) sharedDepth(rows []sortedRow, key sortKey, depth int) (int, bool) {
+	shared, same := after(rankOf(s.cell(rows[0], key)).text, depth), true
+	for i := 1; i < len(rows) && (same || shared != ""); i++ {
+		s.m.tick(1 + len(shared)/bytesPerTick)
+		text := after(rankOf(s.cell(rows[i], key)).text, depth)
+		if same = same && text == shared; !strings.HasPrefix(text, shared) {
+			common := 0
+			for common < len(text) && text[common] == shared[common] {
+				common++
+			}
+			shared = shared[:common]
+		}
+	}
+	return depth + len(shared), same
+}
+
+func after(text string, depth int) string { return text[min(depth, len(text)):] }
+
+func digestText(text string) uint64 {
+	var digest [8]byte
+	copy(digest[:], text)
+	digest[digestBytes] = byte(min(len(text), digestBytes+1))
+	return binary.BigEndian.Uint64(digest[:])
+}
+
+func digestNumber(number float64) uint64 {
+	if number < 0 {
+		return ^math.Float64bits(number)
+	}
+	return math.Float64bits(number) | 1<<63 // so that -0 is 0
+}
