@@ -12,9 +12,9 @@ const (
 	blobName = 'n' // the name's stem, a zero byte -> size, name
 )
 
-func blobDataKey(name string) []byte { return appendDigest([]byte{blobData}, name) }
+func blobDataKey(name string) []byte { return appendDigest([]byte{blobData}, []byte(name)) }
 
-func blobNameKey(name string) []byte { return append(appendStem([]byte{blobName}, name), 0) }
+func blobNameKey(name string) []byte { return append(appendStem([]byte{blobName}, []byte(name)), 0) }
 
 // Blob returns a copy of the blob of that name.
 func (tx *Tx) Blob(name string) ([]byte, bool) {
@@ -52,7 +52,7 @@ func (tx *Tx) DeleteBlob(name string) bool {
 func (tx *Tx) Blobs(prefix string) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		var last []byte
-		for key, first := range tx.entries(blobTable, append([]byte{blobName}, stemText(prefix)...)) {
+		for key, first := range tx.entries(blobTable, append([]byte{blobName}, stemText([]byte(prefix))...)) {
 			if last != nil && bytes.HasPrefix(key, last) {
 				continue // a further piece
 			}

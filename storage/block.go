@@ -33,10 +33,10 @@ func (b *block) height() byte { return b[0] }
 
 func (b *block) count() int { return int(b[1]) }
 
-func (b *block) start(i int) int { return int(binary.LittleEndian.Uint16(b[blockHeader+2*i:])) }
+func (b *block) start(i int) int { return int(binary.BigEndian.Uint16(b[blockHeader+2*i:])) }
 
 func (b *block) setStart(i, offset int) {
-	binary.LittleEndian.PutUint16(b[blockHeader+2*i:], uint16(offset))
+	binary.BigEndian.PutUint16(b[blockHeader+2*i:], uint16(offset))
 }
 
 func (b *block) end(i int) int {

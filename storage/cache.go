@@ -1,12 +1,11 @@
 package storage
 
 import (
-	"encoding/binary"
+	"sync"
 	"sync/atomic"
 )
 
 const (
-	refSize = 12
 	// readAhead is how many sibling leaves one visit to bbolt fetches.
 	readAhead = 8
 	// warmAfter is how many blocks and texts are sought before the cache reads
@@ -15,87 +14,33 @@ const (
 	warmAfter = 256
 )
 
-// ref locates a stored block and vouches for it. Every block's checksum is in
-// its parent, and the roots' are in the head, so a block that is altered,
-// missing, misplaced or stale cannot pass for the right one.
-type ref struct {
-	id  uint64 // 0 until first stored
-	sum uint32
+// store is one file with its cache. Compact moves a database to a new store,
+// and the old one lasts as long as its transactions.
+type store struct {
+	file      *file
+	users     atomic.Int64
+	visits    atomic.Int64
+	nodeTypes typeCache
+	texts     atomic.Pointer[[]textPage]
+
+	mu     sync.Mutex // guards the filling and trimming of the cache
+	roots  [tables]*vertex
+	cached atomic.Int64 // bytes
+	fits   func(bytes int64) bool
 }
 
-func (r ref) append(dst []byte) []byte {
-	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, r.id), r.sum)
+func (db *DB) fitsHalf(bytes int64) bool { return db.options.CacheFits(2 * bytes) }
+
+func (db *DB) newStore(f *file) *store {
+	s := &store{file: f, fits: db.fitsHalf}
+	s.users.Store(1)
+	return s
 }
 
-func readRef(data []byte) ref {
-	return ref{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint32(data[8:])}
-}
-
-// vertex is a block's place in a tree. Snapshots share the vertices that have
-// not changed between them, and with them the cached blocks.
-//
-// A commit overwrites stored blocks. Older snapshots still see the old ones,
-// because the commit first pins those in the vertices that it replaces, which
-// the garbage collector frees with the last such snapshot. So no reader holds a
-// bbolt transaction open, and none can hold up a writer.
-type vertex struct {
-	block    atomic.Pointer[block] // nil until read, and after a leaf is evicted
-	children []child               // set before block
-	ref
-	owner  uint64 // the writer that may change it in place
-	height byte   // set before block
-	dirty  bool   // the stored block is out of date
-	pinned bool   // guarded by store.mu
-}
-
-// child is an entry of a branch. The first child's key is ignored: it covers
-// everything below the second.
-type child struct {
-	lead uint64 // of its key, so that a search seldom needs the branch's block
-	*vertex
-	// hint is the vertex's block, once known. It spares a lookup one cache miss.
-	hint atomic.Pointer[block]
-}
-
-func cloneChildren(children []child) []child {
-	if children == nil {
-		return nil
+func (s *store) release() {
+	if s.users.Add(-1) == 0 {
+		_ = s.file.close() // nothing more is wanted from it
 	}
-	clone := make([]child, len(children))
-	for i := range children {
-		clone[i].lead, clone[i].vertex = children[i].lead, children[i].vertex
-		clone[i].hint.Store(children[i].hint.Load())
-	}
-	return clone
-}
-
-func (c *child) set(v *vertex) {
-	if c.vertex != v {
-		c.vertex = v
-		c.hint.Store(nil)
-	}
-}
-
-// childFor returns the index of the child that covers p.
-func (v *vertex) childFor(p probe) int {
-	low := 1
-	for low < len(v.children) && v.children[low].lead < p.lead {
-		low++
-	}
-	high := low
-	for high < len(v.children) && v.children[high].lead == p.lead {
-		high++
-	}
-	if low == high {
-		return low - 1
-	}
-	return v.block.Load().above(low, high, p) - 1
-}
-
-func newVertex(b *block, children []child, owner uint64) *vertex {
-	v := &vertex{children: children, owner: owner, height: b.height(), dirty: true}
-	v.block.Store(b)
-	return v
 }
 
 // root returns the top of a table.
@@ -135,18 +80,26 @@ func (s *store) warm() bool { return s.visits.Load() >= warmAfter }
 // load reads siblings into the cache and returns the wanted one. Damage to the
 // others is left for whoever needs them.
 func (s *store) load(siblings []child, wanted int) *block {
+	var blocks [readAhead]*block
+	err := s.file.read(func(fetch fetcher) {
+		for i := range siblings {
+			v := siblings[i].vertex
+			if blocks[i] = v.block.Load(); blocks[i] != nil {
+				continue
+			}
+			if b := new(block); fetch(v.ref, b) {
+				blocks[i] = b
+			}
+		}
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.visits.Add(1)
 	s.trimLocked()
-	err := s.file.read(func(fetch func(ref) *block) {
-		for i := range siblings {
-			if v := siblings[i].vertex; v.block.Load() == nil {
-				s.fillLocked(v, fetch(v.ref))
-			}
-		}
-	})
-	b := siblings[wanted].block.Load()
+	for i := range siblings {
+		s.fillLocked(siblings[i].vertex, blocks[i])
+	}
+	b := siblings[wanted].block.Load() // pinned, if a commit has overwritten it meanwhile
 	if b == nil {
 		must(err)
 		fail(badBlock(siblings[wanted].ref))
@@ -154,10 +107,8 @@ func (s *store) load(siblings []child, wanted int) *block {
 	return b
 }
 
-func badBlock(r ref) error { return damaged("block %d is missing or fails its checksum", r.id) }
-
 func (s *store) fillLocked(v *vertex, b *block) {
-	if b == nil {
+	if b == nil || v.block.Load() != nil {
 		return
 	}
 	if b.height() > 0 {
@@ -219,6 +170,17 @@ func (s *store) pin(old []replaced) {
 		r.vertex.pinned = true
 		r.vertex.block.Store(r.block)
 	}
+}
+
+// held returns the block of a vertex that the file has failed to give. That is
+// damage, unless the block is not stored yet or has been overwritten.
+func (s *store) held(v *vertex) *block {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !v.dirty && !v.pinned {
+		fail(badBlock(v.ref))
+	}
+	return v.block.Load()
 }
 
 // adopt tells the cache of the newest trees, which hold that many more blocks.

@@ -1,11 +1,11 @@
 package storage
 
 import (
-	"bytes"
 	"context"
 	"hash/maphash"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -14,148 +14,101 @@ import (
 // and the two of every name agree, and all counts.
 func (tx *Tx) Check(ctx context.Context, limits Limits) error {
 	return Guard(func() error {
-		f := tx.store.file
-		must(f.whileOpen(func() error { return vet(f.os, func(v *vetter) { v.vetUses(selection{}) }) }))
-		_, err := f.head()
-		must(err)
+		work, seed := job{ctx, limits}, maphash.MakeSeed()
+		must(tx.store.file.check(ctx))
 		tx.storeEndCounts()
-		c := checker{job: job{ctx, limits}, Tx: tx, seed: maphash.MakeSeed()}
-		for t := range tables {
-			root, b := tx.root(t)
-			c.checkStored([]child{{vertex: root}})
-			c.checkTree(root, b, nil, nil)
-		}
-		c.checkNames()
-		if c.checkEdges() != c.checkRows() {
-			return damaged("the edges by node and by relation disagree")
-		}
-		c.checkBlobs()
+		byNode, byKey := checker{job: work, Tx: tx.view(), seed: seed}, checker{job: work, Tx: tx.view(), seed: seed}
+		work.together(
+			func() { byNode.checkRows(byNode.checkTexts()) },
+			func() { byKey.checkNames(); byKey.checkEdges(); byKey.checkBlobs() })
+		expect(byNode.names == byKey.names, "the names by id and by text disagree")
+		expect(byNode.arcs == byKey.arcs, "the edges by node and by relation disagree")
 		return nil
 	})
 }
 
-// checker compares copies of the same set by the sums of their members' hashes.
+func (f *file) check(ctx context.Context) error {
+	if err := f.whileOpen(func() error { return vet(ctx, f.os, func(v *vetter) { v.vetUses(selection{}) }) }); err != nil {
+		return err
+	}
+	_, err := f.head()
+	return err
+}
+
+// checker sums the hashes of the names and arcs that it meets, so that two
+// copies of them can be compared in little memory.
 type checker struct {
 	job
 	*Tx
-	seed maphash.Seed
+	seed        maphash.Seed
+	names, arcs uint64
 }
 
-func expect(holds bool, problem string) {
-	if !holds {
-		fail(damaged("%s", problem))
-	}
+func (c *checker) addName(key []byte, n NodeID) {
+	c.names += maphash.Bytes(c.seed, key) * (2*uint64(n) + 1)
 }
 
-// checkStored reads blocks from the file again, whether or not they are cached.
-func (c *checker) checkStored(vertices []child) {
-	c.store.mu.Lock()
-	defer c.store.mu.Unlock()
-	var bad error
-	must(c.store.file.read(func(fetch func(ref) *block) {
-		for i := range vertices {
-			if v := vertices[i].vertex; !v.dirty && !v.pinned && fetch(v.ref) == nil {
-				bad = badBlock(v.ref)
-			}
-		}
-	}))
-	must(bad)
+// addArc hashes by folded multiplication, with odd constants of no significance.
+func (c *checker) addArc(arc triple) {
+	high, low := bits.Mul64(arc.run^0x9E3779B97F4A7C15, uint64(arc.last)^0xD1B54A32D192ED03)
+	high, low = bits.Mul64(high^low, math.Float64bits(arc.weight)^0x8CB92BA72F3D8DD7)
+	c.arcs += high ^ low
 }
 
-func (c *checker) checkTree(v *vertex, b *block, lower, upper []byte) {
-	c.poll(0)
-	first := min(int(b.height()), 1) // a branch's first key means nothing
-	for i := first; i < b.count(); i++ {
-		key := b.key(i)
-		expect(bytes.Compare(lower, key) <= 0 && (upper == nil || bytes.Compare(key, upper) < 0) &&
-			(i == first || bytes.Compare(b.key(i-1), key) < 0), "keys are out of order")
-	}
-	if b.height() > 0 {
-		c.checkStored(v.children)
-	}
-	for i := range v.children {
-		end := upper
-		if i+1 < b.count() {
-			end = b.key(i + 1)
-		}
-		child, below := c.child(v, i)
-		expect(below.height()+1 == b.height(), "a tree is uneven")
-		c.checkTree(child, below, lower, end)
-		lower = end
-	}
+// noText stands for the type of a node that has no text.
+const noText = ^TypeID(0)
+
+// checkTexts returns the type of each node.
+func (c *checker) checkTexts() []TypeID {
+	c.reserve(4 * c.NodeBound())
+	types := slices.Repeat([]TypeID{noText}, c.NodeBound())
+	var key nameKey
+	c.sweepNodes(c.job, func(node Node) {
+		expect(node.ID < c.nodeBound && len(node.Name) > 0, "a node is malformed")
+		types[node.ID] = node.Type
+		c.addName(key.of(node.Type, node.Name), node.ID)
+	})
+	return types
 }
 
 func (c *checker) checkNames() {
-	var sum uint64
-	for node := range c.storedNodes(0) {
-		c.poll(int(node.ID))
-		expect(node.ID < c.nodeBound, "a node's id is out of range")
-		var key nameKey
-		sum += maphash.Bytes(c.seed, key.of(node.Type, string(node.Name))) * (2*uint64(node.ID) + 1)
-	}
-	for key, value := range c.entries(nameTable, nil) {
+	c.sweep(c.job, nameTable, func(key, value []byte) {
 		d := decoder(value)
-		n := d.number()
-		c.poll(int(n))
-		sum -= maphash.Bytes(c.seed, key) * (2*n + 1)
-	}
-	expect(sum == 0, "the names by id and by text disagree")
+		c.addName(key, NodeID(d.number()))
+	})
 }
 
-// eachTriple visits a table's triples, and insists on their order.
-func (c *checker) eachTriple(t table, visit func(now, before triple)) {
-	var s scanner
-	before := triple{run: noRun}
-	s.start(c.Tx, t, triple{})
-	for i := 0; s.run != noRun; i++ {
-		c.poll(i)
-		expect(i == 0 || before.below(s.triple), "edges are out of order")
-		visit(s.triple, before)
-		before = s.triple
-		s.next()
-	}
-}
-
-func (c *checker) hash(arc triple) uint64 {
-	return maphash.Comparable(c.seed, [3]uint64{arc.run, uint64(arc.last), math.Float64bits(arc.weight)})
-}
-
-// checkEdges returns the hash of the rows that the edge table implies.
-func (c *checker) checkEdges() (sum uint64) {
+// checkEdges adds the arcs that the edge table implies.
+func (c *checker) checkEdges() {
 	counts := make([]int, len(c.relations))
-	c.eachTriple(edgeTable, func(t, _ triple) {
+	c.sweepTriples(c.job, edgeTable, func(t, _ triple) {
 		r, source, target := c.Relation(RelationID(t.first())), NodeID(t.second()), NodeID(t.last)
 		expect(r != nil && max(source, target) < c.nodeBound && checkWeight(t.weight) == nil, "an edge is malformed")
 		counts[r.ID]++
-		sum += c.hash(arcOf(source, r.step(Forward), target, t.weight))
+		c.addArc(arcOf(source, r.step(Forward), target, t.weight))
 		if !r.Symmetric || source != target {
-			sum += c.hash(arcOf(target, r.step(Backward), source, t.weight))
+			c.addArc(arcOf(target, r.step(Backward), source, t.weight))
 		}
 	})
 	for r := range c.Relations() {
 		expect(r.Edges == counts[r.ID], "a relation's count of edges is wrong")
 	}
-	return sum
 }
 
-// checkRows returns the hash of the rows.
-func (c *checker) checkRows() (sum uint64) {
+func (c *checker) checkRows(types []TypeID) {
 	live, ends := make([]int, len(c.types)), map[uint64]int{}
-	var node Node
-	c.eachTriple(rowTable, func(arc, before triple) {
-		if arc.first() != before.first() {
-			node = c.node(NodeID(arc.first()))
-			expect(len(node.Name) > 0, "a node has no name")
-			live[node.Type]++
+	c.sweepTriples(c.job, rowTable, func(arc, before triple) {
+		if n := arc.first(); arc.run != before.run {
+			expect(int(n) < len(types) && types[n] != noText, "a node has no name")
+			if ends[runOf(arc.second(), uint32(types[n]))]++; n != before.first() {
+				live[types[n]]++
+			}
 		}
-		if arc.run != before.run {
-			ends[runOf(arc.second(), uint32(node.Type))]++
-		}
-		sum += c.hash(arc)
+		c.addArc(arc)
 	})
 	expect(slices.EqualFunc(c.types, live, func(t Type, n int) bool { return t.Nodes == n }), "a type's count of nodes is wrong")
+	c.sweep(c.job, catalogTable, func(_, _ []byte) {})
 	c.checkEnds(ends)
-	return sum
 }
 
 func (c *checker) checkEnds(counted map[uint64]int) {
@@ -174,11 +127,13 @@ func (c *checker) checkEnds(counted map[uint64]int) {
 }
 
 func (c *checker) checkBlobs() {
-	for name, size := range c.Blobs("") {
-		c.poll(0)
-		for _, piece := range c.entries(blobTable, blobDataKey(name)) {
-			size -= len(piece)
+	sizes := map[string]int{}
+	c.sweep(c.job, blobTable, func(key, piece []byte) {
+		if len(key) > digestSize && key[0] == blobData {
+			sizes[string(key[:1+digestSize])] += len(piece)
 		}
-		expect(size == 0, "a stored model is incomplete")
+	})
+	for name, size := range c.Blobs("") {
+		expect(sizes[string(blobDataKey(name))] == size, "a stored model is incomplete")
 	}
 }

@@ -102,6 +102,16 @@ func appendGap(dst []byte, from, to triple) []byte {
 	return binary.AppendUvarint(dst, uint64(to.last))
 }
 
+// appendTriples decodes a whole chunk.
+func appendTriples(dst []triple, key, value []byte) []triple {
+	var r chunkReader
+	r.open(key, value)
+	for more := true; more; more = r.advance() {
+		dst = append(dst, r.triple)
+	}
+	return dst
+}
+
 // chunkReader is a position in a chunk.
 type chunkReader struct {
 	triple

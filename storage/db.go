@@ -46,35 +46,6 @@ type DB struct {
 	current *snapshot // nil once closed
 }
 
-// store is one file with its cache. Compact moves a database to a new store,
-// and the old one lasts as long as its transactions.
-type store struct {
-	file      *file
-	users     atomic.Int64
-	visits    atomic.Int64
-	nodeTypes typeCache
-	texts     atomic.Pointer[[]textPage]
-
-	mu     sync.Mutex // guards the filling and trimming of the cache
-	roots  [tables]*vertex
-	cached atomic.Int64 // bytes
-	fits   func(bytes int64) bool
-}
-
-func (db *DB) fitsHalf(bytes int64) bool { return db.options.CacheFits(2 * bytes) }
-
-func (db *DB) newStore(f *file) *store {
-	s := &store{file: f, fits: db.fitsHalf}
-	s.users.Store(1)
-	return s
-}
-
-func (s *store) release() {
-	if s.users.Add(-1) == 0 {
-		_ = s.file.close() // nothing more is wanted from it
-	}
-}
-
 // Open opens the file at path, creating it if need be. The path "" gives a
 // temporary database.
 func Open(path string, options Options) (*DB, error) {
@@ -114,7 +85,10 @@ func (db *DB) storeJournal() {
 	}
 	defer tx.Rollback()
 	if len(tx.journal) > 0 && !db.ReadOnly() && db.path != "" {
-		_ = Guard(db.privateWriter(tx.base).save)
+		_ = Guard(func() error {
+			db.privateWriter(tx.base).save(job{ctx: context.Background()})
+			return nil
+		})
 	}
 }
 

@@ -16,7 +16,10 @@ type editor struct {
 	passed int
 	out    []triple // what replaces old[:passed]
 	edited bool
-	buffer []byte
+	// runBefore is that of the triple before the open chunk, if it has been looked up.
+	runBefore   uint64
+	knowsBefore bool
+	buffer      []byte
 }
 
 // spillAt bounds the triples that wait to be encoded.
@@ -129,10 +132,13 @@ func (e *editor) around(key triple) (before, after uint64) {
 	if len(e.out) > 0 {
 		return e.out[len(e.out)-1].run, after
 	}
-	if e.stored.below(key) {
-		key = e.stored
+	if !e.knowsBefore {
+		if e.stored.below(key) {
+			key = e.stored
+		}
+		e.runBefore, e.knowsBefore = e.runBeforeChunk(key), true
 	}
-	return e.runBeforeChunk(key), after
+	return e.runBefore, after
 }
 
 func (e *editor) runBeforeChunk(first triple) uint64 {
@@ -152,18 +158,13 @@ func (e *editor) runBeforeChunk(first triple) uint64 {
 func (e *editor) open(at triple) {
 	key := at.key()
 	c := e.tx.floor(e.table, key[:])
-	e.isOpen, e.edited, e.old, e.passed, e.out = true, false, e.old[:0], 0, e.out[:0]
+	e.isOpen, e.edited, e.knowsBefore, e.old, e.passed, e.out = true, false, false, e.old[:0], 0, e.out[:0]
 	e.stored, e.limit = triple{run: noRun}, triple{run: noRun}
 	if !c.valid() {
 		return
 	}
-	var r chunkReader
-	r.open(c.key(), c.value())
-	e.stored = r.triple
-	for more := true; more; more = r.advance() {
-		e.old = append(e.old, r.triple)
-	}
-	e.limit = c.nextKey()
+	e.old = appendTriples(e.old, c.key(), c.value())
+	e.stored, e.limit = e.old[0], c.nextKey()
 }
 
 func (e *editor) close() {

@@ -33,6 +33,12 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrCorrupt, fmt.Sprintf(format, args...))
 }
 
+func expect(holds bool, problem string) {
+	if !holds {
+		fail(damaged("%s", problem))
+	}
+}
+
 // Guard runs fn and returns its error, or the error that stopped a Tx method
 // inside it, such as ErrCorrupt. Any other panic goes on. Each goroutine that
 // uses a Tx needs its own Guard.

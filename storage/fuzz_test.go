@@ -34,15 +34,6 @@ func FuzzBlock(f *testing.F) {
 	})
 }
 
-func readChunk(key, value []byte) (triples []triple) {
-	var r chunkReader
-	r.open(key, value)
-	for more := true; more; more = r.advance() {
-		triples = append(triples, r.triple)
-	}
-	return triples
-}
-
 func FuzzChunk(f *testing.F) {
 	for _, weight := range []float64{1, 7, 0.25} {
 		value, _ := appendChunk(nil, []triple{{0, 0, 1}, {0, 900, weight}, {5, 2, 1}, {runOf(70000, 3), math.MaxUint32, 1}})
@@ -50,7 +41,7 @@ func FuzzChunk(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, key, value []byte) {
 		var triples []triple
-		if Guard(func() error { triples = readChunk(key, value); return nil }) != nil {
+		if Guard(func() error { triples = appendTriples(nil, key, value); return nil }) != nil {
 			return
 		}
 		for i, now := range triples {
@@ -59,7 +50,7 @@ func FuzzChunk(f *testing.F) {
 			}
 		}
 		again, taken := appendChunk(nil, triples)
-		if !slices.Equal(readChunk(key, again), triples[:taken]) {
+		if !slices.Equal(appendTriples(nil, key, again), triples[:taken]) {
 			t.Error("the triples do not survive encoding")
 		}
 	})

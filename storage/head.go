@@ -1,6 +1,9 @@
 package storage
 
-import "encoding/binary"
+import (
+	"context"
+	"encoding/binary"
+)
 
 // The head is the one record that every commit rewrites. It holds the graph's
 // version, the roots of the trees as last stored, and a journal of the nodes
@@ -40,7 +43,7 @@ func (tx *Tx) logs(text int) bool {
 	return !w.unlogged
 }
 
-func (tx *Tx) logNode(typ TypeID, name string) {
+func (tx *Tx) logNode(typ TypeID, name []byte) {
 	if tx.logs(len(name)) {
 		tx.journal = append(appendNumbers(tx.journal, nodeEntry, uint64(typ), uint64(len(name))), name...)
 	}
@@ -76,7 +79,7 @@ func (tx *Tx) replay(journal decoder) {
 	for len(journal) > 0 {
 		switch journal.number() {
 		case nodeEntry:
-			tx.intern(tx.checkedType(journal.number()), string(journal.bytes(journal.number())))
+			tx.intern(tx.checkedType(journal.number()), journal.bytes(journal.number()))
 			tx.storeGroup()
 		case edgeEntry:
 			tx.set(Edge{NodeID(journal.number()), RelationID(journal.number()), NodeID(journal.number()), journal.weight()})
@@ -96,7 +99,7 @@ func (db *DB) initialise(s *store) *snapshot {
 	}
 	tx := db.privateWriter(empty)
 	tx.ownType(Untyped)
-	must(tx.save())
+	tx.save(job{ctx: context.Background()})
 	return tx.snapshot
 }
 

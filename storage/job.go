@@ -40,13 +40,17 @@ func (j job) reserve(bytes int) {
 // shares is how many goroutines are worth starting for that many cheap steps.
 func (j job) shares(steps int) int { return max(1, min(j.Threads, steps>>16)) }
 
-// spread runs fn for each of that many shares at once, and fails if one does.
-func spread(shares int, fn func(share int)) {
-	if shares == 1 {
-		fn(0)
+// spread runs fn for each of that many shares, as many at once as the job
+// allows, and fails if one does.
+func (j job) spread(shares int, fn func(share int)) {
+	if min(shares, j.Threads) <= 1 {
+		for share := range shares {
+			fn(share)
+		}
 		return
 	}
 	var group errgroup.Group
+	group.SetLimit(j.Threads)
 	for share := range shares {
 		group.Go(func() error {
 			return Guard(func() error { fn(share); return nil })
@@ -54,3 +58,6 @@ func spread(shares int, fn func(share int)) {
 	}
 	must(group.Wait())
 }
+
+// together is spread for different tasks.
+func (j job) together(tasks ...func()) { j.spread(len(tasks), func(i int) { tasks[i]() }) }

@@ -64,7 +64,7 @@ func (tx *Tx) internNodes(work job, b *Batch) []uint32 {
 	ids := make([]uint32, len(nodes))
 	for i, node := range nodes {
 		work.poll(i * 64) // a name may be long
-		ids[node.id] = uint32(tx.intern(node.typ, string(node.name)))
+		ids[node.id] = uint32(tx.intern(node.typ, node.name))
 	}
 	tx.storeGroup()
 	return ids
@@ -110,7 +110,7 @@ func (b *Batch) takeEdges(work job, relations, nodes []uint32) edgeList {
 	}
 	list.records = make([]record, firstRecord[len(segments)])
 	shares := work.shares(len(list.records))
-	spread(shares, func(share int) {
+	work.spread(shares, func(share int) {
 		for i := share; i < len(segments); i += shares {
 			work.poll(0)
 			out := list.records[firstRecord[i]:]

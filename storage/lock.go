@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,7 +45,7 @@ func openFile(path string, readOnly bool, deadline time.Time) (*file, error) {
 	if err != nil {
 		return nil, explainRefusal(path, err)
 	}
-	if err := vet(f.os, (*vetter).vetFreelist); err != nil {
+	if err := vet(context.Background(), f.os, (*vetter).vetFreelist); err != nil {
 		return nil, errors.Join(err, f.close())
 	}
 	if readOnly {
@@ -66,7 +67,7 @@ func explainRefusal(path string, refusal error) error {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	if err := vet(f, (*vetter).vetFreelist); err != nil {
+	if err := vet(context.Background(), f, (*vetter).vetFreelist); err != nil {
 		return err
 	}
 	return refusal

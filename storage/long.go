@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"strings"
 )
 
 // A value of any length is stored in pieces: the first under its key, and the
@@ -71,7 +70,7 @@ const (
 // appendStem appends a short key that stands for name and sorts much as it does:
 // the name and a zero byte. A name that is too long for that, or holds a zero
 // byte, is cut there and followed by a mark and its digest.
-func appendStem(dst []byte, name string) []byte {
+func appendStem(dst, name []byte) []byte {
 	spelled := stemText(name)
 	dst = append(append(dst, spelled...), 0)
 	if len(spelled) < len(name) {
@@ -80,15 +79,15 @@ func appendStem(dst []byte, name string) []byte {
 	return dst
 }
 
-func stemText(name string) string {
+func stemText(name []byte) []byte {
 	name = name[:min(len(name), maxStemText)]
-	if at := strings.IndexByte(name, 0); at >= 0 {
+	if at := bytes.IndexByte(name, 0); at >= 0 {
 		return name[:at]
 	}
 	return name
 }
 
-func appendDigest(dst []byte, name string) []byte {
-	digest := sha256.Sum256([]byte(name))
+func appendDigest(dst, name []byte) []byte {
+	digest := sha256.Sum256(name)
 	return append(dst, digest[:digestSize]...)
 }

@@ -17,7 +17,7 @@ const noNode NodeID = math.MaxUint32
 type nameKey [maxStem + binary.MaxVarintLen32]byte
 
 // of doubles the type, so that its first byte is never the mark of a digest.
-func (k *nameKey) of(typ TypeID, name string) []byte {
+func (k *nameKey) of(typ TypeID, name []byte) []byte {
 	return binary.AppendUvarint(appendStem(k[:0], name), uint64(typ)<<1)
 }
 
@@ -34,7 +34,7 @@ func (tx *Tx) Node(text string) (NodeID, bool) {
 // NodeOf returns the live node of that type and name.
 func (tx *Tx) NodeOf(typ TypeID, name string) (NodeID, bool) {
 	var key nameKey
-	n, ok := tx.lookUp(key.of(typ, name), typ)
+	n, ok := tx.lookUp(key.of(typ, []byte(name)), typ)
 	return n, ok && tx.Live(n)
 }
 
@@ -60,7 +60,7 @@ func (tx *Tx) Intern(text string) (NodeID, error) {
 	if err != nil {
 		return 0, err
 	}
-	n := tx.intern(typ, name)
+	n := tx.intern(typ, []byte(name))
 	if tx.writer != nil {
 		tx.storeGroup()
 	}
@@ -82,7 +82,7 @@ func checkText[T string | []byte](text T) error {
 }
 
 // intern leaves storeGroup to its caller.
-func (tx *Tx) intern(typ TypeID, name string) NodeID {
+func (tx *Tx) intern(typ TypeID, name []byte) NodeID {
 	var buffer nameKey
 	key := buffer.of(typ, name)
 	if n, ok := tx.lookUp(key, typ); ok {
@@ -122,7 +122,7 @@ func (tx *Tx) Nodes() iter.Seq[Node] {
 func (tx *Tx) Named(name string) (ids []NodeID) {
 	var key nameKey
 	var nodes []Node
-	stem := appendStem(key[:0], name)
+	stem := appendStem(key[:0], []byte(name))
 	for key, value := range tx.entries(nameTable, stem) {
 		if len(key)-len(stem) > digestSize {
 			break // longer names that start with this one
@@ -151,7 +151,7 @@ func (tx *Tx) NodesByName(prefix string) iter.Seq[Node] {
 			return !stopped
 		}
 		start := []byte(prefix)
-		for key, value := range tx.entries(nameTable, []byte(stemText(prefix))) {
+		for key, value := range tx.entries(nameTable, stemText(start)) {
 			node := tx.decodeName(key, value)
 			if len(namesakes) > 0 && !bytes.Equal(namesakes[0].Name, node.Name) && !flush() {
 				return

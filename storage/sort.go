@@ -33,7 +33,7 @@ func (j job) distribute(dst, src []record, field int, shift uint, mask uint32) {
 	const buckets = 1 << maxDigitBits
 	next := make([][buckets]int, j.shares(len(src)))
 	each := func(fn func(next *[buckets]int, run []record)) {
-		spread(len(next), func(share int) {
+		j.spread(len(next), func(share int) {
 			for run := range slices.Chunk(src[len(src)*share/len(next):len(src)*(share+1)/len(next)], 16*pollEvery) {
 				j.poll(0)
 				fn(&next[share], run)

@@ -36,7 +36,7 @@ func (s nameSorter) sort(nodes []batchNode, depth int) {
 			cuts[i]++
 		}
 	}
-	spread(len(cuts)-1, func(share int) {
+	s.spread(len(cuts)-1, func(share int) {
 		start, end := cuts[share], cuts[share+1]
 		s.gather(nodes[start:end], unsorted, order[start:end])
 		for i := start + 1; i <= end; i++ {

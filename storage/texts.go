@@ -36,7 +36,7 @@ type openGroup struct {
 }
 
 // appendNode adds a node whose id is above all that are stored. Call storeGroup after the last.
-func (tx *Tx) appendNode(n NodeID, typ TypeID, name string) {
+func (tx *Tx) appendNode(n NodeID, typ TypeID, name []byte) {
 	g := &tx.writer.lastGroup
 	if g.value == nil {
 		tx.readLastGroup(g, n)
@@ -88,20 +88,30 @@ func (tx *Tx) storedNodes(from NodeID) iter.Seq[Node] {
 func (tx *Tx) eachNode(from, to NodeID, longest int, yield func(Node) bool) {
 	start := from.key()
 	for c := tx.floor(textTable, start[:]); c.valid(); c.next() {
-		key := decoder(c.key())
-		n := NodeID(key.uint32())
-		if n >= to {
+		if key := decoder(c.key()); NodeID(key.uint32()) >= to {
 			return
 		}
-		if len(key) > 0 || len(c.value()) > longest {
-			continue
-		}
-		for group := decoder(tx.complete(textTable, c.key(), c.value())); len(group) > 0; n++ {
-			if node := tx.nextNode(&group, n); n >= from && (!yield(node) || n+1 == to) {
-				return
-			}
+		visit := func(node Node) bool { return node.ID < from || yield(node) && node.ID+1 < to }
+		if len(c.value()) <= longest && !tx.eachInGroup(c.key(), c.value(), visit) {
+			return
 		}
 	}
+}
+
+// eachInGroup visits the nodes of an entry of the text table, and reports
+// whether yield wants more. The further pieces of a long text have none.
+func (tx *Tx) eachInGroup(key, value []byte, yield func(Node) bool) bool {
+	rest := decoder(key)
+	n := NodeID(rest.uint32())
+	if len(rest) > 0 {
+		return true
+	}
+	for group := decoder(tx.complete(textTable, key, value)); len(group) > 0; n++ {
+		if !yield(tx.nextNode(&group, n)) {
+			return false
+		}
+	}
+	return true
 }
 
 // node reads n's type and name. Compact forgets those of nodes that are not live.

@@ -82,10 +82,29 @@ func (tx *Tx) splitLeaf(t table, key []byte, at int, large bool) {
 		at = b.middle()
 	}
 	right := b.cut(at)
-	if right.count() > 0 {
-		key = right.key(0)
+	tx.addSibling(t, path, separator(b, right, key), newVertex(right, nil, tx.writer.stamp))
+}
+
+// separator returns the shortest key that parts two leaves, once key has gone
+// into the right one if that is empty, and else where its first key sends it.
+// Short keys make wide branches.
+func separator(left, right *block, key []byte) []byte {
+	var below []byte
+	if left.count() > 0 {
+		below = left.key(left.count() - 1)
 	}
-	tx.addSibling(t, path, key, newVertex(right, nil, tx.writer.stamp))
+	first := key
+	if right.count() > 0 {
+		first = right.key(0)
+	}
+	if bytes.Compare(below, key) < 0 && bytes.Compare(key, first) < 0 {
+		below = key
+	}
+	shared := 0
+	for shared < len(below) && below[shared] == first[shared] {
+		shared++
+	}
+	return first[:shared+1]
 }
 
 // addSibling puts v, which starts at key, after the vertex that path leads to.
@@ -151,43 +170,4 @@ func (tx *Tx) free(v *vertex) {
 	if v.id != 0 {
 		tx.freed = append(tx.freed, v.id)
 	}
-}
-
-// storedBlock is a block on its way to the file.
-type storedBlock struct {
-	id    uint64
-	block *block
-}
-
-// seal gives ids and checksums to the changed blocks and returns them. It goes
-// level by level, so that branches, which change most often, share pages.
-func (tx *Tx) seal(t table, out []storedBlock) []storedBlock {
-	w, root := tx.writer, tx.roots[t]
-	if !root.dirty {
-		return out
-	}
-	tx.roots[t] = w.own(root, root.block.Load()) // an earlier snapshot may share it
-	changed := []*vertex{tx.roots[t]}
-	for i := 0; i < len(changed); i++ {
-		v := changed[i]
-		if v.id == 0 {
-			tx.lastBlock++
-			v.id = tx.lastBlock
-		}
-		for j := range v.children {
-			if c := &v.children[j]; c.dirty {
-				c.set(w.own(c.vertex, c.block.Load()))
-				changed = append(changed, c.vertex)
-			}
-		}
-	}
-	for _, v := range slices.Backward(changed) {
-		b := v.block.Load()
-		for j := range v.children {
-			v.children[j].append(b.value(j)[:0])
-		}
-		v.sum, v.dirty = checksum(b[:]), false
-		out = append(out, storedBlock{v.id, b})
-	}
-	return out
 }

@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"cmp"
-	"context"
 	"slices"
 )
 
@@ -33,6 +31,14 @@ func (db *DB) newTx(base *snapshot) *Tx {
 	tx := &Tx{snapshot: base, base: base, db: db, places: db.places.Get().(*places)}
 	tx.rowsAt = noNode
 	return tx
+}
+
+// view returns a reader of what tx sees, for another goroutine. It lasts until
+// tx writes or ends, and is not ended itself.
+func (tx *Tx) view() *Tx {
+	view := tx.db.newTx(tx.snapshot)
+	view.base = tx.base
+	return view
 }
 
 // here returns tx's places, or fails if tx has ended.
@@ -127,47 +133,6 @@ func (tx *Tx) Footprint() int64 {
 	}
 	const copies = 3 // of a changed block: as it was, as it is, and in bbolt's page
 	return blockSize * int64(tx.writer.grown+copies*len(tx.writer.replaced))
-}
-
-// Commit makes the writes durable and ends the transaction.
-func (tx *Tx) Commit(_ context.Context) error {
-	if tx.places == nil {
-		return ErrClosed
-	}
-	defer tx.Rollback()
-	if tx.Writes() == 0 {
-		return nil
-	}
-	return Guard(func() error {
-		must(tx.save())
-		tx.db.publish(tx.snapshot)
-		return nil
-	})
-}
-
-// save writes the journal if it can describe the changes, and the trees otherwise.
-func (tx *Tx) save() error {
-	w := tx.writer
-	tx.storeCatalog()
-	if w.dirty {
-		tx.version++
-	}
-	var change fileChange
-	if w.unlogged {
-		for t := range tables {
-			change.blocks = tx.seal(t, change.blocks)
-		}
-		slices.SortFunc(change.blocks, func(a, b storedBlock) int { return cmp.Compare(a.id, b.id) })
-		change.freed = tx.freed
-		tx.checkpoint, tx.journal, tx.freed = tx.appendCheckpoint(nil), nil, nil
-	}
-	change.head = tx.appendHead(nil)
-	tx.store.pin(w.replaced)
-	if err := tx.store.file.write(change); err != nil {
-		return err
-	}
-	tx.store.adopt(tx.roots, w.grown)
-	return nil
 }
 
 // Rollback ends the transaction, if it has not ended, and drops its writes.

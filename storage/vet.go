@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -17,6 +18,7 @@ import (
 
 // vetter walks the pages of one commit. Its methods fail on damage.
 type vetter struct {
+	ctx      context.Context
 	file     *os.File
 	pages    uint64
 	freelist uint64
@@ -37,9 +39,9 @@ type selection struct {
 }
 
 // vet vets the header of a file and then calls more.
-func vet(f *os.File, more func(*vetter)) error {
+func vet(ctx context.Context, f *os.File, more func(*vetter)) error {
 	return Guard(func() error {
-		v := &vetter{file: f}
+		v := &vetter{ctx: ctx, file: f}
 		meta := v.newestMeta()
 		v.pages, v.freelist = meta.u64(metaPages), meta.u64(metaFreelist)
 		v.vetLength()
@@ -191,6 +193,7 @@ type pageWalk struct {
 
 // visit vets a page whose keys start at low, unless it is the root, and stay below high.
 func (w *pageWalk) visit(id uint64, depth int, low, high uint64) {
+	must(w.ctx.Err())
 	p := w.read(id, w.buffer(depth))
 	isLeaf := p.kind() == leafPage
 	if w.leafDepth < 0 && isLeaf {
