@@ -20,8 +20,9 @@ func (tx *Tx) Check(ctx context.Context, limits Limits) error {
 		byNode, byKey := checker{job: work, Tx: tx.view(), seed: seed}, checker{job: work, Tx: tx.view(), seed: seed}
 		work.together(
 			func() { byNode.checkRows(byNode.checkTexts()) },
-			func() { byKey.checkNames(); byKey.checkEdges(); byKey.checkBlobs() })
+			func() { byKey.checkNames(); byKey.checkLive(); byKey.checkEdges(); byKey.checkBlobs() })
 		expect(byNode.names == byKey.names, "the names by id and by text disagree")
+		expect(byNode.live == byKey.live, "the live nodes and the edges disagree")
 		expect(byNode.arcs == byKey.arcs, "the edges by node and by relation disagree")
 		return nil
 	})
@@ -35,24 +36,27 @@ func (f *file) check(ctx context.Context) error {
 	return err
 }
 
-// checker sums the hashes of the names and arcs that it meets, so that two
+// checker sums the hashes of the names, live nodes and arcs that it meets, so that two
 // copies of them can be compared in little memory.
 type checker struct {
 	job
 	*Tx
-	seed        maphash.Seed
-	names, arcs uint64
+	seed              maphash.Seed
+	names, live, arcs uint64
 }
 
 func (c *checker) addName(key []byte, n NodeID) {
 	c.names += maphash.Bytes(c.seed, key) * (2*uint64(n) + 1)
 }
 
-// addArc hashes by folded multiplication, with odd constants of no significance.
 func (c *checker) addArc(arc triple) {
-	high, low := bits.Mul64(arc.run^0x9E3779B97F4A7C15, uint64(arc.last)^0xD1B54A32D192ED03)
-	high, low = bits.Mul64(high^low, math.Float64bits(arc.weight)^0x8CB92BA72F3D8DD7)
-	c.arcs += high ^ low
+	c.arcs += fold(fold(arc.run, uint64(arc.last)), math.Float64bits(arc.weight))
+}
+
+// fold hashes two numbers by one multiplication. Any irregular constants would do.
+func fold(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^0x9E3779B97F4A7C15, b^0xD1B54A32D192ED03)
+	return high ^ low
 }
 
 // noText stands for the type of a node that has no text.
@@ -75,6 +79,18 @@ func (c *checker) checkNames() {
 	c.sweep(c.job, nameTable, func(key, value []byte) {
 		d := decoder(value)
 		c.addName(key, NodeID(d.number()))
+	})
+}
+
+func (c *checker) checkLive() {
+	c.sweep(c.job, liveTable, func(key, flags []byte) {
+		d := decoder(key)
+		first := uint64(d.uint32())
+		for i := range 8 * len(flags) {
+			if flags[i/8]>>(i%8)&1 != 0 {
+				c.live += fold(first+uint64(i), 0)
+			}
+		}
 	})
 }
 
@@ -102,6 +118,7 @@ func (c *checker) checkRows(types []TypeID) {
 			expect(int(n) < len(types) && types[n] != noText, "a node has no name")
 			if ends[runOf(arc.second(), uint32(types[n]))]++; n != before.first() {
 				live[types[n]]++
+				c.live += fold(uint64(n), 0)
 			}
 		}
 		c.addArc(arc)

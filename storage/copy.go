@@ -16,8 +16,9 @@ func (tx *Tx) copyTo(ctx context.Context, empty *snapshot) (copied *snapshot, er
 		c.copyTriples(rowTable)
 		c.copyTriples(edgeTable)
 		c.copyNodes()
-		c.from.sweep(c.job, catalogTable, func(key, value []byte) { c.put(catalogTable, key, value) })
-		c.from.sweep(c.job, blobTable, func(key, value []byte) { c.put(blobTable, key, value) })
+		for _, t := range []table{liveTable, catalogTable, blobTable} {
+			c.from.sweep(c.job, t, func(key, value []byte) { c.put(t, key, value) })
+		}
 		c.commit()
 		copied = c.to.snapshot
 		return nil
@@ -73,32 +74,16 @@ func (c *copier) copyTriples(t table) {
 
 // copyNodes leaves out those that are not live.
 func (c *copier) copyNodes() {
-	live := c.from.liveSet(c.job)
 	c.from.sweepNodes(c.job, func(node Node) {
-		if live.has(node.ID) {
+		if c.from.Live(node.ID) {
 			c.to.appendNode(node.ID, node.Type, node.Name)
 			c.commitIfLarge()
 		}
 	})
 	c.to.storeGroup()
 	c.from.sweep(c.job, nameTable, func(key, value []byte) {
-		if d := decoder(value); live.has(NodeID(d.number())) {
+		if d := decoder(value); c.from.Live(NodeID(d.number())) {
 			c.put(nameTable, key, value)
 		}
 	})
-}
-
-// nodeSet has a bit for each node id.
-type nodeSet []uint64
-
-func (s nodeSet) has(n NodeID) bool { return int(n/64) < len(s) && s[n/64]&(1<<(n%64)) != 0 }
-
-func (tx *Tx) liveSet(work job) nodeSet {
-	set := make(nodeSet, tx.nodeBound/64+1)
-	for n := range tx.nodeBound {
-		if work.poll(int(n)); tx.Live(n) {
-			set[n/64] |= 1 << (n % 64)
-		}
-	}
-	return set
 }

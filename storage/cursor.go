@@ -14,6 +14,7 @@ const (
 	edgeTable                 // (relation, source, target) -> weight
 	textTable                 // node -> type and name
 	nameTable                 // name, type -> node
+	liveTable                 // node -> whether it has an edge
 	catalogTable              // types, relations and their counts
 	blobTable
 	tables

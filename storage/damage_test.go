@@ -151,6 +151,7 @@ func TestCheckFindsInconsistency(t *testing.T) {
 		"edge count":    func(tx *Tx) { tx.ownRelation(0).Edges++ },
 		"end count":     func(tx *Tx) { tx.countEnd(0, Untyped, 1) },
 		"type count":    func(tx *Tx) { tx.ownType(Untyped).Nodes++ },
+		"a live node":   func(tx *Tx) { tx.flipLive(0) },
 		"a name":        func(tx *Tx) { tx.remove(nameTable, new(nameKey).of(Untyped, []byte("b"))) },
 		"a blob":        func(tx *Tx) { must(tx.PutBlob("m", []byte("x"))); tx.remove(blobTable, blobDataKey("m")) },
 	} {

@@ -1,8 +1,6 @@
 package storage
 
-import (
-	"iter"
-)
+import "iter"
 
 // step is a relation read in one direction: relation<<1 | direction.
 type step uint32
@@ -33,19 +31,10 @@ func (tx *Tx) Weight(source NodeID, r RelationID, target NodeID) float64 {
 	}
 	var s scanner
 	arc := arcOf(source, relation.step(Forward), target, 0)
-	if tx.scanRow(&s, arc); s.is(arc) {
+	if s.start(tx, rowTable, arc); s.is(arc) {
 		return s.weight
 	}
 	return 0
-}
-
-// Live reports whether n has an edge.
-func (tx *Tx) Live(n NodeID) bool {
-	if tx.NodeCount() == tx.NodeBound() {
-		return n < tx.nodeBound
-	}
-	s := tx.seekRow(n)
-	return s.run != noRun && s.first() == uint32(n)
 }
 
 // Neighbours yields the nodes that r reaches from n in order of id, with the weights.
@@ -60,7 +49,7 @@ func (tx *Tx) neighbours(n NodeID, r RelationID, d Direction, yield func(NodeID,
 	}
 	var s scanner
 	from := arcOf(n, relation.step(d), 0, 0)
-	tx.scanRow(&s, from)
+	s.start(tx, rowTable, from)
 	for s.run == from.run && yield(NodeID(s.last), s.weight) {
 		s.next()
 	}
@@ -75,7 +64,7 @@ func (tx *Tx) AppendNeighbours(dst []NodeID, n NodeID, r RelationID, d Direction
 	}
 	var s scanner
 	first := arcOf(n, relation.step(d), from, 0)
-	for tx.scanRow(&s, first); s.run == first.run && limit > 0; s.next() {
+	for s.start(tx, rowTable, first); s.run == first.run && limit > 0; s.next() {
 		dst, limit = append(dst, NodeID(s.last)), limit-1
 	}
 	return dst
@@ -123,17 +112,6 @@ func (tx *Tx) seekRow(n NodeID) *scanner {
 	}
 	tx.rowsAt = n
 	return s
-}
-
-// scanRow starts s at an arc. Live may have left tx.rows at its row, which then
-// needs no second search.
-func (tx *Tx) scanRow(s *scanner, from triple) {
-	if at := tx.here().rowsAt; at == NodeID(from.first()) && at != noNode {
-		*s = tx.rows
-		s.skipTo(from)
-	} else {
-		s.start(tx, rowTable, from)
-	}
 }
 
 // Edges yields r's edges by source, then target. A symmetric pair comes once,

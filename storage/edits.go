@@ -91,6 +91,7 @@ func (tx *Tx) countArc(arc triple, at site) {
 	if uint32(at.before>>32) != arc.first() && uint32(at.after>>32) != arc.first() {
 		tx.ownType(typ).Nodes += delta
 		tx.liveNodes += delta
+		tx.flipLive(NodeID(arc.first()))
 	}
 }
 

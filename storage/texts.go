@@ -13,9 +13,9 @@ import (
 // groupSize bounds the search within a group.
 const groupSize = 340
 
-type textKey [4]byte
+type nodeKey [4]byte
 
-func (n NodeID) key() (key textKey) {
+func (n NodeID) key() (key nodeKey) {
 	binary.BigEndian.PutUint32(key[:], uint32(n))
 	return key
 }

@@ -1,0 +1,32 @@
+package storage
+
+// The live table has a bit for each node, which says that it has an edge.
+// Reading that from the rows would cost a scan of names a search for each.
+
+// liveGroup is how many nodes share an entry, which has a block to itself.
+const liveGroup = 7680
+
+func livePlace(n NodeID) (key nodeKey, at int, bit byte) {
+	return (n - n%liveGroup).key(), int(n % liveGroup / 8), 1 << (n % 8)
+}
+
+// Live reports whether n has an edge.
+func (tx *Tx) Live(n NodeID) bool {
+	if tx.NodeCount() == tx.NodeBound() {
+		return n < tx.nodeBound
+	}
+	key, at, bit := livePlace(n)
+	bits, _ := tx.get(liveTable, key[:])
+	return at < len(bits) && bits[at]&bit != 0
+}
+
+// flipLive records that n has got its first edge, or lost its last.
+func (tx *Tx) flipLive(n NodeID) {
+	key, at, bit := livePlace(n)
+	if bits, _ := tx.get(liveTable, key[:]); len(bits) != liveGroup/8 {
+		tx.put(liveTable, key[:], make([]byte, liveGroup/8))
+	}
+	tx.findOwn(liveTable, probeFor(key[:]))
+	bits, _ := tx.get(liveTable, key[:])
+	bits[at] ^= bit
+}
