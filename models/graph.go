@@ -21,6 +21,12 @@ type Schema struct {
 	Relations []RelationInfo
 }
 
+// EdgeCount is the number of edges in all relations.
+func (s Schema) EdgeCount() int {
+	edges, _ := s.size()
+	return edges
+}
+
 // Graph is an immutable graph, stored as compressed rows by node.
 //
 // Training and whole-graph statements get a complete graph, which any number

@@ -10,11 +10,11 @@ import (
 
 // Asker answers questions along one step, for one goroutine.
 type Asker struct {
-	graph    *models.Graph
-	step     models.Step
-	scorer   models.Scorer
-	clock    *models.Clock
-	profiled bool
+	graph  *models.Graph
+	step   models.Step
+	scorer models.Scorer
+	clock  *models.Clock
+	setup
 	*calibration
 
 	// open holds the last question's candidates, less its visible stored answers.
@@ -23,19 +23,22 @@ type Asker struct {
 
 // Ask returns an asker, which must be released. clock is the model's Clock.
 func (m *Model) Ask(g *models.Graph, step models.Step, clock *models.Clock) (*Asker, error) {
-	scorer, err := m.ranker.Scorer(g, step)
+	c, err := m.calibrationOf(step)
 	if err != nil {
 		return nil, err
 	}
-	c, ok := m.steps[step]
-	if !ok {
-		scorer.Release()
-		return nil, models.Untrained(step, false)
+	return m.newAsker(m.ranker, g, step, clock, c)
+}
+
+func (s setup) newAsker(ranker models.Ranker, g *models.Graph, step models.Step, clock *models.Clock, c *calibration) (*Asker, error) {
+	scorer, err := ranker.Scorer(g, step)
+	if err != nil {
+		return nil, err
 	}
 	if step.IsBackward() {
 		clock = nil // time restrains what a source points to, not what points to it
 	}
-	return &Asker{graph: g, step: step, scorer: scorer, clock: clock, profiled: len(m.profile) > 0, calibration: c}, nil
+	return &Asker{setup: s, graph: g, step: step, scorer: scorer, clock: clock, calibration: c}, nil
 }
 
 // Release ends the asker's use.
@@ -59,7 +62,7 @@ func (a *Asker) eligible(n models.Node) bool {
 // answers that the question could see, and their raw scores.
 func (a *Asker) collect(ctx context.Context, q models.Question) (known int, knownMass logSum) {
 	stored := a.stored(q.Source)
-	if a.profiled {
+	if a.isProfiled() {
 		q.Hidden = stored
 	}
 	q.Visible = a.clock.Visible(q)
@@ -67,7 +70,7 @@ func (a *Asker) collect(ctx context.Context, q models.Question) (known int, know
 	a.open = slices.Grow(a.open[:0], len(scores.Nodes))
 	for i, n := range scores.Nodes {
 		switch {
-		case contains(stored, n) && !contains(q.Hidden, n):
+		case models.Among(stored, n) && !models.Among(q.Hidden, n):
 			knownMass.add(float64(scores.Raw[i]))
 		case n == q.Source && !a.answers.loops:
 		case q.Visible == nil || q.Visible(n):
@@ -86,7 +89,7 @@ func (a *Asker) score(ctx context.Context, q models.Question) situation {
 	}
 	all.add(open.value())
 	s := situation{logMass: open.value(), logAll: all.value(), known: known, likeness: 1}
-	if known == 0 && q.Source != models.NoNode && !a.profiled {
+	if known == 0 && q.Source != models.NoNode && !a.isProfiled() {
 		s.likeness = a.sources.of(a.graph, q.Source)
 	}
 	return s
@@ -103,7 +106,7 @@ type Explanation struct {
 // Explain scores one answer to q, with its edge hidden if it is stored. It means
 // nothing if ctx has ended.
 func (a *Asker) Explain(ctx context.Context, q models.Question, target models.Node) Explanation {
-	known := contains(a.stored(q.Source), target)
+	known := models.Among(a.stored(q.Source), target)
 	if known {
 		q.Hidden = []models.Node{target}
 	}
@@ -114,11 +117,6 @@ func (a *Asker) Explain(ctx context.Context, q models.Question, target models.No
 		slices.SortStableFunc(e.Contributions, strongerFirst)
 	}
 	return e
-}
-
-func contains(sorted []models.Node, n models.Node) bool {
-	_, found := slices.BinarySearch(sorted, n)
-	return found
 }
 
 // logSum accumulates log Σ exp(x) without overflow.

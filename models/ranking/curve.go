@@ -3,8 +3,6 @@ package ranking
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // The inputs of a curve. Only the first two differ between the answers to one
@@ -68,30 +66,57 @@ func (c *curve) inputs(s situation, raw float32) (x [curveInputs]float64) {
 
 func (c *curve) probability(s situation, raw float32) float64 {
 	x := c.inputs(s, raw)
-	p := sigmoid(floats.Dot(c.weights[:], x[:])) * math.Exp(-c.weights[inShortfall])
+	p := math.Exp(rightOrUnknown(c.weights[:], x[:], nil))
 	// The approach to the ceiling is smooth, so that it makes no ties.
 	return p / math.Sqrt(math.Hypot(1, math.Pow(p/ceiling(s.likeness), 2)))
 }
 
-// untrainedCurve is the belief before any held-out edge is seen, and so all
-// that a tiny graph gets: roughly an answer's share times the number of answers
-// that its source has lost. Fits to unlike graphs come out near these weights.
-func untrainedCurve() curve {
-	return curve{weights: [curveInputs]float64{
-		inLogShare: 0.9, inDominance: 0.4, inMass: 0.3, inNovelty: 0.25, inKnown: 1.1,
-		inUnanswered: 2.8, inLostAll: 1.2, inConstant: -2.8, inShortfall: 0.1,
-	}}
+// prior is what is believed of one weight before any held-out edge is seen.
+// pooled is its precision for all steps together, and own that of one step's
+// weight about the pooled one; a unit is worth about four examples.
+type prior struct{ mean, pooled, own float64 }
+
+// priors are all that a tiny graph gets: roughly an answer's share times the
+// number of answers that its source has lost. Fits to unlike graphs differ far
+// more in level than in shape.
+func priors() [curveInputs]prior {
+	return [...]prior{
+		inLogShare: {1.2, 15, 25}, inDominance: {0.3, 15, 25}, inMass: {0.3, 8, 15}, inNovelty: {0.45, 15, 25}, inKnown: {1.4, 15, 25},
+		inUnanswered: {3.2, 1, 1}, inLostAll: {1.6, 1, 1}, inConstant: {-2.4, 1, 1}, inShortfall: {0.7, 2, 50},
+	}
 }
 
-// refit returns the curve that explains examples and stays near c. Each unit
-// of firmness is worth about four examples.
-func (c curve) refit(examples []example, l link, firmness float64) curve {
-	prior := belief{
-		mean:      c.weights[:],
-		precision: slices.Repeat([]float64{firmness}, curveInputs),
-		least:     slices.Repeat([]float64{math.Inf(-1)}, curveInputs),
+// pooledCurve explains the examples of all steps.
+func pooledCurve(examples []example, profiled bool) (c curve) {
+	var firmness [curveInputs]float64
+	for i, p := range priors() {
+		c.weights[i], firmness[i] = p.mean, p.pooled
 	}
-	prior.least[inLogShare], prior.least[inDominance], prior.least[inShortfall] = 0.1, 0, 0
-	copy(c.weights[:], fitLogistic(examples, l, prior))
-	return c
+	if profiled || len(examples) == 0 {
+		c.weights[inShortfall] = 0 // nothing shows that the graph lacks more than is supposed
+	}
+	return curve{weights: fitCurve(examples, profiled, c.weights, firmness)}
+}
+
+// ownWeights explain the examples of one step, and stay near c.
+func (c curve) ownWeights(examples []example, profiled bool) [curveInputs]float64 {
+	var firmness [curveInputs]float64
+	for i, p := range priors() {
+		firmness[i] = p.own
+	}
+	if !slices.ContainsFunc(examples, func(e example) bool { return e.right }) {
+		c.weights[inMass] = 0 // the usual mass is unknown
+	}
+	return fitCurve(examples, profiled, c.weights, firmness)
+}
+
+func fitCurve(examples []example, profiled bool, mean, firmness [curveInputs]float64) [curveInputs]float64 {
+	least := slices.Repeat([]float64{math.Inf(-1)}, curveInputs)
+	least[inLogShare], least[inDominance], least[inShortfall] = 0.1, 0, 0
+	// Only with a profile is a pair that is not held out known to be wrong; otherwise see trial.
+	l := rightOrUnknown
+	if profiled {
+		l = rightOrWrong
+	}
+	return [curveInputs]float64(fitLogistic(examples, l, belief{mean[:], firmness[:], least}))
 }

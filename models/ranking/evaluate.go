@@ -3,7 +3,6 @@ package ranking
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -55,7 +54,7 @@ func (m *Model) answersOf(g *models.Graph, edges []models.Edge) map[asked][]mode
 	for _, e := range edges {
 		forth := asked{e.Relation.Forward(), e.Source}
 		answers[forth] = append(answers[forth], e.Target)
-		if len(m.profile) == 0 && m.dating == models.NoRelation {
+		if !m.isProfiled() && m.dating == models.NoRelation {
 			back := asked{g.Reverse(forth.step), e.Target}
 			answers[back] = append(answers[back], e.Source)
 		}
@@ -109,7 +108,7 @@ func (g *grader) grade(ctx context.Context, batch []exam) (result metrics.Rankin
 	asker, err := g.model.Ask(g.graph, batch[0].step, g.clock)
 	if err == nil {
 		defer asker.Release()
-	} else if _, unanswerable := errors.AsType[*models.DataError](err); !unanswerable {
+	} else if !isDataError(err) {
 		return result, err
 	}
 	for _, e := range batch {
@@ -147,7 +146,7 @@ func (g *grader) places(ctx context.Context, a *Asker, e exam) []metrics.Place {
 	lowest := slices.MinFunc(scored, func(a, b candidate) int { return cmp.Compare(a.raw, b.raw) }).raw
 	var rivals []float32
 	for _, c := range a.open {
-		if c.raw >= lowest && !contains(right, c.node) && a.eligible(c.node) {
+		if c.raw >= lowest && !models.Among(right, c.node) && a.eligible(c.node) {
 			rivals = append(rivals, c.raw)
 		}
 	}

@@ -3,6 +3,8 @@ package ranking
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kgdb/kgdb/models"
 )
 
@@ -38,14 +40,15 @@ const (
 // holdout chooses the edges that calibrate a model.
 type holdout struct {
 	lottery
-	// rates holds the share that is held out of each relation.
-	rates []float64
+	// rates holds the share that is held out of each relation, and counts about
+	// how many edges or sources that is.
+	rates, counts []float64
 	// bySource holds out all of a source's edges or none.
 	bySource bool
 }
 
-func newHoldout(g *models.Graph, task models.Task, profile []models.Relation) holdout {
-	h := holdout{lottery(task.Settings.Seed()).with(drawCalibration), make([]float64, len(g.Relations)), len(profile) > 0}
+func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
+	h := holdout{lottery(task.Settings.Seed()).with(drawCalibration), make([]float64, len(g.Relations)), make([]float64, len(g.Relations)), bySource}
 	size := func(r models.Relation) float64 { return float64(g.Relations[r].Edges) }
 	roots := 0.0
 	for _, r := range task.For {
@@ -60,9 +63,12 @@ func newHoldout(g *models.Graph, task models.Task, profile []models.Relation) ho
 			units = float64(countSources(g, r.Forward()))
 		}
 		h.rates[r] = min(lostShare, min(mostHeldEdges, mostHeldInAll*math.Sqrt(size(r))/roots)/units)
+		h.counts[r] = h.rates[r] * units
 	}
 	return h
 }
+
+func (h holdout) holdsAny() bool { return floats.Sum(h.counts) > 0 }
 
 func countSources(g *models.Graph, step models.Step) int {
 	count := 0

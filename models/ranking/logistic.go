@@ -33,13 +33,15 @@ func rightOrWrong(weights, inputs, slopes []float64) float64 {
 }
 
 // rightOrUnknown suits a sample of the right cases set against a sample of all
-// cases, where the odds between the two are the probability itself. The last
-// weight w has no input: the probability levels off at exp(−w).
+// cases, where the odds between the two are the probability p itself. The last
+// weight w has no input: 1/p = exp(−z) + exp(w), so p levels off at exp(−w), and
+// w leaves small probabilities alone.
 func rightOrUnknown(weights, inputs, slopes []float64) float64 {
-	z, last := floats.Dot(weights, inputs), len(weights)-1
+	last := len(weights) - 1
+	z := floats.Dot(weights, inputs) + weights[last]
 	if slopes != nil {
 		floats.ScaleTo(slopes, sigmoid(-z), inputs)
-		slopes[last] = -1
+		slopes[last] = -sigmoid(z)
 	}
 	return -softplus(-z) - weights[last]
 }

@@ -11,6 +11,7 @@ package ranking
 
 import (
 	"context"
+	"errors"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -30,16 +31,29 @@ func (c calibrated) Train(ctx context.Context, g *models.Graph, task models.Task
 		inner, err := c.Method.Train(ctx, g, task)
 		return plain{inner}, err
 	}
-	m := &Model{setup: setupOf(c.Method, task)}
-	held := newHoldout(g, task, m.profile)
-	task.HeldOut = held.has
+	fit := calibrator{setup: setupOf(c.Method, task), graph: g, task: task}
+	fit.held = newHoldout(g, task, fit.isProfiled())
+	rehearses := fit.held.needsRehearsal(g)
+	if !rehearses {
+		task.HeldOut = fit.held.has
+	}
 	inner, err := c.Method.Train(ctx, g, task)
 	ranker, ranks := inner.(models.Ranker)
 	if err != nil || !ranks {
 		return plain{inner}, err
 	}
-	m.ranker = ranker
-	return m, m.calibrate(ctx, g, task, held)
+	if fit.ranker, fit.witness = ranker, ranker; rehearses {
+		if fit.witness, err = rehearse(ctx, c.Method, g, task, fit.held); err != nil && !isDataError(err) {
+			return nil, err
+		}
+	}
+	return fit.calibrate(ctx)
+}
+
+// isDataError tells too little data from a failure.
+func isDataError(err error) bool {
+	_, is := errors.AsType[*models.DataError](err)
+	return is
 }
 
 func (c calibrated) Decode(d *models.Decoder) (models.Model, error) {
@@ -47,7 +61,7 @@ func (c calibrated) Decode(d *models.Decoder) (models.Model, error) {
 		inner, err := c.Method.Decode(d)
 		return plain{inner}, err
 	}
-	m := decodeCalibration(d)
+	m := decodeModel(d)
 	inner, err := c.Method.Decode(d)
 	if err != nil {
 		return nil, err

@@ -46,9 +46,9 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 // prospects lists the possible sources of step, the most promising first.
 func (m *Model) prospects(job Job, step models.Step) ([]prospect, error) {
 	const bytesPerProspect = 32
-	c, ok := m.steps[step]
-	if !ok {
-		return nil, nil
+	c, err := m.calibrationOf(step)
+	if err != nil {
+		return nil, err
 	}
 	g := job.Graph
 	if err := job.Reserve(int64(g.Nodes) * bytesPerProspect); err != nil {
@@ -58,8 +58,8 @@ func (m *Model) prospects(job Job, step models.Step) ([]prospect, error) {
 	for n := range models.Node(g.Nodes) {
 		row := g.Row(n)
 		switch like := c.sources.of(g, n); {
-		case len(row.Runs) == 0 || len(m.profile) > 0 && !hasProfile(g, n, m.profile):
-		case row.Neighbours(step) != nil || len(m.profile) > 0 && like > 0:
+		case len(row.Runs) == 0 || m.isProfiled() && !hasProfile(g, n, m.profile):
+		case row.Neighbours(step) != nil || m.isProfiled() && like > 0:
 			prospects = append(prospects, prospect{n, ceiling(1)})
 		case like > 0:
 			prospects = append(prospects, prospect{n, ceiling(like)})
@@ -77,7 +77,7 @@ func (a *Asker) missing(source models.Node, s situation, limit int, least float6
 	stored := a.stored(source)
 	for c := range a.open.descending(cmp.Compare[models.Node]) {
 		score := a.curve.probability(s, c.raw)
-		if score >= least && !contains(stored, c.node) && a.eligible(c.node) {
+		if score >= least && !models.Among(stored, c.node) && a.eligible(c.node) {
 			pairs = append(pairs, Pair{source, c.node, score})
 		}
 		if score < least || len(pairs) >= limit {

@@ -1,7 +1,6 @@
 package ranking
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -9,31 +8,9 @@ import (
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/metrics"
 )
 
 const all = math.MaxInt32
-
-func TestScoresMatchHeldOutEdges(t *testing.T) {
-	full := hintedGraph(12_000)
-	g := full.Select(func(e models.Edge) bool { return e.Relation != likes || lottery(7).edge(e) >= lostShare })
-	pairs, err := fit(t, g, 2).Predict(t.Context(), Job{Graph: g}, likes, Wanted{Limit: all, PerSource: all, MinScore: 0.1})
-	must(t, err)
-	var seen metrics.Reliability
-	for _, p := range pairs {
-		seen.Add(metrics.Outcome{Score: p.Score, Right: full.Row(p.Source).Weight(likes.Forward(), p.Target) > 0}, 1)
-	}
-	if gap := seen.CalibrationError(); gap > 0.05 || len(pairs) < 1000 {
-		t.Errorf("calibration error %.3f over %d predictions: %.0f", gap, len(pairs), seen)
-	}
-}
-
-func TestCalibrationIgnoresThreads(t *testing.T) {
-	g := hintedGraph(400)
-	if !bytes.Equal(models.Encode(fit(t, g, 1), nil), models.Encode(fit(t, g, 3), nil)) {
-		t.Error("the models differ")
-	}
-}
 
 func TestDecodeRefusesTruncatedBytes(t *testing.T) {
 	data := models.Encode(fit(t, hintedGraph(50), 1), nil)

@@ -70,7 +70,7 @@ func HoldOut(ctx context.Context, g *models.Graph, method models.Method, task mo
 
 // outcomes checks the best predictions for r against the full graph.
 func (m *Model) outcomes(ctx context.Context, job Job, r models.Relation, from func(models.Node) bool, full *models.Graph) ([]metrics.Outcome, error) {
-	if m.steps[r.Forward()] == nil {
+	if !m.answers(r.Forward()) {
 		return nil, nil
 	}
 	depth := slices.Max(PrecisionDepths())
@@ -100,7 +100,7 @@ func newSplit(g *models.Graph, method models.Method, task models.Task, share flo
 	if clock != nil {
 		first := firstOfNewest(g, task.For, clock, share)
 		s.source = func(n models.Node) bool { return clock.Time(n) >= first }
-	} else if len(setupOf(method, task).profile) > 0 {
+	} else if setupOf(method, task).isProfiled() {
 		s.source = func(n models.Node) bool { return s.draw.node(n) < share }
 	}
 	return s, clock

@@ -40,7 +40,7 @@ func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]An
 	stored := a.stored(q.Source)
 	s := a.score(ctx, q)
 	answers, err := a.best(ctx, s, a.open, false, Selection{sel.Limit, func(n models.Node) bool {
-		return !contains(stored, n) && a.eligible(n) && sel.Accept(n)
+		return !models.Among(stored, n) && a.eligible(n) && sel.Accept(n)
 	}, sel.Order})
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (a *Asker) bestStored(ctx context.Context, q models.Question, stored []mode
 		answers = append(answers, best...)
 	}
 	answers = sel.trim(answers)
-	if a.profiled || len(stored) <= mostHiddenAlone || len(answers) > mostHiddenAlone {
+	if a.isProfiled() || len(stored) <= mostHiddenAlone || len(answers) > mostHiddenAlone {
 		return answers, nil
 	}
 	finalists := make([]models.Node, len(answers))
@@ -86,7 +86,7 @@ func (a *Asker) bestStored(ctx context.Context, q models.Question, stored []mode
 // groups deals stored answers into the groups that are hidden together.
 func (a *Asker) groups(stored []models.Node) [][]models.Node {
 	count := mostHiddenAlone
-	if a.profiled {
+	if a.isProfiled() {
 		count = 1 // such a model sees none of them anyway
 	}
 	groups := make([][]models.Node, min(count, len(stored)))

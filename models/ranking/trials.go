@@ -1,8 +1,6 @@
 package ranking
 
 import (
-	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,7 +8,7 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-// trial is one source whose questions calibrate a model.
+// trial is one source whose question calibrates a model.
 //
 // Which of a graph's missing pairs are lost edges is unknown, but a lost edge
 // looks like a stored one that is hidden. So the probability at some score is
@@ -18,11 +16,17 @@ import (
 // of missing pairs that do (after Elkan and Noto, 2008).
 type trial struct {
 	source models.Node
-	// held lists the source's answers that training did not fit.
+	// held lists the answers that training did not fit, if they are observed.
 	held []models.Node
-	// weight is that of each missing pair, where a held-out edge has 1.
+	// weight is that of each missing pair, where a held-out edge has 1. At 0
+	// none is observed.
 	weight float64
 }
+
+// sourcesPerHeldEdge is how many sources with answers, and how many without,
+// show their missing pairs for each held-out edge. The surest missing pairs are
+// a ninth as many as the stored ones like them, so they need the larger sample.
+const sourcesPerHeldEdge = 2
 
 // trialPlan draws the trials along one step.
 type trialPlan struct {
@@ -31,23 +35,28 @@ type trialPlan struct {
 	holdout  holdout
 	sources  []models.Node
 	likeness likeness
+	// share is the part of the held-out edges that there is time to observe.
+	share float64
 }
 
 func (p trialPlan) trials(profile []models.Relation) []trial {
 	if len(profile) > 0 {
 		return p.profiled(profile)
 	}
-	trials := p.answered()
-	if len(trials) == 0 {
+	trials, held, all := p.heldOut()
+	if held == 0 {
 		return nil
 	}
-	return append(trials, p.unanswered(max(4, len(trials)/2))...)
+	// The share that was drawn, not the share that was meant, scales them.
+	unit := float64(held) / float64(all) * (1 - lostShare) / lostShare
+	return slices.Concat(trials, p.answered(sourcesPerHeldEdge*held, unit), p.unanswered(sourcesPerHeldEdge*held, unit))
 }
 
-func (p trialPlan) rate() float64 { return p.holdout.rates[p.step.Relation()] }
+func (p trialPlan) rate() float64 { return p.share * p.holdout.rates[p.step.Relation()] }
 
-// unit is the weight of a missing pair that stands only for itself.
-func (p trialPlan) unit() float64 { return p.rate() * (1 - lostShare) / lostShare }
+func (p trialPlan) answers(source models.Node) []models.Node {
+	return p.graph.Row(source).Neighbours(p.step)
+}
 
 // profiled returns a trial for each held-out node that has a profile, whether
 // or not it has answers.
@@ -55,7 +64,7 @@ func (p trialPlan) profiled(profile []models.Relation) []trial {
 	var trials []trial
 	for n := range models.Node(p.graph.Nodes) {
 		if p.holdout.node(n) < p.rate() && hasProfile(p.graph, n, profile) && p.likeness.of(p.graph, n) > 0 {
-			trials = append(trials, trial{n, p.graph.Row(n).Neighbours(p.step), 1})
+			trials = append(trials, trial{n, p.answers(n), 1})
 		}
 	}
 	return trials
@@ -66,29 +75,42 @@ func hasProfile(g *models.Graph, n models.Node, profile []models.Relation) bool 
 	return slices.ContainsFunc(profile, func(r models.Relation) bool { return row.Neighbours(r.Forward()) != nil })
 }
 
-// answered returns a trial for each source of a held-out edge.
-func (p trialPlan) answered() []trial {
-	var trials []trial
+// heldOut returns a trial for each source of a held-out edge, and counts those
+// edges and all the step's.
+func (p trialPlan) heldOut() (trials []trial, held, all int) {
+	rate := p.rate()
 	for _, source := range p.sources {
-		var held []models.Node
-		answers := p.graph.Row(source).Neighbours(p.step)
+		t, answers := trial{source: source}, p.answers(source)
 		for _, answer := range answers {
-			if p.holdout.has(p.graph.EdgeOf(source, p.step, answer, 1)) {
-				held = append(held, answer)
+			if p.holdout.edge(p.graph.EdgeOf(source, p.step, answer, 1)) < rate {
+				t.held = append(t.held, answer)
 			}
 		}
-		if len(held) > 0 {
-			chosen := 1 - math.Pow(1-p.rate(), float64(len(answers)))
-			trials = append(trials, trial{source, held, p.unit() / chosen})
+		held, all = held+len(t.held), all+len(answers)
+		if len(t.held) > 0 && p.graph.Row(source).Degree() > 1 { // without its one edge the node would not exist
+			trials = append(trials, t)
 		}
 	}
+	return trials, held, all
+}
+
+// answered returns trials for the missing pairs of sources. It prefers those
+// with many answers, as they have lost the most.
+func (p trialPlan) answered(count int, unit float64) (trials []trial) {
+	sizes := make([]float64, len(p.sources))
+	for i, source := range p.sources {
+		sizes[i] = float64(len(p.answers(source)))
+	}
+	sampleBySize(sizes, count, func(i int, standsFor float64) {
+		trials = append(trials, trial{source: p.sources[i], weight: unit * standsFor})
+	})
 	return trials
 }
 
 // unanswered returns trials for nodes without answers. It prefers those that
 // resemble sources, as they get the high scores.
-func (p trialPlan) unanswered(count int) []trial {
-	const probesPerTrial = 400
+func (p trialPlan) unanswered(count int, unit float64) (trials []trial) {
+	const probesPerTrial = 100
 	stride := max(1, p.graph.Nodes/(probesPerTrial*count))
 	sizes := make([]float64, p.graph.Nodes/stride)
 	for i := range sizes {
@@ -97,9 +119,8 @@ func (p trialPlan) unanswered(count int) []trial {
 			sizes[i] = p.likeness.of(p.graph, n)
 		}
 	}
-	var trials []trial
 	sampleBySize(sizes, count, func(i int, standsFor float64) {
-		trials = append(trials, trial{source: models.Node(i * stride), weight: p.unit() * float64(stride) * standsFor})
+		trials = append(trials, trial{source: models.Node(i * stride), weight: unit * float64(stride) * standsFor})
 	})
 	return trials
 }
@@ -120,49 +141,4 @@ func sampleBySize(sizes []float64, count int, take func(i int, standsFor float64
 			take(i, interval/size)
 		}
 	}
-}
-
-// observation is one candidate of one trial.
-type observation struct {
-	situation
-	raw     float32
-	heldOut bool
-	weight  float64
-}
-
-// leastShare leaves out the faintest candidates, so that a curve is fitted
-// where scores matter.
-const leastShare = 1e-4
-
-// observe appends a sample of a trial's missing pairs, and its held-out edges.
-func (a *Asker) observe(ctx context.Context, observed []observation, t trial) []observation {
-	const sampleSize = 16
-	q := models.Question{Source: t.source}
-	s := a.score(ctx, q)
-	shares := make([]float64, len(a.open))
-	for i, c := range a.open {
-		if share := s.share(c.raw); share >= leastShare && !contains(t.held, c.node) && a.eligible(c.node) {
-			shares[i] = share
-		}
-	}
-	sampleBySize(shares, sampleSize*min(max(1, len(t.held)), mostHiddenAlone), func(i int, standsFor float64) {
-		observed = append(observed, observation{s, a.open[i].raw, false, t.weight * standsFor})
-	})
-	if a.graph.Row(t.source).Degree() == 1 {
-		return observed // without its one edge the node would not exist
-	}
-	for _, q.Hidden = range a.groups(t.held) {
-		if ctx.Err() != nil {
-			break
-		}
-		if !a.profiled {
-			s = a.score(ctx, q)
-		}
-		for _, c := range a.open.pick(q.Hidden) {
-			if c.raw != noEvidence && s.share(c.raw) >= leastShare {
-				observed = append(observed, observation{s, c.raw, true, 1})
-			}
-		}
-	}
-	return observed
 }
