@@ -1,7 +1,6 @@
 package models
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -243,10 +242,4 @@ func DecodeList[T any](d *Decoder, read func() T) []T {
 		items[i] = read()
 	}
 	return items
-}
-
-// Checker is a model that can vouch for the bulk that decoding passed over.
-type Checker interface {
-	// Check reads all of it, and returns ErrMalformed if it is not sound.
-	Check(ctx context.Context) error
 }

@@ -30,6 +30,20 @@ type Model interface {
 	Describe() []Fact
 }
 
+// Checker is a model that can vouch for the bulk that decoding passed over.
+type Checker interface {
+	// Check reads all of it, and returns ErrMalformed if it is not sound.
+	Check(ctx context.Context) error
+}
+
+// Check reads whatever decoding m left unread.
+func Check(ctx context.Context, m Model) error {
+	if checker, ok := m.(Checker); ok {
+		return checker.Check(ctx)
+	}
+	return nil
+}
+
 // Fact is one line of a model's description.
 type Fact struct {
 	Name, Value string

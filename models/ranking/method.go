@@ -77,6 +77,8 @@ type plain struct{ models.Model }
 
 func (p plain) Unwrap() models.Model { return p.Model }
 
+func (p plain) Check(ctx context.Context) error { return models.Check(ctx, p.Model) }
+
 func (p plain) Encode(e *models.Encoder) {
 	e.Bool(false)
 	p.Model.Encode(e)

@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,14 +79,14 @@ func (m *Model) Reliability(step models.Step) (metrics.Reliability, bool) {
 	return metrics.Reliability{}, false
 }
 
-// Check decodes every calibration, and fails if one is malformed.
-func (m *Model) Check() error {
+// Check decodes every calibration, and then checks the method's model.
+func (m *Model) Check(ctx context.Context) error {
 	for _, stored := range m.steps {
 		if _, err := stored.load(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return models.Check(ctx, m.ranker)
 }
 
 // Describe lists the method's facts and then the calibration's.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
@@ -133,12 +134,7 @@ func (s setting) text(kind models.OptionKind) string {
 }
 
 func pathText(path []step) string {
-	return strings.Join(each(path, func(s step) string {
-		if s.Backward {
-			return "^" + query.QuoteName(s.Relation)
-		}
-		return query.QuoteName(s.Relation)
-	}), "/")
+	return names.StepsText(path, func(s step) (string, bool) { return s.Relation, s.Backward })
 }
 
 func quoted(relations []string) string { return strings.Join(each(relations, query.QuoteName), ", ") }

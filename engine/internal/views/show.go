@@ -9,7 +9,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -88,25 +87,11 @@ func (c *Catalog) check(env *stmt.Env, tx *storage.Tx, name string) error {
 		return damagedModel(name, models.ErrMalformed)
 	}
 	model, err := c.decode(r, models.BulkOf(data))
-	if checker, ok := ranking.Unwrap(model).(models.Checker); ok {
-		if err := checker.Check(env.Ctx); err != nil {
-			return cmp.Or(env.Ctx.Err(), damagedModel(name, err))
-		}
+	if err != nil {
+		return err
 	}
-	if ranker, ok := model.(models.Ranker); ok {
-		// A ranker decodes each relation's part when it is first asked.
-		in, _ := r.Definition.resolve(tx)
-		for _, step := range stepsOf(in.For) {
-			if scorer, err := ranker.Scorer(env.LiveGraph(tx), step); err == nil {
-				scorer.Release()
-			} else if errors.Is(err, models.ErrMalformed) {
-				return damagedModel(name, err)
-			}
-		}
+	if err := models.Check(env.Ctx, model); err != nil {
+		return cmp.Or(env.Ctx.Err(), damagedModel(name, err))
 	}
-	return err
-}
-
-func stepsOf(relations []models.Relation) []models.Step {
-	return append(each(relations, models.Relation.Forward), each(relations, models.Relation.Backward)...)
+	return nil
 }
