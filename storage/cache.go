@@ -49,7 +49,7 @@ func (tx *Tx) root(t table) (*vertex, *block) {
 	if b := v.block.Load(); b != nil {
 		return v, b
 	}
-	return v, tx.store.load([]child{{vertex: v}}, 0)
+	return v, tx.store.load([]child{{vertex: v}})
 }
 
 // child returns a child of a branch that has been read.
@@ -68,18 +68,19 @@ func (tx *Tx) readChild(parent *vertex, i int) *block {
 		return b
 	}
 	tx.here().fetches++
-	if parent.height > 1 || !tx.store.warm() {
-		return tx.store.load(parent.children[i:i+1], 0)
+	count := 1
+	// A cached neighbour shows a scan, or so many lookups that the rest will be wanted too.
+	if parent.height == 1 && i > 0 && parent.children[i-1].block.Load() != nil && tx.store.warm() {
+		count = min(readAhead, len(parent.children)-i)
 	}
-	first := i &^ (readAhead - 1)
-	return tx.store.load(parent.children[first:min(first+readAhead, len(parent.children))], i-first)
+	return tx.store.load(parent.children[i : i+count])
 }
 
 func (s *store) warm() bool { return s.visits.Load() >= warmAfter }
 
-// load reads siblings into the cache and returns the wanted one. Damage to the
+// load reads siblings into the cache and returns the first. Damage to the
 // others is left for whoever needs them.
-func (s *store) load(siblings []child, wanted int) *block {
+func (s *store) load(siblings []child) *block {
 	var blocks [readAhead]*block
 	err := s.file.read(func(fetch fetcher) {
 		for i := range siblings {
@@ -99,10 +100,10 @@ func (s *store) load(siblings []child, wanted int) *block {
 	for i := range siblings {
 		s.fillLocked(siblings[i].vertex, blocks[i])
 	}
-	b := siblings[wanted].block.Load() // pinned, if a commit has overwritten it meanwhile
+	b := siblings[0].block.Load() // pinned, if a commit has overwritten it meanwhile
 	if b == nil {
 		must(err)
-		fail(badBlock(siblings[wanted].ref))
+		fail(badBlock(siblings[0].ref))
 	}
 	return b
 }

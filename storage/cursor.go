@@ -136,9 +136,9 @@ func (c *cursor) next() {
 
 func (c *cursor) settle() {
 	for c.at >= c.block.count() && c.upper.branch != nil {
-		c.leave()
-		fetches := c.tx.here().fetches
+		left, fetches := c.entry, c.tx.here().fetches
 		c.tx.descend(&c.leaf, c.table, c.upper.probe(), false)
+		c.leave(left)
 		if c.at = 0; c.tx.fetches != fetches {
 			c.fetched, c.ahead = c.fetched+readAhead, readAhead
 		}
@@ -146,11 +146,11 @@ func (c *cursor) settle() {
 }
 
 // leave keeps a long scan from filling the cache with leaves that it reads once.
-func (c *cursor) leave() {
+func (c *cursor) leave(leaf *child) {
 	const longScan = 1024
 	if c.ahead > 0 && c.fetched > longScan && c.tx.writer == nil {
 		c.ahead--
-		c.tx.store.forget(c.entry)
+		c.tx.store.forget(leaf)
 	}
 }
 
