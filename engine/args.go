@@ -44,6 +44,10 @@ func bind(args []any, places int) ([]stmt.Arg, error) {
 }
 
 func convert(to *stmt.Arg, arg any) (err error) {
+	if s, ok := arg.(string); ok { // the commonest case, and worth no reflection
+		to.Value, err = text(s)
+		return err
+	}
 	list := reflect.ValueOf(arg)
 	if _, own := arg.(driver.Valuer); own || list.Kind() != reflect.Slice || list.Type().Elem().Kind() == reflect.Uint8 {
 		to.Value, err = scalar(arg)

@@ -15,6 +15,8 @@ import (
 type conn struct {
 	db *engine.DB
 	tx *engine.Tx
+	// args is reused, since database/sql gives a connection to one caller at a time.
+	args []any
 }
 
 func (c *conn) Prepare(text string) (driver.Stmt, error) {
@@ -75,12 +77,12 @@ func (s *stmt) Exec([]driver.Value) (driver.Result, error) { return nil, errors.
 func (s *stmt) Query([]driver.Value) (driver.Rows, error)  { return nil, errors.ErrUnsupported }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	result, err := s.current().Exec(ctx, arguments(args)...)
+	result, err := s.current().Exec(ctx, s.conn.arguments(args)...)
 	return driver.RowsAffected(result.Changed), err
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	result, err := s.current().Query(ctx, arguments(args)...)
+	result, err := s.current().Query(ctx, s.conn.arguments(args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -94,24 +96,28 @@ func (s *stmt) current() *engine.Stmt {
 	return s.prepared
 }
 
-func arguments(args []driver.NamedValue) []any {
-	converted := make([]any, len(args))
-	for i, arg := range args {
-		if converted[i] = arg.Value; arg.Name != "" {
-			converted[i] = sql.Named(arg.Name, arg.Value)
+func (c *conn) arguments(args []driver.NamedValue) []any {
+	c.args = c.args[:0]
+	for _, arg := range args {
+		if arg.Name != "" {
+			arg.Value = sql.Named(arg.Name, arg.Value)
 		}
+		c.args = append(c.args, arg.Value)
 	}
-	return converted
+	return c.args
 }
 
 type rows struct{ *engine.Rows }
 
+// Next leaves in dest the texts that repeat the last row's, since each new one is an allocation.
 func (r rows) Next(dest []driver.Value) error {
 	if !r.Rows.Next() {
 		return io.EOF
 	}
 	for i, v := range r.Values() {
-		dest[i] = engine.Native(v)
+		if last, isText := dest[i].(string); !isText || v.Kind() != engine.TextKind || v.String() != last {
+			dest[i] = engine.Native(v)
+		}
 	}
 	return nil
 }
