@@ -91,3 +91,12 @@ func (c *Clock) sourceTime(q Question) float64 {
 	}
 	return c.earliest(dates)
 }
+
+// Since returns the test for a question's Unanswered: it accepts the nodes that
+// are no older than start. It is nil if start is NaN.
+func (c *Clock) Since(start float64) func(Node) bool {
+	if math.IsNaN(start) {
+		return nil
+	}
+	return func(n Node) bool { return c.Time(n) >= start }
+}

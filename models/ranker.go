@@ -49,6 +49,9 @@ type Question struct {
 	Hidden []Node
 	// Visible, if set, says which nodes exist yet, for the time option.
 	Visible func(Node) bool
+	// Unanswered, if set, marks the nodes other than Source whose answers are
+	// not known yet: their edges along the step must be treated as absent.
+	Unanswered func(Node) bool
 }
 
 // Neighbour is one edge of a node that is not stored.

@@ -84,8 +84,8 @@ func (f *fitter) chances(ex *example) []float32 {
 }
 
 // review copies what the fit measured into the features, and returns their gains.
-func (t *trainer) review(fit *fitter) (gains []float32) {
-	for i, m := range fit.appraise(t.ctx, t.rules.agreement) {
+func (t *trainer) review(ctx context.Context, fit *fitter) (gains []float32) {
+	for i, m := range fit.appraise(ctx, t.rules.agreement) {
 		f := &t.rules.features[i]
 		f.support, f.precision, f.typical = m.support, m.right/max(1, m.right+m.wrong), m.wrongTerms/max(1, m.wrong)
 		if m.right > 0 {

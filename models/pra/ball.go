@@ -94,10 +94,10 @@ func (b *ball) extend(view *walk.View, inward bool, size int, random *rand.Rand)
 			n := b.chains[e.chain].node
 			row := view.Graph.Row(n)
 			fan := view.Fan(n, row, row.Runs[e.run])
-			edges := float32(len(fan.Nodes))
+			edges := float32(fan.Len())
 			for picks := min(share, edges); due < share; due++ {
 				if due < picks {
-					b.lengthen(view, e.chain, &fan, min(int(due*edges/picks), len(fan.Nodes)-1), b.masses[i]*edges/picks, inward)
+					b.lengthen(view, e.chain, &fan, min(int(due*edges/picks), fan.Len()-1), b.masses[i]*edges/picks, inward)
 				}
 			}
 		}
@@ -108,14 +108,15 @@ func (b *ball) extend(view *walk.View, inward bool, size int, random *rand.Rand)
 // lengthen adds the chain along one edge of fan, unless it turns back. carried
 // is the mass of chain from, with its boost and that of choosing the edge.
 func (b *ball) lengthen(view *walk.View, from int32, fan *walk.Fan, edge int, carried float32, inward bool) {
-	parent, n := &b.chains[from], fan.Nodes[edge]
+	n, weight := fan.Edge(edge)
+	parent := &b.chains[from]
 	mayLoop := from == 0 && !inward
 	if !mayLoop && (n == view.Source || n == b.chains[parent.parent].node) {
 		return
 	}
 	c := chain{
 		node: n, parent: from, step: fan.Step, length: parent.length + 1,
-		mass: parent.mass * (fan.Weight(edge) / fan.Total), boost: carried / parent.mass,
+		mass: parent.mass * (weight / fan.Total), boost: carried / parent.mass,
 		hash: parent.hash*hashBase + uint64(fan.Step) + 1,
 	}
 	if inward {
@@ -134,11 +135,7 @@ func (b *ball) toward(view *walk.View, i int32) float32 {
 		row := view.Graph.Row(c.node)
 		run, _ := row.Find(c.step)
 		fan := view.Fan(c.node, row, run)
-		chance := 1 / fan.Total
-		if fan.Weights != nil {
-			chance = fan.Chance(b.chains[c.parent].node)
-		}
-		c.toward = chance * b.toward(view, c.parent)
+		c.toward = fan.Chance(b.chains[c.parent].node) * b.toward(view, c.parent)
 	}
 	return c.toward
 }

@@ -57,7 +57,8 @@ func (r *rules) encode(e *models.Encoder) {
 	models.EncodeList(e, r.features, func(f feature) { f.encode(e) })
 	models.EncodeList(e, r.popular, e.Node)
 	e.Float32(r.constants.floor)
-	models.EncodeList(e, r.constants.counted, e.Node)
+	models.EncodeList(e, r.constants.polled, e.Node)
+	models.EncodeList(e, r.constants.unpolled, e.Node)
 	models.EncodeList(e, r.constants.anchors, func(a anchorRules) {
 		if e.Bool(a.anchor != everyone); a.anchor != everyone {
 			e.Step(a.step)
@@ -75,7 +76,7 @@ func decodeRules(d *models.Decoder, step models.Step) (*rules, error) {
 	r := &rules{step: step}
 	r.features = models.DecodeList(d, func() feature { return decodeFeature(d) })
 	r.popular = models.DecodeList(d, d.Node)
-	r.constants = &constants{floor: d.Float32(), counted: models.DecodeList(d, d.Node)}
+	r.constants = &constants{floor: d.Float32(), polled: models.DecodeList(d, d.Node), unpolled: models.DecodeList(d, d.Node)}
 	r.constants.anchors = models.DecodeList(d, func() anchorRules { return decodeAnchor(d) })
 	if !d.Require(len(r.features) <= maxFeatures) {
 		return nil, d.Err()

@@ -24,8 +24,8 @@ type constants struct {
 	byKey   map[anchor]int32
 	// floor is the confidence that a rule must pass to be kept.
 	floor float32
-	// counted lists the sources that are in the counts. index sorts them.
-	counted []models.Node
+	// The counted sources are polled for the biases too, or not. index sorts them.
+	polled, unpolled []models.Node
 }
 
 type anchorRules struct {
@@ -58,7 +58,8 @@ func (c *constants) keeps(count int32, sources int) bool {
 }
 
 func (c *constants) index() {
-	slices.Sort(c.counted)
+	slices.Sort(c.unpolled)
+	slices.Sort(c.polled)
 	c.byKey = make(map[anchor]int32, len(c.anchors))
 	for i, a := range c.anchors {
 		c.byKey[a.anchor] = int32(i)
@@ -84,21 +85,13 @@ func (c *constants) apply(a anchor, who asker, visit func(models.Node, float32))
 		others--
 	}
 	for _, answer := range rules.answers {
-		if who.counted && isAmong(answer.node, who.hidden) {
+		if who.counted && models.Among(who.hidden, answer.node) {
 			if answer.count--; !c.keeps(answer.count, rules.sources) {
 				continue
 			}
 		}
 		visit(answer.node, confidence(answer.count, others))
 	}
-}
-
-func isAmong(n models.Node, sorted []models.Node) bool {
-	if len(sorted) == 1 {
-		return n == sorted[0]
-	}
-	_, found := slices.BinarySearch(sorted, n)
-	return found
 }
 
 // suggestions is the scratch space in which rules become signals.
@@ -113,17 +106,18 @@ type suggestions struct {
 // addConstants gives each candidate its bias, and the confidence of its best
 // rule for each step that leaves the source and over all of them.
 func (e *evidence) addConstants(q models.Question) {
-	e.asker = asker{isAmong(q.Source, e.constants.counted), q.Hidden}
+	polled := models.Among(e.counts.polled, q.Source)
+	e.asker = asker{polled || models.Among(e.counts.unpolled, q.Source), q.Hidden}
 	e.suggested, e.confidences = e.suggested[:0], e.confidences[:0]
 	if e.bias != absent {
-		e.constants.apply(everyone, e.asker, e.suggest)
+		e.counts.apply(everyone, asker{polled, q.Hidden}, e.suggest)
 		e.addBest(e.bias)
 	}
 	first := len(e.suggested)
 	for _, fan := range e.view.Start {
 		if at := e.anchorSlot(fan); at != absent {
-			for _, n := range fan.Nodes {
-				e.constants.apply(anchor{fan.Step, n}, e.asker, e.suggest)
+			for n := range fan.Edges() {
+				e.counts.apply(anchor{fan.Step, n}, e.asker, e.suggest)
 			}
 			e.addBest(at)
 		}
@@ -135,7 +129,7 @@ func (e *evidence) addConstants(q models.Question) {
 }
 
 func (e *evidence) anchorSlot(fan walk.Fan) slot {
-	if len(fan.Nodes) > maxAnchors {
+	if fan.Len() > maxAnchors {
 		return absent
 	}
 	return slotOf(e.byAnchor, fan.Step)

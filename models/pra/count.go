@@ -1,6 +1,8 @@
 package pra
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -22,15 +24,74 @@ type holding uint64
 func (h holding) node() models.Node { return models.Node(h >> 32) }
 func (h holding) source() uint32    { return uint32(h) }
 
-// countConstants finds the most confident rules among a sample of the sources.
-func (t *trainer) countConstants(sources []models.Node) *constants {
+// countPeriods gives the rules their constants, and each period those of its past.
+func (t *trainer) countPeriods(ctx context.Context, all timeline) {
+	t.rules.constants = t.countConstants(ctx, all)
+	for i := range t.periods {
+		p := &t.periods[i]
+		p.constants = t.rules.constants
+		if past := all.before(p.start); len(past.sources) > 0 {
+			p.constants = t.countConstants(ctx, past)
+		}
+	}
+}
+
+// countConstants finds the most confident rules among a sample of the sources,
+// until ctx ends.
+func (t *trainer) countConstants(ctx context.Context, from timeline) *constants {
 	const leastConfidence = 0.005
-	c := counter{constants: &constants{floor: leastConfidence}, limit: t.constants, counts: t.counts}
-	c.counted = t.sampleCounted(sources)
-	all, byStep := make([]holding, len(c.counted)), map[models.Step][]holding{}
-	for i, source := range c.counted {
+	c := counter{constants: &constants{floor: leastConfidence}, limit: t.budget.constants, counts: t.counts}
+	sample := t.sampleCounted(from.sources)
+	// What is popular changes, so only the newest sources have a say in the biases.
+	polled := make([]holding, min(len(sample), len(from.newest(t.budget.lessons))))
+	for i := range polled {
+		polled[i] = holding(i)
+	}
+	for _, source := range sample {
+		c.answers = append(c.answers, t.graph.Row(source).Neighbours(t.step))
+	}
+	if t.biases {
+		c.add(everyone, polled)
+	}
+	holdings := t.holdingsByStep(sample)
+	for _, f := range t.rules.features {
+		if f.kind == anchorKind && len(f.path) == 1 && ctx.Err() == nil {
+			c.addStep(f.path[0], holdings[f.path[0]])
+		}
+	}
+	if c.trim(); len(c.anchors) > 0 {
+		c.polled, c.unpolled = sample[:len(polled)], sample[len(polled):]
+	}
+	c.index()
+	return c.constants
+}
+
+// sampleCounted returns as many of the sources, hubs aside, as can be afforded,
+// the newest first.
+func (t *trainer) sampleCounted(sources []models.Node) (counted []models.Node) {
+	const pairsPerEdge = 32 // counting so many costs as much as sorting one edge
+	sources = slices.Clone(sources)
+	shuffle(sources, t.random(forCounting))
+	if t.clock != nil {
+		slices.SortStableFunc(sources, func(a, b models.Node) int { return cmp.Compare(t.clock.Time(b), t.clock.Time(a)) })
+	}
+	left := t.budget.counting
+	for _, source := range sources {
+		if row := t.graph.Row(source); row.Degree() <= maxAnchors {
+			if left -= (row.Degree() + pairsPerEdge/2) * (1 + len(row.Neighbours(t.step))/pairsPerEdge); left < 0 {
+				break
+			}
+			counted = append(counted, source)
+		}
+	}
+	return counted
+}
+
+// holdingsByStep lists the sources' edges along the steps that anchor rules.
+func (t *trainer) holdingsByStep(sources []models.Node) map[models.Step][]holding {
+	byStep := map[models.Step][]holding{}
+	for i, source := range sources {
 		row := t.graph.Row(source)
-		c.answers, all[i] = append(c.answers, row.Neighbours(t.step)), holding(i)
 		for _, run := range row.Runs {
 			if slotOf(t.rules.byAnchor, run.Step) == absent {
 				continue
@@ -42,35 +103,7 @@ func (t *trainer) countConstants(sources []models.Node) *constants {
 			byStep[run.Step] = list
 		}
 	}
-	if t.biases {
-		c.add(everyone, all)
-	}
-	for _, f := range t.rules.features {
-		if f.kind == anchorKind && len(f.path) == 1 && t.ctx.Err() == nil {
-			c.addStep(f.path[0], byStep[f.path[0]])
-		}
-	}
-	c.trim()
-	c.index()
-	if len(c.anchors) == 0 {
-		c.counted = nil
-	}
-	return c.constants
-}
-
-// sampleCounted returns as many of the sources, hubs aside, as can be afforded.
-func (t *trainer) sampleCounted(sources []models.Node) (counted []models.Node) {
-	const pairsPerEdge = 32 // counting so many costs as much as sorting one edge
-	left := t.counting
-	for _, i := range t.random(forCounting).Perm(len(sources)) {
-		if row := t.graph.Row(sources[i]); row.Degree() <= maxAnchors {
-			if left -= (row.Degree() + pairsPerEdge/2) * (1 + len(row.Neighbours(t.step))/pairsPerEdge); left < 0 {
-				break
-			}
-			counted = append(counted, sources[i])
-		}
-	}
-	return counted
+	return byStep
 }
 
 func (c *counter) addStep(step models.Step, holdings []holding) {

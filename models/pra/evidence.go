@@ -13,6 +13,7 @@ import (
 type evidence struct {
 	*rules
 	reading
+	counts      *constants // the rules', or in training those of a lesson's past
 	graph       *models.Graph
 	curves      *curves
 	degreeSlots []slot // by the step that leaves a candidate
@@ -54,7 +55,7 @@ func (s *signal) term(i int) term { return term{uint16(s.slot), probability(s.va
 // until the next call.
 func (e *evidence) bind(g *models.Graph, r *rules, how reading) {
 	e.forget()
-	e.graph, e.rules, e.reading, e.curves = g, r, how, loadCurves()
+	e.graph, e.rules, e.counts, e.reading, e.curves = g, r, r.constants, how, loadCurves()
 	if e.epoch++; len(e.byNode) < g.Nodes || e.epoch == 0 {
 		e.byNode, e.epoch = make([]nodeState, g.Nodes+g.Nodes/8), 1
 	}
@@ -112,79 +113,6 @@ func (e *evidence) agreementOf(n models.Node) float32 {
 	return e.curves.value(countTerm(e.agreement, signals), &e.features[e.agreement].weights)
 }
 
-// place returns n's index among the candidates, adding it if it is new.
-func (e *evidence) place(n models.Node) int32 {
-	state := &e.byNode[n]
-	if state.place == 0 {
-		e.admit(n, state)
-	}
-	return state.place - 1
-}
-
-func (e *evidence) admit(n models.Node, state *nodeState) {
-	prior := state.prior
-	if intact := e.view.Intact(n); !intact || state.epoch != e.epoch {
-		if len(e.byType)+len(e.byTypes) > 0 {
-			state.kind = e.graph.Type(n)
-		}
-		e.terms, prior = e.ownTerms(e.terms[:0], n), 0
-		for _, t := range e.terms {
-			prior += e.curves.value(t, &e.features[t.slot].weights)
-		}
-		if intact {
-			state.prior, state.epoch = prior, e.epoch
-		}
-	}
-	if at := e.typePairSlot(state.kind); at != absent {
-		prior += e.curves.value(countTerm(at, 1), &e.features[at].weights)
-	}
-	e.nodes, e.raw = append(e.nodes, n), append(e.raw, prior)
-	state.place, state.signals = int32(len(e.nodes)), 0
-}
-
-func (e *evidence) typePairSlot(target models.Type) slot {
-	if e.sourceType == models.Untyped {
-		return absent
-	}
-	return slotOf(e.byTypes, typePair(e.sourceType, target))
-}
-
-// candidateTerms appends the terms of a candidate that no signal holds.
-func (e *evidence) candidateTerms(terms []term, n models.Node) []term {
-	terms = e.ownTerms(terms, n)
-	if at := e.typePairSlot(e.byNode[n].kind); at != absent {
-		terms = append(terms, countTerm(at, 1))
-	}
-	return terms
-}
-
-// ownTerms appends the features that n has whatever the source is.
-func (e *evidence) ownTerms(terms []term, n models.Node) []term {
-	if at := slotOf(e.byType, e.byNode[n].kind); at != absent {
-		terms = append(terms, countTerm(at, 1))
-	}
-	if len(e.byDegree) == 0 {
-		return terms
-	}
-	row, intact, total := e.graph.Row(n), e.view.Intact(n), 0
-	for _, run := range row.Runs {
-		at, edges := e.degreeSlots[run.Step], run.Len()
-		if at == absent {
-			continue
-		}
-		if !intact {
-			edges = e.view.Degree(n, row, run)
-		}
-		if total += edges; edges > 0 {
-			terms = append(terms, countTerm(at, edges))
-		}
-	}
-	if e.edges != absent && total > 0 {
-		terms = append(terms, countTerm(e.edges, total))
-	}
-	return terms
-}
-
 // add records a signal and adds its terms to the scores.
 func (e *evidence) add(s signal) {
 	if len(s.nodes) == 0 || s.slot == absent {
@@ -227,8 +155,8 @@ func (e *evidence) addTerms(nodes []models.Node, values []float32, folded *vecto
 }
 
 func (e *evidence) addPaths() {
-	strategy := e.strategy
-	strategy.Size *= e.widening(len(e.view.Leaving(e.step).Nodes))
+	strategy, answers := e.strategy, e.view.Leaving(e.step)
+	strategy.Size *= e.widening(answers.Len())
 	e.walker.Walk(&e.view, e.trie, strategy)
 	for _, p := range e.walked {
 		nodes, values := e.walker.Reached(p.branch)

@@ -14,7 +14,7 @@ type contrast struct {
 }
 
 // findPaths adds the untried paths that best tell the contrasts' answers apart.
-func (t *trainer) findPaths(contrasts []contrast, depth int) error {
+func (t *trainer) findPaths(ctx context.Context, contrasts []contrast, depth int) error {
 	if len(t.paths) > 0 {
 		return nil
 	}
@@ -22,10 +22,10 @@ func (t *trainer) findPaths(contrasts []contrast, depth int) error {
 	for _, w := range t.workers {
 		w.reset(t.graph)
 	}
-	err := models.InParallel(t.ctx, len(t.workers), len(contrasts), func(_ context.Context, worker, i int) error {
+	err := models.InParallel(ctx, len(t.workers), len(contrasts), func(_ context.Context, worker, i int) error {
 		w := t.workers[worker]
 		w.look(t.question(contrasts[i].lesson))
-		w.search(&w.view, contrasts[i], depth, t.chains, t.random(i))
+		w.search(&w.view, contrasts[i], depth, t.budget.chains, t.random(i))
 		w.tally(i)
 		return w.searchClaim.cover(t.task.Runtime, w.bytes())
 	})
@@ -36,19 +36,24 @@ func (t *trainer) findPaths(contrasts []contrast, depth int) error {
 	for _, w := range t.workers[1:] {
 		all.absorb(&w.searcher)
 	}
-	for _, f := range all.prospects(t.tried, max(2, t.minSupport*len(contrasts)/t.lessons)).choose(len(contrasts), t.found) {
+	for _, f := range all.prospects(t.tried, max(2, t.minSupport*len(contrasts)/t.budget.lessons)).choose(len(contrasts), t.budget.found) {
 		t.addPath(f)
 	}
 	t.rules.compile()
 	return nil
 }
 
-// firstContrasts sets right answers against those of other sources. It takes
-// the last lessons, since paths are tried on the first.
+// searched returns the lessons that paths are sought in: the last, since they
+// are tried on the first.
+func (t *trainer) searched(lessons []lesson) []lesson {
+	return lessons[max(0, len(lessons)-t.budget.searches):]
+}
+
+// firstContrasts sets right answers against those of other sources.
 func (t *trainer) firstContrasts(lessons []lesson) (contrasts []contrast) {
 	random := t.random(forContrasts)
-	for _, l := range lessons[max(0, len(lessons)-t.searches):] {
-		for _, i := range random.Perm(len(l.answers))[:min(len(l.answers), 1+t.searches/len(lessons))] {
+	for _, l := range t.searched(lessons) {
+		for _, i := range random.Perm(len(l.answers))[:min(len(l.answers), 1+t.budget.searches/len(lessons))] {
 			other := lessons[random.IntN(len(lessons))].answers
 			c := contrast{l, l.answers[i], other[random.IntN(len(other))]}
 			if visible := t.question(l).Visible; t.graph.Row(l.source).Weight(t.step, c.wrong) > 0 || visible != nil && !visible(c.wrong) {
@@ -63,7 +68,7 @@ func (t *trainer) firstContrasts(lessons []lesson) (contrasts []contrast) {
 // mistakes draws contrasts as the fitted model would confuse them.
 func (t *trainer) mistakes(f *fitter, lessons []lesson) (contrasts []contrast) {
 	random := t.random(forContrasts)
-	for i := 0; i < len(f.examples) && len(contrasts) < t.searches; i++ {
+	for i := 0; i < len(f.examples) && len(contrasts) < t.budget.searches; i++ {
 		ex := &f.examples[i]
 		chances := f.chances(ex)
 		right := random.IntN(ex.right)

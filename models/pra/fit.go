@@ -63,7 +63,7 @@ func (f *fitter) fit(ctx context.Context, epochs int, random *rand.Rand) error {
 	order := random.Perm(len(f.examples))
 	mean, snapshots := make([]vector, len(f.weights)), 0
 	for epoch := range epochs {
-		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		shuffle(order, random)
 		for batch := range slices.Chunk(order, len(order)/snapshotsPerEpoch+1) {
 			for _, i := range batch {
 				if err := ctx.Err(); err != nil {

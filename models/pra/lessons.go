@@ -1,8 +1,6 @@
 package pra
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -13,23 +11,6 @@ import (
 type lesson struct {
 	source  models.Node
 	answers []models.Node
-}
-
-// sourcesByStep lists the nodes that have an edge by each of the steps.
-func sourcesByStep(g *models.Graph, steps []models.Step) [][]models.Node {
-	wanted := make([]bool, g.Steps())
-	for _, step := range steps {
-		wanted[step] = true
-	}
-	sources := make([][]models.Node, g.Steps())
-	for n := range models.Node(g.Nodes) {
-		for _, run := range g.Row(n).Runs {
-			if wanted[run.Step] {
-				sources[run.Step] = append(sources[run.Step], n)
-			}
-		}
-	}
-	return sources
 }
 
 // groupSize is how many of a source's answers one lesson hides. A source with
@@ -50,23 +31,23 @@ func (t *trainer) groups(answers int) int { return (answers-1)/t.groupSize(answe
 func (t *trainer) drawLessons(sources []models.Node) []lesson {
 	// Without its only edge a node would not exist, so no real question is like
 	// that. Such edges are used only if there is little else.
-	lessons := t.sampleLessons(sources, func(source, answer models.Node) bool {
-		return t.graph.Row(source).Degree() > 1 && t.graph.Row(answer).Degree() > 1
+	lessons := t.sampleLessons(sources, func(q models.Question, answer models.Node) bool {
+		return t.graph.Row(q.Source).Degree() > 1 && t.wouldExist(q, answer)
 	})
 	if len(lessons) < minEdges {
-		lessons = t.sampleLessons(sources, func(_, _ models.Node) bool { return true })
+		lessons = t.sampleLessons(sources, func(models.Question, models.Node) bool { return true })
 	}
-	return t.afford(lessons, t.lessons)
+	return t.afford(lessons, t.budget.lessons)
 }
 
 // sampleLessons gives every suitable edge the same chance to be in a lesson.
-func (t *trainer) sampleLessons(sources []models.Node, suits func(source, answer models.Node) bool) (lessons []lesson) {
+func (t *trainer) sampleLessons(sources []models.Node, suits func(q models.Question, answer models.Node) bool) (lessons []lesson) {
 	const spare = 4 // many edges may not suit
 	random, all := t.random(forLessons), 0
 	for _, source := range sources {
 		all += t.groups(len(t.graph.Row(source).Neighbours(t.step)))
 	}
-	share := min(1, spare*float64(t.lessons)/float64(max(1, all)))
+	share := min(1, spare*float64(t.budget.lessons)/float64(max(1, all)))
 	for _, source := range sources {
 		answers := t.graph.Row(source).Neighbours(t.step)
 		wanted, size := int(share*float64(t.groups(len(answers)))+random.Float64()), t.groupSize(len(answers))
@@ -74,21 +55,21 @@ func (t *trainer) sampleLessons(sources []models.Node, suits func(source, answer
 			continue
 		}
 		answers = t.fittable(source, answers, suits)
-		random.Shuffle(len(answers), func(i, j int) { answers[i], answers[j] = answers[j], answers[i] })
+		shuffle(answers, random)
 		for group := range slices.Chunk(answers[:min(len(answers), wanted*size)], size) {
 			slices.Sort(group)
 			lessons = append(lessons, lesson{source, group})
 		}
 	}
-	random.Shuffle(len(lessons), func(i, j int) { lessons[i], lessons[j] = lessons[j], lessons[i] })
+	shuffle(lessons, random)
 	return lessons
 }
 
 // fittable returns a copy of the answers that suit, exist yet and are not held out.
-func (t *trainer) fittable(source models.Node, answers []models.Node, suits func(source, answer models.Node) bool) []models.Node {
-	visible, heldOut := t.clock.Visible(models.Question{Source: source}), t.task.HeldOut
+func (t *trainer) fittable(source models.Node, answers []models.Node, suits func(q models.Question, answer models.Node) bool) []models.Node {
+	q, heldOut := t.question(lesson{source: source}), t.task.HeldOut
 	return slices.DeleteFunc(slices.Clone(answers), func(n models.Node) bool {
-		return !suits(source, n) || visible != nil && !visible(n) || heldOut != nil && heldOut(t.graph.EdgeOf(source, t.step, n, 1))
+		return !suits(q, n) || q.Visible != nil && !q.Visible(n) || heldOut != nil && heldOut(t.graph.EdgeOf(source, t.step, n, 1))
 	})
 }
 
@@ -106,28 +87,4 @@ func (t *trainer) afford(lessons []lesson, limit int) []lesson {
 // cost is how many plain lessons l counts for.
 func (t *trainer) cost(l lesson) int {
 	return t.widening(len(t.graph.Row(l.source).Neighbours(t.step)) - len(l.answers))
-}
-
-// splitByTime returns the newest sources, to learn from, and the ones before
-// them, which are all that the constants may count meanwhile. Without a clock
-// all sources serve both ends.
-func (t *trainer) splitByTime(sources []models.Node) (recent, earlier []models.Node) {
-	if t.clock == nil {
-		return sources, sources
-	}
-	sorted := slices.Clone(sources)
-	slices.SortStableFunc(sorted, func(a, b models.Node) int { return cmp.Compare(t.clock.Time(a), t.clock.Time(b)) })
-	cut := len(sorted) - min(t.lessons, (len(sorted)+1)/2)
-	// Undated sources sort first.
-	boundary := t.clock.Time(sorted[cut])
-	for cut > 0 && (t.clock.Time(sorted[cut-1]) == boundary || math.IsNaN(boundary)) {
-		cut--
-	}
-	return sorted[cut:], sorted[:cut]
-}
-
-func (t *trainer) question(l lesson) models.Question {
-	q := models.Question{Source: l.source, Hidden: l.answers}
-	q.Visible = t.clock.Visible(q)
-	return q
 }

@@ -95,7 +95,7 @@ func (Method) Options() []models.Option {
 // config is a task's options, with the defaults that the graph decides.
 type config struct {
 	reading
-	budget
+	budget                                 budget
 	depth                                  int
 	depthByData                            bool // each step may choose a shorter one
 	paths                                  []models.Path
@@ -126,7 +126,7 @@ func configure(g *models.Graph, task models.Task) (config, error) {
 		effort *= sparseEffort
 	}
 	if c.budget = budgetFor(effort); len(c.profile) > 0 {
-		c.budget = c.forProfile()
+		c.budget = c.budget.forProfile()
 	}
 	if len(c.paths) > maxOwnPaths {
 		return c, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
@@ -138,7 +138,7 @@ func configure(g *models.Graph, task models.Task) (config, error) {
 		}
 	}
 	var err error
-	c.strategy, err = chooseStrategy(s, c.walkSize)
+	c.strategy, err = chooseStrategy(s, c.budget.walkSize)
 	return c, err
 }
 

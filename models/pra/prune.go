@@ -25,7 +25,6 @@ func (t *trainer) qualified(gains []float32) (keep []bool) {
 // ration says which features go on after a trial: those that did some good and,
 // among paths, did the most for their cost.
 func (t *trainer) ration(gains []float32, lessons []lesson) (keep []bool) {
-
 	for i, f := range t.rules.features {
 		essential := len(f.path) == 0 && f.kind != typeKind && f.kind != typePairKind || slices.Equal(f.path, models.Path{t.step})
 		useful := essential || gains[i] > 0 || f.kind == pathKind && len(t.paths) > 0
@@ -39,10 +38,10 @@ func (t *trainer) ration(gains []float32, lessons []lesson) (keep []bool) {
 	slices.SortStableFunc(paths, func(a, b walkedPath) int {
 		return cmp.Compare(gains[b.slot]/costs.shared(b.branch), gains[a.slot]/costs.shared(a.branch))
 	})
-	left := float32(t.work)
+	left := float32(t.budget.work)
 	for _, p := range paths {
 		cost := costs.added(p.branch)
-		if keep[p.slot] = keep[p.slot] && cost <= left && gains[p.slot] >= t.price*costs.lessons*costs.work[p.branch]; keep[p.slot] {
+		if keep[p.slot] = keep[p.slot] && cost <= left && gains[p.slot] >= t.budget.price*costs.lessons*costs.work[p.branch]; keep[p.slot] {
 			left -= cost
 			costs.pay(p.branch)
 		}
@@ -106,4 +105,15 @@ func (t *trainer) keep(wanted []bool, examples []example) {
 	for i := range examples {
 		examples[i].renumber(moved, t.rules.agreement)
 	}
+}
+
+// dropIdleConstants forgets the rules whose features were not kept.
+func (r *rules) dropIdleConstants() {
+	r.constants.anchors = slices.DeleteFunc(r.constants.anchors, func(a anchorRules) bool {
+		if a.anchor == everyone {
+			return r.bias == absent
+		}
+		return slotOf(r.byAnchor, a.step) == absent
+	})
+	r.constants.index()
 }

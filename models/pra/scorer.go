@@ -97,8 +97,8 @@ func (s scorer) bestAnchor(path models.Path, target models.Node) (best anchor) {
 		if s.anchorSlot(fan) == absent || len(path) > 0 && path[0] != fan.Step {
 			continue
 		}
-		for _, n := range fan.Nodes {
-			s.constants.apply(anchor{fan.Step, n}, s.asker, func(answer models.Node, confidence float32) {
+		for n := range fan.Edges() {
+			s.counts.apply(anchor{fan.Step, n}, s.asker, func(answer models.Node, confidence float32) {
 				if answer == target && confidence > most {
 					best, most = anchor{fan.Step, n}, confidence
 				}
@@ -112,7 +112,9 @@ func (s scorer) bestAnchor(path models.Path, target models.Node) (best anchor) {
 func (s scorer) arrival(step models.Step, target models.Node) []models.Hop {
 	row := s.graph.Row(target)
 	run, _ := row.Find(s.graph.Reverse(step))
-	return []models.Hop{{From: s.view.Fan(target, row, run).Nodes[0], Step: step, To: target}}
+	fan := s.view.Fan(target, row, run)
+	from, _ := fan.Edge(0)
+	return []models.Hop{{From: from, Step: step, To: target}}
 }
 
 // mergeRepeats adds up the terms that read the same: a rule that is the best

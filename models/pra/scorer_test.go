@@ -62,10 +62,10 @@ func TestHiddenEdgeIsTakenOutOfTheConstants(t *testing.T) {
 	for _, edge := range slices.Collect(g.Edges(inLeague))[:10] {
 		without := g.Select(func(e models.Edge) bool { return e != edge })
 		c, _ := configure(without, task)
-		counter := newTrainer(&school{config: c, graph: without}, 1)
-		counter.ctx, counter.step, counter.rules = t.Context(), r.step, r
+		counter := newTrainer(t.Context(), &school{config: c, graph: without}, 1)
+		counter.step, counter.rules = r.step, r
 		recounted := *r
-		recounted.constants = counter.countConstants(sourcesByStep(without, []models.Step{r.step})[r.step])
+		recounted.constants = counter.countConstants(t.Context(), timeline{sources: without.Sources([]models.Step{r.step})[r.step]})
 		var fresh evidence
 		fresh.bind(without, &recounted, m.reading)
 		got := scorerOf(t, m, g, r.step).Score(t.Context(), models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}})

@@ -51,20 +51,20 @@ func (s *school) teach(ctx context.Context, parts []*part) error {
 	steps := make([]models.Step, len(parts))
 	var total, done int64
 	for i, p := range parts {
-		steps[i], total = p.step, total+int64(min(p.edges, s.lessons))
+		steps[i], total = p.step, total+int64(min(p.edges, s.budget.lessons))
 	}
 	if err := s.task.Reserve(int64(s.task.Workers()) * int64(s.graph.Nodes) * bytesPerNode); err != nil {
 		return err
 	}
 	s.task.Report(models.Progress{Total: total})
-	s.sources = sourcesByStep(s.graph, steps)
+	s.sources = s.graph.Sources(steps)
 	trainers := make([]*trainer, min(s.task.Workers(), len(parts)))
 	for i := range trainers {
-		trainers[i] = newTrainer(s, s.task.Workers()/len(trainers))
+		trainers[i] = newTrainer(ctx, s, s.task.Workers()/len(trainers))
 	}
 	return models.InParallel(ctx, len(trainers), len(parts), func(ctx context.Context, worker, i int) error {
 		err := trainers[worker].train(ctx, parts[i])
-		s.task.Report(models.Progress{Done: atomic.AddInt64(&done, int64(min(parts[i].edges, s.lessons))), Total: total})
+		s.task.Report(models.Progress{Done: atomic.AddInt64(&done, int64(min(parts[i].edges, s.budget.lessons))), Total: total})
 		return err
 	})
 }

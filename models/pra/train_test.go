@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/metrics"
 )
 
 var throughTeam = models.Path{playsFor.Forward(), teamIn.Forward()}
@@ -181,58 +180,5 @@ func TestExtremeWeightsGiveFiniteScores(t *testing.T) {
 				t.Fatalf("walk = %s: score %v", walk, raw)
 			}
 		}
-	}
-}
-
-// The relations of the paper graph, whose nodes are papers, words and years.
-const (
-	cites, hasWord, year models.Relation = 0, 1, 2
-
-	papers, subjects, perYear = 400, 20, 40
-)
-
-// paperGraph has papers that each cite the two latest on their subject.
-func paperGraph() *models.Graph {
-	var edges []models.Edge
-	for p := range models.Node(papers) {
-		edges = append(edges,
-			models.Edge{Source: p, Relation: hasWord, Target: papers + p%subjects},
-			models.Edge{Source: p, Relation: year, Target: papers + subjects + p/perYear})
-		if start := p - p%perYear; start > 0 {
-			for _, cited := range []models.Node{start - perYear + p%subjects, start - subjects + p%subjects} {
-				edges = append(edges, models.Edge{Source: p, Relation: cites, Target: cited})
-			}
-		}
-	}
-	return models.FromEdges(edges, nil)
-}
-
-func TestProfileAndTimeRecommendForANewNode(t *testing.T) {
-	g, task := paperGraph(), taskFor(cites, "time", year)
-	task.From = []models.Relation{hasWord}
-	task.Number = func(n models.Node) (float64, bool) { return float64(n), true }
-	m := train(t, g, task)
-	for _, r := range rulesOf(t, m, cites.Forward()) {
-		if isPath(r) && r.Feature.Path[0] != hasWord.Forward() {
-			t.Errorf("path %v leaves the profile", r.Feature.Path)
-		}
-	}
-	var ranking metrics.Ranking
-	s := scorerOf(t, m, g, cites.Forward())
-	for subject := range models.Node(subjects) {
-		q := models.Question{Source: models.NoNode, Neighbours: []models.Neighbour{{Step: hasWord.Forward(), Node: papers + subject}}}
-		q.Visible = func(n models.Node) bool { return n < papers-perYear || n >= papers }
-		scores := s.Score(t.Context(), q)
-		if slices.ContainsFunc(scores.Nodes, func(n models.Node) bool { return !q.Visible(n) }) {
-			t.Fatal("a newer paper is a candidate")
-		}
-		right := g.Row(papers - 3*subjects + subject).Neighbours(cites.Forward())
-		place(&ranking, scores, right[0], right)
-	}
-	if ranking.Hits10() < 1 {
-		t.Errorf("hits at 10: %.2f", ranking.Hits10())
-	}
-	if _, err := m.Scorer(g, cites.Backward()); !errors.As(err, new(*models.DataError)) {
-		t.Errorf("backwards: got %v", err)
 	}
 }

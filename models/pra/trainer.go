@@ -17,23 +17,23 @@ type trainer struct {
 	counts  []int32 // scratch space by node
 	claim   claim   // for examples
 
-	ctx   context.Context
-	step  models.Step
-	clock *models.Clock
-	rules *rules
-	round int
-	tried map[uint64]bool // the hashes of paths
+	step    models.Step
+	clock   *models.Clock
+	periods []period
+	rules   *rules
+	round   int
+	tried   map[uint64]bool // the hashes of paths
 }
 
 // bytesPerNode is a worker's scratch space.
 const bytesPerNode = 40
 
-func newTrainer(s *school, threads int) *trainer {
+func newTrainer(ctx context.Context, s *school, threads int) *trainer {
 	t := &trainer{school: s, counts: make([]int32, s.graph.Nodes)}
 	for range threads {
 		w := new(worker)
 		w.walker.Pause = func(bytes int64) bool {
-			w.err = cmp.Or(t.ctx.Err(), w.walkClaim.cover(t.task.Runtime, bytes))
+			w.err = cmp.Or(ctx.Err(), w.walkClaim.cover(t.task.Runtime, bytes))
 			return w.err == nil
 		}
 		t.workers = append(t.workers, w)
@@ -55,29 +55,33 @@ func (t *trainer) random(piece int) *rand.Rand {
 	return rand.New(rand.NewPCG(t.strategy.Seed<<32|uint64(t.step), uint64(t.round+piece<<8)*hashBase))
 }
 
+func shuffle[T any](items []T, random *rand.Rand) {
+	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+}
+
 // train fills p. It leaves no questions there if the edges are too few.
 func (t *trainer) train(ctx context.Context, p *part) error {
+	const sourcesPerLesson = 3 // many have no answer that existed before them
 	r := &rules{step: p.step, constants: &constants{}}
 	p.rules = func() (*rules, error) { return r, nil }
 	if p.edges < minEdges {
 		return nil
 	}
-	t.ctx, t.step, t.clock, t.rules, t.round, t.tried = ctx, p.step, t.school.clock, r, 0, map[uint64]bool{}
+	t.step, t.clock, t.rules, t.round, t.tried = p.step, t.school.clock, r, 0, map[uint64]bool{}
 	if p.step.IsBackward() {
 		t.clock = nil // time restrains what a source points to, not what points to it
 	}
-	recent, earlier := t.splitByTime(t.sources[p.step])
+	sources := newTimeline(t.sources[p.step], t.clock)
+	recent, periods := sources.periods(sourcesPerLesson * t.budget.lessons)
+	t.periods = periods
 	lessons := t.drawLessons(recent)
 	if len(lessons) == 0 {
 		return nil
 	}
 	t.propose(lessons)
-	r.constants = t.countConstants(earlier)
-	if err := t.study(lessons); err != nil {
+	t.countPeriods(ctx, sources)
+	if err := t.study(ctx, lessons); err != nil {
 		return err
-	}
-	if t.clock != nil {
-		r.constants = t.countConstants(t.sources[p.step])
 	}
 	r.dropIdleConstants()
 	p.questions, p.features = len(lessons), len(r.features)
@@ -86,24 +90,24 @@ func (t *trainer) train(ctx context.Context, p *part) error {
 
 // study looks for the paths that the model lacks, tries them on some of the
 // lessons and drops those that do not pay. Then it fits all the lessons.
-func (t *trainer) study(lessons []lesson) error {
-	tried := t.afford(lessons, t.trial)
-	examples, err := t.explore(lessons, tried)
+func (t *trainer) study(ctx context.Context, lessons []lesson) error {
+	tried := t.afford(lessons, t.budget.trial)
+	examples, err := t.explore(ctx, lessons, tried)
 	if err != nil {
 		return err
 	}
-	f, err := t.fit(examples, lessons[len(tried):], finalEpochs)
+	f, err := t.fit(ctx, examples, lessons[len(tried):], finalEpochs)
 	if err != nil {
 		return err
 	}
 	// The others' weights must make up for a feature that the user's limits drop.
-	for wanted := t.qualified(t.review(f)); slices.Contains(wanted, false); wanted = t.qualified(t.review(f)) {
+	for wanted := t.qualified(t.review(ctx, f)); slices.Contains(wanted, false); wanted = t.qualified(t.review(ctx, f)) {
 		t.keep(wanted, f.examples)
-		if f, err = t.fit(f.examples, nil, trialEpochs); err != nil {
+		if f, err = t.fit(ctx, f.examples, nil, trialEpochs); err != nil {
 			return err
 		}
 	}
-	t.choosePopular(f.examples)
+	t.choosePopular(ctx, f.examples)
 	return nil
 }
 
@@ -111,29 +115,29 @@ func (t *trainer) study(lessons []lesson) error {
 const trialEpochs, finalEpochs = 3, 4
 
 // explore settles the features, and returns the examples of the tried lessons.
-func (t *trainer) explore(lessons, tried []lesson) (examples []example, err error) {
-	depth, rounds := t.depthFor(len(lessons)), t.rounds
+func (t *trainer) explore(ctx context.Context, lessons, tried []lesson) (examples []example, err error) {
+	depth, rounds := t.depthFor(len(lessons)), t.budget.rounds
 	if depth > shortDepth+min(1, len(t.profile)) {
 		rounds++ // long paths are too many to be found at the first attempt
 	}
 	contrasts := t.firstContrasts(lessons)
 	for t.round = 1; t.round <= rounds; t.round++ {
-		if err := t.findPaths(contrasts, depth); err != nil {
+		if err := t.findPaths(ctx, contrasts, depth); err != nil {
 			return nil, err
 		}
 		batch := tried
 		if t.round < rounds { // its mistakes guide the next search, which is tried on other lessons
-			batch = lessons[max(0, len(lessons)-t.searches):]
+			batch = t.searched(lessons)
 		}
-		f, err := t.fit(nil, batch, trialEpochs)
+		f, err := t.fit(ctx, nil, batch, trialEpochs)
 		if err != nil {
 			return nil, err
 		}
 		if examples = f.examples; t.round < rounds {
 			contrasts = t.mistakes(f, batch)
 		}
-		t.keep(t.ration(t.review(f), batch), examples)
-		t.choosePopular(examples)
+		t.keep(t.ration(t.review(ctx, f), batch), examples)
+		t.choosePopular(ctx, examples)
 	}
 	return examples, nil
 }
@@ -146,8 +150,8 @@ func (t *trainer) bindWorkers() {
 }
 
 // fit adds the lessons to the earlier examples, and sets the weights from all.
-func (t *trainer) fit(earlier []example, lessons []lesson, epochs int) (*fitter, error) {
-	examples, err := t.makeExamples(earlier, lessons)
+func (t *trainer) fit(ctx context.Context, earlier []example, lessons []lesson, epochs int) (*fitter, error) {
+	examples, err := t.makeExamples(ctx, earlier, lessons)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +159,7 @@ func (t *trainer) fit(earlier []example, lessons []lesson, epochs int) (*fitter,
 	const enoughSteps, mostEpochs = 1500, 12
 	epochs = max(epochs, min(mostEpochs, enoughSteps/len(examples)))
 	f := t.newFitter(examples)
-	if err := f.fit(t.ctx, epochs, t.random(forFitting)); err != nil {
+	if err := f.fit(ctx, epochs, t.random(forFitting)); err != nil {
 		return nil, err
 	}
 	for i := range t.rules.features {
@@ -164,52 +168,18 @@ func (t *trainer) fit(earlier []example, lessons []lesson, epochs int) (*fitter,
 	return f, nil
 }
 
-func (t *trainer) makeExamples(earlier []example, lessons []lesson) ([]example, error) {
+func (t *trainer) makeExamples(ctx context.Context, earlier []example, lessons []lesson) ([]example, error) {
 	t.bindWorkers()
 	examples := slices.Concat(earlier, make([]example, len(lessons)))
 	var bytes atomic.Int64
 	for i := range earlier {
 		bytes.Add(earlier[i].bytes())
 	}
-	err := models.InParallel(t.ctx, len(t.workers), len(lessons), func(_ context.Context, worker, i int) error {
+	err := models.InParallel(ctx, len(t.workers), len(lessons), func(_ context.Context, worker, i int) error {
 		w, ex := t.workers[worker], &examples[len(earlier)+i]
-		*ex = w.example(t.question(lessons[i]), t.negatives, t.random(i))
+		w.counts = t.periodOf(lessons[i].source).constants
+		*ex = w.example(t.question(lessons[i]), t.budget.negatives, t.random(i))
 		return cmp.Or(w.err, t.claim.cover(t.task.Runtime, bytes.Add(ex.bytes())))
 	})
 	return examples, err
-}
-
-// choosePopular lists the nodes that score best on their own, among those that
-// the examples met.
-func (t *trainer) choosePopular(examples []example) {
-	if !t.independent {
-		return
-	}
-	w := t.workers[0]
-	w.bind(t.graph, t.rules, t.reading)
-	w.look(models.Question{Source: models.NoNode})
-	for _, ex := range examples {
-		if t.ctx.Err() != nil {
-			return
-		}
-		for _, c := range ex.candidates {
-			w.place(c.node)
-		}
-	}
-	const popular = 128
-	nodes, least := slices.Clone(w.nodes), slices.Sorted(slices.Values(w.raw))[max(0, len(w.raw)-popular)]
-	nodes = slices.DeleteFunc(nodes, func(n models.Node) bool { return w.raw[w.place(n)] < least })
-	slices.SortStableFunc(nodes, func(a, b models.Node) int { return cmp.Compare(w.raw[w.place(b)], w.raw[w.place(a)]) })
-	t.rules.popular = slices.Clone(nodes[:min(len(nodes), popular)])
-}
-
-// dropIdleConstants forgets the rules whose features were not kept.
-func (r *rules) dropIdleConstants() {
-	r.constants.anchors = slices.DeleteFunc(r.constants.anchors, func(a anchorRules) bool {
-		if a.anchor == everyone {
-			return r.bias == absent
-		}
-		return slotOf(r.byAnchor, a.step) == absent
-	})
-	r.constants.index()
 }

@@ -2,6 +2,7 @@ package rwr
 
 import (
 	"bytes"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -82,18 +83,32 @@ func TestDecodeRefusesTruncatedBytes(t *testing.T) {
 		}
 	}
 }
-
-func TestHubsGetFewerQuestions(t *testing.T) {
-	const spokes = 1 << 16
-	edges := make([]models.Edge, spokes)
-	for i := range edges {
-		edges[i].Target = models.Node(i + 1)
+func TestScoresDoNotDependOnTheOrderOfIDs(t *testing.T) {
+	g := tastes()
+	ids := &models.Numbering{Relations: []models.Relation{2, 1, 0}, Types: []models.Type{0, 1, 2}}
+	for _, n := range rand.New(rand.NewPCG(2, 2)).Perm(g.Nodes) {
+		ids.Nodes = append(ids.Nodes, models.Node(n))
 	}
-	star := trainer{graph: models.FromEdges(edges, nil)}
-	for source, want := range map[models.Node]int{0: mostSourceEdges / spokes, 1: mostQuestions} {
-		questions := slices.Repeat([]models.Question{{Source: source}}, mostQuestions)
-		if got := len(star.afford(questions)); got != want {
-			t.Errorf("node %d gets %d questions, want %d", source, got, want)
+	m := train(t, g, models.Task{})
+	moved, err := Method{}.Decode(models.NewDecoder(models.Encode(m, ids), nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := scoresOf(t, m, g, likes.Forward(), 7)
+	got := scoresOf(t, moved.(models.Ranker), models.Read(models.Renumber(g.Schema, g, ids)), ids.Step(likes.Forward()), ids.Node(7))
+	for i, n := range want.Nodes {
+		if raw := got.Raw[slices.Index(got.Nodes, ids.Node(n))]; math.Abs(float64(raw-want.Raw[i])) > 1e-6 {
+			t.Errorf("node %d scores %v, and %v when renumbered", n, want.Raw[i], raw)
 		}
 	}
+}
+
+func scoresOf(t *testing.T, m models.Ranker, g *models.Graph, step models.Step, source models.Node) models.Scores {
+	t.Helper()
+	scorer, err := m.Scorer(g, step)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(scorer.Release)
+	return scorer.Score(t.Context(), models.Question{Source: source})
 }

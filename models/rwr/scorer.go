@@ -66,7 +66,7 @@ func (s *scorer) Release() {
 // Score gives the logarithm of each node's probability, for the types that
 // answers have.
 func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
-	s.walk(ctx, q)
+	s.walk(ctx, q, epsilon)
 	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
 	for n, p := range s.walker.Reached() {
 		if s.isCandidate(n, p) {
@@ -77,9 +77,9 @@ func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
 	return s.scores
 }
 
-func (s *scorer) walk(ctx context.Context, q models.Question) {
+func (s *scorer) walk(ctx context.Context, q models.Question, epsilon float64) {
 	s.view.Look(s.graph, q, s.hiding)
-	s.walker.Begin(&s.view)
+	s.walker.Begin(ctx, &s.view)
 	_ = s.walker.Settle(ctx, epsilon) // it fails only if cancelled
 }
 

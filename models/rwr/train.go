@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -12,10 +11,10 @@ import (
 
 // The size and pace of training.
 const (
-	mostQuestions      = 256 // along one step
+	mostQuestions      = 512 // along one step
 	mostQuestionsInAll = 8192
-	// mostSourceEdges bounds the edges of a step's sources, which every walk crosses.
-	mostSourceEdges = 1 << 23
+	// trainingEpsilon is coarser than epsilon: more questions teach more than finer walks.
+	trainingEpsilon = 1e-4
 	batchSize       = 8
 	learningRate    = 0.7
 	// shrinkage pulls the logarithms of the weights towards 0, the plain walk.
@@ -40,8 +39,8 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 	if err := m.addTargets(g, task); err != nil {
 		return nil, err
 	}
-	t := trainer{m, g, task, task.Clock(g)}
 	steps := slices.Sorted(maps.Keys(m.targets))
+	t := trainer{m, g, task, task.Clock(g), g.Sources(steps)}
 	return m, models.InParallel(ctx, task.Workers(), len(steps), func(ctx context.Context, _, i int) error {
 		task.Report(models.Progress{Done: int64(i), Total: int64(len(steps))})
 		return t.fit(ctx, steps[i], m.targets[steps[i]])
@@ -66,16 +65,15 @@ func (m *model) addTargets(g *models.Graph, task models.Task) error {
 
 type trainer struct {
 	*model
-	graph *models.Graph
-	task  models.Task
-	clock *models.Clock
+	graph   *models.Graph
+	task    models.Task
+	clock   *models.Clock
+	sources [][]models.Node // by step
 }
 
 // fit minimises the cross-entropy of hidden answers among the candidates, by Adagrad.
 func (t trainer) fit(ctx context.Context, step models.Step, target *target) error {
-	var questions []models.Question
-	questions, target.types = t.survey(step)
-	if !t.task.Settings.Bool(trained) {
+	if target.types = t.answerTypes(step); !t.task.Settings.Bool(trained) {
 		return nil
 	}
 	s := t.scorer(t.graph, step, target)
@@ -83,7 +81,7 @@ func (t trainer) fit(ctx context.Context, step models.Step, target *target) erro
 	s.walker.Record = true
 	weights := s.walker.StepWeights
 	gradient, squares := make([]float64, len(weights)), make([]float64, len(weights))
-	for batch := range slices.Chunk(t.afford(questions), batchSize) {
+	for batch := range slices.Chunk(t.drawQuestions(step), batchSize) {
 		clear(gradient)
 		for _, q := range batch {
 			if err := ctx.Err(); err != nil {
@@ -102,17 +100,6 @@ func (t trainer) fit(ctx context.Context, step models.Step, target *target) erro
 	return nil
 }
 
-// afford returns all the questions, or the first few if their sources are hubs.
-func (t trainer) afford(questions []models.Question) []models.Question {
-	edges := 0
-	for i, q := range questions {
-		if edges += t.graph.Row(q.Source).Degree(); edges > mostSourceEdges && i >= batchSize {
-			return questions[:i]
-		}
-	}
-	return questions
-}
-
 func ascend(weights, gradient, squares []float64) {
 	const damping = 0.003 // a relation that hardly matters hardly moves
 	for step, slope := range gradient {
@@ -124,74 +111,32 @@ func ascend(weights, gradient, squares []float64) {
 	}
 }
 
-// survey samples training questions along step and lists its answers' types.
-func (t trainer) survey(step models.Step) (questions []models.Question, types []models.Type) {
-	random := rand.New(rand.NewPCG(t.task.Settings.Seed(), uint64(step)))
-	room := max(2*batchSize, min(mostQuestions, mostQuestionsInAll/len(t.targets)))
-	isAnswerType, seen := make([]bool, t.graph.Types), 0
-	for source := range models.Node(t.graph.Nodes) {
-		answers := t.graph.Row(source).Neighbours(step)
-		for i, answer := range answers {
-			isAnswerType[t.graph.Type(answer)] = true
-			if t.task.HeldOut != nil && t.task.HeldOut(t.graph.EdgeOf(source, step, answer, 1)) {
-				continue
-			}
-			q := models.Question{Source: source, Hidden: answers[i : i+1]}
-			if len(t.profile) > 0 {
-				q.Hidden = answers
-			}
-			if seen++; len(questions) < room {
-				questions = append(questions, q)
-			} else if at := random.IntN(seen); at < room {
-				questions[at] = q
-			}
-		}
-	}
-	random.Shuffle(len(questions), func(i, j int) { questions[i], questions[j] = questions[j], questions[i] })
-	for i := range questions {
-		if !step.IsBackward() {
-			questions[i].Visible = t.clock.Visible(questions[i])
-		}
-	}
-	for id, is := range isAnswerType {
-		if is {
-			types = append(types, models.Type(id))
-		}
-	}
-	return questions, types
-}
-
 // addGradient adds the gradient of the mean over the reached hidden answers t
 // of log(p(t) / Σ p), where the sum leaves out the other stored answers.
 func (s *scorer) addGradient(ctx context.Context, q models.Question, gradient []float64) {
-	s.walk(ctx, q)
+	s.walk(ctx, q, trainingEpsilon)
 	stored := s.graph.Row(q.Source).Neighbours(s.hiding.Step)
 	competes := func(n models.Node, p float64) bool {
-		return s.isCandidate(n, p) && (!contains(stored, n) || contains(q.Hidden, n))
+		return s.isCandidate(n, p) && (!models.Among(stored, n) || models.Among(q.Hidden, n))
 	}
 	total, found := 0.0, 0.0
 	for n, p := range s.walker.Reached() {
 		if competes(n, p) {
-			if total += p; contains(q.Hidden, n) {
+			if total += p; models.Among(q.Hidden, n) {
 				found++
 			}
 		}
 	}
-	if found == 0 {
+	if found == 0 || ctx.Err() != nil {
 		return
 	}
 	s.walker.Gradient(func(n models.Node, p float64) float64 {
 		switch {
 		case !competes(n, p):
 			return 0
-		case contains(q.Hidden, n):
+		case models.Among(q.Hidden, n):
 			return 1/p/found - 1/total
 		}
 		return -1 / total
 	}, gradient)
-}
-
-func contains(sorted []models.Node, n models.Node) bool {
-	_, found := slices.BinarySearch(sorted, n)
-	return found
 }

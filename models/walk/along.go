@@ -60,11 +60,11 @@ func (w *exactWalker) cross(ctx context.Context, here *masses, step models.Step)
 // share adds each neighbour's part of mass to its probability.
 func (f Fan) share(mass float64, probabilities *masses) {
 	total := 0.0
-	for i := range f.Nodes {
-		total += float64(f.Weight(i))
+	for _, weight := range f.Edges() {
+		total += float64(weight)
 	}
-	for i, to := range f.Nodes {
-		probabilities.add(to, mass*float64(f.Weight(i))/total)
+	for to, weight := range f.Edges() {
+		probabilities.add(to, mass*float64(weight)/total)
 	}
 }
 

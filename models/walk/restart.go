@@ -14,7 +14,8 @@ import (
 //
 // Each node holds probability that has settled there and a residual that is
 // still on its way. A push settles the restart share of a node's residual and
-// passes the rest to its neighbours.
+// passes the rest to its neighbours. The pushes of a round all take their
+// residuals before any passes them on, so the order of ids does not matter.
 type RestartWalker struct {
 	// Restart is the chance of going back to the source at each move.
 	Restart float64
@@ -24,13 +25,15 @@ type RestartWalker struct {
 	Record bool
 
 	view   *View
+	start  []Fan    // the source's edges, or a sample
 	visits []visit  // the source comes first
 	slots  []uint32 // by node, one more than its index in visits, or 0
 	queue  []uint32
 	fans   []Fan
 	pushes []push
+	rounds []int // where each recorded round starts in pushes
 	work   int
-	// inOrder reads rows by ascending id, which pays on a large graph.
+	// inOrder reads rows by ascending id, which pays on a stored graph.
 	inOrder bool
 }
 
@@ -50,8 +53,45 @@ type push struct {
 	mass float64
 }
 
-// Begin puts all probability on the view's source.
-func (w *RestartWalker) Begin(view *View) {
+// Begin takes the first step from the view's source, however many edges it has.
+func (w *RestartWalker) Begin(ctx context.Context, view *View) {
+	const widest, sampled = 1 << 16, 1 << 12
+	w.reset(view)
+	for _, fan := range view.Start {
+		if w.visits[0].degree += uint32(fan.Len()); fan.Len() > widest {
+			fan = fan.thinned(sampled)
+		}
+		w.start = append(w.start, fan)
+	}
+	w.round(ctx, []uint32{0}, 0)
+	for i := range w.visits[1:] {
+		// An edge of a sample carries the walkers of many onward, but only its own stay.
+		v := &w.visits[i+1]
+		if whole := view.Leaving(v.step); whole.Len() > widest {
+			v.settled -= w.Restart * v.residual * (1 - sampled/float64(whole.Len()))
+		}
+	}
+}
+
+// BeginAt shares all probability evenly among some nodes of g. They count as
+// reached from a source that is not stored.
+func (w *RestartWalker) BeginAt(g *models.Graph, seeds []models.Node) {
+	var view View
+	view.Look(g, models.Question{Source: models.NoNode}, Hiding{})
+	w.reset(&view)
+	for _, n := range seeds {
+		if w.slots[n] == 0 {
+			w.visit(visit{node: n})
+		}
+	}
+	w.visits[0].residual = 0
+	for at := range w.visits[1:] {
+		w.visits[at+1].residual = 1 / float64(len(w.visits)-1)
+	}
+}
+
+// reset puts all probability on the view's source.
+func (w *RestartWalker) reset(view *View) {
 	for _, v := range w.visits {
 		if v.node != models.NoNode {
 			w.slots[v.node] = 0
@@ -60,29 +100,16 @@ func (w *RestartWalker) Begin(view *View) {
 	if len(w.slots) < view.Graph.Nodes {
 		w.slots = make([]uint32, view.Graph.Nodes)
 	}
-	w.view, w.queue, w.pushes, w.work = view, w.queue[:0], w.pushes[:0], 0
+	w.view, w.start, w.pushes, w.rounds, w.work = view, w.start[:0], w.pushes[:0], w.rounds[:0], 0
 	w.visits = append(w.visits[:0], visit{node: view.Source, residual: 1})
 	if view.Source != models.NoNode {
 		w.slots[view.Source] = 1
 	}
-	w.push(0, 0) // however many edges the source has
 }
 
-// BeginAt shares all probability evenly among some nodes of g. They count as
-// reached from a source that is not stored.
-func (w *RestartWalker) BeginAt(g *models.Graph, seeds []models.Node) {
-	var view View
-	view.Look(g, models.Question{Source: models.NoNode}, Hiding{})
-	w.Begin(&view)
-	for _, n := range seeds {
-		if w.slots[n] == 0 {
-			w.visits = append(w.visits, visit{node: n})
-			w.slots[n] = uint32(len(w.visits))
-		}
-	}
-	for at := range w.visits[1:] {
-		w.visits[at+1].residual = 1 / float64(len(w.visits)-1)
-	}
+func (w *RestartWalker) visit(v visit) {
+	w.visits = append(w.visits, v)
+	w.slots[v.node] = uint32(len(w.visits))
 }
 
 // Settle pushes until no node's residual exceeds epsilon times its degree. That
@@ -93,21 +120,12 @@ func (w *RestartWalker) Settle(ctx context.Context, epsilon float64) error {
 		w.visits[at].queued = false
 		w.enqueue(uint32(at), epsilon)
 	}
-	var round []uint32
-	for len(w.queue) > 0 {
-		round, w.queue = w.queue, round[:0]
-		if w.inOrder {
-			slices.SortFunc(round, func(a, b uint32) int { return cmp.Compare(w.visits[a].node, w.visits[b].node) })
-		}
-		for _, at := range round {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			w.visits[at].queued = false
-			w.push(at, epsilon)
-		}
+	var due []uint32
+	for len(w.queue) > 0 && ctx.Err() == nil {
+		due, w.queue = w.queue, due[:0]
+		w.round(ctx, due, epsilon)
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (w *RestartWalker) enqueue(at uint32, epsilon float64) {
@@ -117,33 +135,53 @@ func (w *RestartWalker) enqueue(at uint32, epsilon float64) {
 	}
 }
 
-func (w *RestartWalker) push(at uint32, epsilon float64) {
+// round pushes from those of the due visits whose residuals are large enough,
+// until ctx ends.
+func (w *RestartWalker) round(ctx context.Context, due []uint32, epsilon float64) {
+	if w.inOrder {
+		slices.SortFunc(due, func(a, b uint32) int { return cmp.Compare(w.visits[a].node, w.visits[b].node) })
+	}
+	if !w.Record {
+		w.pushes, w.rounds = w.pushes[:0], w.rounds[:0]
+	}
+	first := len(w.pushes)
+	w.rounds = append(w.rounds, first)
+	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
+		w.take(due[i], epsilon)
+	}
+	for i := first; i < len(w.pushes) && ctx.Err() == nil; i++ {
+		w.pass(w.pushes[i], epsilon)
+	}
+}
+
+// take begins a push, unless the node proves to have too many edges for it.
+func (w *RestartWalker) take(at uint32, epsilon float64) {
 	const rowCost = 100 // reading a stored row, in steps along edges
 	v := &w.visits[at]
-	if v.degree == 0 && at > 0 {
+	if v.queued = false; v.degree == 0 && at > 0 {
 		v.degree = uint32(w.view.Graph.Row(v.node).Degree())
 		w.work += rowCost
 	}
-	mass := v.residual
-	if mass <= epsilon*float64(v.degree) {
-		return
+	if v.residual > epsilon*float64(v.degree) {
+		w.pushes = append(w.pushes, push{at, v.residual})
+		v.residual, v.settled = 0, v.settled+w.Restart*v.residual
 	}
-	v.residual, v.settled = 0, v.settled+w.Restart*mass
-	if w.Record {
-		w.pushes = append(w.pushes, push{at, mass})
-	}
-	fans, total := w.leaving(at)
+}
+
+// pass ends a push.
+func (w *RestartWalker) pass(p push, epsilon float64) {
+	fans, total := w.leaving(p.at)
+	moving := (1 - w.Restart) * p.mass / total
 	for i := range fans {
 		fan := &fans[i]
-		share := (1 - w.Restart) * mass * w.stepWeight(fan.Step) / total
-		w.work += len(fan.Nodes)
-		for j, to := range fan.Nodes {
+		share := moving * w.stepWeight(fan.Step)
+		w.work += fan.Len()
+		for to, weight := range fan.Edges() {
 			if w.slots[to] == 0 {
-				w.visits = append(w.visits, visit{node: to, from: at, step: fan.Step})
-				w.slots[to] = uint32(len(w.visits))
+				w.visit(visit{node: to, from: p.at, step: fan.Step})
 			}
 			next := w.slots[to] - 1
-			w.visits[next].residual += share * float64(fan.Weight(j))
+			w.visits[next].residual += share * float64(weight)
 			w.enqueue(next, epsilon)
 		}
 	}
@@ -152,26 +190,26 @@ func (w *RestartWalker) push(at uint32, epsilon float64) {
 // leaving returns the edges that a walker may take from a visited node, until
 // the next call, and the sum of their scaled weights.
 func (w *RestartWalker) leaving(at uint32) (fans []Fan, total float64) {
-	w.fans = w.fans[:0]
-	take := func(fan Fan) {
-		if weight := w.stepWeight(fan.Step) * float64(fan.Total); weight > 0 {
-			w.fans, total = append(w.fans, fan), total+weight
+	if fans = w.fans[:0]; at == 0 {
+		fans = append(fans, w.start...)
+	} else {
+		n := w.visits[at].node
+		row := w.view.Graph.Row(n)
+		for _, run := range row.Runs {
+			fans = w.view.appendFan(fans, n, row, run)
 		}
 	}
-	if at == 0 {
-		for _, fan := range w.view.Start {
-			take(fan)
-		}
-		return w.fans, total
-	}
-	n := w.visits[at].node
-	row := w.view.Graph.Row(n)
-	for _, run := range row.Runs {
-		if w.stepWeight(run.Step) > 0 {
-			take(w.view.Fan(n, row, run))
+	kept := 0
+	for i := range fans {
+		if weight := w.stepWeight(fans[i].Step) * float64(fans[i].Total); weight > 0 {
+			if total += weight; kept < i {
+				fans[kept] = fans[i]
+			}
+			kept++
 		}
 	}
-	return w.fans, total
+	w.fans = fans
+	return fans[:kept], total
 }
 
 func (w *RestartWalker) stepWeight(step models.Step) float64 {
@@ -209,38 +247,8 @@ func (w *RestartWalker) Route(n models.Node) []models.Hop {
 	var hops []models.Hop
 	for at := w.slots[n] - 1; at > 0; at = w.visits[at].from {
 		v := w.visits[at]
-		hops = append([]models.Hop{{From: w.visits[v.from].node, Step: v.step, To: v.node}}, hops...)
+		hops = append(hops, models.Hop{From: w.visits[v.from].node, Step: v.step, To: v.node})
 	}
+	slices.Reverse(hops)
 	return hops
-}
-
-// Gradient adds to sum, for each step, the derivative of Σ slope·p over the
-// reached nodes by the logarithm of that step's weight, with each node's slope
-// held fixed. It runs the recorded pushes backwards, so it costs as much as the
-// walk did.
-func (w *RestartWalker) Gradient(slope func(n models.Node, p float64) float64, sum []float64) {
-	// own is what a unit of residual at a node earns there, and worth what it
-	// earns in all.
-	own, worth := make([]float64, len(w.visits)), make([]float64, len(w.visits))
-	for at, v := range w.visits[1:] {
-		own[at+1] = w.Restart * slope(v.node, w.probability(v))
-	}
-	copy(worth, own)
-	for _, p := range slices.Backward(w.pushes) {
-		fans, total := w.leaving(p.at)
-		moving, mean := (1-w.Restart)*p.mass, 0.0
-		for _, fan := range fans {
-			earned := 0.0
-			for j, to := range fan.Nodes {
-				earned += float64(fan.Weight(j)) * worth[w.slots[to]-1]
-			}
-			earned *= w.stepWeight(fan.Step) / total
-			sum[fan.Step] += moving * earned
-			mean += earned
-		}
-		for _, fan := range fans {
-			sum[fan.Step] -= moving * mean * w.stepWeight(fan.Step) * float64(fan.Total) / total
-		}
-		worth[p.at] = own[p.at] + (1-w.Restart)*mean
-	}
 }

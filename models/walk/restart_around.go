@@ -39,15 +39,14 @@ func Around(ctx context.Context, g *models.Graph, seeds []models.Node, restart, 
 // push can only bring a probability nearer the truth.
 func (w *RestartWalker) polish(ctx context.Context) error {
 	const smallRow = 64
-	for at := range w.visits {
-		if degree := w.visits[at].degree; degree > 0 && degree <= smallRow {
-			w.push(uint32(at), 0)
-		}
-		if err := ctx.Err(); err != nil {
-			return err
+	var small []uint32
+	for at, v := range w.visits {
+		if v.degree > 0 && v.degree <= smallRow {
+			small = append(small, uint32(at))
 		}
 	}
-	return nil
+	w.round(ctx, small, 0)
+	return ctx.Err()
 }
 
 // spread shares out what is still on its way by degree, as a walk that had

@@ -97,7 +97,7 @@ func TestRestartGradientMatchesDifferences(t *testing.T) {
 	objective := func() (sum float64) {
 		var view View
 		view.Look(g, models.Question{Source: 6, Hidden: g.Row(6).Neighbours(0)[:1]}, Hiding{})
-		w.Begin(&view)
+		w.Begin(t.Context(), &view)
 		if err := w.Settle(t.Context(), 1e-13); err != nil {
 			t.Fatal(err)
 		}
@@ -115,5 +115,27 @@ func TestRestartGradientMatchesDifferences(t *testing.T) {
 			t.Errorf("step %d has slope %v, want %v", step, gradient[step], want)
 		}
 		w.StepWeights[step] = weight
+	}
+}
+
+func TestAHubIsLeftByASampleOfItsEdges(t *testing.T) {
+	const spokes, collector = 1 << 17, 1<<17 + 1
+	var edges []models.Edge
+	for n := range models.Node(spokes) {
+		edges = append(edges, models.Edge{Target: n + 1}, models.Edge{Source: n + 1, Target: collector})
+	}
+	g, w := models.FromEdges(edges, nil), RestartWalker{Restart: 0.5}
+	var view View
+	view.Look(g, models.Question{}, Hiding{})
+	w.Begin(t.Context(), &view)
+	if err := w.Settle(t.Context(), 1e-5); err != nil {
+		t.Fatal(err)
+	}
+	// Half the walkers take each step, half of those the right edge, and half stay.
+	if p := w.Probability(collector); math.Abs(p-1.0/16) > 1e-6 || w.work > spokes*4 {
+		t.Errorf("the collector has %v, for the work of %d edges", p, w.work)
+	}
+	if p := w.Probability(1); math.Abs(p*spokes-0.25) > 1e-6 {
+		t.Errorf("a sampled neighbour has %v", p)
 	}
 }

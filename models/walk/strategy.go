@@ -66,21 +66,21 @@ func (w *Walker) move(c *crossing) int {
 func (w *Walker) filter(c *crossing) {
 	w.scratch = w.scratch[:0]
 	for i := range c.fans {
-		w.scratch = append(w.scratch, float32(len(c.fans[i].Nodes)))
+		w.scratch = append(w.scratch, float32(c.fans[i].Len()))
 	}
 	level := WaterLevel(c.masses, w.scratch, w.strategy.Size)
 	due := w.phase()
 	for i := range c.fans {
 		fan, mass := &c.fans[i], c.masses[i]
-		edges := float32(len(fan.Nodes))
+		edges := float32(fan.Len())
 		if mass >= level*edges {
 			w.spread(fan, mass)
 			continue
 		}
 		particles := mass / level
 		for stride := edges / particles; due < particles; due++ {
-			at := min(int(due*stride), len(fan.Nodes)-1)
-			w.land(fan.Nodes[at], level*edges*(fan.Weight(at)/fan.Total))
+			to, weight := fan.Edge(min(int(due*stride), fan.Len()-1))
+			w.land(to, level*edges*(weight/fan.Total))
 		}
 		due -= particles
 	}
@@ -90,17 +90,20 @@ func (w *Walker) filter(c *crossing) {
 func (w *Walker) fingerprint(fan *Fan, mass float32) {
 	size := float32(w.strategy.Size)
 	bounds, sum := w.scratch[:0], float32(0)
-	for _, weight := range fan.Weights {
-		sum += weight
-		bounds = append(bounds, sum)
+	if fan.weights != nil {
+		for _, weight := range fan.Edges() {
+			sum += weight
+			bounds = append(bounds, sum)
+		}
 	}
 	for range int(mass*size + 0.5) {
 		draw := w.phase() * fan.Total
 		at := int(draw)
-		if fan.Weights != nil {
+		if fan.weights != nil {
 			at, _ = slices.BinarySearch(bounds, draw)
 		}
-		w.land(fan.Nodes[min(at, len(fan.Nodes)-1)], 1/size)
+		to, _ := fan.Edge(min(at, fan.Len()-1))
+		w.land(to, 1/size)
 	}
 	w.scratch = bounds
 }

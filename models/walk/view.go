@@ -26,8 +26,11 @@ type View struct {
 	Source models.Node
 	Start  []Fan
 
-	hiding   Hiding
-	visible  func(models.Node) bool
+	hiding Hiding
+	// visible and unanswered are the question's, and timed says that it has either.
+	visible, unanswered func(models.Node) bool
+	timed               bool
+
 	cut      []models.Node // the nodes that have lost an edge to the source
 	isCut    []uint64      // the same, as a set of bits
 	filtered map[fanKey]Fan
@@ -50,7 +53,8 @@ func (v *View) Look(g *models.Graph, q models.Question, hiding Hiding) {
 		v.filtered = map[fanKey]Fan{}
 	}
 	clear(v.filtered)
-	v.Graph, v.Source, v.hiding, v.visible = g, q.Source, hiding, q.Visible
+	v.Graph, v.Source, v.hiding = g, q.Source, hiding
+	v.visible, v.unanswered, v.timed = q.Visible, q.Unanswered, q.Visible != nil || q.Unanswered != nil
 	v.Start, v.cut = v.Start[:0], v.cut[:0]
 	if q.Source == models.NoNode {
 		v.leaveBy(q.Neighbours)
@@ -68,14 +72,14 @@ func (v *View) leave(row models.Row, hidden []models.Node) {
 	for _, run := range row.Runs {
 		fan := fanOf(row, run)
 		if len(v.hiding.Profile) > 0 {
-			v.cut = append(v.cut, fan.Nodes...)
+			v.cut = append(v.cut, fan.nodes...)
 			if run.Step.IsBackward() || !slices.Contains(v.hiding.Profile, run.Step.Relation()) {
 				continue
 			}
 		}
 		if v.hiding.Pair || run.Step == v.hiding.Step {
 			fan = fan.without(hidden...)
-		} else if run.Step == v.Graph.Reverse(v.hiding.Step) && slices.Contains(hidden, v.Source) {
+		} else if run.Step == v.Graph.Reverse(v.hiding.Step) && models.Among(hidden, v.Source) {
 			fan = fan.without(v.Source) // a loop is in its node's row twice
 		}
 		v.addStart(fan)
@@ -89,13 +93,13 @@ func (v *View) leaveBy(neighbours []models.Neighbour) {
 	})
 	var fan Fan
 	for i, edge := range sorted {
-		if last := len(fan.Nodes) - 1; last < 0 || fan.Nodes[last] != edge.Node {
-			fan.Nodes, fan.Weights = append(fan.Nodes, edge.Node), append(fan.Weights, 0)
+		if last, weight := len(fan.nodes)-1, cmp.Or(edge.Weight, 1); last >= 0 && fan.nodes[last] == edge.Node {
+			fan.weights[last], fan.Total = fan.weights[last]+weight, fan.Total+weight
+		} else {
+			fan.add(edge.Node, weight)
 		}
-		fan.Weights[len(fan.Weights)-1] += cmp.Or(edge.Weight, 1)
 		if i+1 == len(sorted) || sorted[i+1].Step != edge.Step {
 			fan.Step = edge.Step
-			fan.sum()
 			v.addStart(fan)
 			fan = Fan{}
 		}
@@ -103,10 +107,7 @@ func (v *View) leaveBy(neighbours []models.Neighbour) {
 }
 
 func (v *View) addStart(fan Fan) {
-	if v.visible != nil {
-		fan = fan.filter(v.visible)
-	}
-	if len(fan.Nodes) > 0 {
+	if fan = v.inTime(v.Source, fan); fan.Len() > 0 {
 		v.Start = append(v.Start, fan)
 	}
 }
@@ -127,7 +128,7 @@ func (v *View) Exists(n models.Node) bool {
 
 // Intact reports whether n is sure to have all its stored edges.
 func (v *View) Intact(n models.Node) bool {
-	return v.visible == nil && !v.lostEdge(n) && n != v.Source
+	return !v.timed && !v.lostEdge(n) && n != v.Source
 }
 
 func (v *View) lostEdge(n models.Node) bool { return v.isCut[n/64]&(1<<(n%64)) != 0 }
@@ -140,13 +141,30 @@ func (v *View) Fan(n models.Node, row models.Row, run models.Run) Fan {
 	return v.remainder(n, fanOf(row, run))
 }
 
+// appendFan appends Fan to fans. The common case is built in place, since
+// copying a Fan costs more than crossing a short one.
+func (v *View) appendFan(fans []Fan, n models.Node, row models.Row, run models.Run) []Fan {
+	if !v.Intact(n) {
+		return append(fans, v.remainder(n, fanOf(row, run)))
+	}
+	fans = append(fans, Fan{})
+	fan := &fans[len(fans)-1]
+	fan.Step, fan.Total, fan.nodes, fan.weights = run.Step, run.Total, row.Nodes(run), row.Weights(run)
+	return fans
+}
+
 // Degree is the length of Fan, without the cost of making it.
 func (v *View) Degree(n models.Node, row models.Row, run models.Run) (edges int) {
 	if v.visible == nil || v.lostEdge(n) || n == v.Source {
-		return len(v.Fan(n, row, run).Nodes)
+		fan := v.Fan(n, row, run)
+		return fan.Len()
 	}
+	if v.withheld(n, run.Step) {
+		return 0
+	}
+	answers := v.unanswered != nil && run.Step == v.Graph.Reverse(v.hiding.Step)
 	for _, to := range row.Nodes(run) {
-		if v.visible(to) {
+		if v.visible(to) && (!answers || v.answered(to)) {
 			edges++
 		}
 	}
@@ -158,7 +176,7 @@ func (v *View) remainder(n models.Node, fan Fan) Fan {
 	if n == v.Source {
 		return v.Leaving(fan.Step)
 	}
-	if len(fan.Nodes) < worthKeeping {
+	if !v.timed || fan.Len() < worthKeeping {
 		return v.strip(n, fan)
 	}
 	key := fanKey{n, fan.Step}
@@ -174,8 +192,26 @@ func (v *View) strip(n models.Node, fan Fan) Fan {
 	if v.lostEdge(n) && (v.hiding.Pair || len(v.hiding.Profile) > 0 || fan.Step == v.Graph.Reverse(v.hiding.Step)) {
 		fan = fan.without(v.Source)
 	}
+	return v.inTime(n, fan)
+}
+
+// inTime returns those edges of n's fan that exist yet.
+func (v *View) inTime(n models.Node, fan Fan) Fan {
+	if v.withheld(n, fan.Step) {
+		return Fan{Step: fan.Step}
+	}
+	if v.unanswered != nil && fan.Step == v.Graph.Reverse(v.hiding.Step) {
+		fan = fan.filter(v.answered)
+	}
 	if v.visible != nil {
 		fan = fan.filter(v.visible)
 	}
 	return fan
 }
+
+// withheld reports whether n's edges by step are answers that are not known yet.
+func (v *View) withheld(n models.Node, step models.Step) bool {
+	return v.unanswered != nil && step == v.hiding.Step && !v.answered(n)
+}
+
+func (v *View) answered(n models.Node) bool { return n == v.Source || !v.unanswered(n) }

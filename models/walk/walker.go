@@ -43,9 +43,13 @@ type crossing struct {
 	edges  int
 }
 
-func (c *crossing) add(fan Fan, mass float32) {
-	if len(fan.Nodes) > 0 {
-		c.fans, c.masses, c.edges = append(c.fans, fan), append(c.masses, mass), c.edges+len(fan.Nodes)
+// carry puts mass on the fan that was appended last, or drops it if it is empty.
+func (c *crossing) carry(mass float32) {
+	last := len(c.fans) - 1
+	if edges := c.fans[last].Len(); edges > 0 {
+		c.masses, c.edges = append(c.masses, mass), c.edges+edges
+	} else {
+		c.fans = c.fans[:last]
 	}
 }
 
@@ -108,7 +112,8 @@ func (w *Walker) emptyCrossings(n int) []crossing {
 func (w *Walker) leaveSource() {
 	for _, child := range w.trie.branches[Root].children {
 		c := &w.emptyCrossings(1)[0]
-		c.add(w.view.Leaving(w.trie.branches[child].step), 1)
+		c.fans = append(c.fans, w.view.Leaving(w.trie.branches[child].step))
+		c.carry(1)
 		w.cross(child, c)
 	}
 }
@@ -147,16 +152,10 @@ func (w *Walker) gather(b Branch) {
 	}
 }
 
-// queue adds a run of n's row to c. The common case is built in place, since
-// copying a Fan costs more than crossing a short one.
+// queue adds a run of n's row to c.
 func (w *Walker) queue(c *crossing, n models.Node, row models.Row, run models.Run, mass float32) {
-	if !w.view.Intact(n) {
-		c.add(w.view.Fan(n, row, run), mass)
-		return
-	}
-	c.fans, c.masses, c.edges = append(c.fans, Fan{}), append(c.masses, mass), c.edges+run.Len()
-	fan := &c.fans[len(c.fans)-1]
-	fan.Nodes, fan.Weights, fan.Total = row.Nodes(run), row.Weights(run), run.Total
+	c.fans = w.view.appendFan(c.fans, n, row, run)
+	c.carry(mass)
 }
 
 // markChildren fills childOf if on is 1, and clears it if on is 0.
@@ -197,17 +196,17 @@ func (w *Walker) forbidReturns(b Branch) {
 
 // spread shares mass among all of a fan's nodes.
 func (w *Walker) spread(fan *Fan, mass float32) {
-	if fan.Weights != nil {
-		for i, to := range fan.Nodes {
-			w.land(to, mass*(fan.Weights[i]/fan.Total))
+	if fan.weights != nil || fan.holes != nil {
+		for to, weight := range fan.Edges() {
+			w.land(to, mass*(weight/fan.Total))
 		}
 		return
 	}
 	// This is land without its branches, for the loop where walks spend their time.
 	count := len(w.nodes)
-	nodes := slices.Grow(w.nodes, len(fan.Nodes))[:count+len(fan.Nodes)]
+	nodes := slices.Grow(w.nodes, len(fan.nodes))[:count+len(fan.nodes)]
 	sums, share := w.sums, mass/fan.Total
-	for _, to := range fan.Nodes {
+	for _, to := range fan.nodes {
 		sum := sums[to]
 		sums[to], nodes[count] = sum+share, to
 		if math.Float32bits(sum) == 0 {
@@ -240,38 +239,3 @@ func (w *Walker) collect(from int) {
 
 // phase is a random number from 0 up to 1.
 func (w *Walker) phase() float32 { return float32(w.random.Uint64()>>40) / (1 << 24) }
-
-// Chain returns the edges of one likely walk along b to target, which the last
-// Walk must have reached.
-func (w *Walker) Chain(b Branch, target models.Node) []models.Hop {
-	var chain []models.Hop
-	for ; b != Root; b = w.trie.Parent(b) {
-		hop := models.Hop{From: w.view.Source, Step: w.trie.branches[b].step, To: target}
-		if parent := w.trie.Parent(b); parent != Root {
-			hop.From = w.likeliestOrigin(parent, hop.Step, target)
-		}
-		chain, target = append(chain, hop), hop.From
-	}
-	slices.Reverse(chain)
-	return chain
-}
-
-// likeliestOrigin is the end of b that sends the most mass to target by step.
-func (w *Walker) likeliestOrigin(b Branch, step models.Step, target models.Node) models.Node {
-	g := w.view.Graph
-	origins := g.Row(target).Neighbours(g.Reverse(step))
-	best, most := models.NoNode, float32(-1)
-	nodes, masses := w.Reached(b)
-	for i, n := range nodes {
-		if _, linked := slices.BinarySearch(origins, n); !linked || n == w.view.Source {
-			continue
-		}
-		row := g.Row(n)
-		run, _ := row.Find(step)
-		fan := w.view.Fan(n, row, run)
-		if mass := masses[i] * fan.Chance(target); mass > most {
-			best, most = n, mass
-		}
-	}
-	return best
-}

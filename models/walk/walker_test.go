@@ -222,6 +222,19 @@ func TestInvisibleNodesEqualDeletedOnes(t *testing.T) {
 	requireSame(t, "invisible", exactly(g, models.Question{Visible: visible}, Hiding{}), exactly(without, models.Question{}, Hiding{}))
 }
 
+func TestUnansweredNodesEqualThoseWithDeletedAnswers(t *testing.T) {
+	g, source := tangle(5, 12, 90), models.Node(3)
+	unanswered := func(n models.Node) bool { return n%3 == 0 }
+	for _, r := range []models.Relation{0, 2} {
+		gone := func(n models.Node) bool { return n != source && unanswered(n) }
+		without := g.Select(func(e models.Edge) bool {
+			return e.Relation != r || !gone(e.Source) && (r != 2 || !gone(e.Target))
+		})
+		got := exactly(g, models.Question{Source: source, Unanswered: unanswered}, Hiding{Step: r.Forward()})
+		requireSame(t, "unanswered", got, exactly(without, models.Question{Source: source}, Hiding{}))
+	}
+}
+
 func TestProfiledSourceEqualsOneNotStored(t *testing.T) {
 	const source = 4
 	g := tangle(1, 15, 150).Select(func(e models.Edge) bool { return e.Source != e.Target })
