@@ -1,6 +1,8 @@
 package pra
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"sync"
 
@@ -51,6 +53,16 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	}
 	m.index()
 	return m, nil
+}
+
+// Check reads every step's rules.
+func (m *model) Check(ctx context.Context) error {
+	for _, p := range m.parts {
+		if _, err := p.rules(); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	return nil
 }
 
 func (r *rules) encode(e *models.Encoder) {

@@ -113,6 +113,18 @@ func TestEncodingTranslatesEveryID(t *testing.T) {
 	requireSameScores(t, byNode(s.Score(t.Context(), models.Question{Source: ids.Node(7), Hidden: []models.Node{ids.Node(answer)}})), want)
 }
 
+func TestCheckFindsADamagedPart(t *testing.T) {
+	m := train(t, leagueGraph(), taskFor(teamIn, "effort", 0.05))
+	if err := m.Check(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	m.parts[1].rules = func() (*rules, error) { return nil, models.ErrMalformed }
+	damaged, err := Method{}.Decode(models.NewDecoder(models.Encode(m, nil)))
+	if err != nil || damaged.(models.Checker).Check(t.Context()) == nil {
+		t.Errorf("decoding gave %v, and the check passed", err)
+	}
+}
+
 // Whatever decodes must also answer, explain and list its rules without a panic.
 func FuzzDecode(f *testing.F) {
 	g := leagueGraph()

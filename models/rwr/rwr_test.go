@@ -90,7 +90,7 @@ func TestScoresDoNotDependOnTheOrderOfIDs(t *testing.T) {
 		ids.Nodes = append(ids.Nodes, models.Node(n))
 	}
 	m := train(t, g, models.Task{})
-	moved, err := Method{}.Decode(models.NewDecoder(models.Encode(m, ids), nil))
+	moved, err := Method{}.Decode(models.NewDecoder(models.Encode(m, ids)))
 	if err != nil {
 		t.Fatal(err)
 	}
