@@ -109,7 +109,7 @@ func (tx *Tx) buildAdjacency(work job, r *Relation, d Direction) *Adjacency {
 			a.add(work, e.Source, e.Target, e.Weight)
 		}
 	} else {
-		work.reserve(2 * recordBytes * arcs)
+		work.reserve(recordBytes * (2*arcs - r.Edges)) // besides what collect takes
 		list := tx.byTarget(work, r)
 		for i := range list.records {
 			e := list.edge(&list.records[i])

@@ -55,7 +55,7 @@ type Part struct {
 func (b *Batch) Part(order int) *Part {
 	return &Part{
 		batch: b, relations: map[string]uint32{}, texts: b.pending.Get().(*pendingTexts),
-		segment: segment{order, edgeList{weights: []float64{1}}},
+		segment: segment{order, newEdgeList(0, 1)},
 	}
 }
 
@@ -116,7 +116,7 @@ func (p *Part) Close() error {
 func (p *Part) flush() error {
 	b := p.batch
 	ids, grown := b.nodes.resolve(p.texts)
-	done := segment{p.order, edgeList{slices.Clone(p.records), p.weights}}
+	done := segment{p.order, edgeList{records: slices.Clone(p.records), weights: p.weights}}
 	for i := range done.records {
 		r := &done.records[i]
 		r[sourceField], r[targetField] = ids[r[sourceField]], ids[r[targetField]]

@@ -42,8 +42,9 @@ func (tx *Tx) setAll(work job, edges []Edge) (effects [Reweighted + 1]int) {
 	}
 	if len(edges) > fewEdges {
 		work.reserve(recordBytes * len(edges))
-		list := edgeList{make([]record, 0, len(edges)), []float64{edges[0].Weight}}
-		for _, e := range edges {
+		list := newEdgeList(len(edges), edges[0].Weight)
+		for i, e := range edges {
+			work.poll(i)
 			list.add(e)
 		}
 		tx.write().unlogged = true

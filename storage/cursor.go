@@ -83,7 +83,10 @@ func (tx *Tx) descend(dst *leaf, t table, p probe, before bool) {
 		entry = &v.children[i]
 		v, b = tx.child(v, i)
 	}
-	tx.here().touched = b.touch()
+	if tx.writer != nil {
+		tx.here().touched = v.height // findOwn will want the vertex
+	}
+	tx.here().touched += b.touch()
 	*dst = leaf{v, b, entry, lower, upper}
 }
 

@@ -80,7 +80,6 @@ func (tx *Tx) replay(journal decoder) {
 		switch journal.number() {
 		case nodeEntry:
 			tx.intern(tx.checkedType(journal.number()), journal.bytes(journal.number()))
-			tx.storeGroup()
 		case edgeEntry:
 			tx.set(Edge{NodeID(journal.number()), RelationID(journal.number()), NodeID(journal.number()), journal.weight()})
 		default:

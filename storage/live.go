@@ -23,10 +23,13 @@ func (tx *Tx) Live(n NodeID) bool {
 // flipLive records that n has got its first edge, or lost its last.
 func (tx *Tx) flipLive(n NodeID) {
 	key, at, bit := livePlace(n)
-	if bits, _ := tx.get(liveTable, key[:]); len(bits) != liveGroup/8 {
-		tx.put(liveTable, key[:], make([]byte, liveGroup/8))
+	p := probeFor(key[:])
+	b := tx.findOwn(liveTable, p)
+	if i, found := b.search(p); found && at < len(b.value(i)) {
+		b.value(i)[at] ^= bit
+		return
 	}
-	tx.findOwn(liveTable, probeFor(key[:]))
-	bits, _ := tx.get(liveTable, key[:])
-	bits[at] ^= bit
+	bits := make([]byte, liveGroup/8)
+	bits[at] = bit
+	tx.put(liveTable, key[:], bits)
 }

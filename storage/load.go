@@ -23,17 +23,27 @@ func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
 		tx.write().unlogged = true
 		work := job{ctx, b.options.Limits}
 		loaded.FirstNew = tx.nodeBound
-		edges := b.takeEdges(work, tx.internRelations(b.relations), tx.internNodes(work, b))
-		keep := lastGiven
-		if b.options.KeepHighest {
-			keep = highestGivenOrStored
-		}
-		effects := tx.merge(work, edges, keep)
+		relations := tx.internRelations(b.relations)
+		ids, fresh := tx.numberNodes(work, b)
+		var effects [Reweighted + 1]int
+		var given int
+		tx.writeBeside(work, []table{nameTable, textTable}, func(side *Tx) { side.storeNodes(work, fresh, loaded.FirstNew) }, func() {
+			edges := b.takeEdges(work, relations, ids)
+			given, effects = len(edges.records), tx.merge(work, edges, b.precedence())
+		})
+		tx.writer.lastGroup = openGroup{}
 		loaded.Added, loaded.Reweighted = effects[Added], effects[Reweighted]
-		loaded.Duplicates = len(edges.records) - loaded.Added - loaded.Reweighted
+		loaded.Duplicates = given - loaded.Added - loaded.Reweighted
 		return nil
 	})
 	return loaded, err
+}
+
+func (b *Batch) precedence() precedence {
+	if b.options.KeepHighest {
+		return highestGivenOrStored
+	}
+	return lastGiven
 }
 
 // internRelations maps a batch's relation ids to the database's.
@@ -54,20 +64,40 @@ type batchNode struct {
 	id   uint32 // the batch's own
 }
 
-// internNodes maps a batch's node ids to the database's.
-func (tx *Tx) internNodes(work job, b *Batch) []uint32 {
-	const workingBytes = 2*32 + 2*recordBytes + 4
+// numberNodes maps a batch's node ids to the database's. It returns the new
+// nodes too, in order of id and yet to be stored.
+func (tx *Tx) numberNodes(work job, b *Batch) (ids []uint32, fresh []batchNode) {
+	const workingBytes = 2*32 + 2*recordBytes + 8
 	work.reserve(workingBytes * int(b.nodes.count.Load()))
-	nodes := tx.splitTexts(work, b.nodes)
+	nodes, isFirstLoad := tx.splitTexts(work, b.nodes), tx.nodeBound == 0
 	b.nodes = nil
 	nameSorter{work, tx.types}.sort(nodes, 0)
-	ids := make([]uint32, len(nodes))
+	ids, fresh = make([]uint32, len(nodes)), nodes[:0]
+	var key nameKey
 	for i, node := range nodes {
-		work.poll(i * 64) // a name may be long
-		ids[node.id] = uint32(tx.intern(node.typ, node.name))
+		work.poll(i * stepsPerName)
+		n, found := NodeID(0), false
+		if !isFirstLoad {
+			n, found = tx.lookUp(key.of(node.typ, node.name), node.typ)
+		}
+		if !found {
+			n, fresh = tx.newNode(node.typ), append(fresh, node)
+		}
+		ids[node.id] = uint32(n)
+	}
+	return ids, fresh
+}
+
+// stepsPerName is how many cheap steps a name counts as, since it may be long.
+const stepsPerName = 64
+
+func (tx *Tx) storeNodes(work job, nodes []batchNode, first NodeID) {
+	var key nameKey
+	for i, node := range nodes {
+		work.poll(i * stepsPerName)
+		tx.storeNode(key.of(node.typ, node.name), Node{first + NodeID(i), node.typ, node.name})
 	}
 	tx.storeGroup()
-	return ids
 }
 
 // splitTexts lists a batch's nodes, and makes their types.
@@ -84,7 +114,7 @@ func (tx *Tx) splitTexts(work job, in *interner) []batchNode {
 		nodes = append(nodes, batchNode{name, number, id})
 		size += len(name) + min(len(name), maxStem)
 	}
-	work.reserve(2 * size) // in blocks, and again in bbolt's pages
+	work.reserve(size + size/4) // in blocks
 	types := make([]TypeID, len(numbers))
 	for _, name := range slices.Sorted(maps.Keys(numbers)) {
 		typ, err := tx.InternType(name)

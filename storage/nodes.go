@@ -60,11 +60,7 @@ func (tx *Tx) Intern(text string) (NodeID, error) {
 	if err != nil {
 		return 0, err
 	}
-	n := tx.intern(typ, []byte(name))
-	if tx.writer != nil {
-		tx.storeGroup()
-	}
-	return n, nil
+	return tx.intern(typ, []byte(name)), nil
 }
 
 func checkText[T string | []byte](text T) error {
@@ -81,24 +77,36 @@ func checkText[T string | []byte](text T) error {
 	return nil
 }
 
-// intern leaves storeGroup to its caller.
 func (tx *Tx) intern(typ TypeID, name []byte) NodeID {
 	var buffer nameKey
 	key := buffer.of(typ, name)
 	if n, ok := tx.lookUp(key, typ); ok {
 		return n
 	}
-	w, n := tx.changeGraph(), tx.nodeBound
-	if n == noNode {
+	n := tx.newNode(typ)
+	tx.storeNode(key, Node{n, typ, name})
+	tx.storeGroup()
+	tx.logNode(typ, name)
+	return n
+}
+
+// newNode gives out an id.
+func (tx *Tx) newNode(typ TypeID) NodeID {
+	w := tx.changeGraph()
+	if tx.nodeBound == noNode {
 		fail(fmt.Errorf("%w: all %d node ids are used", ErrLimit, noNode))
 	}
 	tx.nodeBound++
-	w.buffer = binary.AppendUvarint(w.buffer[:0], uint64(n))
+	w.newTypes = append(w.newTypes, typ)
+	return tx.nodeBound - 1
+}
+
+// storeNode writes a new node's name both ways. Call storeGroup after the last.
+func (tx *Tx) storeNode(key []byte, node Node) {
+	w := tx.writer
+	w.buffer = binary.AppendUvarint(w.buffer[:0], uint64(node.ID))
 	tx.put(nameTable, key, w.buffer)
-	tx.appendNode(n, typ, name)
-	tx.logNode(typ, name)
-	tx.noteType(n, typ)
-	return n
+	tx.appendNode(node.ID, node.Type, node.Name)
 }
 
 // NodeBound is above every node id.

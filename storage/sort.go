@@ -11,13 +11,16 @@ type record [4]uint32
 const (
 	recordBytes = 16
 	// maxDigitBits keeps the buckets of one pass in the processor's cache.
-	maxDigitBits = 11
+	maxDigitBits = 12
 )
 
 // sortBy sorts records by one field, whose values do not pass highest, with a
 // stable radix sort. It may use spare, which is as long, and returns the sorted
 // slice and the other.
 func (j job) sortBy(records, spare []record, field int, highest uint32) (sorted, other []record) {
+	if j.isSorted(records, func(a, b *record) bool { return a[field&3] <= b[field&3] }) {
+		return records, spare
+	}
 	width := bits.Len32(highest)
 	for shift := 0; shift < width; {
 		passes := (width - shift + maxDigitBits - 1) / maxDigitBits
@@ -26,6 +29,15 @@ func (j job) sortBy(records, spare []record, field int, highest uint32) (sorted,
 		records, spare, shift = spare, records, shift+digit
 	}
 	return records, spare
+}
+
+func (j job) isSorted(records []record, inOrder func(a, b *record) bool) bool {
+	for i := 1; i < len(records); i++ {
+		if j.poll(i); !inOrder(&records[i-1], &records[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // distribute is one pass of the radix sort.

@@ -11,9 +11,12 @@ type turn struct {
 	child  int
 }
 
+// owns includes what the writer has had made by writeBeside.
+func (w *writer) owns(v *vertex) bool { return v.owner >= w.stamp }
+
 // own returns a vertex that this writer may change, in place of v.
 func (w *writer) own(v *vertex, b *block) *vertex {
-	if v.owner == w.stamp {
+	if w.owns(v) {
 		return v
 	}
 	if !v.dirty {
@@ -45,7 +48,7 @@ func (tx *Tx) ownPath(t table, p probe) []turn {
 // findOwn returns the leaf that covers p, ready to be changed.
 func (tx *Tx) findOwn(t table, p probe) *block {
 	l := tx.find(t, p)
-	if l.vertex.owner != tx.writer.stamp {
+	if !tx.writer.owns(l.vertex) {
 		tx.ownPath(t, p)
 	}
 	return l.block

@@ -51,7 +51,7 @@ func (tx *Tx) here() *places {
 
 // writer is the state that only a writing transaction has.
 type writer struct {
-	stamp    uint64 // marks what this writer has made
+	stamp    uint64 // marks what this writer has made; later writers have higher ones
 	writes   uint64
 	dirty    bool
 	unlogged bool // the journal cannot describe the changes
@@ -62,7 +62,8 @@ type writer struct {
 	edges, rows editor
 	met         [64]typedNode
 	lastGroup   openGroup
-	nodeTypes   []TypeID
+	newTypes    []TypeID // of the nodes that it has made
+	allTypes    []TypeID // what NodeTypes last returned
 	adjacency   adjacencyCache
 	path        []turn
 	buffer      []byte
@@ -78,6 +79,17 @@ func (tx *Tx) startWriting() {
 		rows:      editor{tx: tx, table: rowTable},
 		adjacency: adjacencyCache{fits: tx.db.adjacency.fits},
 	}
+}
+
+// writeBeside runs side, which only adds to some tables, at the same time as
+// main, which writes none of those and sees them as they were.
+func (tx *Tx) writeBeside(work job, tables []table, side func(*Tx), main func()) {
+	w, other := tx.writer, tx.db.privateWriter(tx.snapshot)
+	work.together(func() { side(other) }, main)
+	for _, t := range tables {
+		tx.roots[t], tx.recent[t] = other.roots[t], leaf{}
+	}
+	w.replaced, w.grown = append(w.replaced, other.writer.replaced...), w.grown+other.writer.grown
 }
 
 // write returns the writer's state, or fails if tx may not write.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,8 +23,8 @@ func (tx *Tx) noteType(n NodeID, typ TypeID) {
 // TypeOf returns a node's type.
 func (tx *Tx) TypeOf(n NodeID) TypeID {
 	if w := tx.writer; w != nil {
-		if int(n) < len(w.nodeTypes) {
-			return w.nodeTypes[n]
+		if n >= tx.base.nodeBound && n < tx.nodeBound {
+			return w.newTypes[n-tx.base.nodeBound]
 		}
 		if met := w.met[int(n)%len(w.met)]; met.above == n+1 {
 			return met.typ
@@ -46,36 +47,31 @@ type typeCache struct {
 
 // NodeTypes returns the type of every id below NodeBound. Do not modify it.
 func (tx *Tx) NodeTypes() []TypeID {
-	cache, committed := &tx.store.nodeTypes, tx.base.nodeBound
+	committed := tx.committedTypes()
+	if tx.nodeBound == tx.base.nodeBound {
+		return committed
+	}
+	w := tx.writer
+	if w.allTypes == nil {
+		w.allTypes = committed
+	}
+	w.allTypes = append(w.allTypes, w.newTypes[len(w.allTypes)-len(committed):]...)
+	return slices.Clip(w.allTypes)
+}
+
+func (tx *Tx) committedTypes() []TypeID {
+	cache, bound := &tx.store.nodeTypes, tx.base.nodeBound
 	cache.growing.Lock()
 	defer cache.growing.Unlock()
 	var types []TypeID
 	if known := cache.known.Load(); known != nil {
 		types = *known
 	}
-	if len(types) < int(committed) {
-		grown := tx.extendTypes(types, committed)
+	if from := NodeID(len(types)); from < bound {
+		grown := append(types, make([]TypeID, bound-from)...)
+		tx.eachNode(from, bound, math.MaxInt, func(node Node) bool { grown[node.ID] = node.Type; return true })
 		cache.known.Store(&grown)
 		types = grown
 	}
-	if tx.nodeBound == committed {
-		return types[:committed:committed]
-	}
-	if tx.writer.nodeTypes == nil {
-		tx.writer.nodeTypes = types[:committed:committed]
-	}
-	tx.writer.nodeTypes = tx.extendTypes(tx.writer.nodeTypes, tx.nodeBound)
-	return slices.Clip(tx.writer.nodeTypes)
-}
-
-func (tx *Tx) extendTypes(types []TypeID, bound NodeID) []TypeID {
-	from := NodeID(len(types))
-	types = append(types, make([]TypeID, bound-from)...)
-	for node := range tx.storedNodes(from) {
-		if node.ID >= bound {
-			break
-		}
-		types[node.ID] = node.Type
-	}
-	return types
+	return types[:bound:bound]
 }
