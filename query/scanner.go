@@ -2,9 +2,11 @@ package query
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -31,7 +33,8 @@ func (s Source) Locate(line, column int) (scriptLine, scriptColumn int) {
 // Scanner cuts a script into statements, and skips empty ones. It returns each
 // without waiting for input beyond its semicolon.
 type Scanner struct {
-	in     *bufio.Reader
+	in *bufio.Reader
+	// text is what has been read since pos.
 	pos    Position
 	text   []byte
 	source Source
@@ -96,12 +99,13 @@ func (s *Scanner) Err() error {
 // never closed counts as a statement, for Parse to refuse.
 func (s *Scanner) skipToStatement() bool {
 	for s.err == nil {
+		advance(&s.pos, s.text)
 		s.source, s.text = Source{Start: s.pos}, s.text[:0]
 		switch {
 		case s.peekIs("--"):
 			s.readThrough("\n")
 		case s.peekIs("/*"):
-			s.skip(len("/*"))
+			s.take(len("/*"))
 			if !s.readThrough("*/") {
 				return true
 			}
@@ -124,7 +128,7 @@ func (s *Scanner) skipBlank() bool {
 	_ = s.in.UnreadRune() // It follows a ReadRune.
 	blank := r == ';' || unicode.IsSpace(r)
 	if blank {
-		s.skip(size)
+		s.take(size)
 	}
 	return blank
 }
@@ -132,7 +136,7 @@ func (s *Scanner) skipBlank() bool {
 // readStatement reports whether it reached a semicolon.
 func (s *Scanner) readStatement() bool {
 	for s.err == nil {
-		switch b := s.read(); {
+		switch b := s.readThroughAny(`;'"-/`); {
 		case b == ';':
 			return true
 		case b == '\'', b == '"':
@@ -140,7 +144,7 @@ func (s *Scanner) readStatement() bool {
 		case b == '-' && s.peekIs("-"):
 			s.readThrough("\n")
 		case b == '/' && s.peekIs("*"):
-			s.read()
+			s.take(1)
 			s.readThrough("*/")
 		}
 	}
@@ -150,7 +154,7 @@ func (s *Scanner) readStatement() bool {
 // readThrough reports whether it reached the end mark.
 func (s *Scanner) readThrough(mark string) bool {
 	for start := len(s.text); s.err == nil; {
-		if s.read() == mark[len(mark)-1] && len(s.text)-start >= len(mark) && s.text[len(s.text)-len(mark)] == mark[0] {
+		if s.readThroughAny(mark[len(mark)-1:]) != 0 && len(s.text)-start >= len(mark) && s.text[len(s.text)-len(mark)] == mark[0] {
 			return true
 		}
 	}
@@ -171,23 +175,33 @@ func (s *Scanner) peekIs(prefix string) bool {
 	return s.err == nil
 }
 
-func (s *Scanner) skip(size int) {
-	for range size {
-		s.read()
+// readThroughAny reads up to the first of some bytes and returns it, or sets the error and returns 0.
+func (s *Scanner) readThroughAny(marks string) byte {
+	for s.err == nil {
+		if _, s.err = s.in.Peek(1); s.err != nil {
+			break
+		}
+		ahead, _ := s.in.Peek(s.in.Buffered())
+		at := bytes.IndexAny(ahead, marks)
+		if at < 0 {
+			s.take(len(ahead))
+		} else if s.take(at + 1); s.err == nil {
+			return s.text[len(s.text)-1]
+		}
 	}
+	return 0
 }
 
-// read adds a byte to the text and returns it, or sets the error and returns 0.
-func (s *Scanner) read() byte {
-	b, err := s.in.ReadByte()
-	if err == nil && len(s.text) == MaxStatementSize {
-		err = tooLarge(s.source.Start, MaxStatementSize, "bytes")
+// take adds bytes that are in the buffer to the text.
+func (s *Scanner) take(size int) {
+	if len(s.text)+size > MaxStatementSize {
+		s.err = tooLarge(s.source.Start, MaxStatementSize, "bytes")
+		return
 	}
-	if err != nil {
-		s.err = err
-		return 0
+	if len(s.text)+size > cap(s.text) {
+		s.text = slices.Grow(s.text, max(size, len(s.text))) // Doubling copies a long text less than append does.
 	}
-	s.text = append(s.text, b)
-	step(&s.pos, b)
-	return b
+	ahead, _ := s.in.Peek(size)
+	s.text = append(s.text, ahead...)
+	_, _ = s.in.Discard(size)
 }

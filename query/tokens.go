@@ -112,21 +112,19 @@ func notUTF8(pos Position) *Error {
 	return errorAt(pos, "the text is not valid UTF-8").withHint("save the script as UTF-8")
 }
 
-func (t *tokenizer) advance(size int) {
-	for _, b := range []byte(t.text[t.pos.Offset : t.pos.Offset+size]) {
-		step(&t.pos, b)
-	}
-}
+func (t *tokenizer) advance(size int) { advance(&t.pos, t.text[t.pos.Offset:t.pos.Offset+size]) }
 
-// step moves pos past one byte.
-func step(pos *Position, b byte) {
-	pos.Offset++
-	if b == '\n' {
-		pos.Line++
-		pos.Column = 1
-	} else if utf8.RuneStart(b) {
-		pos.Column++
+// advance moves pos past text.
+func advance[T string | []byte](pos *Position, text T) {
+	line, column := pos.Line, pos.Column
+	for i := range len(text) {
+		if text[i] == '\n' {
+			line, column = line+1, 1
+		} else if utf8.RuneStart(text[i]) {
+			column++
+		}
 	}
+	pos.Offset, pos.Line, pos.Column = pos.Offset+len(text), line, column
 }
 
 // skipBlanks passes spaces and comments.
