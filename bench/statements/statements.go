@@ -25,19 +25,20 @@ const (
 )
 
 var (
-	lookup   = cost{fixed: 20 * us}
-	catalog  = cost{fixed: 20 * us, perRelation: us}
-	search   = cost{fixed: 2 * ms}
-	commit   = cost{fixed: ms}
-	scan     = cost{fixed: 50 * us, perMainEdge: 30 * ns}
-	join     = cost{fixed: 100 * us, perMainEdge: 200 * ns}
-	allNodes = cost{fixed: 50 * us, perNode: 100 * ns}
-	allEdges = cost{fixed: 2 * ms, perEdge: 100 * ns}
-	rewrite  = cost{fixed: 2 * ms, perMainEdge: 500 * ns}
-	transfer = cost{fixed: 2 * ms, perEdge: 500 * ns}
-	training = cost{fixed: 500 * ms, perEdge: 500 * ns}
-	sampling = cost{fixed: 100 * ms, perEdge: 500 * ns, perMainEdge: 10 * us}
-	sweeping = cost{fixed: 10 * ms, perEdge: 100 * ns, perMainEdge: 50 * us}
+	lookup      = cost{fixed: 20 * us}
+	catalog     = cost{fixed: 20 * us, perRelation: us}
+	search      = cost{fixed: 2 * ms}
+	commit      = cost{fixed: ms}
+	scan        = cost{fixed: 50 * us, perMainEdge: 30 * ns}
+	join        = cost{fixed: 100 * us, perMainEdge: 200 * ns}
+	allNodes    = cost{fixed: 50 * us, perNode: 100 * ns}
+	allEdges    = cost{fixed: 2 * ms, perEdge: 100 * ns}
+	rewrite     = cost{fixed: 2 * ms, perMainEdge: 500 * ns}
+	transfer    = cost{fixed: 2 * ms, perEdge: 500 * ns}
+	training    = cost{fixed: 500 * ms, perEdge: 500 * ns}
+	sampling    = cost{fixed: 100 * ms, perEdge: 500 * ns, perMainEdge: 10 * us}
+	classifying = cost{fixed: 50 * ms, perEdge: us}
+	sweeping    = cost{fixed: 10 * ms, perEdge: 100 * ns, perMainEdge: 50 * us}
 )
 
 func (c cost) isPoint() bool { return c == cost{fixed: c.fixed, perRelation: c.perRelation} }
@@ -106,6 +107,8 @@ var statements = []statement{
 	{text: "PREDICT <main> USING paths LIMIT 100", cost: sweeping, before: paths},
 	{text: "AUDIT <main> USING paths LIMIT 100", cost: sweeping, before: paths},
 	{text: "CLASSIFY <kind> BY <main> USING paths", cost: sweeping, before: paths},
+	{text: "CLASSIFY <kind> BY <main>", cost: classifying},
+	{text: "CLASSIFY <kind> BY <main> USING RWR", cost: classifying},
 	{text: "INSERT PREDICT <main> USING paths WITH (min_score = 0.5, top = 1) INTO copy", cost: sweeping, before: paths, after: noCopy},
 	{text: "EVALUATE paths WITH (holdout = 0.1)", cost: cost{fixed: 500 * ms, perEdge: us, perMainEdge: 50 * us}, before: paths},
 	{text: "EVALUATE paths ON 'test.tsv'", cost: cost{fixed: 50 * ms, perEdge: 100 * ns}, before: paths},

@@ -1,7 +1,6 @@
 package ranking
 
 import (
-	"container/heap"
 	"iter"
 	"math"
 	"slices"
@@ -17,48 +16,55 @@ type candidate struct {
 	raw  float32
 }
 
-// candidates is a heap while it is being read in order.
 type candidates []candidate
 
-func (c candidates) Len() int           { return len(c) }
-func (c candidates) Less(i, j int) bool { return c[i].raw > c[j].raw }
-func (c candidates) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
-func (c *candidates) Push(x any)        { *c = append(*c, x.(candidate)) }
-
-// Pop leaves the candidate just past the end, and so allocates nothing.
-func (c *candidates) Pop() any {
-	*c = (*c)[:len(*c)-1]
-	return nil
-}
-
-// descending yields the best first, and ties in the given order. It sorts only
-// as far as it is read, and shuffles c.
-func (c candidates) descending(order func(a, b models.Node) int) iter.Seq[candidate] {
+// descending yields the best first, and ties in order of name, or of id if name
+// is nil. It sorts only as far as it is read, and shuffles c.
+func (c candidates) descending(name func(models.Node) string) iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
-		rest, tied := c, tie{order: order}
-		heap.Init(&rest)
-		for len(rest) > 0 {
-			end, raw := len(rest), rest[0].raw
-			for heap.Pop(&rest); len(rest) > 0 && rest[0].raw == raw; {
-				heap.Pop(&rest)
+		for rest := newQueue(c, func(a, b candidate) bool { return a.raw > b.raw }); rest.Len() > 0; {
+			end, raw := rest.Len(), rest.take().raw
+			for rest.Len() > 0 && rest.items[0].raw == raw {
+				rest.take()
 			}
-			tied.candidates = c[len(rest):end]
-			for heap.Init(&tied); tied.Len() > 0; heap.Pop(&tied) {
-				if !yield(tied.candidates[0]) {
-					return
-				}
+			if !c[rest.Len():end].yieldByName(name, yield) {
+				return
 			}
 		}
 	}
 }
 
-// tie is a heap of candidates with one score, as all of a hub's neighbours may have.
-type tie struct {
-	candidates
-	order func(a, b models.Node) int
+// yieldByName goes through a tie, which may be all of a hub's neighbours.
+func (c candidates) yieldByName(name func(models.Node) string, yield func(candidate) bool) bool {
+	if len(c) == 1 {
+		return yield(c[0])
+	}
+	type named struct {
+		candidate
+		name string
+	}
+	tied := make([]named, len(c))
+	for i, each := range c {
+		if tied[i].candidate = each; name != nil {
+			tied[i].name = name(each.node)
+		}
+	}
+	before := func(a, b named) bool { return a.name < b.name || name == nil && a.node < b.node }
+	for rest := newQueue(tied, before); rest.Len() > 0; {
+		if !yield(rest.take().candidate) {
+			return false
+		}
+	}
+	return true
 }
 
-func (t tie) Less(i, j int) bool { return t.order(t.candidates[i].node, t.candidates[j].node) < 0 }
+func (c candidates) highest() float32 {
+	highest := noEvidence
+	for _, each := range c {
+		highest = max(highest, each.raw)
+	}
+	return highest
+}
 
 func (c candidates) find(n models.Node) candidate {
 	if at := slices.IndexFunc(c, func(c candidate) bool { return c.node == n }); at >= 0 {

@@ -76,7 +76,7 @@ func ClassifyByRestart(ctx context.Context, job Job, c Classification, restart f
 
 func (c Classification) elect(ctx context.Context, job Job, enrol func(*labels) ([]voter, error)) ([]Pair, error) {
 	const batchSize = 64
-	l, err := newLabels(job.Graph, c)
+	l, err := newLabels(job, c)
 	if err != nil || len(l.unlabelled) == 0 {
 		return nil, err
 	}

@@ -16,12 +16,17 @@ type labels struct {
 	// classes come commonest first, and shares says how many labelled nodes have each.
 	classes []models.Node
 	shares  []float64
-	// of lists each labelled node's classes, by their index.
-	of map[models.Node][]int
+	// of lists each node's classes, by their index.
+	of [][]int
 }
 
-func newLabels(g *models.Graph, c Classification) (*labels, error) {
-	l := &labels{graph: g, by: c.By, of: map[models.Node][]int{}}
+func newLabels(job Job, c Classification) (*labels, error) {
+	const bytesPerNode = 32
+	g := job.Graph
+	if err := job.Reserve(int64(g.Nodes) * bytesPerNode); err != nil {
+		return nil, err
+	}
+	l := &labels{graph: g, by: c.By, of: make([][]int, g.Nodes)}
 	if l.labelled, l.unlabelled = c.nodes(g); len(l.labelled) < 2 {
 		return nil, &models.DataError{Relation: c.By, Message: "gives a class to fewer than two nodes of that type", Hint: "store some examples first"}
 	}

@@ -1,8 +1,8 @@
 package ranking
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -95,7 +95,7 @@ func ask(t *testing.T, m *Model, g *models.Graph, step models.Step) *Asker {
 
 func top(t *testing.T, a *Asker, source models.Node, limit int) []Answer {
 	t.Helper()
-	answers, err := a.Top(t.Context(), models.Question{Source: source}, Selection{limit, func(models.Node) bool { return true }, cmp.Compare[models.Node]})
+	answers, err := a.Top(t.Context(), models.Question{Source: source}, Selection{limit, func(models.Node) bool { return true }, func(n models.Node) string { return fmt.Sprint(n) }})
 	must(t, err)
 	return answers
 }

@@ -73,9 +73,12 @@ func (m *Model) prospects(job Job, step models.Step) ([]prospect, error) {
 
 // missing returns the last question's best answers that are not stored.
 func (a *Asker) missing(source models.Node, s situation, limit int, least float64) []Pair {
+	if len(a.open) == 0 || a.curve.probability(s, a.open.highest()) < least {
+		return nil
+	}
 	var pairs []Pair
 	stored := a.stored(source)
-	for c := range a.open.descending(cmp.Compare[models.Node]) {
+	for c := range a.open.descending(nil) {
 		score := a.curve.probability(s, c.raw)
 		if score >= least && !models.Among(stored, c.node) && a.eligible(c.node) {
 			pairs = append(pairs, Pair{source, c.node, score})

@@ -26,8 +26,8 @@ type Selection struct {
 	Limit int
 	// Accept filters answers.
 	Accept func(models.Node) bool
-	// Order sorts answers that tie.
-	Order func(a, b models.Node) int
+	// Name orders the answers that tie, as ids depend on the order of loading.
+	Name func(models.Node) string
 }
 
 // mostHiddenAlone bounds the questions that a source's stored answers cost.
@@ -41,7 +41,7 @@ func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]An
 	s := a.score(ctx, q)
 	answers, err := a.best(ctx, s, a.open, false, Selection{sel.Limit, func(n models.Node) bool {
 		return !models.Among(stored, n) && a.eligible(n) && sel.Accept(n)
-	}, sel.Order})
+	}, sel.Name})
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (a *Asker) groups(stored []models.Node) [][]models.Node {
 // best returns the best of the last question's candidates, with their reasons.
 func (a *Asker) best(ctx context.Context, s situation, among candidates, known bool, sel Selection) ([]Answer, error) {
 	var answers []Answer
-	for c := range among.descending(sel.Order) {
+	for c := range among.descending(sel.Name) {
 		if sel.Accept(c.node) {
 			answer := a.answer(s, c, known)
 			_, explains := a.scorer.(models.Explainer)
@@ -156,7 +156,7 @@ func (sel Selection) trim(answers []Answer) []Answer {
 		if order := cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Raw, a.Raw)); order != 0 {
 			return order
 		}
-		return sel.Order(a.Node, b.Node)
+		return cmp.Compare(sel.Name(a.Node), sel.Name(b.Node))
 	})
 	return answers[:min(len(answers), sel.Limit)]
 }

@@ -1,8 +1,6 @@
 package predict
 
 import (
-	"cmp"
-
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
@@ -28,24 +26,6 @@ func reserveRows(env *stmt.Env, rows, columns int) error {
 	return env.Reserve(int64(rows) * int64(columns) * bytesPerCell)
 }
 
-// speller prints nodes, each once. Ties are ordered by name, as ids depend on
-// the order of loading.
-type speller struct {
-	tx    *storage.Tx
-	texts map[models.Node]string
+func nameIn(tx *storage.Tx) func(models.Node) string {
+	return func(n models.Node) string { return tx.Text(storage.NodeID(n)) }
 }
-
-func newSpeller(tx *storage.Tx) speller { return speller{tx, map[models.Node]string{}} }
-
-func (s speller) text(n models.Node) string {
-	text, ok := s.texts[n]
-	if !ok {
-		text = s.tx.Text(storage.NodeID(n))
-		s.texts[n] = text
-	}
-	return text
-}
-
-func (s speller) cell(n models.Node) value.Value { return value.Text(s.text(n)) }
-
-func (s speller) compare(a, b models.Node) int { return cmp.Compare(s.text(a), s.text(b)) }

@@ -99,13 +99,13 @@ func into(env *stmt.Env, result *value.Result, p page) func(*storage.Tx, []ranki
 		if err := reserveRows(env, len(pairs), len(result.Columns)); err != nil {
 			return err
 		}
-		spell := newSpeller(tx)
+		name := nameIn(tx)
 		result.Cells = slices.Grow(result.Cells, len(pairs)*len(result.Columns))
 		for _, pair := range pairs {
 			if err := env.Ctx.Err(); err != nil {
 				return err
 			}
-			result.Add(spell.cell(pair.Source), spell.cell(pair.Target), value.Float(pair.Score))
+			result.Add(value.Text(name(pair.Source)), value.Text(name(pair.Target)), value.Float(pair.Score))
 		}
 		return nil
 	}

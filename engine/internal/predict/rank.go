@@ -81,7 +81,7 @@ func (m model) top(env *stmt.Env, tx *storage.Tx, q question, filter *match.Matc
 		}
 		return passed
 	}
-	answers, err := asker.Top(env.Ctx, resolved, ranking.Selection{Limit: limit, Order: newSpeller(tx).compare, Accept: accept})
+	answers, err := asker.Top(env.Ctx, resolved, ranking.Selection{Limit: limit, Name: nameIn(tx), Accept: accept})
 	if err = cmp.Or(filterErr, err); err == nil && len(answers) == 0 && limit > 0 {
 		env.Notice("the model has no evidence for any node that meets the conditions")
 	}
