@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kgdb/kgdb/engine"
+	"github.com/kgdb/kgdb/internal/interrupt"
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -114,12 +115,12 @@ type script struct {
 // RunText runs the statements in text, up to the first error, which it places
 // in a script of the given name.
 func (s *Session) RunText(ctx context.Context, name, text string) error {
-	return s.run(ctx, script{name: name, data: interruptible(ctx, s.stdin)}, strings.NewReader(text))
+	return s.run(ctx, script{name: name, data: interrupt.Reader(ctx, s.stdin)}, strings.NewReader(text))
 }
 
 // RunFile runs a script up to its first error. The path "-" is standard input.
 func (s *Session) RunFile(ctx context.Context, path string) error {
-	stdin := interruptible(ctx, s.stdin)
+	stdin := interrupt.Reader(ctx, s.stdin)
 	if path == "-" {
 		return s.run(ctx, script{name: "<stdin>"}, stdin)
 	}

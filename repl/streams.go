@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -66,40 +65,6 @@ func (s screen) paint(style text.Color, words string) string {
 		return words
 	}
 	return style.EscapeSeq() + words + text.EscapeReset
-}
-
-// readerFunc is a function as an io.Reader.
-type readerFunc func(p []byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-// interruptible returns a reader that stops waiting for r when ctx ends. A
-// blocked read cannot be called off, so it has a buffer of its own to fill.
-func interruptible(ctx context.Context, r io.Reader) io.Reader {
-	type result struct {
-		n   int
-		err error
-	}
-	var buffer []byte
-	return readerFunc(func(p []byte) (int, error) {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
-		if len(buffer) < len(p) {
-			buffer = make([]byte, len(p))
-		}
-		done := make(chan result, 1)
-		go func(into []byte) {
-			n, err := r.Read(into)
-			done <- result{n, err}
-		}(buffer[:len(p)])
-		select {
-		case read := <-done:
-			return copy(p, buffer[:read.n]), read.err
-		case <-ctx.Done():
-			return 0, ctx.Err()
-		}
-	})
 }
 
 // IsClosedPipe reports whether err says that the reader of the output has gone.

@@ -62,10 +62,10 @@ func (b *Batch) Part(order int) *Part {
 // Add copies an edge into the batch. source and target are whole node texts in
 // NFC. It fails with ErrInvalid or ErrLimit for this edge, or with Reserve's error.
 func (p *Part) Add(source, relation, target []byte, weight float64) error {
-	if err := checkText(source); err != nil {
+	if err := CheckText(source); err != nil {
 		return err
 	}
-	if err := checkText(target); err != nil {
+	if err := CheckText(target); err != nil {
 		return err
 	}
 	if err := checkWeight(weight); err != nil {
@@ -73,7 +73,7 @@ func (p *Part) Add(source, relation, target []byte, weight float64) error {
 	}
 	r, ok := p.relations[string(relation)]
 	if !ok {
-		if err := checkName("relation", relation); err != nil {
+		if err := CheckName("relation", relation); err != nil {
 			return err
 		}
 		name := string(relation)

@@ -38,7 +38,8 @@ type catalogEdits struct {
 	endCounts                  endCounts
 }
 
-func checkName[T string | []byte](kind string, name T) error {
+// CheckName refuses what cannot name a relation or a type, whichever kind says.
+func CheckName[T string | []byte](kind string, name T) error {
 	switch {
 	case len(name) == 0:
 		return fmt.Errorf("%w: a %s needs a name", ErrInvalid, kind)
@@ -70,7 +71,7 @@ func (tx *Tx) InternType(name string) (TypeID, error) {
 	if typ, ok := tx.typeIDs[name]; ok {
 		return typ, nil
 	}
-	if err := checkName("type", name); err != nil {
+	if err := CheckName("type", name); err != nil {
 		return 0, err
 	}
 	if !IsIdentifier(name) {
@@ -139,22 +140,26 @@ func (tx *Tx) readRecords(kind byte, read func(record decoder)) {
 }
 
 func (tx *Tx) readCatalog() (c catalog) {
-	c.typeIDs = map[string]TypeID{}
 	tx.readRecords(typeRecord, func(d decoder) {
 		nodes := d.number()
-		typ := Type{TypeID(len(c.types)), string(d), int(nodes)}
-		c.liveNodes += typ.Nodes
-		c.types, c.typeIDs[typ.Name] = append(c.types, typ), typ.ID
+		c.types = append(c.types, Type{TypeID(len(c.types)), string(d), int(nodes)})
 	})
 	c.checkedType(uint64(Untyped))
-	c.relationIDs = map[string]RelationID{}
-	tx.readRecords(relationRecord, func(d decoder) {
-		var r *Relation
-		if len(d) > 0 { // a dropped relation leaves an empty record
-			r = c.decodeRelation(d)
+	tx.readRecords(relationRecord, func(d decoder) { c.relations = append(c.relations, c.decodeRelation(d)) })
+	c.index()
+	return c
+}
+
+// index derives the rest of a catalog from its types and relations.
+func (c *catalog) index() {
+	c.typeIDs, c.relationIDs = make(map[string]TypeID, len(c.types)), make(map[string]RelationID, len(c.relations))
+	for _, typ := range c.types {
+		c.typeIDs[typ.Name] = typ.ID
+		c.liveNodes += typ.Nodes
+	}
+	for _, r := range c.relations {
+		if r != nil {
 			c.relationIDs[r.Name] = r.ID
 		}
-		c.relations = append(c.relations, r)
-	})
-	return c
+	}
 }

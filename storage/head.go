@@ -90,9 +90,8 @@ func (tx *Tx) replay(journal decoder) {
 
 // initialise writes an empty database to a file that holds nothing.
 func (db *DB) initialise(s *store) *snapshot {
-	empty := &snapshot{store: s, catalog: catalog{
-		types: []Type{{}}, typeIDs: map[string]TypeID{"": Untyped}, relationIDs: map[string]RelationID{},
-	}}
+	empty := &snapshot{store: s, catalog: catalog{types: []Type{{}}}}
+	empty.index()
 	for t := range empty.roots {
 		empty.roots[t] = newVertex(new(block), nil, 0)
 	}

@@ -52,7 +52,7 @@ func (tx *Tx) lookUp(key []byte, typ TypeID) (NodeID, bool) {
 // Intern returns the id for text, making one if need be. The node is live
 // once it has an edge. The caller has put text in NFC.
 func (tx *Tx) Intern(text string) (NodeID, error) {
-	if err := checkText(text); err != nil {
+	if err := CheckText(text); err != nil {
 		return 0, err
 	}
 	typeName, name := Split(text)
@@ -63,7 +63,8 @@ func (tx *Tx) Intern(text string) (NodeID, error) {
 	return tx.intern(typ, []byte(name)), nil
 }
 
-func checkText[T string | []byte](text T) error {
+// CheckText refuses what cannot be the text of a node, with ErrInvalid or ErrLimit.
+func CheckText[T string | []byte](text T) error {
 	switch {
 	case len(text) == 0:
 		return fmt.Errorf("%w: a node needs a name", ErrInvalid)
@@ -71,7 +72,7 @@ func checkText[T string | []byte](text T) error {
 		return fmt.Errorf("%w: a node's text has %d bytes, and at most %d are allowed", ErrLimit, len(text), MaxTextBytes)
 	case len(text) > MaxNameBytes:
 		if typ, _ := Split(text); len(typ) > 0 {
-			return checkName("type", typ)
+			return CheckName("type", typ)
 		}
 	}
 	return nil

@@ -55,8 +55,11 @@ func (r *Relation) append(dst []byte) []byte {
 	return append(dst, r.Name...)
 }
 
-// decodeRelation reads the relation that comes next in c.
+// decodeRelation reads the relation that comes next in c. A dropped one has left an empty record.
 func (c *catalog) decodeRelation(record decoder) *Relation {
+	if len(record) == 0 {
+		return nil
+	}
 	flags := record.number()
 	r := &Relation{ID: RelationID(len(c.relations)), Edges: int(record.number()), Changes: record.number()}
 	r.Symmetric, r.Guess = flags&symmetricFlag != 0, flags&guessFlag != 0
@@ -113,7 +116,7 @@ func (tx *Tx) InternRelation(name string) (RelationID, error) {
 	if id, ok := tx.relationIDs[name]; ok {
 		return id, nil
 	}
-	if err := checkName("relation", name); err != nil {
+	if err := CheckName("relation", name); err != nil {
 		return 0, err
 	}
 	r := &Relation{ID: RelationID(len(tx.relations)), Name: strings.Clone(name), owner: tx.changeUnlogged().stamp}

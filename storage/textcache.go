@@ -49,7 +49,7 @@ func (tx *Tx) fillTextPage(page *textPage, first NodeID) {
 	texts := buffer[:0]
 	tx.eachNode(first, first+textsPerPage, groupSize, func(node Node) bool {
 		if len(tx.types[node.Type].Name) <= groupSize {
-			texts = tx.appendText(texts, node)
+			texts = tx.AppendText(texts, node)
 		}
 		page.starts[node.ID-first+1] = uint16(len(texts))
 		return true

@@ -127,11 +127,8 @@ func (tx *Tx) Text(n NodeID) string {
 		return text
 	}
 	var buffer [128]byte
-	return string(tx.appendText(buffer[:0], tx.node(n)))
+	return string(tx.AppendText(buffer[:0], tx.node(n)))
 }
-
-// AppendText appends Text(n) to dst.
-func (tx *Tx) AppendText(dst []byte, n NodeID) []byte { return append(dst, tx.Text(n)...) }
 
 // Name returns a node's text without its type.
 func (tx *Tx) Name(n NodeID) string {
@@ -139,7 +136,8 @@ func (tx *Tx) Name(n NodeID) string {
 	return name
 }
 
-func (tx *Tx) appendText(dst []byte, node Node) []byte {
+// AppendText appends a node as it prints.
+func (tx *Tx) AppendText(dst []byte, node Node) []byte {
 	if node.Type != Untyped {
 		dst = append(append(dst, tx.types[node.Type].Name...), ':')
 	}

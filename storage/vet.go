@@ -62,11 +62,12 @@ func (v *vetter) vetUses(which selection) {
 // newestMeta insists on both meta pages. bbolt would pass over a damaged one,
 // and with it perhaps the last commit.
 func (v *vetter) newestMeta() page {
-	both := make(page, 2*pageSize)
-	if _, err := v.file.ReadAt(both, 0); !errors.Is(err, io.EOF) {
-		must(err)
+	metas := [2]page{make(page, metaSize), make(page, metaSize)}
+	for id, meta := range metas {
+		if _, err := v.file.ReadAt(meta, int64(id)*pageSize+pageHeader); !errors.Is(err, io.EOF) {
+			must(err)
+		}
 	}
-	metas := [2]page{both[pageHeader:][:metaSize], both[pageSize+pageHeader:][:metaSize]}
 	if metas[0].u32(0) != boltMagic && metas[1].u32(0) != boltMagic {
 		fail(ErrNotDatabase)
 	}
@@ -118,7 +119,7 @@ func (v *vetter) read(id uint64, p page) page {
 }
 
 func (v *vetter) vetBuckets(id uint64) {
-	root := v.read(id, make(page, pageSize))
+	root := v.read(id, v.buffer(0))
 	if root.kind() != leafPage && root.kind() != branchPage || pageHeader+elementSize*root.count() > pageSize {
 		badPage(id)
 	}

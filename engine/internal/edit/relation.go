@@ -55,12 +55,11 @@ func Declare(env *stmt.Env, tx *storage.Tx, d query.Declaration) error {
 func checkDeclaration(tx *storage.Tx, d query.Declaration, existing *storage.Relation) error {
 	name, types := query.QuoteName(d.Name.Text), [2]query.Name{d.Source, d.Target}
 	for end, typ := range types {
-		switch {
-		case !typ.Given() && existing != nil:
+		if err := CheckType(typ); err != nil {
+			return err
+		}
+		if !typ.Given() && existing != nil {
 			types[end] = query.Name{Pos: d.Name.Pos, Text: tx.Types()[existing.Declared[end]].Name}
-		case typ.Given() && !storage.IsIdentifier(typ.Text):
-			return value.Errorf(value.ErrInvalid, typ.Pos, "%s cannot name a type", query.QuoteName(typ.Text)).
-				WithHint("use letters, digits and _, and do not start with a digit")
 		}
 	}
 	if d.Symmetric && types[0].Text != types[1].Text {
@@ -78,6 +77,15 @@ func checkDeclaration(tx *storage.Tx, d query.Declaration, existing *storage.Rel
 		}
 	}
 	return nil
+}
+
+// CheckType refuses a name, if one is given, that a type cannot have.
+func CheckType(typ query.Name) error {
+	if !typ.Given() || storage.IsIdentifier(typ.Text) {
+		return nil
+	}
+	return value.Errorf(value.ErrInvalid, typ.Pos, "%s cannot name a type", query.QuoteName(typ.Text)).
+		WithHint("use letters, digits and _, and do not start with a digit")
 }
 
 // checkFit refuses a type for one end of r if a node there has another.

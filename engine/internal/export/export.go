@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,11 +54,8 @@ func export(env *stmt.Env, s *query.Export) (value.Result, error) {
 		what, err = write(out)
 		return cmp.Or(err, out.Close())
 	})
-	if e, ok := errors.AsType[*value.Error](err); ok && e.Line == 0 {
-		e.Line, e.Column = s.File.Pos.Line, s.File.Pos.Column
-	}
 	if err != nil {
-		return value.Result{}, err
+		return value.Result{}, value.At(s.File.Pos, err)
 	}
 	return value.Result{Summary: fmt.Sprintf("exported %s to %s", what, name)}, nil
 }

@@ -4,15 +4,14 @@ import (
 	"bufio"
 	"cmp"
 	"io"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
-	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/interrupt"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -26,15 +25,7 @@ type graph struct {
 	relations []*storage.Relation
 	// The user lets these be lost.
 	dropWeights, dropDeclarations bool
-	// texts holds those of all nodes end to end, since targets come in no order.
-	texts  []byte
-	starts []int
-}
-
-// edge is an edge by name.
-type edge struct {
-	source, relation, target []byte
-	weight                   float64
+	texts                         nodeTexts
 }
 
 func planGraph(env *stmt.Env, format formats.Format, with []query.Option) (job, error) {
@@ -73,14 +64,14 @@ func (g *graph) readDrop(option *query.Option) error {
 
 func (g *graph) write(w io.Writer) (count int, err error) {
 	g.relations = slices.SortedFunc(g.tx.Relations(), func(a, b *storage.Relation) int { return cmp.Compare(a.Name, b.Name) })
-	if err := cmp.Or(g.checkDeclarations(), g.readTexts()); err != nil {
+	if err := cmp.Or(g.checkDeclarations(), g.texts.read(g.env, g.tx)); err != nil {
 		return 0, err
 	}
 	line, appendEdge, err := g.start()
 	if err != nil {
 		return 0, err
 	}
-	out, total := bufio.NewWriterSize(w, 256<<10), g.countEdges()
+	out, total := bufio.NewWriterSize(interrupt.Writer(g.env.Ctx, w), 256<<10), g.countEdges()
 	_, _ = out.Write(line) // The error sticks.
 	for e := range g.edges() {
 		if line, err = appendEdge(line[:0], e); err != nil {
@@ -116,29 +107,6 @@ func (g *graph) cannotHold(format string, args ...any) *value.Error {
 	return value.Errorf(value.ErrInvalid, query.Position{}, string(g.format)+" cannot hold "+format, args...)
 }
 
-func (g *graph) readTexts() error {
-	bound := g.tx.NodeBound()
-	if err := g.env.Reserve(8 * int64(bound)); err != nil {
-		return err
-	}
-	g.starts = make([]int, bound+1)
-	for n := range bound {
-		before := cap(g.texts)
-		if n%4096 == 0 && g.env.Ctx.Err() != nil {
-			return g.env.Ctx.Err()
-		}
-		g.texts = g.tx.AppendText(g.texts, storage.NodeID(n))
-		if g.starts[n+1] = len(g.texts); cap(g.texts) > before {
-			if err := g.env.Reserve(int64(cap(g.texts) - before)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (g *graph) text(n storage.NodeID) []byte { return g.texts[g.starts[n]:g.starts[n+1]] }
-
 func (g *graph) countEdges() (count int64) {
 	for _, r := range g.relations {
 		if count += int64(r.Edges); r.Symmetric && !g.holdsDeclarations() {
@@ -146,31 +114,4 @@ func (g *graph) countEdges() (count int64) {
 		}
 	}
 	return count
-}
-
-// edges yields the edges by relation, and stops early if the statement is
-// cancelled. Without its declaration, a symmetric pair is two edges.
-func (g *graph) edges() iter.Seq[edge] {
-	return func(yield func(edge) bool) {
-		count := 0
-		for _, r := range g.relations {
-			name, bothWays := []byte(r.Name), r.Symmetric && !g.holdsDeclarations()
-			for stored := range g.tx.Edges(r.ID) {
-				e := edge{g.text(stored.Source), name, g.text(stored.Target), stored.Weight}
-				if g.dropWeights {
-					e.weight = 1
-				}
-				if count++; count%4096 == 0 && g.env.Ctx.Err() != nil || !yield(e) {
-					return
-				}
-				if bothWays && stored.Source != stored.Target && !yield(edge{e.target, name, e.source, e.weight}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (e edge) String() string {
-	return query.QuoteName(string(e.relation)) + "(" + names.Brief(string(e.source)) + ", " + names.Brief(string(e.target)) + ")"
 }

@@ -88,12 +88,7 @@ func (g *graph) startTSV() (header []byte, _ appender) {
 }
 
 func fitsCell(text []byte) bool {
-	for _, b := range text {
-		if b < ' ' && (b == '\t' || b == '\n' || b == '\r' || b == 0) {
-			return false
-		}
-	}
-	return len(bytes.TrimSpace(text)) == len(text) && !bytes.HasPrefix(text, []byte(formats.ByteOrderMark))
+	return !bytes.ContainsAny(text[render.PlainLength(text):], "\t\n\r\x00") && len(bytes.TrimSpace(text)) == len(text) && !bytes.HasPrefix(text, []byte(formats.ByteOrderMark))
 }
 
 func (g *graph) appendTriple(line []byte, e edge) ([]byte, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/files"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/interrupt"
 )
 
 // Reader is a file whose layout is known and whose rows are yet to be read.
@@ -37,8 +38,8 @@ func Open(ctx context.Context, in *files.Input, options Options) (*Reader, error
 	if in.Name == files.StandardInput {
 		r.name, r.base = "stdin", "stdin"
 	}
-	if in.Size == 0 {
-		r.meter.Reader = &interruptible{ctx: ctx, in: in}
+	if in.Size == 0 { // a pipe or connection, which may fall silent
+		r.meter.Reader = interrupt.Reader(ctx, in)
 	}
 	stream, err := decompress(r.meter)
 	if err != nil {

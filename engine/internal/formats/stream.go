@@ -3,9 +3,7 @@ package formats
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"io"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -65,37 +63,4 @@ func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.bytes += int64(n)
 	return n, err
-}
-
-// interruptible lets a load be cancelled while a pipe or connection is silent.
-type interruptible struct {
-	ctx    context.Context
-	in     io.Reader
-	buffer [readBytes]byte
-}
-
-// Read leaves a stalled read behind after a short grace. That read has only the
-// buffer to write to.
-func (r *interruptible) Read(p []byte) (int, error) {
-	const grace = 20 * time.Millisecond
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	var n int
-	var err error
-	done, size := make(chan struct{}), min(len(p), readBytes)
-	go func() {
-		defer close(done)
-		n, err = r.in.Read(r.buffer[:size])
-	}()
-	select {
-	case <-done:
-		return copy(p, r.buffer[:n]), err
-	case <-r.ctx.Done():
-	}
-	select {
-	case <-done:
-	case <-time.After(grace):
-	}
-	return 0, r.ctx.Err()
 }

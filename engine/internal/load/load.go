@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
@@ -37,9 +36,9 @@ func load(env *stmt.Env, s *query.Load) (value.Result, error) {
 		return value.Result{}, err
 	}
 	if options.Records != nil {
-		if l.record = cmp.Or(s.As.Text, lineType); !storage.IsIdentifier(l.record) {
-			return value.Result{}, value.Errorf(value.ErrInvalid, s.As.Pos, "%s cannot name a type", query.QuoteName(l.record)).
-				WithHint("use letters, digits and _, and do not start with a digit")
+		l.record = cmp.Or(s.As.Text, lineType)
+		if err := edit.CheckType(s.As); err != nil {
+			return value.Result{}, err
 		}
 	}
 	err = withFile(env, s.File, options, func(file *formats.Reader) error {
@@ -55,11 +54,7 @@ func load(env *stmt.Env, s *query.Load) (value.Result, error) {
 
 // withFile opens the file that a statement names, and points errors at that name.
 func withFile(env *stmt.Env, file query.Term, options formats.Options, use func(*formats.Reader) error) (err error) {
-	defer func() {
-		if e, ok := errors.AsType[*value.Error](err); ok && e.Line == 0 {
-			e.Line, e.Column = file.Pos.Line, file.Pos.Column
-		}
-	}()
+	defer func() { err = value.At(file.Pos, err) }()
 	name, err := env.Text(file)
 	if err != nil {
 		return err

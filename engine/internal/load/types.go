@@ -66,19 +66,17 @@ func (t *typer) apply(edges []formats.Edge) (fault *formats.Fault) {
 	return fault
 }
 
+// checkLengths finds what storage would refuse, while the row can still be skipped whole.
 func checkLengths(e *formats.Edge) *formats.Fault {
-	switch {
-	case len(e.Relation) > storage.MaxNameBytes:
-		return formats.Faultf(e.Relation, "the relation's name is longer than the limit of %d bytes", storage.MaxNameBytes)
-	case len(e.Source) <= storage.MaxNameBytes && len(e.Target) <= storage.MaxNameBytes:
+	if max(len(e.Source), len(e.Relation), len(e.Target)) <= storage.MaxNameBytes {
 		return nil
 	}
+	if err := storage.CheckName("relation", e.Relation); err != nil {
+		return formats.Faultf(e.Relation, "%v", err)
+	}
 	for _, text := range [][]byte{e.Source, e.Target} {
-		if typ, _ := storage.Split(text); len(typ) > storage.MaxNameBytes {
-			return formats.Faultf(text, "the type's name is longer than the limit of %d bytes", storage.MaxNameBytes)
-		}
-		if len(text) > storage.MaxTextBytes {
-			return formats.Faultf(text, "the value is longer than the limit of %d MiB", storage.MaxTextBytes>>20)
+		if err := storage.CheckText(text); err != nil {
+			return formats.Faultf(text, "%v", err)
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 // \x1b, \u009b), so that it stays on one line and cannot drive a terminal.
 // Bytes that are not UTF-8 become \xNN. All else, backslashes included, is kept.
 func EscapeControls(text string) string {
-	if !strings.ContainsFunc(text[plainLength(text):], func(r rune) bool { return isControl(r) || r == utf8.RuneError }) {
+	if !strings.ContainsFunc(text[PlainLength(text):], func(r rune) bool { return isControl(r) || r == utf8.RuneError }) {
 		return text
 	}
 	var out strings.Builder
@@ -42,8 +42,8 @@ func isControl(r rune) bool {
 	return unicode.IsControl(r) || r >= '\u2028' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
 }
 
-// plainLength counts the printable ASCII, other than " and \, at the start of text.
-func plainLength[T string | []byte](text T) (n int) {
+// PlainLength counts the printable ASCII, other than " and \, at the start of text.
+func PlainLength[T string | []byte](text T) (n int) {
 	for ; n+8 <= len(text); n += 8 {
 		t := text[n : n+8]
 		if !arePlain(uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 |

@@ -51,7 +51,7 @@ func appendJSONValue(dst []byte, cell value.Value) []byte {
 // N-Triples. Unlike encoding/json it escapes every control character, since the
 // output may go to a terminal.
 func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
-	plain := plainLength(text)
+	plain := PlainLength(text)
 	dst = append(append(dst, '"'), text[:plain]...)
 	for _, r := range string(text[plain:]) {
 		switch {

@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/interrupt"
 )
 
 // Format is a way of writing a result.
@@ -29,7 +30,7 @@ func Write(ctx context.Context, w io.Writer, format Format, result value.Result)
 	if result.Columns == nil {
 		return nil
 	}
-	out := bufio.NewWriterSize(cancellable{ctx, w}, 32<<10)
+	out := bufio.NewWriterSize(interrupt.Writer(ctx, w), 32<<10)
 	var err error
 	switch format {
 	case CSV:
@@ -82,17 +83,4 @@ func writeTSV(out *bufio.Writer, result value.Result) error {
 		_, err := out.Write(append(bytes.TrimSuffix(line, []byte{'\t'}), '\n'))
 		return err
 	})
-}
-
-// cancellable fails once its context ends, which stops whatever is writing.
-type cancellable struct {
-	ctx context.Context
-	out io.Writer
-}
-
-func (c cancellable) Write(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.out.Write(p)
 }

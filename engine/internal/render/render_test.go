@@ -75,7 +75,7 @@ func TestPlainLengthSeesEveryByteAtEveryPlace(t *testing.T) {
 			if text[at] = byte(b); b < ' ' || b > '~' || b == '"' || b == '\\' {
 				want = at
 			}
-			if got := plainLength(text); got != want {
+			if got := PlainLength(text); got != want {
 				t.Fatalf("%q: got %d, want %d", text, got, want)
 			}
 		}

@@ -63,6 +63,14 @@ func Errorf(kind error, at query.Position, format string, args ...any) *Error {
 	return &Error{Kind: kind, Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...)}
 }
 
+// At gives err a place in the statement, if it is an Error that has none, and returns it.
+func At(at query.Position, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Line == 0 {
+		e.Line, e.Column = at.Line, at.Column
+	}
+	return err
+}
+
 // WithHint sets the way out and returns e.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)

@@ -3,7 +3,7 @@ package ntriples
 import (
 	"bytes"
 	"net/url"
-	"unicode"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/kgdb/kgdb/engine/internal/render"
@@ -61,17 +61,12 @@ func decodeName(iri []byte) []byte {
 	return iri
 }
 
-var inIRI = func() (allowed [256]bool) {
-	for b := range allowed {
-		allowed[b] = b > ' ' && bytes.IndexByte([]byte("<>\"{}|^`\\"), byte(b)) < 0
-	}
-	return allowed
-}()
+var notInIRI = [256]bool{'<': true, '>': true, '"': true, '{': true, '}': true, '|': true, '^': true, '`': true, '\\': true}
 
 // iriLength counts the bytes at the start of text that an IRI may hold unescaped.
 func iriLength(text []byte) int {
 	for at, b := range text {
-		if !inIRI[b] {
+		if b <= ' ' || notInIRI[b] {
 			return at
 		}
 	}
@@ -110,7 +105,7 @@ func blankLength(text []byte) (length int) {
 	}
 	for at := 2; at < len(text); {
 		r, size := utf8.DecodeRune(text[at:])
-		if !unicode.Is(labelStart, r) && (at == 2 || !unicode.Is(labelRest, r)) {
+		if !within(labelStart, r) && (at == 2 || !within(labelRest, r)) {
 			break
 		}
 		if at += size; r != '.' {
@@ -123,18 +118,15 @@ func blankLength(text []byte) (length int) {
 // The characters of BLANK_NODE_LABEL in the N-Triples grammar, less the colon,
 // which its errata and test suite remove.
 var (
-	labelStart = ranges('0', '9', 'A', 'Z', '_', '_', 'a', 'z', 0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x2FF, 0x370, 0x37D,
-		0x37F, 0x1FFF, 0x200C, 0x200D, 0x2070, 0x218F, 0x2C00, 0x2FEF, 0x3001, 0xD7FF, 0xF900, 0xFDCF, 0xFDF0, 0xFFFD, 0x10000, 0xEFFFF)
-	labelRest = ranges('-', '.', 0xB7, 0xB7, 0x300, 0x36F, 0x203F, 0x2040)
+	labelStart = []rune{'0', '9', 'A', 'Z', '_', '_', 'a', 'z', 0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x2FF, 0x370, 0x37D,
+		0x37F, 0x1FFF, 0x200C, 0x200D, 0x2070, 0x218F, 0x2C00, 0x2FEF, 0x3001, 0xD7FF, 0xF900, 0xFDCF, 0xFDF0, 0xFFFD, 0x10000, 0xEFFFF}
+	labelRest = []rune{'-', '.', 0xB7, 0xB7, 0x300, 0x36F, 0x203F, 0x2040}
 )
 
-// ranges makes a table of pairs of first and last characters.
-func ranges(bounds ...uint32) *unicode.RangeTable {
-	table := &unicode.RangeTable{}
-	for ; len(bounds) > 0; bounds = bounds[2:] {
-		table.R32 = append(table.R32, unicode.Range32{Lo: bounds[0], Hi: bounds[1], Stride: 1})
-	}
-	return table
+// within reports whether r is in one of some ranges, given as first and last characters in order.
+func within(bounds []rune, r rune) bool {
+	at, isBound := slices.BinarySearch(bounds, r)
+	return isBound || at%2 == 1
 }
 
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
