@@ -112,6 +112,5 @@ func (s Schema) LikelyBytes() int64 {
 
 // Bytes is the memory that a complete graph holds.
 func (g *Graph) Bytes() int64 {
-	a := g.arrays
-	return int64(4*(len(g.first)+len(g.types)+cap(a.nodes)+cap(a.weights)) + runBytes*cap(a.runs))
+	return int64(4*(len(g.first)+len(g.types))) + g.arrays.bytes()
 }

@@ -21,6 +21,34 @@ func NewRowCache(nodes int) *RowCache {
 	return &RowCache{pages: make([]atomic.Pointer[rowPage], nodes/rowsPerPage+1)}
 }
 
+// Without returns a cache for a later graph, with node ids below nodes, in which
+// only the touched rows differ. The two go on sharing the pages that have none.
+func (c *RowCache) Without(touched []Node, nodes int) *RowCache {
+	next := NewRowCache(nodes)
+	next.bytes.Store(c.Bytes())
+	for i := range min(len(c.pages), len(next.pages)) {
+		next.pages[i].Store(c.pages[i].Load())
+	}
+	for _, n := range touched {
+		if shared := next.pages[n/rowsPerPage].Load(); shared != nil {
+			own := new(rowPage)
+			for i := range own {
+				own[i].Store(shared[i].Load())
+			}
+			next.bytes.Add(-own[n%rowsPerPage].Swap(nil).bytes())
+			next.pages[n/rowsPerPage].Store(own)
+		}
+	}
+	return next
+}
+
+func (a *arrays) bytes() int64 {
+	if a == nil {
+		return 0
+	}
+	return int64(80 + runBytes*cap(a.runs) + 4*(cap(a.nodes)+cap(a.weights)))
+}
+
 // Bytes is about the memory that the cache holds.
 func (c *RowCache) Bytes() int64 { return c.bytes.Load() }
 
@@ -46,7 +74,7 @@ func (l *lazyRows) row(n Node) Row {
 	if a == nil {
 		a = l.read(n)
 		slot.Store(a)
-		l.cache.bytes.Add(int64(80 + runBytes*cap(a.runs) + 4*(cap(a.nodes)+cap(a.weights))))
+		l.cache.bytes.Add(a.bytes())
 	}
 	return Row{a.runs, a}
 }

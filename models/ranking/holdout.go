@@ -60,7 +60,7 @@ func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
 		}
 		units := size(r)
 		if h.bySource {
-			units = float64(countSources(g, r.Forward()))
+			units = float64(len(g.Sources([]models.Step{r.Forward()})[r.Forward()]))
 		}
 		h.rates[r] = min(lostShare, min(mostHeldEdges, mostHeldInAll*math.Sqrt(size(r))/roots)/units)
 		h.counts[r] = h.rates[r] * units
@@ -69,16 +69,6 @@ func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
 }
 
 func (h holdout) holdsAny() bool { return floats.Sum(h.counts) > 0 }
-
-func countSources(g *models.Graph, step models.Step) int {
-	count := 0
-	for n := range models.Node(g.Nodes) {
-		if _, ok := g.Row(n).Find(step); ok {
-			count++
-		}
-	}
-	return count
-}
 
 func (h holdout) has(e models.Edge) bool {
 	if h.bySource {

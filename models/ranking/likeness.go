@@ -24,27 +24,18 @@ func (l likeness) of(g *models.Graph, n models.Node) float64 {
 
 // census lists the sources of some steps and counts the nodes with each trait.
 type census struct {
-	sources         map[models.Step][]models.Node
+	// sources is indexed by step.
+	sources         [][]models.Node
 	bySteps, byType []int
 }
 
 func takeCensus(g *models.Graph, steps []models.Step) census {
-	c := census{map[models.Step][]models.Node{}, make([]int, g.Steps()), make([]int, g.Types)}
-	wanted, sources := make([]bool, g.Steps()), make([][]models.Node, g.Steps())
-	for _, step := range steps {
-		wanted[step] = true
-	}
+	c := census{g.Sources(steps), make([]int, g.Steps()), make([]int, g.Types)}
 	for n := range models.Node(g.Nodes) {
 		c.byType[g.Type(n)]++
 		for _, run := range g.Row(n).Runs {
 			c.bySteps[run.Step]++
-			if wanted[run.Step] {
-				sources[run.Step] = append(sources[run.Step], n)
-			}
 		}
-	}
-	for _, step := range steps {
-		c.sources[step] = sources[step]
 	}
 	return c
 }

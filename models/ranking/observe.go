@@ -49,10 +49,16 @@ func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
 	return min(1, max(fewestHeld, mostCandidates/perHeldEdge)/held)
 }
 
+// forecast asks as a real question would: under a clock, before the source's
+// contemporaries have their answers.
+func (a *Asker) forecast(source models.Node, hidden []models.Node) models.Question {
+	return models.Question{Source: source, Hidden: hidden, Unanswered: a.clock.Since(a.clock.Time(source))}
+}
+
 // observeMissing appends a sample of a trial's missing pairs.
 func (a *Asker) observeMissing(ctx context.Context, observed []observation, t trial) []observation {
 	const fewest, most = 10, 256
-	s := a.score(ctx, models.Question{Source: t.source})
+	s := a.score(ctx, a.forecast(t.source, nil))
 	shares := make([]float64, len(a.open))
 	for i, c := range a.open {
 		if share := s.share(c.raw); share >= leastShare && !models.Among(t.held, c.node) && a.eligible(c.node) {
@@ -68,7 +74,7 @@ func (a *Asker) observeMissing(ctx context.Context, observed []observation, t tr
 // observeHeld appends a trial's held-out edges, scored with themselves hidden.
 func (a *Asker) observeHeld(ctx context.Context, observed []observation, t trial) []observation {
 	for _, hidden := range a.groups(t.held) {
-		s := a.score(ctx, models.Question{Source: t.source, Hidden: hidden})
+		s := a.score(ctx, a.forecast(t.source, hidden))
 		for _, c := range a.open.pick(hidden) {
 			if c.raw != noEvidence && s.share(c.raw) >= leastShare {
 				observed = append(observed, observation{s, c.raw, true, 1})

@@ -94,7 +94,7 @@ func (a *Asker) missing(source models.Node, s situation, limit int, least float6
 // scored with itself hidden.
 func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int) ([]Pair, error) {
 	g, step := job.Graph, r.Forward()
-	sources := takeCensus(g, []models.Step{step}).sources[step]
+	sources := g.Sources([]models.Step{step})[step]
 	// The list keeps the highest scores, so they go in negated. A symmetric edge
 	// is doubted from the end that vouches for it less.
 	list := newShortlist(limit, g.Relations[r].Symmetric, job.Runtime)

@@ -73,10 +73,8 @@ func (c *Cache) snapshot(tx *storage.Tx) *snapshot {
 	if s := c.kept; s != nil && s.state == now && c.settle() {
 		return s
 	}
-	s := &snapshot{
-		layout: layoutOf(tx), state: now, rows: models.NewRowCache(tx.NodeBound()),
-		building: make(chan struct{}, 1), claim: budget.Claim{Budget: c.budget},
-	}
+	s := &snapshot{layout: layoutOf(tx), state: now, building: make(chan struct{}, 1), claim: budget.Claim{Budget: c.budget}}
+	s.rows = s.inheritRows(tx, c.kept)
 	if c.kept == nil || c.kept.state.version <= now.version {
 		c.keep(s)
 	}

@@ -29,15 +29,15 @@ func allOfType(end storage.End, t storage.TypeID) bool {
 // layout is what is known of one version of the graph before any row is read.
 type layout struct {
 	models.Schema
-	// mixed marks the readable relations in which some edges touch prose.
-	mixed []bool
-	prose storage.TypeID // Untyped if there is none
+	// revisions is indexed by relation.
+	revisions []revision
+	prose     storage.TypeID // Untyped if there is none
 	// hides says that models may not read some edges.
 	hides bool
 }
 
 func layoutOf(tx *storage.Tx) *layout {
-	l := &layout{mixed: make([]bool, tx.RelationBound())}
+	l := &layout{revisions: make([]revision, tx.RelationBound())}
 	l.Schema = models.Schema{Nodes: tx.NodeBound(), Types: len(tx.Types()), Relations: make([]models.RelationInfo, tx.RelationBound())}
 	prose, hasProse := tx.TypeNamed(ProseType)
 	if hasProse {
@@ -54,9 +54,9 @@ func layoutOf(tx *storage.Tx) *layout {
 		if !r.Symmetric {
 			l.Relations[r.ID].Runs += r.Ends[storage.Backward].Nodes
 		}
-		l.mixed[r.ID] = hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
+		mixed := hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
 			slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
-		l.hides = l.hides || l.mixed[r.ID]
+		l.revisions[r.ID], l.hides = revision{r.Changes, r.Symmetric, mixed}, l.hides || mixed
 	}
 	return l
 }
@@ -78,7 +78,7 @@ func (s *source) ReadRow(n models.Node, w *models.RowWriter) {
 }
 
 func (s *source) shows(n models.Node, arc storage.Arc) bool {
-	return s.Relations[arc.Relation].Edges > 0 && (!s.mixed[arc.Relation] || !s.isProse(n) && !s.isProse(models.Node(arc.Neighbour)))
+	return s.Relations[arc.Relation].Edges > 0 && (!s.revisions[arc.Relation].mixed || !s.isProse(n) && !s.isProse(models.Node(arc.Neighbour)))
 }
 
 // hasRow reports whether a live node has an edge that models may read.
