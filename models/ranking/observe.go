@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"context"
+	"math"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -33,9 +34,10 @@ func (a *Asker) observe(ctx context.Context, plan trialPlan) (observed []observa
 }
 
 // affordableShare thins the trials of a method that scores very many candidates
-// for each question.
+// for each question. A candidate costs more in a graph that outgrows the
+// processor's caches.
 func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
-	const probes, mostCandidates, fewestHeld = 4, 10e6, 20
+	const probes, mostCandidates, cachedNodes, fewestHeld = 4, 8e6, 50_000, 20
 	held := plan.holdout.counts[plan.step.Relation()]
 	if held <= fewestHeld || len(plan.sources) == 0 {
 		return 1
@@ -45,7 +47,7 @@ func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
 		a.collect(ctx, models.Question{Source: plan.sources[i*len(plan.sources)/probes]})
 		candidates += len(a.open)
 	}
-	perHeldEdge := (1 + 2*sourcesPerHeldEdge) * float64(candidates) / probes
+	perHeldEdge := (1 + 2*sourcesPerHeldEdge) * float64(candidates) / probes * math.Sqrt(max(1, float64(a.graph.Nodes)/cachedNodes))
 	return min(1, max(fewestHeld, mostCandidates/perHeldEdge)/held)
 }
 

@@ -23,22 +23,28 @@ func TestInheritedRowsMatchFreshOnes(t *testing.T) {
 		must(t, err)
 		return tx
 	}
-	for range 150 {
+	for range 400 {
 		behind, writer := begin(false), begin(true)
-		old := cache.Live(behind)
+		var old *models.Graph
+		reads := random.IntN(2) == 0
+		if reads {
+			old = cache.Live(behind)
+		}
 		for range 1 + random.IntN(8) {
 			if write(t, writer, random); random.IntN(8) == 0 {
 				wantFresh(t, writer, cache.Live(writer))
 			}
 		}
-		if random.IntN(4) > 0 {
+		if random.IntN(2) == 0 {
 			must(t, writer.Commit(t.Context()))
 		}
 		writer.Rollback()
 		reader := begin(false)
-		current := cache.Live(reader)
-		wantFresh(t, behind, old)
-		wantFresh(t, reader, current)
+		if reads {
+			current := cache.Live(reader)
+			wantFresh(t, behind, old)
+			wantFresh(t, reader, current)
+		}
 		behind.Rollback()
 		reader.Rollback()
 	}
@@ -68,7 +74,7 @@ func write(t *testing.T, tx *storage.Tx, random *rand.Rand) {
 		}
 		return fmt.Sprint(random.IntN(1 + random.IntN(600)))
 	}
-	e := edge(t, tx, node(), fmt.Sprint("r", random.IntN(4)), node())
+	e := edge(t, tx, node(), fmt.Sprint("r", random.IntN(2)), node())
 	switch e.Weight = float64(1 + random.IntN(2)); random.IntN(60) {
 	case 0:
 		must(t, tx.DropRelation(t.Context(), e.Relation, storage.Limits{}))
