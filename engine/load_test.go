@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -129,5 +130,33 @@ func TestLoadKnowsEncodingsByTheirUsualNames(t *testing.T) {
 		if got, _ := try(t.Context(), db, "FIND t WHERE r(a, t)"); err != nil || !slices.Equal(got, []string{"é"}) {
 			t.Errorf("%s gave %q, %v", name, got, err)
 		}
+	}
+}
+
+func TestTransactionsAndDropsKeepToTheBudget(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.kgdb")
+	db := openAt(t, path, nil)
+	var pairs strings.Builder
+	for i := range 40_000 {
+		fmt.Fprintf(&pairs, "%d\t%d\n", i%200, i/200)
+	}
+	_, err := db.Load(t.Context(), strings.NewReader(pairs.String()), "INTO r")
+	must(t, errors.Join(err, db.Close()))
+
+	db = openAt(t, path, &engine.Options{MemoryLimit: 1 << 20})
+	_, err = db.Exec(t.Context(), "DROP RELATION r")
+	wantKind(t, err, engine.ErrLimit)
+	insert := func(count int) error {
+		return db.Update(t.Context(), func(tx *engine.Tx) (err error) {
+			for i := 0; i < count && err == nil; i++ {
+				_, err = tx.Exec(t.Context(), "INSERT r(a, $1)", fmt.Sprint(i, strings.Repeat("x", 10_000)))
+			}
+			return err
+		})
+	}
+	wantKind(t, insert(200), engine.ErrLimit)
+	must(t, insert(50)) // the failure has given its memory back
+	if got := run(t, db, "FIND count(*) WHERE r(_, _)"); got[0] != "40050" {
+		t.Errorf("%s edges are stored", got)
 	}
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -35,6 +36,16 @@ func (j job) reserve(bytes int) {
 	if j.Reserve != nil {
 		must(j.Reserve(int64(bytes)))
 	}
+}
+
+// clone copies a slice that may be too long to copy without a look at the context.
+func clone[T any](j job, items []T) []T {
+	copied := make([]T, 0, len(items))
+	for some := range slices.Chunk(items, 16*pollEvery) {
+		j.poll(0)
+		copied = append(copied, some...)
+	}
+	return copied
 }
 
 // shares is how many goroutines are worth starting for that many cheap steps.

@@ -1,7 +1,5 @@
 package storage
 
-import "slices"
-
 // precedence says which of an edge's weights a merge keeps.
 type precedence uint8
 
@@ -28,7 +26,7 @@ func (tx *Tx) merge(work job, list edgeList, keep precedence) (effects [Reweight
 	effects = tx.mergeEdges(work, &list, keep)
 
 	work.reserve((recordBytes + storedEdgeBytes) * len(list.records))
-	backward := slices.Clone(list.records)
+	backward := clone(work, list.records)
 	list.records, spare = work.sortBy(list.records, spare[:len(backward)], sourceField, uint32(lastNode))
 	backward, _ = work.sortBy(backward, spare, targetField, uint32(lastNode))
 	if len(backward) > tx.NodeBound()/16 {

@@ -28,7 +28,7 @@ func (s nameSorter) sort(nodes []batchNode, depth int) {
 		slices.SortFunc(nodes, s.compare)
 		return
 	}
-	order, unsorted := s.byLead(nodes, depth), slices.Clone(nodes)
+	order, unsorted := s.byLead(nodes, depth), clone(s.job, nodes)
 	tied := func(i int) bool { return i > 0 && i < len(order) && [2]uint32(order[i-1][:]) == [2]uint32(order[i][:]) }
 	cuts := make([]int, s.shares(len(nodes))+1)
 	for i := range cuts {

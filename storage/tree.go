@@ -22,8 +22,8 @@ func (w *writer) own(v *vertex, b *block) *vertex {
 	if !v.dirty {
 		w.replaced = append(w.replaced, replaced{v, b})
 	}
-	clone := *b
-	mine := newVertex(&clone, cloneChildren(v.children), w.stamp)
+	copied := *b
+	mine := newVertex(&copied, cloneChildren(v.children), w.stamp)
 	mine.ref = v.ref
 	return mine
 }

@@ -35,12 +35,12 @@ func cloneChildren(children []child) []child {
 	if children == nil {
 		return nil
 	}
-	clone := make([]child, len(children))
+	copied := make([]child, len(children))
 	for i := range children {
-		clone[i].lead, clone[i].vertex = children[i].lead, children[i].vertex
-		clone[i].hint.Store(children[i].hint.Load())
+		copied[i].lead, copied[i].vertex = children[i].lead, children[i].vertex
+		copied[i].hint.Store(children[i].hint.Load())
 	}
-	return clone
+	return copied
 }
 
 func (c *child) set(v *vertex) {

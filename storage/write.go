@@ -28,12 +28,14 @@ const stageBlocks = 8192
 
 // write stores a change, all or nothing. bbolt copies a whole transaction, again
 // whenever its map grows, and cannot be stopped. So many new blocks go ahead in
-// stages, under the old head, which leads to none of them.
+// stages, under the old head, which leads to none of them. A stage's room
+// cannot be given back, so on a disk that may fill up there are no stages.
 func (f *file) write(ctx context.Context, change fileChange) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	slices.SortFunc(change.changed, func(a, b storedBlock) int { return cmp.Compare(a.id, b.id) })
-	for ; len(change.added) > stageBlocks; change.added = change.added[stageBlocks:] {
+	staged := len(change.added) > stageBlocks && !lacksSpace(f.os, 2*blockSize*(len(change.added)+len(change.changed)))
+	for ; staged && len(change.added) > stageBlocks; change.added = change.added[stageBlocks:] {
 		if err := f.commitLocked(ctx, fileChange{head: f.lastHead, added: change.added[:stageBlocks]}); err != nil {
 			return err
 		}
