@@ -43,12 +43,15 @@ type holdout struct {
 	// rates holds the share that is held out of each relation, and counts about
 	// how many edges or sources that is.
 	rates, counts []float64
+	// allowances holds the count that a relation's part of the work would pay for.
+	allowances []float64
 	// bySource holds out all of a source's edges or none.
 	bySource bool
 }
 
 func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
-	h := holdout{lottery(task.Settings.Seed()).with(drawCalibration), make([]float64, len(g.Relations)), make([]float64, len(g.Relations)), bySource}
+	byRelation := func() []float64 { return make([]float64, len(g.Relations)) }
+	h := holdout{lottery(task.Settings.Seed()).with(drawCalibration), byRelation(), byRelation(), byRelation(), bySource}
 	size := func(r models.Relation) float64 { return float64(g.Relations[r].Edges) }
 	roots := 0.0
 	for _, r := range task.For {
@@ -62,8 +65,9 @@ func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
 		if h.bySource {
 			units = float64(len(g.Sources([]models.Step{r.Forward()})[r.Forward()]))
 		}
-		h.rates[r] = min(lostShare, min(mostHeldEdges, mostHeldInAll*math.Sqrt(size(r))/roots)/units)
-		h.counts[r] = h.rates[r] * units
+		h.allowances[r] = min(mostHeldEdges, mostHeldInAll*math.Sqrt(size(r))/roots)
+		h.counts[r] = min(lostShare*units, h.allowances[r])
+		h.rates[r] = h.counts[r] / units
 	}
 	return h
 }

@@ -49,7 +49,8 @@ func (p trialPlan) trials(profile []models.Relation) []trial {
 	}
 	// The share that was drawn, not the share that was meant, scales them.
 	unit := float64(held) / float64(all) * (1 - lostShare) / lostShare
-	return slices.Concat(trials, p.answered(sourcesPerHeldEdge*held, unit), p.unanswered(sourcesPerHeldEdge*held, unit))
+	count := max(sourcesPerHeldEdge*held, int(p.share*p.holdout.allowances[p.step.Relation()]))
+	return slices.Concat(trials, p.answered(count, unit), p.unanswered(count, unit))
 }
 
 func (p trialPlan) rate() float64 { return p.share * p.holdout.rates[p.step.Relation()] }

@@ -37,15 +37,18 @@ func evaluateOn(env *stmt.Env, s *query.Evaluate, request views.Request) (result
 	if err != nil {
 		return result, err
 	}
-	// The file is checked before a training, and resolved again after it.
-	if err := env.Read(func(tx *storage.Tx) error { _, err := file.resolve(env, tx); return err }); err != nil {
-		return result, err
+	request.Check = func(tx *storage.Tx) error {
+		_, err := file.resolve(env, tx)
+		return err
 	}
 	request.Own = append(load.ReadingOptions(), knownOption)
 	request.Inputs = func(tx *storage.Tx, _ string) (views.Inputs, error) {
 		written := s.Inputs
 		if !written.ForAll && len(written.For) == 0 {
 			written.For = file.relations(tx)
+		}
+		if !hasInputs(written) {
+			return views.Inputs{}, request.Check(tx)
 		}
 		return views.InputsOf(tx, written)
 	}

@@ -21,16 +21,16 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	request := q.request(env, s.Using, func(tx *storage.Tx, r *storage.Relation) error {
-		_, err := q.claim(env, tx, r)
+	request := requestFor(s.Using, q.relation)
+	request.Check = func(tx *storage.Tx) error {
+		_, err := q.claim(env, tx)
 		return err
-	})
+	}
 	err = readModel(env, request, func(tx *storage.Tx, m model) error {
-		r, err := m.relation(tx, q.relation)
-		if err != nil {
+		if _, err := m.relation(tx, q.relation); err != nil {
 			return err
 		}
-		claim, err := q.claim(env, tx, r)
+		claim, err := q.claim(env, tx)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,11 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 }
 
 // claim resolves a question that names both its nodes.
-func (q question) claim(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (models.Hop, error) {
+func (q question) claim(env *stmt.Env, tx *storage.Tx) (models.Hop, error) {
+	r, err := names.Relation(tx, q.relation)
+	if err != nil {
+		return models.Hop{}, err
+	}
 	source, err := names.Node(env, tx, q.given, names.EndType(r, storage.Forward))
 	if err != nil {
 		return models.Hop{}, err

@@ -29,12 +29,16 @@ type model struct {
 // requestFor asks for a view of one relation. own names the statement's options.
 func requestFor(using query.Using, relation query.Name, own ...string) views.Request {
 	return views.Request{Using: using, Method: usualMethod, Own: own, Inputs: func(tx *storage.Tx, method string) (views.Inputs, error) {
-		in, err := views.InputsOf(tx, query.Inputs{For: []query.Name{relation}})
-		if err == nil && method == topics.Method {
-			in = topics.ForRelation(tx, in.For[0])
-		}
-		return in, err
+		return inputsFor(tx, relation, method)
 	}}
+}
+
+func inputsFor(tx *storage.Tx, relation query.Name, method string) (views.Inputs, error) {
+	in, err := views.InputsOf(tx, query.Inputs{For: []query.Name{relation}})
+	if err == nil && method == topics.Method {
+		in = topics.ForRelation(tx, in.For[0])
+	}
+	return in, err
 }
 
 // findModel may train, so call it outside Env.Read, and after the checks that

@@ -1,8 +1,6 @@
 package predict
 
 import (
-	"cmp"
-
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/topics"
@@ -59,24 +57,31 @@ func (q question) asking(variable query.Expr) (question, error) {
 	return q, nil
 }
 
-// request asks for the view that suits q. It resolves the given node and runs
-// check first, so that a misspelt name costs no training.
-func (q question) request(env *stmt.Env, using query.Using, check func(*storage.Tx, *storage.Relation) error) views.Request {
+// request asks for the view that suits q. A set's members choose its FROM clause.
+func (q question) request(env *stmt.Env, using query.Using) views.Request {
 	request := requestFor(using, q.relation)
-	inputs := request.Inputs
+	if q.given.Kind != query.Set || q.direction != storage.Forward {
+		return request
+	}
 	request.Inputs = func(tx *storage.Tx, method string) (views.Inputs, error) {
-		in, err := inputs(tx, method)
-		if err != nil {
-			return in, err
-		}
-		r := tx.RelationNamed(q.relation.Text)
-		resolved, _, err := q.resolve(env, tx, r, nil)
-		if q.direction == storage.Forward && !r.Symmetric && method != topics.Method {
+		in, err := inputsFor(tx, q.relation, method)
+		if r := tx.RelationNamed(q.relation.Text); err == nil && !r.Symmetric && method != topics.Method {
+			var resolved models.Question
+			resolved, _, err = q.resolve(env, tx, r, nil)
 			in.From = profileOf(resolved.Neighbours, models.Relation(r.ID))
 		}
-		return in, cmp.Or(err, check(tx, r))
+		return in, err
 	}
 	return request
+}
+
+// check resolves q's names, and so finds any that is misspelt.
+func (q question) check(env *stmt.Env, tx *storage.Tx) error {
+	r, err := names.Relation(tx, q.relation)
+	if err == nil {
+		_, _, err = q.resolve(env, tx, r, nil)
+	}
+	return err
 }
 
 // resolve returns q in ids, and the members of a set that it had to skip.

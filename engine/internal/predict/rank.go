@@ -29,10 +29,11 @@ func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
 	prepare := func(tx *storage.Tx) (*match.Matcher, error) {
 		return match.Prepare(env, tx, s.Where[1:], q.asked.Text, variablesOf(s.Columns))
 	}
-	request := q.request(env, s.Using, func(tx *storage.Tx, _ *storage.Relation) error {
+	request := q.request(env, s.Using)
+	request.Check = func(tx *storage.Tx) error {
 		_, err := prepare(tx)
-		return err
-	})
+		return cmp.Or(q.check(env, tx), err)
+	}
 	err = readModel(env, request, func(tx *storage.Tx, m model) error {
 		filter, err := prepare(tx)
 		if err != nil {

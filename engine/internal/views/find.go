@@ -32,6 +32,16 @@ type Request struct {
 	Own []string
 	// Inputs chooses what the automatic view of a method learns.
 	Inputs func(tx *storage.Tx, method string) (Inputs, error)
+	// Check, if set, runs before a training, so that a mistake in the statement
+	// does not wait for one.
+	Check func(*storage.Tx) error
+}
+
+func (r Request) check(tx *storage.Tx) error {
+	if r.Check == nil {
+		return nil
+	}
+	return r.Check(tx)
 }
 
 // wanted is a view that a statement asks for, and what it found.
@@ -68,10 +78,12 @@ func (c *Catalog) find(env *stmt.Env, request Request, open opener, answer func(
 		err := env.Read(func(tx *storage.Tx) (err error) {
 			e := trained
 			if e == nil || e.version > tx.Version() { // a model from the future of a user's snapshot will not do
-				if w, err = c.resolve(env, tx, request); err != nil || !answers(env, tx, w.seen.entry) {
+				if w, err = c.resolve(env, tx, request); err != nil {
 					return err
 				}
-				e = w.seen.entry
+				if e = w.seen.entry; !answers(env, tx, e) {
+					return request.check(tx)
+				}
 			}
 			view, err := viewOf(env, tx, e, open)
 			if found = true; err != nil {
