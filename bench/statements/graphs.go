@@ -29,6 +29,8 @@ type graph struct {
 	main, next, kind string
 	// topics is the FOR and FROM of the topic model of a graph that has words. Other graphs get FOR main.
 	topics string
+	// oneSource says that main has a single source, so that no class can be learned.
+	oneSource bool
 }
 
 func generated(shape synth.Shape, size int) graph {
@@ -39,7 +41,8 @@ var graphs = map[string]graph{
 	"demo": {main: "interacts", next: "category", kind: "protein", topics: "FOR interacts FROM (word)"},
 	"nell": {file: "nell-995/train.tsv.gz", main: "athleteplaysforteam", next: "teamplaysinleague", kind: "athlete"},
 	"500k": generated(synth.Graph, 500_000), "5m": generated(synth.Graph, 5_000_000),
-	"hub": generated(synth.Hub, 1_000_000), "chain": generated(synth.Chain, 1_000_000),
+	"hub":       {shape: synth.Hub, count: 1_000_000, main: synth.Relation(0), next: synth.Relation(1), kind: "athlete", oneSource: true},
+	"chain":     generated(synth.Chain, 1_000_000),
 	"relations": generated(synth.ManyRelations, 500_000), "longnames": generated(synth.LongNames, 50_000),
 	"documents": {
 		shape: synth.Documents, count: 1_000_000, format: "FORMAT lines AS document",

@@ -40,7 +40,7 @@ func (s *settings) timeGraph(name string) (timings []timing, err error) {
 			return timings, err
 		}
 		for _, st := range statements {
-			if _, ok := d.fill(st.text); !ok || st.needsLinks && d.next == "" || !s.match.MatchString(st.text) {
+			if _, ok := d.fill(st.text); !ok || !st.suits(d.graph) || !s.match.MatchString(st.text) {
 				continue
 			}
 			t := timing{statement: st, graph: name, route: via}

@@ -1,6 +1,9 @@
 package main
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A statement is timed between before and after, which are not. See database.fill and database.arguments
 // for the placeholders and parameters.
@@ -12,6 +15,10 @@ type statement struct {
 	fails bool
 	// needsLinks leaves the statement out on a graph of documents alone.
 	needsLinks bool
+}
+
+func (s statement) suits(g graph) bool {
+	return (!s.needsLinks || g.next != "") && (!g.oneSource || !strings.HasPrefix(s.text, "CLASSIFY"))
 }
 
 // A cost is what work should take on one ordinary core. These are estimates from the memory that the work
