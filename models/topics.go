@@ -1,10 +1,6 @@
 package models
 
-import (
-	"cmp"
-	"context"
-	"slices"
-)
+import "context"
 
 // TopicModel is a model that describes nodes as mixtures of topics. A topic
 // has, for each node type, a distribution over the nodes of that type: its
@@ -22,9 +18,9 @@ type TopicModel interface {
 	// TermTypes lists the types that have terms: words first, then the linked
 	// types, then the rest.
 	TermTypes() []Type
-	// Terms returns up to limit of a topic's terms of type t, most probable
+	// Terms returns some of a topic's terms of type t, most probable
 	// first. Terms that the topic never produced are left out.
-	Terms(topic int, t Type, limit int) []Term
+	Terms(topic int, t Type, wanted Selection) []Term
 	// Blocks returns the probability that a link leads from one topic to
 	// another, indexed [from][to], or nil for a model without links.
 	Blocks() [][]float64
@@ -39,9 +35,9 @@ type TopicModel interface {
 	// Infer returns the mixture of a document that is not stored, given its
 	// terms with their counts, or nil if the model knows none of them.
 	Infer(g *Graph, counts []Term) []float64
-	// Similar returns the other nodes of n's type that training saw, each
-	// with the similarity of its mixture to n's, from 0 to 1, by name.
-	Similar(ctx context.Context, g *Graph, n Node) ([]Term, error)
+	// Similar returns some nodes of type t that training saw, each with the
+	// similarity of its mixture to the given one, from 0 to 1, most similar first.
+	Similar(ctx context.Context, mixture []float64, t Type, wanted Selection) ([]Term, error)
 }
 
 // Term is a node with a probability, a count or a similarity.
@@ -50,26 +46,11 @@ type Term struct {
 	Value float64
 }
 
-// Best returns a copy of the limit terms of highest value, in descending order.
-// Ties keep the order that they had.
-func Best(terms []Term, limit int) []Term {
-	var best []Term
-	trim := func() {
-		slices.SortStableFunc(best, func(a, b Term) int { return cmp.Compare(b.Value, a.Value) })
-		best = best[:min(limit, len(best))]
-	}
-	trimmed := false
-	for _, term := range terms {
-		if limit == 0 || trimmed && term.Value <= best[limit-1].Value {
-			continue
-		}
-		if best = append(best, term); len(best)/2 > limit {
-			trim()
-			trimmed = true
-		}
-	}
-	trim()
-	return best
+// Selection asks for the first Limit nodes of a list that Accept lets pass.
+// Nodes that tie are in order of name.
+type Selection struct {
+	Limit  int
+	Accept func(Node) bool
 }
 
 // Member is a node with its most probable topic.

@@ -29,15 +29,15 @@ func readingOf(g *models.Graph, step models.Step) reading {
 
 func (r reading) reversed() reading { return [...]reading{backwards, forwards, bothWays}[r] }
 
-// farDegree returns the links that reach row i when read this way.
-func (r reading) farDegree(rows *rows, i int) float64 {
+// farDegree returns the links that reach far when read this way.
+func (r reading) farDegree(t *table, far *row) float64 {
 	switch r {
 	case forwards:
-		return rows.degree(i, targetSide)
+		return t.degree(far, targetSide)
 	case backwards:
-		return rows.degree(i, sourceSide)
+		return t.degree(far, sourceSide)
 	default:
-		return rows.degree(i, sourceSide) + rows.degree(i, targetSide) - degreePrior
+		return t.degree(far, sourceSide) + t.degree(far, targetSide)
 	}
 }
 
@@ -65,9 +65,9 @@ func (m *Model) affinity(r reading) *affinity {
 }
 
 func (m *Model) newAffinity(lift func(near, far int) float64) affinity {
-	a := affinity{sums: m.row()}
+	a := affinity{sums: m.byTopic()}
 	for near := range m.topics {
-		row := m.row()
+		row := m.byTopic()
 		for far := range row {
 			row[far] = lift(near, far)
 		}

@@ -76,7 +76,7 @@ func (m *Model) newQuiz(g *models.Graph, limits models.Runtime, r models.Relatio
 	}
 	for n := range models.Node(g.Nodes) {
 		own := g.Row(n).Neighbours(r.Forward())
-		t, i := m.locate(g, n, anyTable)
+		t, known := m.locate(g, n, anyTable)
 		if own == nil || t == nil {
 			continue
 		}
@@ -84,7 +84,7 @@ func (m *Model) newQuiz(g *models.Graph, limits models.Runtime, r models.Relatio
 		if t.role == asTerm {
 			strengths = t.emissions
 		}
-		q.nodes, q.memberships = append(q.nodes, subject{own, strengths(m.row(), i)}), q.memberships+len(own)
+		q.nodes, q.memberships = append(q.nodes, subject{own, strengths(m.byTopic(), &known)}), q.memberships+len(own)
 		for _, category := range own {
 			categories[category] = true
 		}

@@ -1,8 +1,6 @@
 package blocklda
 
-import (
-	"github.com/kgdb/kgdb/models"
-)
+import "github.com/kgdb/kgdb/models"
 
 // stream keeps apart the random choices made about one thing.
 type stream uint64
@@ -13,10 +11,10 @@ const (
 	holdoutStream
 	shareStream
 	halfStream
+	pilotStream
 )
 
-// splitMix is the generator of Steele, Lea and Flood (2014). The standard
-// library's would take a fifth of the time of a draw.
+// splitMix is the generator of Steele, Lea and Flood (2014). It needs no more state than its seed.
 type splitMix uint64
 
 func (s *splitMix) next() uint64 {
@@ -30,6 +28,8 @@ func chance(seed uint64, s stream, key uint64) float64 {
 	source = splitMix(source.next() ^ key)
 	return float64(source.next()>>11) * 0x1p-53
 }
+
+func nodeChance(seed uint64, s stream, n models.Node) float64 { return chance(seed, s, ^uint64(n)) }
 
 func edgeChance(seed uint64, s stream, e models.Edge) float64 {
 	return chance(seed^uint64(e.Relation)<<32, s, uint64(e.Source)<<32|uint64(e.Target))

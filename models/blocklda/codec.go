@@ -1,23 +1,24 @@
 package blocklda
 
 import (
-	"math"
-	"sync"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
 )
 
-// Encode writes the model. Each table's rows are a section, read when first needed.
+// Encode writes the model. The tables' rows are bulk, and stay as they are stored.
 func (m *Model) Encode(e *models.Encoder) {
 	models.EncodeList(e, m.links, e.Relation)
 	models.EncodeList(e, m.bags, e.Relation)
-	for _, n := range []int{m.topics, m.samples, m.tokens, m.linkCount, m.minCount} {
+	for _, n := range []int{m.topics, m.samples, m.tokens, m.linkCount, m.minCount, int(m.origin)} {
 		e.Int(n)
 	}
-	for _, f := range []float64{m.alpha, m.alphaLinks, m.linkWeight} {
+	for _, f := range []float64{m.alpha, m.alphaLinks, m.linkWeight, m.degreePrior} {
 		e.Float64(f)
 	}
-	e.Bool(m.warm)
 	models.EncodeList(e, m.shares, e.Float64)
 	models.EncodeList(e, m.trace, func(l models.Likelihood) {
 		e.Int(l.Sweep)
@@ -26,7 +27,9 @@ func (m *Model) Encode(e *models.Encoder) {
 	models.EncodeList(e, m.tables, func(t *table) { t.encode(e) })
 	if e.Bool(m.blocks != nil); m.blocks != nil {
 		e.Bool(m.symmetric)
-		m.blocks.encodeCounts(e)
+		for _, counts := range m.blocks {
+			e.Bytes(counts)
+		}
 		for _, reach := range m.reach {
 			models.EncodeList(e, reach, e.Float64)
 		}
@@ -36,21 +39,22 @@ func (m *Model) Encode(e *models.Encoder) {
 // Decode reads what Model.Encode wrote.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	m := &Model{links: models.DecodeList(d, d.Relation), bags: models.DecodeList(d, d.Relation)}
-	m.topics, m.samples, m.tokens, m.linkCount, m.minCount = d.Int(), d.Int(), d.Int(), d.Int(), d.Int()
-	m.alpha, m.alphaLinks, m.linkWeight = positive(d), positive(d), positive(d)
-	m.warm = d.Bool()
-	m.shares = m.decodeRow(d)
+	m.topics, m.samples, m.tokens, m.linkCount, m.minCount, m.origin = d.Int(), d.Int(), d.Int(), d.Int(), d.Int(), origin(d.Int())
+	m.alpha, m.alphaLinks, m.linkWeight, m.degreePrior = positive(d), positive(d), positive(d), positive(d)
+	m.shares = m.decodeByTopic(d)
 	m.trace = models.DecodeList(d, func() models.Likelihood { return models.Likelihood{Sweep: d.Int(), PerToken: d.Float64()} })
-	if !d.Require(m.topics >= 1 && m.topics <= maxTopics && m.samples >= 1 && len(m.trace) > 0) {
+	if !d.Require(m.topics >= 1 && m.topics <= maxTopics && m.samples >= 1 && m.origin < origins && len(m.trace) > 0) {
 		return nil, d.Err()
 	}
 	for tables := d.Len(); len(m.tables) < tables && d.Err() == nil; {
 		m.tables = append(m.tables, m.decodeTable(d))
 	}
 	if d.Bool() {
-		m.symmetric, m.blocks = d.Bool(), newRows(m.topics, m.samples)
-		m.blocks.decodeCounts(d, m.topics)
-		m.reach = [2][]float64{m.decodeRow(d), m.decodeRow(d)}
+		m.symmetric = d.Bool()
+		for range m.topics {
+			m.blocks = append(m.blocks, d.Bytes())
+		}
+		m.reach = [2][]float64{m.decodeByTopic(d), m.decodeByTopic(d)}
 	}
 	if d.Err() != nil {
 		return nil, d.Err()
@@ -65,16 +69,15 @@ func positive(d *models.Decoder) float64 {
 	return f
 }
 
-func (m *Model) decodeRow(d *models.Decoder) []float64 {
-	row := models.DecodeList(d, func() float64 { return positive(d) })
-	d.Require(len(row) == m.topics)
-	return row
+func (m *Model) decodeByTopic(d *models.Decoder) []float64 {
+	numbers := models.DecodeList(d, func() float64 { return positive(d) })
+	d.Require(len(numbers) == m.topics)
+	return numbers
 }
 
 func (t *table) encode(e *models.Encoder) {
 	e.Type(t.typ)
 	e.Bool(t.role == asTerm)
-	e.Int(len(t.rows().nodes))
 	e.Float64(t.prior)
 	models.EncodeList(e, t.reachedBy, e.Step)
 	if t.hasTerms() {
@@ -86,7 +89,15 @@ func (t *table) encode(e *models.Encoder) {
 			})
 		}
 	}
-	e.Section(func() { t.rows().encode(e) })
+	translated, records, size := t.rows, bytes.Clone(t.records.All()), 0
+	for offset, r := range t.each(records) {
+		binary.LittleEndian.PutUint32(records[offset:], uint32(e.Translate(r.node)))
+		size++
+	}
+	translated.setRecords(records, size)
+	e.Int(size)
+	e.Bulk(records)
+	e.Bulk(translated.index.All())
 }
 
 func (m *Model) decodeTable(d *models.Decoder) *table {
@@ -94,56 +105,59 @@ func (m *Model) decodeTable(d *models.Decoder) *table {
 	if d.Bool() {
 		t.role = asTerm
 	}
-	t.size, t.prior, t.reachedBy = d.Len(), positive(d), models.DecodeList(d, d.Step)
+	t.prior, t.reachedBy = positive(d), models.DecodeList(d, d.Step)
+	t.packing, t.degreePrior, t.linked = m.packing, m.degreePrior, len(t.reachedBy) > 0
 	if t.hasTerms() {
-		t.totals = m.decodeRow(d)
+		t.totals = m.decodeByTopic(d)
 		for range t.totals {
 			t.leaders = append(t.leaders, models.DecodeList(d, func() models.Term { return models.Term{Node: d.Node(), Value: positive(d)} }))
 		}
 	}
-	section := d.Section()
-	t.rows = sync.OnceValue(func() *rows { return m.decodeRows(&section, t.isLinked()) })
+	t.size, t.records, t.index = d.Int(), d.Bulk(), d.Bulk()
 	return t
 }
 
-func (r *rows) encode(e *models.Encoder) {
-	models.EncodeList(e, r.nodes, e.Node)
-	for _, degree := range r.degrees {
-		e.Int(int(degree[sourceSide]))
-		e.Int(int(degree[targetSide]))
+// Check reads every row. Questions pass over malformed ones in silence, as the
+// file's checksums have all but ruled them out.
+func (m *Model) Check(ctx context.Context) error {
+	if slices.ContainsFunc(m.blocks, m.isMalformed) {
+		return models.ErrMalformed
 	}
-	r.encodeCounts(e)
-}
-
-// decodeRows gives no rows for a malformed section, which the stored model's
-// checksum has all but ruled out.
-func (m *Model) decodeRows(d *models.Decoder, linked bool) *rows {
-	r := newRows(m.topics, m.samples)
-	r.nodes = models.DecodeList(d, d.Node)
-	if linked {
-		r.degrees = make([][2]uint32, len(r.nodes))
-		for i := range r.degrees {
-			r.degrees[i] = [2]uint32{uint32(min(d.Int(), math.MaxInt32)), uint32(min(d.Int(), math.MaxInt32))}
+	for _, t := range m.tables {
+		if err := t.check(ctx); err != nil {
+			return err
 		}
 	}
-	if r.decodeCounts(d, len(r.nodes)); d.Err() != nil {
-		return newRows(m.topics, m.samples)
-	}
-	return r
+	return nil
 }
 
-func (r *rows) encodeCounts(e *models.Encoder) {
-	e.Bytes(r.packed)
-	for i, end := range r.starts[1:] {
-		e.Int(end - r.starts[i])
-	}
-}
-
-func (r *rows) decodeCounts(d *models.Decoder, count int) {
-	r.packed, r.starts = d.Bytes(), make([]int, count+1)
-	for i := range count {
-		if size := d.Int(); d.Require(size <= len(r.packed)-r.starts[i]) {
-			r.starts[i+1] = r.starts[i] + size
+// check writes the rows again from what can be read of them, which must give the same bytes.
+func (t *table) check(ctx context.Context) error {
+	again, records, size := t.rows, make([]byte, 0, t.records.Len()), 0
+	for i, r := range t.all() {
+		if stopped(ctx, i) {
+			return ctx.Err()
 		}
+		if t.isMalformed(r.counts) {
+			return models.ErrMalformed
+		}
+		records, size = t.appendRecord(records, *r), i+1
 	}
+	again.setRecords(records, size)
+	if size != t.size || !bytes.Equal(records, t.records.All()) || !bytes.Equal(again.index.All(), t.index.All()) {
+		return models.ErrMalformed
+	}
+	return nil
+}
+
+func (k packing) isMalformed(p packed) bool {
+	for last := -1; len(p) > 0; {
+		z, left := number(p)
+		count, left := number(left)
+		if left == nil || z <= last || z >= k.topics || count == 0 {
+			return true
+		}
+		last, p = z, left
+	}
+	return false
 }

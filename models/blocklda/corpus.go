@@ -9,8 +9,12 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-// maxTokens bounds the tokens and link ends together, so that counts fit an int32.
-const maxTokens = 1 << 30
+const (
+	// maxTokens bounds the tokens and link ends together, so that totals fit an int32.
+	maxTokens = 1 << 30
+	// maxRowTokens bounds those of one document or term: a float32 counts no further.
+	maxRowTokens = 1 << 24
+)
 
 // role is what a node is to the model. A node may have both.
 type role uint8
@@ -45,10 +49,14 @@ func everything() selection {
 
 // corpus reads a graph as documents, terms and links.
 type corpus struct {
-	graph    *models.Graph
-	task     models.Task
-	selected selection
-	minCount int
+	graph      *models.Graph
+	task       models.Task
+	selected   selection
+	minCount   int
+	seed       uint64
+	linkWeight float64
+	allLinks   []models.Edge
+	ends       []link // of allLinks
 
 	groups  []group    // documents first
 	rowOf   [2][]int32 // by role and node
@@ -59,7 +67,7 @@ type corpus struct {
 	// links and text unconnected, so the ends count as tokens of the documents.
 	linkRole []role
 
-	tokens, links int
+	tokens, links, longestRow int
 }
 
 func newCorpus(ctx context.Context, g *models.Graph, task models.Task, selected selection) (*corpus, error) {
@@ -67,7 +75,10 @@ func newCorpus(ctx context.Context, g *models.Graph, task models.Task, selected 
 	if err := task.Reserve(int64(g.Nodes) * bytesPerNode); err != nil {
 		return nil, err
 	}
-	c := &corpus{graph: g, task: task, selected: selected}
+	c := &corpus{graph: g, task: task, selected: selected, seed: task.Settings.Seed(), linkWeight: task.Settings.Number(linkWeightOption)}
+	if err := c.findLinks(ctx); err != nil {
+		return nil, err
+	}
 	uses, err := c.countUses(ctx)
 	if err != nil {
 		return nil, err
@@ -78,7 +89,7 @@ func newCorpus(ctx context.Context, g *models.Graph, task models.Task, selected 
 	if err := c.measure(ctx); err != nil {
 		return nil, err
 	}
-	return c, c.checkNotEmpty()
+	return c, c.checkSize()
 }
 
 // use counts a node's tokens in each role, and its link ends.
@@ -86,68 +97,6 @@ type use struct {
 	tokens [2]int
 	ends   int
 }
-
-// tokenCount is the number of tokens that an edge of this weight gives.
-func tokenCount(weight float32) int { return int(max(1, min(float64(weight)+0.5, maxTokens+1))) }
-
-// eachEdge calls visit for the edges that lead from n by any of the relations.
-func eachEdge(g *models.Graph, n models.Node, relations []models.Relation, visit func(models.Edge)) {
-	row := g.Row(n)
-	for _, run := range row.Runs {
-		r := run.Step.Relation()
-		if run.Step.IsBackward() || !slices.Contains(relations, r) {
-			continue
-		}
-		weights := row.Weights(run)
-		for i, target := range row.Nodes(run) {
-			visit(models.Edge{Source: n, Relation: r, Target: target, Weight: weightAt(weights, i)})
-		}
-	}
-}
-
-func weightAt(weights []float32, i int) float32 {
-	if weights == nil {
-		return 1
-	}
-	return weights[i]
-}
-
-// scan calls visit for every edge of the relations, by source. A symmetric pair comes both ways.
-func (c *corpus) scan(ctx context.Context, relations []models.Relation, visit func(models.Edge)) error {
-	for n := range models.Node(c.graph.Nodes) {
-		if n%256 == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		eachEdge(c.graph, n, relations, visit)
-	}
-	return nil
-}
-
-// eachToken calls visit for each term of each selected document.
-func (c *corpus) eachToken(ctx context.Context, visit func(doc, term int32, count int)) error {
-	return c.scan(ctx, c.task.From, func(e models.Edge) {
-		if term := c.rowOf[asTerm][e.Target]; term != noRow && c.selected.document(e.Source) {
-			visit(c.rowOf[asDocument][e.Source], term, tokenCount(e.Weight))
-		}
-	})
-}
-
-// eachLink calls visit once for each link, selected or not.
-func (c *corpus) eachLink(ctx context.Context, visit func(models.Edge)) error {
-	return c.scan(ctx, c.task.For, func(e models.Edge) {
-		if e.Source <= e.Target || !c.graph.Relations[e.Relation].Symmetric {
-			visit(e)
-		}
-	})
-}
-
-// copies is how many times a link is sampled. A fraction is rounded at random.
-func (c *corpus) copies(e models.Edge) int {
-	copies := float64(tokenCount(e.Weight)) * c.task.Settings.Number(linkWeightOption)
-	return int(min(copies+edgeChance(c.task.Settings.Seed(), roundingStream, e), maxTokens))
-}
-
-func (c *corpus) endRow(n models.Node) int32 { return c.rowOf[c.linkRole[c.graph.Type(n)]][n] }
 
 func (c *corpus) countUses(ctx context.Context) ([]use, error) {
 	uses := make([]use, c.graph.Nodes)
@@ -159,10 +108,11 @@ func (c *corpus) countUses(ctx context.Context) ([]use, error) {
 	if err != nil {
 		return nil, err
 	}
-	return uses, c.eachLink(ctx, func(e models.Edge) {
-		uses[e.Source].ends++
-		uses[e.Target].ends++
-	})
+	for i := 0; i < len(c.allLinks) && !stopped(ctx, i); i++ {
+		uses[c.allLinks[i].Source].ends++
+		uses[c.allLinks[i].Target].ends++
+	}
+	return uses, ctx.Err()
 }
 
 func (c *corpus) isWord(n int) bool {
@@ -212,6 +162,7 @@ func (c *corpus) chooseLinkRoles(uses []use) {
 }
 
 func (c *corpus) numberRows(uses []use) {
+	c.clearRows()
 	for _, r := range []role{asDocument, asTerm} {
 		byType := make([][]models.Node, c.graph.Types)
 		for n, u := range uses {
@@ -219,17 +170,24 @@ func (c *corpus) numberRows(uses []use) {
 				byType[t] = append(byType[t], models.Node(n))
 			}
 		}
-		c.rowOf[r] = slices.Repeat([]int32{noRow}, c.graph.Nodes)
 		for t, nodes := range byType {
 			if nodes != nil {
 				linked := c.linkRole[t] == r && slices.ContainsFunc(nodes, func(n models.Node) bool { return uses[n].ends > 0 })
-				c.addGroup(group{typ: models.Type(t), role: r, first: c.rows(), nodes: nodes, linked: linked})
+				c.addGroup(group{typ: models.Type(t), role: r, nodes: nodes, linked: linked})
 			}
 		}
 	}
 }
 
+func (c *corpus) clearRows() {
+	c.groups, c.groupOf = nil, nil
+	for r := range c.rowOf {
+		c.rowOf[r] = slices.Repeat([]int32{noRow}, c.graph.Nodes)
+	}
+}
+
 func (c *corpus) addGroup(g group) {
+	g.first = c.rows()
 	for _, n := range g.nodes {
 		c.rowOf[g.role][n] = int32(c.rows())
 		c.groupOf = append(c.groupOf, int32(len(c.groups)))
@@ -240,7 +198,7 @@ func (c *corpus) addGroup(g group) {
 func (c *corpus) rows() int { return len(c.groupOf) }
 
 func (c *corpus) measure(ctx context.Context) error {
-	c.lengths = make([]int, c.rows())
+	c.lengths, c.tokens, c.links = make([]int, c.rows()), 0, 0
 	err := c.eachToken(ctx, func(doc, term int32, count int) {
 		c.lengths[doc] += count
 		c.lengths[term] += count
@@ -249,21 +207,30 @@ func (c *corpus) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.eachLink(ctx, func(e models.Edge) {
-		if c.selected.link(e) {
-			c.links += c.copies(e)
+	withEnds := slices.Concat(c.lengths, []int{0})
+	c.findEnds(ctx)
+	err = c.eachLink(ctx, func(e models.Edge, l link) {
+		if copies := c.copies(e); c.selected.link(e) {
+			c.links += copies
+			withEnds[l[sourceSide]] += copies
+			withEnds[l[targetSide]] += copies
 		}
 	})
+	c.longestRow = slices.Max(withEnds)
+	return err
 }
 
 // size counts the tokens and the link ends.
 func (c *corpus) size() int { return c.tokens + 2*c.links }
 
-func (c *corpus) checkNotEmpty() error {
+func (c *corpus) checkSize() error {
+	const tooMany, fewer = "the weights count over %d tokens%s, the most that BLOCKLDA can sample",
+		"a weight is read as a count: store smaller weights, or leave that relation out"
 	switch {
 	case c.size() > maxTokens:
-		return dataError(fmt.Sprintf("the weights count over %d tokens, the most that BLOCKLDA can sample", maxTokens),
-			"a weight is read as a count: store smaller weights, or leave that relation out")
+		return dataError(fmt.Sprintf(tooMany, maxTokens, ""), fewer)
+	case c.longestRow > maxRowTokens:
+		return dataError(fmt.Sprintf(tooMany, maxRowTokens, " of one node"), fewer)
 	case c.size() > 0:
 		return nil
 	case len(c.task.For)+len(c.task.From) == 0:

@@ -4,7 +4,7 @@ package blocklda
 
 import "golang.org/x/sys/cpu"
 
-// draw fills b.drawn.
+// draw moves the tokens of b to new topics.
 func draw(b *batch) {
 	if cpu.X86.HasAVX2 {
 		drawAVX2(b)

@@ -6,106 +6,157 @@
 
 // func drawAVX2(b *batch)
 // Requires: AVX, AVX2, MMX+
-TEXT ·drawAVX2(SB), $512-8
-	MOVQ b+0(FP), AX
-	MOVQ 56(AX), CX
-	SHLQ $0x02, CX
+TEXT ·drawAVX2(SB), $592-8
+	MOVQ   b+0(FP), AX
+	IMUL3Q $0x04, 56(AX), CX
+	MOVQ   CX, 576(SP)
+
+	// Take the tokens out of the counts
+	MOVL      108(AX), CX
+	NEGL      CX
+	VMOVD     CX, X0
+	VCVTDQ2PS X0, X0
+	MOVQ      112(AX), SI
+	MOVQ      48(AX), DI
+	MOVQ      (AX), R8
+	MOVQ      136(AX), R9
+	MOVQ      24(AX), R10
+	MOVQ      160(AX), R11
+	XORQ      DX, DX
+
+remove:
+	MOVWLZX (SI)(DX*2), BX
+	MOVL    (R9)(DX*4), R12
+	ADDQ    BX, R12
+	VADDSS  (R8)(R12*4), X0, X1
+	VMOVSS  X1, (R8)(R12*4)
+	MOVL    (R11)(DX*4), R12
+	ADDQ    BX, R12
+	VADDSS  (R10)(R12*4), X0, X1
+	VMOVSS  X1, (R10)(R12*4)
+	ADDL    CX, (DI)(BX*4)
+	INCQ    DX
+	CMPQ    DX, 120(AX)
+	JB      remove
 
 	// inverse = 1 / (totals + mass)
-	MOVQ         48(AX), DX
-	MOVQ         232(AX), BX
-	VBROADCASTSS 100(AX), Y0
+	MOVQ         48(AX), CX
+	MOVQ         72(AX), DX
+	MOVQ         248(AX), BX
 	MOVL         $0x3f800000, SI
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Y1
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
 	XORQ         SI, SI
 
 invert:
-	VCVTDQ2PS (DX)(SI*1), Y2
-	VADDPS    Y0, Y2, Y2
-	VDIVPS    Y2, Y1, Y2
-	VMOVUPS   Y2, (BX)(SI*1)
+	VCVTDQ2PS (CX)(SI*1), Y1
+	VADDPS    (DX)(SI*1), Y1, Y1
+	VDIVPS    Y1, Y0, Y1
+	VMOVUPS   Y1, (BX)(SI*1)
 	ADDQ      $0x20, SI
-	CMPQ      SI, CX
+	CMPQ      SI, 576(SP)
 	JB        invert
 
 	// Running sums by lane of (doc + alpha) * inverse * (term + gamma)
 	VBROADCASTSS 96(AX), Y0
+	VBROADCASTSS 100(AX), Y1
+	MOVQ         576(SP), DX
+	SUBQ         $0x20, DX
+	MOVQ         DX, 584(SP)
 	XORQ         DX, DX
 
 pair:
 	LEAQ  (DX), BX
-	IMULQ 56(AX), BX
-	MOVQ  256(AX), SI
-	LEAQ  (SI)(BX*4), BX
-	MOVQ  160(AX), SI
-	ADDQ  DX, SI
-	MOVQ  136(AX), DI
-	MOVL  (DI)(SI*4), SI
-	MOVQ  24(AX), DI
-	LEAQ  (DI)(SI*4), SI
-	MOVQ  112(AX), DI
-	MOVL  (DI)(DX*4), DI
-	MOVQ  (AX), R8
-	LEAQ  (R8)(DI*4), DI
+	IMULQ 576(SP), BX
+	ADDQ  272(AX), BX
+	MOVQ  120(AX), CX
+	ADDQ  DX, CX
+	MOVQ  136(AX), SI
+	MOVL  (SI)(CX*4), SI
+	SHLQ  $0x02, SI
+	ADDQ  (AX), SI
+	MOVQ  160(AX), DI
+	MOVL  (DI)(CX*4), DI
+	SHLQ  $0x02, DI
+	ADDQ  24(AX), DI
 	MOVQ  136(AX), R8
 	MOVL  (R8)(DX*4), R8
-	MOVQ  24(AX), R9
-	LEAQ  (R9)(R8*4), R8
-	VPXOR Y1, Y1, Y1
-	LEAQ  1(DX), R9
-	IMULQ 56(AX), R9
-	MOVQ  256(AX), R10
-	LEAQ  (R10)(R9*4), R9
-	MOVQ  160(AX), R10
-	ADDQ  DX, R10
-	MOVQ  136(AX), R11
-	MOVL  4(R11)(R10*4), R10
-	MOVQ  24(AX), R11
-	LEAQ  (R11)(R10*4), R10
-	MOVQ  112(AX), R11
-	MOVL  4(R11)(DX*4), R11
-	MOVQ  (AX), R12
-	LEAQ  (R12)(R11*4), R11
-	MOVQ  136(AX), R12
-	MOVL  4(R12)(DX*4), R12
-	MOVQ  24(AX), R13
-	LEAQ  (R13)(R12*4), R12
+	SHLQ  $0x02, R8
+	ADDQ  (AX), R8
+	MOVQ  160(AX), R9
+	MOVL  (R9)(DX*4), R9
+	SHLQ  $0x02, R9
+	ADDQ  24(AX), R9
 	VPXOR Y2, Y2, Y2
-	MOVQ  72(AX), R13
-	MOVQ  232(AX), R14
-	XORQ  R15, R15
+	LEAQ  1(DX), R10
+	IMULQ 576(SP), R10
+	ADDQ  272(AX), R10
+	MOVQ  120(AX), CX
+	ADDQ  DX, CX
+	MOVQ  136(AX), R11
+	MOVL  4(R11)(CX*4), R11
+	SHLQ  $0x02, R11
+	ADDQ  (AX), R11
+	MOVQ  160(AX), R12
+	MOVL  4(R12)(CX*4), R12
+	SHLQ  $0x02, R12
+	ADDQ  24(AX), R12
+	MOVQ  136(AX), R13
+	MOVL  4(R13)(DX*4), R13
+	SHLQ  $0x02, R13
+	ADDQ  (AX), R13
+	MOVQ  160(AX), R14
+	MOVL  4(R14)(DX*4), R14
+	SHLQ  $0x02, R14
+	ADDQ  24(AX), R14
+	VPXOR Y3, Y3, Y3
+	MOVQ  248(AX), R15
+	XORQ  CX, CX
 
-sum:
-	VMOVUPS    (R13)(R15*1), Y3
-	VMOVUPS    (R14)(R15*1), Y4
-	PREFETCHT0 (SI)(R15*1)
-	VCVTDQ2PS  (DI)(R15*1), Y5
-	VCVTDQ2PS  (R8)(R15*1), Y6
-	VADDPS     Y3, Y5, Y5
-	VADDPS     Y0, Y6, Y6
-	VMULPS     Y4, Y5, Y5
-	VMULPS     Y6, Y5, Y5
-	VADDPS     Y5, Y1, Y1
-	VMOVUPS    Y1, (BX)(R15*1)
-	PREFETCHT0 (R10)(R15*1)
-	VCVTDQ2PS  (R11)(R15*1), Y5
-	VCVTDQ2PS  (R12)(R15*1), Y6
-	VADDPS     Y3, Y5, Y5
-	VADDPS     Y0, Y6, Y6
+line:
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (DI)(CX*1)
+	PREFETCHT0 (R11)(CX*1)
+	PREFETCHT0 (R12)(CX*1)
+	VMOVUPS    (R15)(CX*1), Y4
+	VADDPS     (R8)(CX*1), Y0, Y5
+	VADDPS     (R9)(CX*1), Y1, Y6
 	VMULPS     Y4, Y5, Y5
 	VMULPS     Y6, Y5, Y5
 	VADDPS     Y5, Y2, Y2
-	VMOVUPS    Y2, (R9)(R15*1)
-	ADDQ       $0x20, R15
-	CMPQ       R15, CX
-	JB         sum
-	IMUL3Q     $0x00000020, DX, BX
-	VMOVUPS    Y1, (SP)(BX*1)
-	VMOVUPS    Y2, 32(SP)(BX*1)
-	ADDQ       $0x02, DX
-	CMPQ       DX, 160(AX)
-	JB         pair
+	VMOVUPS    Y2, (BX)(CX*1)
+	VADDPS     (R13)(CX*1), Y0, Y5
+	VADDPS     (R14)(CX*1), Y1, Y6
+	VMULPS     Y4, Y5, Y5
+	VMULPS     Y6, Y5, Y5
+	VADDPS     Y5, Y3, Y3
+	VMOVUPS    Y3, (R10)(CX*1)
+	CMPQ       CX, 584(SP)
+	JAE        summed
+	VMOVUPS    32(R15)(CX*1), Y4
+	VADDPS     32(R8)(CX*1), Y0, Y5
+	VADDPS     32(R9)(CX*1), Y1, Y6
+	VMULPS     Y4, Y5, Y5
+	VMULPS     Y6, Y5, Y5
+	VADDPS     Y5, Y2, Y2
+	VMOVUPS    Y2, 32(BX)(CX*1)
+	VADDPS     32(R13)(CX*1), Y0, Y5
+	VADDPS     32(R14)(CX*1), Y1, Y6
+	VMULPS     Y4, Y5, Y5
+	VMULPS     Y6, Y5, Y5
+	VADDPS     Y5, Y3, Y3
+	VMOVUPS    Y3, 32(R10)(CX*1)
+	ADDQ       $0x40, CX
+	CMPQ       CX, 584(SP)
+	JBE        line
+
+summed:
+	IMUL3Q  $0x00000020, DX, CX
+	VMOVUPS Y2, (SP)(CX*1)
+	VMOVUPS Y3, 32(SP)(CX*1)
+	ADDQ    $0x02, DX
+	CMPQ    DX, 120(AX)
+	JB      pair
 
 	// Pick a lane for tokens 0 to 7
 	VBROADCASTF128 (SP), Y0
@@ -147,11 +198,18 @@ sum:
 	VADDPS         Y7, Y4, Y4
 	VADDPS         Y4, Y5, Y5
 	VADDPS         Y5, Y6, Y6
-	VMOVDQU        168(AX), Y8
+	VMOVDQU        184(AX), Y8
+	VPSLLD         $0x0d, Y8, Y10
+	VPXOR          Y10, Y8, Y9
+	VPSRLD         $0x11, Y9, Y10
+	VPXOR          Y10, Y9, Y9
+	VPSLLD         $0x05, Y9, Y10
+	VPXOR          Y10, Y9, Y9
+	VMOVDQU        Y9, 184(AX)
 	VPSRLD         $0x08, Y8, Y8
 	VCVTDQ2PS      Y8, Y8
-	MOVL           $0x33800000, DX
-	VMOVD          DX, X9
+	MOVL           $0x33800000, CX
+	VMOVD          CX, X9
 	VPBROADCASTD   X9, Y9
 	VMULPS         Y9, Y8, Y8
 	VMULPS         Y6, Y8, Y8
@@ -227,11 +285,18 @@ sum:
 	VADDPS         Y9, Y4, Y4
 	VADDPS         Y4, Y5, Y5
 	VADDPS         Y5, Y7, Y7
-	VMOVDQU        200(AX), Y10
+	VMOVDQU        216(AX), Y10
+	VPSLLD         $0x0d, Y10, Y12
+	VPXOR          Y12, Y10, Y11
+	VPSRLD         $0x11, Y11, Y12
+	VPXOR          Y12, Y11, Y11
+	VPSLLD         $0x05, Y11, Y12
+	VPXOR          Y12, Y11, Y11
+	VMOVDQU        Y11, 216(AX)
 	VPSRLD         $0x08, Y10, Y10
 	VCVTDQ2PS      Y10, Y10
-	MOVL           $0x33800000, DX
-	VMOVD          DX, X11
+	MOVL           $0x33800000, CX
+	VMOVD          CX, X11
 	VPBROADCASTD   X11, Y11
 	VMULPS         Y11, Y10, Y10
 	VMULPS         Y7, Y10, Y10
@@ -271,19 +336,20 @@ sum:
 	VPBROADCASTD 56(AX), Y0
 	VPMULLD      tokenNumbers<>+0(SB), Y0, Y1
 	VPMULLD      tokenNumbers<>+32(SB), Y0, Y0
-	MOVQ         256(AX), DX
-	SHRQ         $0x05, CX
+	MOVQ         272(AX), CX
+	MOVQ         576(SP), DX
+	SHRQ         $0x05, DX
 
 halve:
-	MOVQ         CX, BX
+	MOVQ         DX, BX
 	SHRQ         $0x01, BX
 	JZ           found
-	SUBQ         BX, CX
+	SUBQ         BX, DX
 	SHLQ         $0x03, BX
 	MOVL         BX, SI
 	VMOVD        SI, X2
 	VPBROADCASTD X2, Y2
-	LEAQ         -32(DX)(BX*4), BX
+	LEAQ         -32(CX)(BX*4), BX
 	VPXOR        Y4, Y4, Y4
 	VPXOR        Y5, Y5, Y5
 	VPADDD       Y1, Y6, Y3
@@ -305,9 +371,37 @@ halve:
 found:
 	VBROADCASTSS 104(AX), Y0
 	VPMINUD      Y0, Y6, Y6
-	VMOVDQU      Y6, 280(AX)
+	VMOVDQU      Y6, 512(SP)
 	VPMINUD      Y0, Y7, Y7
-	VMOVDQU      Y7, 312(AX)
+	VMOVDQU      Y7, 544(SP)
+
+	// Count the tokens under their new topics
+	MOVL      108(AX), CX
+	VMOVD     CX, X0
+	VCVTDQ2PS X0, X0
+	MOVQ      112(AX), SI
+	MOVQ      48(AX), DI
+	MOVQ      (AX), R8
+	MOVQ      136(AX), R9
+	MOVQ      24(AX), R10
+	MOVQ      160(AX), R11
+	XORQ      DX, DX
+
+add:
+	MOVL   512(SP)(DX*4), BX
+	MOVW   BX, (SI)(DX*2)
+	MOVL   (R9)(DX*4), R12
+	ADDQ   BX, R12
+	VADDSS (R8)(R12*4), X0, X1
+	VMOVSS X1, (R8)(R12*4)
+	MOVL   (R11)(DX*4), R12
+	ADDQ   BX, R12
+	VADDSS (R10)(R12*4), X0, X1
+	VMOVSS X1, (R10)(R12*4)
+	ADDL   CX, (DI)(BX*4)
+	INCQ   DX
+	CMPQ   DX, 120(AX)
+	JB     add
 	VZEROUPPER
 	RET
 

@@ -2,5 +2,5 @@
 
 package blocklda
 
-// draw fills b.drawn.
+// draw moves the tokens of b to new topics.
 func draw(b *batch) { drawPortable(b) }

@@ -13,33 +13,35 @@ const testRows = 5
 func randomBatch(random *rand.Rand, topics int) *batch {
 	stride := (topics + lanes - 1) / lanes * lanes
 	b := &newWorker(topics, stride).batch
-	b.docCounts, b.termCounts, b.alpha = make([]int32, testRows*stride), make([]int32, testRows*stride), make([]float32, stride)
+	b.docCounts, b.alpha, b.move = make([]float32, testRows*stride), 0.1, random.Int32N(2)
+	b.setTerms(make([]float32, testRows*stride), testRows, 0.01)
 	for i := range b.docCounts {
 		if z := i % stride; z < topics {
-			b.docCounts[i], b.termCounts[i] = random.Int32N(1<<random.IntN(6)), random.Int32N(1<<random.IntN(24))
-			b.totals[z] += b.termCounts[i]
-			b.alpha[z] = 0.1
+			b.docCounts[i], b.termCounts[i] = float32(random.Int32N(1<<random.IntN(6))), float32(random.Int32N(1<<random.IntN(24)))
+			b.totals[z] += int32(b.termCounts[i])
 		}
 	}
-	b.gamma, b.mass, b.size = 0.01, 0.01*testRows, 1+random.IntN(batchSize)
 	for range 2 * batchSize {
 		b.docs, b.terms = append(b.docs, uint32(random.IntN(testRows)*stride)), append(b.terms, uint32(random.IntN(testRows)*stride))
 	}
+	for i := range 1 + random.IntN(batchSize) {
+		b.topics = append(b.topics, uint16(random.IntN(topics)))
+		b.random[i] = []uint32{0, math.MaxUint32, random.Uint32()}[min(random.IntN(10), 2)]
+	}
+	b.count(1)
 	return b
 }
 
 func TestKernelAgreesWithItsTwin(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
 	for _, topics := range []int{1, 2, 7, 8, 9, 15, 16, 17, 24, 50, 100, 500, maxTopics} {
-		for range 200 {
-			b := randomBatch(random, topics)
-			for i := range b.random {
-				b.random[i] = []uint32{0, math.MaxUint32, random.Uint32()}[min(random.IntN(10), 2)]
-			}
+		for seed := range uint64(100) {
+			b, twin := randomBatch(rand.New(rand.NewPCG(seed, 2)), topics), randomBatch(rand.New(rand.NewPCG(seed, 2)), topics)
 			draw(b)
-			got := slices.Clone(b.drawn[:b.size])
-			if drawPortable(b); !slices.Equal(got, b.drawn[:b.size]) || slices.Max(got) >= uint32(topics) {
-				t.Fatalf("%d topics: the kernel drew %v and its twin %v", topics, got, b.drawn[:b.size])
+			if drawPortable(twin); !slices.Equal(b.topics, twin.topics) || int(slices.Max(b.topics)) >= topics {
+				t.Fatalf("%d topics: the kernel drew %v and its twin %v", topics, b.topics, twin.topics)
+			}
+			if !slices.Equal(b.docCounts, twin.docCounts) || !slices.Equal(b.termCounts, twin.termCounts) || !slices.Equal(b.totals, twin.totals) || b.random != twin.random {
+				t.Fatalf("%d topics: the kernel left another state than its twin", topics)
 			}
 		}
 	}
@@ -50,11 +52,11 @@ func TestKernelDrawsInProportionToTheFormula(t *testing.T) {
 	for _, topics := range []int{3, 15, 37} {
 		b := randomBatch(rand.New(rand.NewPCG(3, 4)), topics)
 		got, want := make([]float64, topics), make([]float64, topics)
-		b.size = 1
+		b.topics, b.move = b.topics[:1], 0
 		for step := range uint32(steps) {
 			b.random[0] = step * (1 << 32 / steps)
 			draw(b)
-			got[b.drawn[0]] += 1.0 / steps
+			got[b.topics[0]] += 1.0 / steps
 		}
 		for z := range want {
 			doc, term := b.docCounts[int(b.docs[0])+z], b.termCounts[int(b.terms[0])+z]

@@ -63,26 +63,26 @@ func (f *folder) addEdge(own models.Type, step models.Step, other models.Node, c
 }
 
 func (f *folder) addTerm(term models.Node, count float64) {
-	if t, i := f.locate(f.graph, term, holdsTerms); t != nil {
-		t.emissions(f.add(count), i)
+	if t, r := f.locate(f.graph, term, holdsTerms); t != nil {
+		t.emissions(f.add(count), &r)
 	}
 }
 
 func (f *folder) addMention(own models.Type, document models.Node, count float64) {
 	terms := f.table(own, asTerm)
-	if t, i := f.locate(f.graph, document, holdsDocs); t != nil && terms != nil {
-		floats.Div(t.smoothed(f.add(count), i), terms.totals)
+	if t, r := f.locate(f.graph, document, holdsDocs); t != nil && terms != nil {
+		floats.Div(t.smoothed(f.add(count), &r), terms.totals)
 	}
 }
 
 func (f *folder) addLink(r reading, partner models.Node, count float64) {
-	t, i := f.locate(f.graph, partner, (*table).isLinked)
+	t, known := f.locate(f.graph, partner, holdsLinks)
 	if t == nil || f.blocks == nil {
 		return
 	}
 	from := f.affinity(r.reversed())
 	evidence := floats.ScaleTo(f.add(count), t.prior, from.sums)
-	for z, count := range t.rows().entries(i) {
+	for z, count := range t.entries(known.counts) {
 		floats.AddScaled(evidence, count, from.lift[z])
 	}
 }
@@ -97,7 +97,7 @@ func (f *folder) mixture(prior float64) []float64 {
 	for i, count := range f.counts {
 		floats.AddScaled(expected, count, normalize(f.posteriors[i*f.topics:][:f.topics]))
 	}
-	before := f.row()
+	before := f.byTopic()
 	for range rounds {
 		copy(before, expected)
 		for i, count := range f.counts {

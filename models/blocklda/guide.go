@@ -37,16 +37,17 @@ func (c *corpus) eachGuide(ctx context.Context, visit func(doc, term int32, coun
 	})
 }
 
-// addGuide gives the sampler its guide tokens, if it has both words and links.
+// addGuide gives the sampler its guide tokens, if it has both words and links,
+// and no row can then count too many.
 func (s *sampler) addGuide(ctx context.Context) (err error) {
-	if s.links > 0 && s.tokens > 0 && s.task.Words != models.Untyped {
+	if s.links > 0 && s.tokens > 0 && s.task.Words != models.Untyped && 2*s.size() <= maxRowTokens {
 		s.guide, err = newGrid(ctx, s.corpus, s.stride, s.eachGuide)
 	}
 	return err
 }
 
 func (s *sampler) dropGuide() {
-	if s.guide.tokens > 0 {
+	if len(s.guide.topics) > 0 {
 		s.guide = grid{}
 		s.recount()
 	}

@@ -3,128 +3,76 @@ package blocklda
 import (
 	"context"
 	"slices"
-
-	"github.com/kgdb/kgdb/models"
 )
 
-// The sides of a link.
-const (
-	sourceSide = 0
-	targetSide = 1
-)
+// blocks counts links by the topics of their sources, in rows, and of their targets.
+type blocks []int32
 
-// link is one copy of a link.
-type link struct {
-	rows   [2]uint32 // where the ends' rows of counts start
-	topics [2]uint16
+func (s *sampler) noBlocks() blocks { return make(blocks, s.topics*s.stride) }
+
+func (b blocks) add(other blocks) {
+	for i, count := range other {
+		b[i] += count
+	}
 }
 
-// linkSet is links with their topics.
-//
-// The paper draws a link's two topics together, at a cost of K². Drawing each
-// end given the other is exact too and costs 2K. An end is then a token whose
-// document is its partner's topic, so the one kernel serves both.
-type linkSet struct {
-	links []link
-	// ends holds each side's ends, cut into bands of nodes. In these strips docs
-	// holds the index of the link, and terms its end's row.
-	ends [2][][]*strip
-}
-
-func (s *sampler) newLinkSet(ctx context.Context, belongs func(models.Edge) bool) (*linkSet, error) {
-	set := &linkSet{}
-	err := s.eachLink(ctx, func(e models.Edge) {
-		if !s.selected.link(e) || !belongs(e) {
-			return
-		}
-		l := link{rows: [2]uint32{uint32(s.endRow(e.Source)) * uint32(s.stride), uint32(s.endRow(e.Target)) * uint32(s.stride)}}
-		// Symmetric pairs are stored in order of id, which the model must not learn.
-		if s.graph.Relations[e.Relation].Symmetric && edgeChance(s.task.Settings.Seed(), orientationStream, e) < 0.5 {
-			slices.Reverse(l.rows[:])
-		}
-		for range s.copies(e) {
-			set.links = append(set.links, l)
-		}
-	})
-	for side := 0; side < len(set.ends) && err == nil && set.links != nil; side++ {
-		set.ends[side], err = s.cutEnds(ctx, set.links, side)
+// facing returns b with a column for each topic of side. It undoes itself.
+func (s *sampler) facing(side int, b blocks) blocks {
+	if side == targetSide {
+		return b
 	}
-	return set, err
-}
-
-func (s *sampler) cutEnds(ctx context.Context, links []link, side int) ([][]*strip, error) {
-	rowOf := func(l link) uint32 { return l.rows[side] / uint32(s.stride) }
-	lengths := make([]int, s.rows())
-	for _, l := range links {
-		lengths[rowOf(l)]++
-	}
-	bands := bandCount(len(links))
-	bandOf := s.cutGroups(lengths, bands)
-	stripOf := func(row int) int { return int(bandOf[row])*len(s.groups) + int(s.groupOf[row]) }
-	// A counting sort by row: next is the place in its strip of each row's next end.
-	sizes, next := make([]int, bands*len(s.groups)), make([]int, s.rows())
-	for row, length := range lengths {
-		next[row] = sizes[stripOf(row)]
-		sizes[stripOf(row)] += length
-	}
-	strips, cells := makeStrips(sizes, len(s.groups))
-	for i, l := range links {
-		row := rowOf(l)
-		st := strips[stripOf(int(row))]
-		st.docs, st.terms = st.docs[:len(st.topics)], st.terms[:len(st.topics)]
-		st.docs[next[row]], st.terms[next[row]] = uint32(i), l.rows[side]
-		next[row]++
-	}
-	return cells, interleaveAll(ctx, strips)
-}
-
-// addEnds counts the links' ends in their nodes' rows.
-func (set *linkSet) addEnds(counts []int32) {
-	for _, l := range set.links {
-		for side, row := range l.rows {
-			counts[row+uint32(l.topics[side])]++
+	turned := s.noBlocks()
+	for y := range s.topics {
+		for z, count := range s.row(b, y) {
+			turned[z*s.stride+y] = count
 		}
 	}
-}
-
-// addBlocks counts the links by pair of topics: the given side's is the column.
-func (set *linkSet) addBlocks(blocks []int32, stride, side int) {
-	for _, l := range set.links {
-		blocks[int(l.topics[1-side])*stride+int(l.topics[side])]++
-	}
-}
-
-// blocks returns the fitted links' counts, with a column for each topic of side.
-func (s *sampler) blocks(side int) []int32 {
-	blocks := make([]int32, s.topics*s.stride)
-	s.fitted.addBlocks(blocks, s.stride, side)
-	return blocks
+	return turned
 }
 
 func (s *sampler) sweepLinks(ctx context.Context) {
-	for side := 0; side < 2 && s.fitted.links != nil; side++ {
-		blocks := s.blocks(side)
+	for side := 0; side < 2 && s.fitted.len() > 0; side++ {
 		for z := range s.topics {
-			blocks[z*s.stride+z] += s.diagonal
+			s.blocks[z*s.stride+z] += s.diagonal
 		}
-		s.sweepSide(ctx, s.fitted, side, blocks, resample)
+		s.blocks = s.sweepSide(ctx, &s.fitted, side, s.blocks, resample)
 	}
 }
 
-// sweepSide samples one end of every link. Each strip starts from its own copy of the blocks.
-func (s *sampler) sweepSide(ctx context.Context, set *linkSet, side int, blocks []int32, m move) {
-	s.runRound(set.ends[side], func(w *worker, ends *strip) {
-		w.blocks = append(w.blocks[:0], blocks...)
-		w.partners = slices.Grow(w.partners[:0], len(ends.topics)+batchSize)[:len(ends.topics)]
-		for i, l := range ends.docs {
-			topics := set.links[l].topics
-			w.partners[i], ends.topics[i] = uint32(topics[1-side])*uint32(s.stride), topics[side]
+// sweepSide samples one end of every link, and returns the set's blocks after that.
+// Each cell starts from its own copy of the given ones.
+func (s *sampler) sweepSide(ctx context.Context, set *linkSet, side int, given blocks, m move) blocks {
+	given = s.facing(side, given)
+	for _, w := range s.workers {
+		w.counted = append(w.counted[:0], make(blocks, len(given))...)
+	}
+	s.runRound(set[side].cells, func(w *worker, cell []*strip) {
+		w.blocks = w.blocks[:0]
+		for _, count := range given {
+			w.blocks = append(w.blocks, float32(count))
 		}
-		s.sampleEnds(ctx, w, ends, m)
-		for i, l := range ends.docs {
-			set.links[l].topics[side] = ends.topics[i]
+		for _, ends := range cell {
+			w.findPartners(ends, set[1-side].topics)
+			s.sampleEnds(ctx, w, ends, m)
+			for i, z := range ends.topics {
+				w.counted[w.partners[i]+uint32(z)]++
+			}
 		}
 	})
+	after := s.noBlocks()
+	for _, w := range s.workers {
+		after.add(w.counted)
+	}
+	return s.facing(side, after)
+}
+
+// findPartners sets w.partners to where the row of each end's partner starts in w.blocks.
+func (w *worker) findPartners(ends *strip, otherSide []uint16) {
+	partners, stride := slices.Grow(w.partners[:0], len(ends.docs)+batchSize)[:len(ends.docs)], uint32(len(w.totals))
+	for i, partner := range ends.docs {
+		partners[i] = uint32(otherSide[partner]) * stride
+	}
+	w.partners = partners
 }
 
 // sampleEnds draws each end's topic z given its partner's, y. For a term e,
@@ -134,7 +82,7 @@ func (s *sampler) sweepSide(ctx context.Context, set *linkSet, side int, blocks 
 // as in the paper. For a document d the end is one more of its tokens, whose
 // term is the partner's topic:
 //
-//	p(z) ∝ (n_dz + α_z) (n_yz + α_L) / (Σ_y n_yz + Kα_L)
+//	p(z) ∝ (n_dz + α) (n_yz + α_L) / (Σ_y n_yz + Kα_L)
 func (s *sampler) sampleEnds(ctx context.Context, w *worker, ends *strip, m move) {
 	if s.groups[ends.group].role == asTerm {
 		w.docCounts, w.alpha = w.blocks, s.alphaLinks
@@ -142,26 +90,27 @@ func (s *sampler) sampleEnds(ctx context.Context, w *worker, ends *strip, m move
 		return
 	}
 	w.docCounts, w.alpha = s.counts, s.alpha
-	w.termCounts, w.gamma, w.mass = w.blocks, s.alphaLinks[0], s.alphaLinks[0]*float32(s.topics)
+	w.setTerms(w.blocks, s.topics, s.alphaLinks)
 	s.sumColumns(w.totals, w.blocks)
 	w.sample(ctx, &strip{docs: ends.terms, terms: w.partners, topics: ends.topics}, m)
 }
 
-func (s *sampler) sumColumns(sums, matrix []int32) {
+func (s *sampler) sumColumns(sums []int32, matrix []float32) {
 	clear(sums)
 	for row := range slices.Chunk(matrix, s.stride) {
 		for z, count := range row {
-			sums[z] += count
+			sums[z] += int32(count)
 		}
 	}
 }
 
-// observeLinks draws topics for links that are not counted: each source's by
-// its row alone, and then each target's given the source's.
-func (s *sampler) observeLinks(ctx context.Context, set *linkSet) {
-	if set.links != nil {
-		s.sweepSide(ctx, set, sourceSide, make([]int32, s.topics*s.stride), observe)
-		s.sweepSide(ctx, set, targetSide, s.blocks(targetSide), observe)
-		s.sweepSide(ctx, set, sourceSide, s.blocks(sourceSide), observe)
+// observeGuests draws topics for the guests, and returns their blocks: each
+// source's by its row alone, and then each end's given the other's.
+func (s *sampler) observeGuests(ctx context.Context) blocks {
+	if s.guests.len() == 0 {
+		return nil
 	}
+	s.sweepSide(ctx, &s.guests, sourceSide, s.noBlocks(), observe)
+	s.sweepSide(ctx, &s.guests, targetSide, s.blocks, observe)
+	return s.sweepSide(ctx, &s.guests, sourceSide, s.blocks, observe)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -31,6 +32,10 @@ func TestThreadsDoNotChangeTheModel(t *testing.T) {
 	}
 }
 
+func first(limit int) models.Selection {
+	return models.Selection{Limit: limit, Accept: func(models.Node) bool { return true }}
+}
+
 // askEverything fails if an answer about any node is not a number.
 func askEverything(t *testing.T, m *Model, g *models.Graph) {
 	t.Helper()
@@ -45,10 +50,10 @@ func askEverything(t *testing.T, m *Model, g *models.Graph) {
 		numbers = append(numbers, member.Probability)
 	}
 	for _, typ := range m.TermTypes() {
-		addTerms(m.Terms(m.topics-1, typ, 2*leadersKept))
+		addTerms(m.Terms(m.topics-1, typ, first(2*leadersKept)))
 	}
 	for n := range models.Node(min(g.Nodes, 8)) {
-		similar, _ := m.Similar(t.Context(), g, n)
+		similar, _ := m.Similar(t.Context(), m.Mixture(g, n), g.Type(n), first(100))
 		addTerms(similar)
 		numbers = slices.Concat(numbers, m.Mixture(g, n), m.Infer(g, []models.Term{{Node: n, Value: 2}}))
 		if s, err := m.Scorer(g, linkRelation.Forward()); err == nil {
@@ -104,7 +109,9 @@ func TestImpossibleTasksAreRefused(t *testing.T) {
 		{weighing(4), newTask(nil, theWords, options{"min_count": 5}), "no word occurs 5 times"},
 		{weighing(math.MaxFloat32), newTask(nil, theWords, nil), "the weights count over"},
 		{weighing(math.MaxFloat32), newTask(theWords, nil, nil), "the weights count over"},
-		{weighing(1e9), poor, "no memory"},
+		{weighing(1e8), newTask(nil, theWords, nil), "tokens of one node"},
+		{weighing(1e8), newTask(theWords, nil, nil), "tokens of one node"},
+		{weighing(1e7), poor, "no memory"},
 	} {
 		if _, err := (Method{}).Train(t.Context(), c.graph, c.task); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got the error %v, want %q", err, c.want)
@@ -135,6 +142,60 @@ func mustDecode(t *testing.T, data []byte) *Model {
 	return m.(*Model)
 }
 
+func TestCheckFindsMalformedRows(t *testing.T) {
+	w, _, _, _ := jointWorld(3, 10, 1)
+	data := models.Encode(mustFit(t, w.graph(), newTask(theLinks, bothBags, options{"sweeps": 20})), nil)
+	m := mustDecode(t, data)
+	if err := m.Check(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for i, table := range m.tables {
+		var r row
+		records, index := table.records.All(), table.index.All()
+		table.readRecord(&r, records)
+		for name, place := range map[string]*byte{"node": &records[3], "topic": &r.counts[0], "end": &records[len(records)-1], "slot": &index[0]} {
+			if *place ^= 0xC0; !errors.Is(m.Check(t.Context()), models.ErrMalformed) {
+				t.Errorf("table %d passes with a wrong %s", i, name)
+			}
+			*place ^= 0xC0
+		}
+	}
+}
+
+func TestOneMixtureReadsLittleOfTheModel(t *testing.T) {
+	w, _, _, documents := jointWorld(4, 2000, 0)
+	g := w.graph()
+	trained := mustFit(t, g, newTask(nil, theWords, options{"topics": 4, "sweeps": 2}))
+	data, read := models.Encode(trained, nil), 0
+	m, err := Method{}.Decode(models.NewBulkDecoder(models.LazyBulk(len(data), func(offset, size int) []byte {
+		read += size
+		return data[offset : offset+size]
+	})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := m.(*Model).Mixture(g, documents[4321]); !slices.Equal(got, trained.Mixture(g, documents[4321])) || read > len(data)/50 {
+		t.Errorf("read %d of %d bytes for the mixture %v", read, len(data), got)
+	}
+}
+
+func TestSimilarityIsTheBhattacharyyaCoefficient(t *testing.T) {
+	w, entities, _, _ := jointWorld(3, 10, 1)
+	g := w.graph()
+	m := mustFit(t, g, newTask(theLinks, []models.Relation{linkRelation, wordRelation}, options{"sweeps": 20}))
+	own := m.Mixture(g, entities[0])
+	similar, err := m.Similar(t.Context(), own, entityType, first(1000))
+	if err != nil || len(similar) != len(entities) {
+		t.Fatalf("%d of %d nodes, error %v", len(similar), len(entities), err)
+	}
+	for i, other := range similar {
+		want := math.Exp(-stat.Bhattacharyya(own, m.Mixture(g, other.Node)))
+		if math.Abs(other.Value-want) > 1e-9 || other.Value > similar[max(0, i-1)].Value {
+			t.Errorf("node %d, in place %d, has the similarity %v, want %v", other.Node, i, other.Value, want)
+		}
+	}
+}
+
 func TestAnswersSurviveRenumbering(t *testing.T) {
 	w, _, _, _ := jointWorld(3, 10, 1)
 	g := w.graph()
@@ -157,7 +218,7 @@ func TestAnswersSurviveRenumbering(t *testing.T) {
 func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
 	w, _, _, _ := jointWorld(4, 20, 0)
 	m := mustFit(t, w.graph(), newTask(nil, theWords, options{"topics": 2, "sweeps": 20, "gamma": minPrior, "min_count": 1}))
-	all, total := m.Terms(0, wordType, math.MaxInt/2), 0.0
+	all, total := m.Terms(0, wordType, first(math.MaxInt/2)), 0.0
 	for _, term := range all {
 		total += term.Value
 	}
@@ -165,7 +226,7 @@ func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
 		t.Fatalf("the %d terms have probability %v in all", len(all), total)
 	}
 	for _, limit := range []int{0, 1, leadersKept, leadersKept + 2} {
-		if got := m.Terms(0, wordType, limit); !slices.Equal(got, all[:limit]) {
+		if got := m.Terms(0, wordType, first(limit)); !slices.Equal(got, all[:limit]) {
 			t.Errorf("the top %d terms are %v, want %v", limit, got, all[:limit])
 		}
 	}
@@ -218,6 +279,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if m, err := (Method{}).Decode(models.NewDecoder(data)); err == nil {
+			_ = m.(*Model).Check(t.Context())
 			askEverything(t, m.(*Model), corpora["links between terms"])
 			mustDecode(t, models.Encode(m, nil))
 		}

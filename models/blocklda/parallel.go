@@ -1,6 +1,7 @@
 package blocklda
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 )
@@ -23,3 +24,21 @@ func (s *sampler) inParallel(jobs int, do func(w *worker, job int)) {
 	work(0)
 	helpers.Wait()
 }
+
+// page is some consecutive rows of one group: a job in a pass over all the counts.
+type page struct{ group, first, end int }
+
+// pages depends on the data alone, so that threads cannot change the order of a sum.
+func (s *sampler) pages() (pages []page) {
+	const cellsPerPage = 1 << 18
+	size := cellsPerPage / s.stride
+	for i, g := range s.groups {
+		for first, end := g.first, g.first+len(g.nodes); first < end; first += size {
+			pages = append(pages, page{i, first, min(first+size, end)})
+		}
+	}
+	return pages
+}
+
+// stopped reports whether ctx has ended, but looks only at some steps of a loop.
+func stopped(ctx context.Context, step int) bool { return step%1024 == 0 && ctx.Err() != nil }

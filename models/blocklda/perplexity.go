@@ -31,8 +31,8 @@ type Part struct {
 // first, if it has any, and then each bag. The split depends on the seed alone,
 // so the figures of different models and shares can be compared.
 //
-// A link's probability is that of its pair of nodes. A held-out document's
-// mixture is inferred from half its tokens, and the other half is scored.
+// A link's probability is that of its pair of nodes, as the scorer has it. A held-out
+// document's mixture is inferred from half its tokens, and the other half is scored.
 func Perplexity(ctx context.Context, g *models.Graph, task models.Task, split Split) ([]Part, error) {
 	task.Previous, task.HeldOut = nil, nil
 	d := division{split, task.Settings.Seed()}
@@ -67,11 +67,11 @@ func (d division) trainsLink(e models.Edge) bool {
 }
 
 func (d division) holdsDocument(n models.Node) bool {
-	return chance(d.seed, holdoutStream, ^uint64(n)) < d.Holdout
+	return nodeChance(d.seed, holdoutStream, n) < d.Holdout
 }
 
 func (d division) trainsDocument(n models.Node) bool {
-	return !d.holdsDocument(n) && chance(d.seed, shareStream, ^uint64(n)) < d.Documents
+	return !d.holdsDocument(n) && nodeChance(d.seed, shareStream, n) < d.Documents
 }
 
 // scoredHalf returns how many of an edge's tokens are scored. An odd one goes either way.
@@ -104,30 +104,48 @@ func (t *tally) part(bag models.Relation) Part {
 	return Part{bag, t.count, math.Exp(-t.sum / float64(t.count))}
 }
 
-// emissionsOf returns β for a node in a role, whether or not it has counts.
-func (x *exam) emissionsOf(n models.Node, r role) []float64 {
+// rowOf returns a node's row in a role, whether or not it has counts.
+func (x *exam) rowOf(n models.Node, r role) (*table, *row) {
 	t := x.table(x.graph.Type(n), r)
-	i, _ := t.rows().find(n)
-	return t.emissions(x.row(), i)
+	known, _ := t.find(n)
+	return t, &known
+}
+
+// asTerm returns the probability that each topic gives the term n.
+func (x *exam) asTerm(n models.Node) []float64 {
+	t, r := x.rowOf(n, asTerm)
+	return t.emissions(x.byTopic(), r)
+}
+
+// asEnd returns the probability that each topic puts n on this side of a link.
+func (x *exam) asEnd(n models.Node, side int) []float64 {
+	t, r := x.rowOf(n, x.corpus.linkRole[x.graph.Type(n)])
+	weights := t.mixture(x.byTopic(), r)
+	floats.Scale(t.degree(r, side), weights)
+	floats.Div(weights, x.reach[side])
+	return weights
 }
 
 // scoreLinks stops early if ctx ends.
 func (x *exam) scoreLinks(ctx context.Context) Part {
 	var scored tally
 	blocks := x.Blocks()
-	_ = x.corpus.eachLink(ctx, func(e models.Edge) {
-		if !x.holdsLink(e) {
+	probability := func(from, to models.Node) (sum float64) {
+		source, target := x.asEnd(from, sourceSide), x.asEnd(to, targetSide)
+		for z, towards := range blocks {
+			sum += source[z] * floats.Dot(towards, target)
+		}
+		return sum
+	}
+	_ = x.corpus.eachLink(ctx, func(e models.Edge, _ link) {
+		if !x.holdsLink(e) || ctx.Err() != nil {
 			return
 		}
-		source := x.emissionsOf(e.Source, x.corpus.linkRole[x.graph.Type(e.Source)])
-		target := x.emissionsOf(e.Target, x.corpus.linkRole[x.graph.Type(e.Target)])
-		eitherWay, probability := x.graph.Relations[e.Relation].Symmetric && e.Source != e.Target, 0.0
-		for z, row := range blocks {
-			if probability += source[z] * floats.Dot(row, target); eitherWay {
-				probability += target[z] * floats.Dot(row, source)
-			}
+		p := probability(e.Source, e.Target)
+		if x.graph.Relations[e.Relation].Symmetric && e.Source != e.Target {
+			p += probability(e.Target, e.Source)
 		}
-		scored.add(probability, tokenCount(e.Weight))
+		scored.add(p, tokenCount(e.Weight))
 	})
 	return scored.part(models.NoRelation)
 }
@@ -142,7 +160,7 @@ func (x *exam) scoreBags(ctx context.Context) []Part {
 		mixture := x.inferFromHalf(n)
 		eachEdge(x.graph, n, x.bags, func(e models.Edge) {
 			if half := x.scoredHalf(e); half > 0 && x.corpus.rowOf[asTerm][e.Target] != noRow {
-				scored[slices.Index(x.bags, e.Relation)].add(floats.Dot(mixture, x.emissionsOf(e.Target, asTerm)), half)
+				scored[slices.Index(x.bags, e.Relation)].add(floats.Dot(mixture, x.asTerm(e.Target)), half)
 			}
 		})
 	}

@@ -90,7 +90,7 @@ func (w *world) graph(symmetric ...models.Relation) *models.Graph {
 func (w *world) recovered(m *Model, g *models.Graph, nodes []models.Node) (found []int, accuracy float64) {
 	votes := make([][]float64, w.topics)
 	for z := range votes {
-		votes[z] = m.row()
+		votes[z] = m.byTopic()
 	}
 	for _, n := range nodes {
 		if mixture := m.Mixture(g, n); mixture != nil {
@@ -197,5 +197,29 @@ func TestLinksShapeTheTopicsOfLinkedDocuments(t *testing.T) {
 	_, linked := w.recovered(mustFit(t, g, newTask(theLinks, theWords, options{"topics": 4})), g, documents)
 	if linked < 0.95 || linked < alone+0.1 {
 		t.Errorf("documents in their planted topic: %.2f with links and %.2f without", linked, alone)
+	}
+}
+
+func TestAPilotFormsTheTopicsOfALargeCorpus(t *testing.T) {
+	skipIfShort(t)
+	w := newWorld(4)
+	documents, words := w.add(documentType, 400), w.add(wordType, 10)
+	w.fill(documents, wordRelation, words, 8, 0.1)
+	for e := range w.counts {
+		w.counts[e] *= 400
+	}
+	g, task := w.graph(), newTask(nil, theWords, options{"topics": 4, "alpha": 0.1, "gamma": 0.01})
+	task.Threads = 2
+	c, err := newCorpus(t.Context(), g, task, everything())
+	if err != nil {
+		t.Fatal(err)
+	}
+	pilot, err := c.pilot(t.Context(), 4)
+	if err != nil || pilot == nil || pilot.tokens > c.tokens/4 || pilot.rows() > c.rows()/3 {
+		t.Fatalf("the pilot is not a small part of the corpus: error %v", err)
+	}
+	m := mustFit(t, g, task)
+	if _, accuracy := w.recovered(m, g, slices.Concat(words, documents)); m.origin != fromPilot || accuracy < 0.98 {
+		t.Errorf("starting from %v, %.2f of the nodes are in their planted topic", m.origin, accuracy)
 	}
 }

@@ -43,9 +43,9 @@ func jointOf(s *sampler, topics []int) float64 {
 			topics = topics[1:]
 		}
 	}
-	for _, l := range s.fitted.links {
+	for i, partner := range s.fitted[sourceSide].docs {
 		p *= blocks.draw([2]int{}, topics[0]*s.topics+topics[1], s.topics*s.topics, testAlphaLinks)
-		for side, start := range l.rows {
+		for side, start := range []uint32{s.fitted[sourceSide].terms[i], s.fitted[targetSide].terms[partner]} {
 			emit(start, topics[side])
 			if s.groups[s.groupOf[int(start)/s.stride]].role == asDocument {
 				p /= sides.draw([2]int{side}, topics[side], s.topics, testAlphaLinks*float64(s.topics))
@@ -62,8 +62,8 @@ func stateOf(s *sampler) (topics []int) {
 			topics = append(topics, int(z))
 		}
 	}
-	for _, l := range s.fitted.links {
-		topics = append(topics, int(l.topics[sourceSide]), int(l.topics[targetSide]))
+	for i, partner := range s.fitted[sourceSide].docs {
+		topics = append(topics, int(s.fitted[sourceSide].topics[i]), int(s.fitted[targetSide].topics[partner]))
 	}
 	return topics
 }
@@ -143,7 +143,7 @@ func TestLikelihoodIsThatOfTheGenerativeProcess(t *testing.T) {
 			if err := s.sweep(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-			got, want := s.logLikelihood(s.takeCensus()), math.Log(jointOf(s, stateOf(s)))/float64(s.size())
+			got, want := s.logLikelihood(s.takeCensus(t.Context())), math.Log(jointOf(s, stateOf(s)))/float64(s.size())
 			if math.Abs(got-want) > 1e-6 {
 				t.Fatalf("%s: the log-likelihood is %v, want %v", name, got, want)
 			}
@@ -156,7 +156,7 @@ func TestCountsFollowTheTopicsThroughParallelSweeps(t *testing.T) {
 	task := newTask(theLinks, bothBags, options{"topics": 11, "link_weight": 100})
 	task.Threads = 3
 	s := startSampler(t, w.graph(), task)
-	if s.grid.bands < 2 || len(s.fitted.ends[sourceSide]) < 2 {
+	if s.grid.bands < 2 || len(s.fitted[sourceSide].cells) < 2 {
 		t.Fatal("the corpus is too small to be cut into bands")
 	}
 	for range 3 {

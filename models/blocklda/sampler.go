@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
-
-	"github.com/kgdb/kgdb/models"
 )
 
 // sampler is the state of the Markov chain.
@@ -19,9 +17,10 @@ type sampler struct {
 	guide          grid // see eachGuide
 	// fitted are the links that the chain samples. guests are held out for
 	// calibration: they take topics from the chain, but do not move it.
-	fitted, guests *linkSet
+	fitted, guests linkSet
+	blocks         blocks // of the fitted links
 
-	counts []int32 // a row of topic counts for each document and term
+	counts []float32 // a row of topic counts for each document and term
 	// totals holds each group's sums of rows as they were when the round began.
 	// Cells read those and add their changes to nextTotals, so that the order in
 	// which they finish does not matter.
@@ -38,9 +37,9 @@ func newSampler(ctx context.Context, c *corpus, topics, attempt int) (s *sampler
 	if err := s.reserve(threads); err != nil {
 		return nil, err
 	}
-	s.counts = make([]int32, c.rows()*s.stride)
+	s.counts = make([]float32, c.rows()*s.stride)
 	s.totals, s.nextTotals = make([]int32, len(c.groups)*s.stride), make([]int32, len(c.groups)*s.stride)
-	s.random = rand.New(rand.NewPCG(c.task.Settings.Seed(), uint64(attempt)))
+	s.random = rand.New(rand.NewPCG(c.seed, uint64(attempt)))
 	s.priors = s.initialPriors()
 	for range threads {
 		s.workers = append(s.workers, newWorker(topics, s.stride))
@@ -48,28 +47,32 @@ func newSampler(ctx context.Context, c *corpus, topics, attempt int) (s *sampler
 	if s.grid, err = newGrid(ctx, c, s.stride, c.eachToken); err != nil {
 		return nil, err
 	}
-	isGuest := func(e models.Edge) bool { return c.task.HeldOut != nil && c.task.HeldOut(e) }
-	if s.fitted, err = s.newLinkSet(ctx, func(e models.Edge) bool { return !isGuest(e) }); err != nil {
-		return nil, err
+	if s.links > 0 {
+		s.blocks = s.noBlocks()
 	}
-	s.guests, err = s.newLinkSet(ctx, isGuest)
-	return s, err
+	return s, s.addLinks(ctx)
 }
 
 func (s *sampler) reserve(threads int) error {
-	const bytesPerToken, bytesPerLink, bytesPerCount = 16, 56, 10
+	const bytesPerToken, bytesPerLink, bytesPerCount = 16, 56, 8
 	cells := int64(s.rows()) * int64(s.stride)
 	if cells > math.MaxInt32 {
-		return dataError("there are too many documents and terms for this many topics", "ask for fewer topics, or raise min_count")
+		return tooManyCounts()
 	}
 	if s.links > 0 {
-		cells += int64(threads+4) * int64(s.topics) * int64(s.stride)
+		cells += int64(2*threads+4) * int64(s.topics) * int64(s.stride)
 	}
 	return s.task.Reserve(cells*bytesPerCount + int64(s.tokens)*bytesPerToken + int64(s.links)*bytesPerLink)
 }
 
+func tooManyCounts() error {
+	return dataError("there are too many documents and terms for this many topics", "ask for fewer topics, or raise min_count")
+}
+
 // row returns row i of a matrix with the sampler's stride, without its padding.
 func (s *sampler) row(matrix []int32, i int) []int32 { return matrix[i*s.stride:][:s.topics] }
+
+func (s *sampler) countsOf(row int) []float32 { return s.counts[row*s.stride:][:s.topics] }
 
 // sweep draws a topic for every token, and then for both ends of every link.
 func (s *sampler) sweep(ctx context.Context) error {
@@ -83,9 +86,11 @@ func (s *sampler) sweepTokens(ctx context.Context, m move) {
 	s.startHalf ^= 1
 	for _, g := range []grid{s.grid, s.guide} {
 		for r := range g.bands {
-			s.runRound(g.round(r^s.startHalf*(g.bands/2)), func(w *worker, st *strip) {
+			s.runRound(g.round(r^s.startHalf*(g.bands/2)), func(w *worker, cell []*strip) {
 				w.docCounts, w.alpha = s.counts, s.alpha
-				s.sampleTerms(ctx, w, st, m)
+				for _, st := range cell {
+					s.sampleTerms(ctx, w, st, m)
+				}
 			})
 		}
 	}
@@ -95,25 +100,22 @@ func (s *sampler) sweepTokens(ctx context.Context, m move) {
 func (s *sampler) sampleTerms(ctx context.Context, w *worker, st *strip, m move) {
 	before, after := s.row(s.totals, st.group), s.row(s.nextTotals, st.group)
 	copy(w.totals, before)
-	w.termCounts, w.gamma = s.counts, s.gamma[st.group]
-	w.mass = w.gamma * float32(len(s.groups[st.group].nodes))
+	w.setTerms(s.counts, len(s.groups[st.group].nodes), s.gamma[st.group])
 	w.sample(ctx, st, m)
 	for z := range before {
 		atomic.AddInt32(&after[z], w.totals[z]-before[z])
 	}
 }
 
-// runRound visits the strips of cells that share no row, each cell with a seed of its own.
-func (s *sampler) runRound(cells [][]*strip, visit func(*worker, *strip)) {
+// runRound visits cells that share no row, each with a seed of its own.
+func (s *sampler) runRound(cells [][]*strip, visit func(*worker, []*strip)) {
 	seeds := make([]splitMix, len(cells))
 	for i := range seeds {
 		seeds[i] = splitMix(s.random.Uint64())
 	}
 	s.inParallel(len(cells), func(w *worker, i int) {
 		w.source = seeds[i]
-		for _, st := range cells[i] {
-			visit(w, st)
-		}
+		visit(w, cells[i])
 	})
 	copy(s.totals, s.nextTotals)
 }
@@ -121,23 +123,25 @@ func (s *sampler) runRound(cells [][]*strip, visit func(*worker, *strip)) {
 // recount makes the counts agree with the topics of the tokens and links.
 func (s *sampler) recount() {
 	clear(s.counts)
-	for _, st := range slices.Concat(slices.Concat(s.grid.cells, s.guide.cells)...) {
-		for i, z := range st.topics {
-			s.counts[st.docs[i]+uint32(z)]++
-			s.counts[st.terms[i]+uint32(z)]++
-		}
-	}
-	s.fitted.addEnds(s.counts)
-	s.sumTotals()
-}
-
-func (s *sampler) sumTotals() {
 	clear(s.totals)
-	for i, g := range s.groupOf {
-		totals := s.row(s.totals, int(g))
-		for z, count := range s.row(s.counts, i) {
-			totals[z] += count
+	for _, g := range []*grid{&s.grid, &s.guide} {
+		for i, z := range g.topics {
+			s.counts[g.docs[i]+uint32(z)]++
 		}
+		s.countTerms(&g.tokens)
+	}
+	for side := range s.fitted {
+		s.countTerms(&s.fitted[side])
 	}
 	copy(s.nextTotals, s.totals)
+}
+
+func (s *sampler) countTerms(t *tokens) {
+	for _, st := range slices.Concat(t.cells...) {
+		totals := s.row(s.totals, st.group)
+		for i, z := range st.topics {
+			s.counts[st.terms[i]+uint32(z)]++
+			totals[z]++
+		}
+	}
 }

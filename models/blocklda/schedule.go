@@ -8,9 +8,9 @@ import (
 const (
 	// checkEvery is the number of sweeps between looks at the likelihood and the priors.
 	checkEvery = 10
-	// The likelihood has settled when it gains under settledGain a token in
-	// schedule.patience checks.
-	settledGain = 0.005
+	// The likelihood has settled when it gains under settledGain a token and
+	// a check, over schedule.patience checks.
+	settledGain = 0.005 / 3
 )
 
 // schedule is the plan of a training: cool, settle, then average samples.
@@ -31,23 +31,26 @@ type schedule struct {
 	total int
 }
 
-// plan gives small data, whose sweeps are cheap, more of them. A warm start
-// needs no cooling, and takes a quarter of the rest.
-func (c *corpus) plan(warm bool) schedule {
-	affordable := func(tokens, least, most int) int { return max(least, min(tokens/c.size(), most)) }
+// plan gives small data, whose sweeps are cheap, more of them. They need more
+// too, since their likelihood and their samples are noisier.
+func (c *corpus) plan(from origin) schedule {
+	affordable := func(draws, least, most int) int { return max(least, min(draws/c.size(), most)) }
 	s := schedule{
-		attempts: affordable(40e3, 1, 4), cooling: affordable(40e6, 60, 300), patience: 3, settling: affordable(1e9, 60, 1000),
-		samples: affordable(8e6, 8, 60), spacing: 5,
-		total: c.task.Settings.Int(sweepsOption),
+		attempts: affordable(40e3, 1, 4), cooling: affordable(40e6, 50, 300),
+		patience: affordable(1e6, 1, 3), settling: affordable(2e8, 40, 1000),
+		samples: affordable(8e6, 6, 60), spacing: affordable(5e6, 2, 5),
 	}
-	if warm {
-		s.attempts, s.patience, s.samples, s.total = 1, 1, s.samples/4, (s.total+3)/4
+	if c.tokens == 0 {
+		s.cooling = affordable(40e6, 20, 300) // links alone gain more from the sweeps that follow
+	}
+	if total := c.task.Settings.Int(sweepsOption); total > 0 {
+		s.attempts, s.cooling, s.total = 1, total*3/5, total
+	}
+	if from != atRandom {
+		s.shorten()
 	}
 	if s.total > 0 {
-		s.attempts, s.cooling, s.samples = 1, s.total*3/5, min(s.samples, 1+s.total/5/s.spacing)
-	}
-	if warm {
-		s.cooling = 0
+		s.samples = min(s.samples, 1+s.total/5/s.spacing)
 	}
 	// Links alone, if fitted while hot, ask for priors that keep them so.
 	if s.learning = s.cooling; c.tokens > 0 {
@@ -55,6 +58,12 @@ func (c *corpus) plan(warm bool) schedule {
 	}
 	s.samples = min(s.samples, math.MaxInt32/c.size())
 	return s
+}
+
+// shorten suits a warm start, which needs no cooling, and takes a quarter of the rest.
+func (s *schedule) shorten() {
+	s.attempts, s.cooling, s.patience = 1, 0, 1
+	s.settling, s.samples, s.total = max(2*checkEvery, s.settling/4), max(3, s.samples/4), (s.total+3)/4
 }
 
 // heatAt falls from 1 to 0 through the cooling.
@@ -73,28 +82,21 @@ func (s *sampler) heated(heat float64) priors {
 		return s.priors
 	}
 	mean := func(tokens, rows int) float64 { return float64(tokens) / float64(max(1, rows)*s.topics) }
-	warmed := func(prior float32, hottest float64) float64 {
-		return float64(prior) * math.Pow(max(1, hottest/float64(prior)), heat)
+	warmed := func(prior float32, hottest float64) float32 {
+		return float32(float64(prior) * math.Pow(max(1, hottest/float64(prior)), heat))
 	}
-	hot := priors{alphaLinks: s.paddedRow(warmed(s.alphaLinks[0], mean(s.links, s.topics)/3)), gamma: slices.Clone(s.gamma)}
+	hot := priors{alphaLinks: warmed(s.alphaLinks, mean(s.links, s.topics)/3), gamma: slices.Clone(s.gamma)}
 	documents := 0
 	for i, g := range s.groups {
 		if g.role == asDocument {
 			documents += len(g.nodes)
 		} else {
-			hot.gamma[i] = float32(warmed(s.gamma[i], mean(int(sumOf(s.row(s.totals, i))), len(g.nodes))))
+			hot.gamma[i] = warmed(s.gamma[i], mean(int(sumOf(s.row(s.totals, i))), len(g.nodes)))
 		}
 	}
-	hot.alpha = s.paddedRow(warmed(s.alpha[0], max(looseAlpha, mean(s.tokens, documents)/3)))
+	hot.alpha = warmed(s.alpha, max(looseAlpha, mean(s.tokens, documents)/3))
 	if s.tokens == 0 {
 		hot.diagonal = int32(heat * heat * mean(s.links, 1) / 3)
 	}
 	return hot
-}
-
-func sumOf[N int | int32](counts []N) (sum N) {
-	for _, count := range counts {
-		sum += count
-	}
-	return sum
 }

@@ -37,7 +37,7 @@ func (m *Model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 	if m.blocks == nil || !slices.Contains(m.links, step.Relation()) {
 		return nil, &models.DataError{Relation: step.Relation(), Message: "is not among this model's links", Hint: "name it after FOR"}
 	}
-	return &scorer{folder: m.newFolder(g), step: step, reading: readingOf(g, step), pull: m.row()}, nil
+	return &scorer{folder: m.newFolder(g), step: step, reading: readingOf(g, step), pull: m.byTopic()}, nil
 }
 
 // Release does nothing: the scratch space is small.
@@ -69,7 +69,7 @@ func (s *scorer) isHidden(n models.Node) bool {
 
 // foldSource reports whether the model knows anything about the source.
 func (s *scorer) foldSource() bool {
-	q, prior, degree := s.question, s.alpha, degreePrior
+	q, prior, degree := s.question, s.alpha, s.leastDegree()
 	s.reset()
 	if q.Source != models.NoNode {
 		s.addEdges(q.Source, func(step models.Step, to models.Node) bool {
@@ -92,7 +92,15 @@ func (s *scorer) foldSource() bool {
 }
 
 func (m *Model) isLinkedType(typ models.Type) bool {
-	return m.firstTable(func(t *table) bool { return t.typ == typ && t.isLinked() }) != nil
+	return m.firstTable(func(t *table) bool { return t.typ == typ && t.linked }) != nil
+}
+
+// leastDegree is the smoothed degree of a node without links.
+func (s *scorer) leastDegree() float64 {
+	if s.reading == bothWays {
+		return 2 * s.degreePrior
+	}
+	return s.degreePrior
 }
 
 // liveDegree counts the links that leave n when read this way.
@@ -113,22 +121,21 @@ func (s *scorer) foldTarget(target models.Node) (mixture []float64, degree float
 	s.addEdges(target, func(step models.Step, to models.Node) bool {
 		return to != s.question.Source || step != back && (step != s.step || to != target)
 	})
-	return s.mixture(s.priorOf(s.graph.Type(target))), degreePrior + float64(max(0, s.liveDegree(target, s.reading.reversed())-1))
+	return s.mixture(s.priorOf(s.graph.Type(target))), s.leastDegree() + float64(max(0, s.liveDegree(target, s.reading.reversed())-1))
 }
 
 func (s *scorer) scoreTable(t *table) {
-	rows := t.rows()
 	priorPull, priorCount := t.prior*floats.Sum(s.pull), t.prior*float64(s.topics)
-	for i, n := range rows.nodes {
-		if n >= models.Node(s.graph.Nodes) || n == s.question.Source || s.isHidden(n) {
+	for _, r := range t.all() {
+		if r.node >= models.Node(s.graph.Nodes) || r.node == s.question.Source || s.isHidden(r.node) {
 			continue
 		}
 		pull, length := priorPull, priorCount
-		for z, count := range rows.entries(i) {
+		for z, count := range t.entries(r.counts) {
 			pull += count * s.pull[z]
 			length += count
 		}
-		s.addScore(n, s.reading.farDegree(rows, i)*pull/length)
+		s.addScore(r.node, s.reading.farDegree(t, r)*pull/length)
 	}
 }
 
@@ -164,8 +171,8 @@ func (s *scorer) describeTarget(target models.Node) (mixture []float64, degree f
 	}
 	for _, t := range s.tables {
 		if slices.Contains(t.reachedBy, s.step) {
-			if i, _ := t.rows().find(target); i != noRow {
-				return t.mixture(s.row(), i), s.reading.farDegree(t.rows(), i)
+			if r, found := t.find(target); found {
+				return t.mixture(s.byTopic(), &r), s.reading.farDegree(t, &r)
 			}
 		}
 	}
@@ -176,7 +183,7 @@ func (s *scorer) describeTarget(target models.Node) (mixture []float64, degree f
 func (s *scorer) strongestBlocks(target []float64) []models.Contribution {
 	const most, leastShare = 3, 0.05
 	var reasons []models.Contribution
-	parts := s.row()
+	parts := s.byTopic()
 	for near, lift := range s.affinity(s.reading).lift {
 		far := floats.MaxIdx(floats.MulTo(parts, lift, target))
 		reasons = append(reasons, models.Contribution{

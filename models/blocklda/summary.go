@@ -3,6 +3,7 @@ package blocklda
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,29 +12,32 @@ import (
 )
 
 // newModel turns the chain's summed samples into a model, with the topics in order of share.
-func (c *chain) newModel(ctx context.Context, sum *sampleSum) (*Model, error) {
+func (c *chain) newModel(ctx context.Context, sum *sampleSum, from origin) (*Model, error) {
 	order, shares := c.orderTopics(sum)
 	m := &Model{
-		links: c.task.For, bags: c.task.From, topics: len(order), shares: shares, samples: sum.samples,
-		alpha: float64(c.alpha[0]), alphaLinks: float64(c.alphaLinks[0]), linkWeight: c.task.Settings.Number(linkWeightOption),
-		tokens: c.tokens, linkCount: c.links, minCount: c.minCount, warm: c.warm, trace: c.trace,
+		links: c.task.For, bags: c.task.From, packing: packing{len(order), sum.samples}, shares: shares,
+		alpha: float64(c.alpha), alphaLinks: float64(c.alphaLinks), linkWeight: c.linkWeight,
+		tokens: c.tokens, linkCount: c.links, minCount: c.minCount, origin: from, trace: c.trace,
 		tables: make([]*table, len(c.groups)),
 	}
 	degrees, err := c.countDegrees(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.inParallel(len(c.groups), func(_ *worker, i int) { m.tables[i] = c.newTable(ctx, i, sum, order, degrees) })
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	m.degreePrior = degrees.prior
+	err = models.InParallel(ctx, c.task.Workers(), len(c.groups), func(ctx context.Context, _, i int) (err error) {
+		m.tables[i], err = c.newTable(ctx, i, sum, order, degrees)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(m.tables, func(a, b *table) int { return cmp.Compare(c.precedence(a), c.precedence(b)) })
 	if c.links > 0 {
-		m.blocks, m.symmetric = newRows(m.topics, sum.samples), c.allSymmetric()
+		m.symmetric, m.reach = c.allSymmetric(), m.measureReach()
 		for _, old := range order {
-			m.blocks.pack(c.row(sum.blocks, old), order)
+			m.blocks = append(m.blocks, packed(nil).pack(c.row(sum.blocks, old), order))
 		}
-		m.reach = m.measureReach()
 	}
 	return m, nil
 }
@@ -43,7 +47,7 @@ func (c *corpus) precedence(t *table) int {
 	switch {
 	case t.typ == c.task.Words && t.typ != models.Untyped:
 		return 0
-	case t.isLinked():
+	case t.linked:
 		return 1
 	case t.role == asDocument:
 		return 2
@@ -59,22 +63,7 @@ func (c *corpus) allSymmetric() bool {
 // orderTopics returns the sampler's topics in descending order of share, and those shares.
 // Unless the user chose the number of topics, it leaves out those that went unused.
 func (s *sampler) orderTopics(sum *sampleSum) (order []int, shares []float64) {
-	sizes := make([]float64, s.topics)
-	for i, g := range s.groupOf {
-		if s.groups[g].role == asTerm {
-			for z, count := range s.row(sum.counts, i) {
-				sizes[z] += float64(count)
-			}
-		}
-	}
-	// Ends that are documents are not among the terms. Their last sample stands for all.
-	for _, l := range s.fitted.links {
-		for side, row := range l.rows {
-			if s.groups[s.groupOf[row/uint32(s.stride)]].role == asDocument {
-				sizes[l.topics[side]] += float64(sum.samples)
-			}
-		}
-	}
+	sizes := slices.Clone(sum.sizes)
 	floats.AddConst(minPrior, sizes)
 	floats.Scale(-1, normalize(sizes))
 	order = make([]int, s.topics)
@@ -87,78 +76,42 @@ func (s *sampler) orderTopics(sum *sampleSum) (order []int, shares []float64) {
 	return order[:len(sizes)], normalize(sizes)
 }
 
-// linkDegrees holds, for each row, what rows.degrees does. A link that is not
-// selected adds nothing, but its ends' tables are linked all the same.
-type linkDegrees struct {
-	byRow     [][2]uint32
-	reachedBy [][]models.Step // by group
-}
-
-func (c *corpus) countDegrees(ctx context.Context) (linkDegrees, error) {
-	d := linkDegrees{make([][2]uint32, c.rows()), make([][]models.Step, len(c.groups))}
-	return d, c.eachLink(ctx, func(e models.Edge) {
-		for side, n := range []models.Node{e.Source, e.Target} {
-			row, other := c.endRow(n), side
-			if c.graph.Relations[e.Relation].Symmetric {
-				other = 1 - side
-			}
-			for _, half := range []int{side, other} {
-				step, steps := [...]models.Step{e.Relation.Backward(), e.Relation.Forward()}[half], &d.reachedBy[c.groupOf[row]]
-				if !slices.Contains(*steps, step) {
-					*steps = append(*steps, step)
-				}
-				if c.selected.link(e) {
-					d.byRow[row][half]++
-				}
-			}
-		}
-	})
-}
-
-func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order []int, degrees linkDegrees) *table {
-	g, packed := s.groups[group], newRows(len(order), sum.samples)
+func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order []int, degrees linkDegrees) (*table, error) {
+	g := s.groups[group]
 	t := &table{
 		typ: g.typ, role: g.role, size: len(g.nodes), prior: float64(s.gamma[group]),
-		reachedBy: degrees.reachedBy[group], rows: func() *rows { return packed },
+		reachedBy: degrees.reachedBy[group], degreePrior: degrees.prior,
+		rows: rows{packing: packing{len(order), sum.samples}, linked: g.linked},
 	}
 	if g.role == asDocument {
-		t.prior = float64(s.alpha[0])
+		t.prior = float64(s.alpha)
 	}
-	packed.nodes = g.nodes
-	for i := range g.nodes {
-		if i%1024 == 0 && ctx.Err() != nil {
-			return nil
+	var records []byte
+	var counts packed
+	for i, n := range g.nodes {
+		if stopped(ctx, i) {
+			return nil, ctx.Err()
 		}
-		packed.pack(s.row(sum.counts, g.first+i), order)
+		own := degrees.byRow[g.first+i]
+		counts = counts[:0].pack(s.row(sum.counts, g.first+i), order)
+		if records = t.appendRecord(records, row{n, [2]int{int(own[0]), int(own[1])}, counts}); len(records) >= math.MaxInt32 {
+			return nil, tooManyCounts()
+		}
 	}
-	if t.isLinked() {
-		packed.degrees = degrees.byRow[g.first:][:len(g.nodes)]
+	if t.setRecords(records, t.size); t.hasTerms() {
+		t.totals = make([]float64, t.topics)
+		t.addScaled(t.totals, t.scale)
+		t.leaders = t.topTerms(0, t.topics, models.Selection{Limit: leadersKept, Accept: func(models.Node) bool { return true }})
 	}
-	if t.hasTerms() {
-		t.summarize(len(order))
-	}
-	return t
-}
-
-func (t *table) summarize(topics int) {
-	t.totals = make([]float64, topics)
-	weights := make([]float64, topics)
-	for i := range t.size {
-		floats.Add(t.totals, t.weights(weights, i))
-	}
-	t.leaders = t.topTerms(0, topics, leadersKept)
+	return t, nil
 }
 
 func (m *Model) measureReach() (reach [2][]float64) {
-	mixture := make([]float64, m.topics)
 	for side := range reach {
-		reach[side] = make([]float64, m.topics)
+		reach[side] = m.byTopic()
 		for _, t := range m.tables {
-			if !t.isOn(side) {
-				continue
-			}
-			for i := range t.size {
-				floats.AddScaled(reach[side], t.rows().degree(i, side), t.mixture(mixture, i))
+			if t.isOn(side) {
+				t.addScaled(reach[side], func(r *row) float64 { return t.degree(r, side) / t.length(r) })
 			}
 		}
 	}

@@ -8,31 +8,26 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-const (
-	// leadersKept is how many of each topic's terms are stored ready to list.
-	leadersKept = 30
-	// degreePrior is added to every degree, so that no link is impossible.
-	degreePrior = 0.25
-)
+// leadersKept is how many of each topic's terms are stored ready to list.
+const leadersKept = 30
 
 // table is what a model keeps of a group: the nodes of one type in one role.
 type table struct {
 	typ  models.Type
 	role role
 	size int
+	rows
 	// prior is γ for terms and α for documents.
 	prior float64
+	// degreePrior is the model's.
+	degreePrior float64
 	// reachedBy lists the steps of links that lead to its nodes. A symmetric link
 	// counts as leading both forwards and backwards.
 	reachedBy []models.Step
 	// totals holds the sums of weights by topic.
 	totals  []float64
 	leaders [][]models.Term
-	// rows decodes the rows when they are first needed.
-	rows func() *rows
 }
-
-func (t *table) isLinked() bool { return len(t.reachedBy) > 0 }
 
 // isOn reports whether t's nodes are found on this side of links.
 func (t *table) isOn(side int) bool {
@@ -40,73 +35,88 @@ func (t *table) isOn(side int) bool {
 }
 
 // hasTerms reports whether topics have a distribution over t's nodes.
-func (t *table) hasTerms() bool { return t.role == asTerm || t.isLinked() }
+func (t *table) hasTerms() bool { return t.role == asTerm || t.linked }
 
-// has reports whether t, which may be nil, has counts for n.
-func (t *table) has(n models.Node) bool {
-	if t == nil {
-		return false
-	}
-	_, found := t.rows().find(n)
-	return found
+// counted returns n's row, if it has any counts.
+func (t *table) counted(n models.Node) (row, bool) {
+	r, _ := t.find(n)
+	return r, len(r.counts) > 0
 }
 
-// smoothed sets dst to row i's counts plus the prior.
-func (t *table) smoothed(dst []float64, i int) []float64 {
+// smoothed sets dst to r's counts plus the prior.
+func (t *table) smoothed(dst []float64, r *row) []float64 {
 	for z := range dst {
 		dst[z] = t.prior
 	}
-	for z, count := range t.rows().entries(i) {
+	for z, count := range t.entries(r.counts) {
 		dst[z] += count
 	}
 	return dst
 }
 
-// mixture sets dst to the probability of each topic for row i.
-func (t *table) mixture(dst []float64, i int) []float64 { return normalize(t.smoothed(dst, i)) }
+// length is the sum of r's smoothed counts.
+func (t *table) length(r *row) float64 {
+	length := t.prior * float64(t.topics)
+	for _, count := range t.entries(r.counts) {
+		length += count
+	}
+	return length
+}
+
+// mixture sets dst to the probability of each topic for r.
+func (t *table) mixture(dst []float64, r *row) []float64 { return normalize(t.smoothed(dst, r)) }
 
 func normalize(weights []float64) []float64 {
 	floats.Scale(1/floats.Sum(weights), weights)
 	return weights
 }
 
-// degree returns row i's links on a side, smoothed.
-func (r *rows) degree(i, side int) float64 { return float64(r.degrees[i][side])/2 + degreePrior }
+// degree returns r's links on a side, smoothed.
+func (t *table) degree(r *row, side int) float64 { return float64(r.degrees[side])/2 + t.degreePrior }
 
-// weights sets dst to row i's weight in each topic. That of a term is its
-// smoothed count, and that of a linked document its share of the document's links.
-func (t *table) weights(dst []float64, i int) []float64 {
+// scale turns r's smoothed counts into its weights as a term. A linked
+// document weighs as much as its links.
+func (t *table) scale(r *row) float64 {
 	if t.role == asTerm {
-		return t.smoothed(dst, i)
+		return 1
 	}
-	floats.Scale(t.rows().degree(i, sourceSide)+t.rows().degree(i, targetSide), t.mixture(dst, i))
+	return (t.degree(r, sourceSide) + t.degree(r, targetSide)) / t.length(r)
+}
+
+// emissions sets dst to the probability that each topic gives r: the paper's β.
+func (t *table) emissions(dst []float64, r *row) []float64 {
+	floats.Scale(t.scale(r), t.smoothed(dst, r))
+	floats.Div(dst, t.totals)
 	return dst
 }
 
-// emissions sets dst to the probability that each topic gives row i: the paper's β.
-func (t *table) emissions(dst []float64, i int) []float64 {
-	floats.Div(t.weights(dst, i), t.totals)
-	return dst
+// addScaled adds every row's smoothed counts to sums, each row by its own scale.
+func (t *table) addScaled(sums []float64, scale func(*row) float64) {
+	scales := 0.0
+	for _, r := range t.all() {
+		factor := scale(r)
+		scales += factor
+		for z, count := range t.entries(r.counts) {
+			sums[z] += factor * count
+		}
+	}
+	floats.AddConst(scales*t.prior, sums)
 }
 
-// topTerms returns up to limit terms for each of the topics from first to
-// before end, most probable first.
-func (t *table) topTerms(first, end, limit int) [][]models.Term {
-	rows, emissions := t.rows(), make([]float64, len(t.totals))
-	top, least := make([][]models.Term, end-first), make([]float64, end-first)
-	for i, n := range rows.nodes {
-		t.emissions(emissions, i)
-		for z := range rows.entries(i) {
-			if at := z - first; z >= first && z < end && emissions[z] > least[at] {
-				if top[at] = append(top[at], models.Term{Node: n, Value: emissions[z]}); len(top[at])/2 > limit {
-					top[at] = models.Best(top[at], limit)
-					least[at] = top[at][limit-1].Value
-				}
+// topTerms returns the likeliest terms of each of the topics from first to before end.
+func (t *table) topTerms(first, end int, wanted models.Selection) [][]models.Term {
+	tops := slices.Repeat([]best{{Selection: wanted}}, end-first)
+	for _, r := range t.all() {
+		scale := t.scale(r)
+		for z, count := range t.entries(r.counts) {
+			if z >= first && z < end {
+				tops[z-first].add(r.node, scale*(t.prior+count)/t.totals[z])
 			}
 		}
 	}
-	for z := range top {
-		top[z] = models.Best(top[z], limit)
+	terms := make([][]models.Term, len(tops))
+	for i := range tops {
+		terms[i] = tops[i].sorted()
 	}
-	return top
+	return terms
 }

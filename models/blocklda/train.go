@@ -14,23 +14,20 @@ type chain struct {
 	sweeps int
 	census *census // of the last check
 	trace  []models.Likelihood
-	warm   bool
 }
 
 func train(ctx context.Context, c *corpus) (*Model, error) {
-	topics := c.defaultTopics()
-	if c.task.Settings.Has(topicsOption) {
-		topics = c.task.Settings.Int(topicsOption)
+	from, err := c.chooseStart(ctx)
+	if err != nil {
+		return nil, err
 	}
-	previous, _ := c.task.Previous.(*Model)
-	if previous != nil && previous.suits(c, topics) {
-		topics = previous.topics
-	} else {
-		previous = nil
-	}
+	return trainFrom(ctx, c, from)
+}
+
+func trainFrom(ctx context.Context, c *corpus, from start) (*Model, error) {
 	var best *chain
-	for attempt := range c.plan(previous != nil).attempts {
-		next, err := newChain(ctx, c, topics, attempt, previous)
+	for attempt := range c.plan(from.origin).attempts {
+		next, err := newChain(ctx, c, from, attempt)
 		if err == nil {
 			err = next.burnIn(ctx)
 		}
@@ -45,19 +42,18 @@ func train(ctx context.Context, c *corpus) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return best.newModel(ctx, sum)
+	return best.newModel(ctx, sum, from.origin)
 }
 
-// newChain starts from previous, or at random if that is nil.
-func newChain(ctx context.Context, c *corpus, topics, attempt int, previous *Model) (*chain, error) {
-	s, err := newSampler(ctx, c, topics, attempt)
+func newChain(ctx context.Context, c *corpus, from start, attempt int) (*chain, error) {
+	s, err := newSampler(ctx, c, from.topics, attempt)
 	if err != nil {
 		return nil, err
 	}
-	run := &chain{sampler: s, schedule: c.plan(previous != nil), warm: previous != nil}
-	if previous != nil {
-		s.adoptPriors(previous)
-		s.adoptCounts(previous)
+	run := &chain{sampler: s, schedule: c.plan(from.origin)}
+	if from.model != nil {
+		s.adoptPriors(from.model)
+		s.adoptCounts(ctx, from.model)
 	} else if run.cooling > 0 {
 		err = s.addGuide(ctx)
 	}
@@ -69,8 +65,8 @@ func newChain(ctx context.Context, c *corpus, topics, attempt int, previous *Mod
 // as they are: at random, if those are empty.
 func (s *sampler) scatter(ctx context.Context) {
 	s.sweepTokens(ctx, observe)
-	for side := 0; side < 2 && s.fitted.links != nil; side++ {
-		s.sweepSide(ctx, s.fitted, side, make([]int32, s.topics*s.stride), observe)
+	for side := 0; side < 2 && s.fitted.len() > 0; side++ {
+		s.blocks = s.sweepSide(ctx, &s.fitted, side, s.noBlocks(), observe)
 	}
 	s.recount()
 }
@@ -99,7 +95,7 @@ func (c *chain) burnedIn() bool {
 	last := len(c.trace) - 1
 	earlier := last - c.patience
 	return c.sweeps >= c.cooling+c.settling ||
-		earlier >= 0 && c.trace[earlier].Sweep > c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain
+		earlier >= 0 && c.trace[earlier].Sweep > c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain*float64(c.patience)
 }
 
 // step makes one sweep and reports it.
@@ -111,7 +107,7 @@ func (c *chain) step(ctx context.Context) error {
 		return err
 	}
 	if c.sweeps++; c.sweeps%checkEvery == 0 || c.sweeps == 1 {
-		c.check()
+		c.check(ctx)
 	}
 	c.task.Report(models.Progress{
 		Done: int64(c.sweeps), Total: int64(c.total),
@@ -121,21 +117,23 @@ func (c *chain) step(ctx context.Context) error {
 }
 
 // check records the likelihood.
-func (c *chain) check() {
-	c.census = c.takeCensus()
+func (c *chain) check(ctx context.Context) {
+	c.census = c.takeCensus(ctx)
 	c.trace = append(c.trace, models.Likelihood{Sweep: c.sweeps, PerToken: c.logLikelihood(c.census)})
 }
 
 // sampleSum adds up the counts of several states.
 type sampleSum struct {
-	samples        int
-	counts, blocks []int32
+	samples int
+	counts  []int32
+	blocks  blocks
+	sizes   []float64 // the tokens and fitted link ends of each topic
 }
 
 func (c *chain) average(ctx context.Context) (*sampleSum, error) {
-	sum := &sampleSum{counts: make([]int32, len(c.counts))}
+	sum := &sampleSum{counts: make([]int32, len(c.counts)), sizes: make([]float64, c.topics)}
 	if c.links > 0 {
-		sum.blocks = make([]int32, c.topics*c.stride)
+		sum.blocks = c.noBlocks()
 	}
 	for c.addSample(ctx, sum); sum.samples < c.samples; c.addSample(ctx, sum) {
 		for range c.spacing {
@@ -145,24 +143,32 @@ func (c *chain) average(ctx context.Context) (*sampleSum, error) {
 		}
 	}
 	if c.trace[len(c.trace)-1].Sweep != c.sweeps {
-		c.check()
+		c.check(ctx)
 	}
 	return sum, ctx.Err()
 }
 
 func (s *sampler) addSample(ctx context.Context, sum *sampleSum) {
 	sum.samples++
-	parts := len(s.workers)
-	s.inParallel(parts, func(_ *worker, part int) {
-		from, to := len(s.counts)*part/parts, len(s.counts)*(part+1)/parts
-		sums := sum.counts[from:to]
-		for i, count := range s.counts[from:to] {
-			sums[i] += count
+	pages := s.pages()
+	s.inParallel(len(pages), func(_ *worker, i int) {
+		from, to := pages[i].first*s.stride, pages[i].end*s.stride
+		if sums := sum.counts[from:to]; ctx.Err() == nil {
+			for i, count := range s.counts[from:to] {
+				sums[i] += int32(count)
+			}
 		}
 	})
-	s.observeLinks(ctx, s.guests)
-	for _, set := range []*linkSet{s.fitted, s.guests} {
-		set.addBlocks(sum.blocks, s.stride, targetSide)
+	for _, t := range []*tokens{&s.grid.tokens, &s.fitted[sourceSide], &s.fitted[targetSide]} {
+		for _, z := range t.topics {
+			sum.sizes[z]++
+		}
 	}
-	s.guests.addEnds(sum.counts)
+	sum.blocks.add(s.blocks)
+	sum.blocks.add(s.observeGuests(ctx))
+	for _, ends := range s.guests {
+		for i, z := range ends.topics {
+			sum.counts[ends.terms[i]+uint32(z)]++
+		}
+	}
 }

@@ -2,14 +2,7 @@ package blocklda
 
 import (
 	"context"
-)
-
-// move is how much a token takes from the counts of its old topic, and adds to those of its new one.
-type move int32
-
-const (
-	observe  move = 0 // draws from the counts as they are
-	resample move = 1 // a Gibbs step
+	"math"
 )
 
 // apart is the number of spare words after each worker's scratch space, so that
@@ -20,9 +13,10 @@ const apart = 1024
 type worker struct {
 	batch
 	source splitMix
-	// blocks and partners serve the links: see sampleEnds.
-	blocks   []int32
+	// blocks, partners and counted serve the links: see sweepSide.
+	blocks   []float32
 	partners []uint32
+	counted  blocks
 	_        [apart]int32
 }
 
@@ -30,48 +24,42 @@ func newWorker(topics, stride int) *worker {
 	return &worker{batch: batch{
 		lastTopic: uint32(topics - 1),
 		totals:    make([]int32, stride, stride+apart),
+		mass:      make([]float32, stride, stride+apart),
 		inverse:   make([]float32, stride, stride+apart),
 		running:   make([]float32, batchSize*stride, batchSize*stride+apart),
 	}}
 }
 
+// setTerms chooses the rows of so many terms, and their prior.
+func (b *batch) setTerms(counts []float32, terms int, gamma float32) {
+	b.termCounts, b.gamma = counts, gamma
+	for z := range b.mass {
+		if b.mass[z] = gamma * float32(terms); uint32(z) > b.lastTopic {
+			b.mass[z] = float32(math.Inf(1))
+		}
+	}
+}
+
 // sample draws a topic for each token of s from the counts and priors in
 // w.batch. It stops early if ctx ends.
 func (w *worker) sample(ctx context.Context, s *strip, m move) {
-	const batchesPerCheck = 256
+	const batchesPerSeed = 256
+	w.move = int32(m)
 	width := s.width()
 	for at, batches := 0, 0; at < len(s.topics); at, batches = at+width, batches+1 {
-		if batches%batchesPerCheck == 0 && ctx.Err() != nil {
-			return
+		if batches%batchesPerSeed == 0 {
+			if ctx.Err() != nil {
+				return
+			}
+			w.reseed()
 		}
-		topics := s.topics[at:min(at+width, len(s.topics))]
-		w.docs, w.terms, w.size = s.docs[at:], s.terms[at:], len(topics)
-		w.count(topics, -int32(m))
-		w.fillRandom()
+		w.topics, w.docs, w.terms = s.topics[at:min(at+width, len(s.topics))], s.docs[at:], s.terms[at:]
 		draw(&w.batch)
-		for i := range topics {
-			topics[i] = uint16(w.drawn[i%batchSize])
-		}
-		w.count(topics, int32(m))
 	}
 }
 
-// count adds change to the counts of the batch's tokens under these topics.
-func (b *batch) count(topics []uint16, change int32) {
-	docs, terms := b.docs[:len(topics)], b.terms[:len(topics)]
-	docCounts, termCounts, totals := b.docCounts, b.termCounts, b.totals
-	for i, z := range topics {
-		docCounts[docs[i]+uint32(z)] += change
-		termCounts[terms[i]+uint32(z)] += change
-		totals[z] += change
+func (w *worker) reseed() {
+	for i := range w.random {
+		w.random[i] = uint32(w.source.next()) | 1 // xorshift never leaves 0
 	}
-}
-
-func (w *worker) fillRandom() {
-	source := w.source
-	for i := 0; i < batchSize; i += 2 {
-		bits := source.next()
-		w.random[i], w.random[i+1] = uint32(bits), uint32(bits>>32)
-	}
-	w.source = source
 }

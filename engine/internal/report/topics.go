@@ -42,10 +42,11 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 		Blocks: blockMap(model.Blocks()), Likelihood: likelihoodPlot(model.Likelihoods()),
 		Types: len(types), LeftOut: max(0, len(shares)-maxTopics),
 	}
+	live := models.Selection{Limit: maxTerms, Accept: func(n models.Node) bool { return tx.Live(storage.NodeID(n)) }}
 	for index, share := range shares[:len(shares)-part.LeftOut] {
 		t := topic{Number: index + 1, Percent: 100 * share, Bar: percent(share, shares[0])}
 		for _, typ := range types {
-			if terms := liveTerms(tx, model.Terms(index, typ, 2*maxTerms)); terms != nil {
+			if terms := nameTerms(tx, model.Terms(index, typ, live)); terms != nil {
 				t.Lists = append(t.Lists, termList{label(cmp.Or(tx.Types()[typ].Name, "untyped")), terms})
 			}
 		}
@@ -55,12 +56,9 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 	return part, err
 }
 
-// liveTerms names the first terms that have not been deleted since training.
-func liveTerms(tx *storage.Tx, all []models.Term) (terms []term) {
-	for _, t := range all {
-		if node := storage.NodeID(t.Node); len(terms) < maxTerms && tx.Live(node) {
-			terms = append(terms, term{label(tx.Name(node)), t.Value, percent(t.Value, all[0].Value)})
-		}
+func nameTerms(tx *storage.Tx, best []models.Term) (terms []term) {
+	for _, t := range best {
+		terms = append(terms, term{label(tx.Name(storage.NodeID(t.Node))), t.Value, percent(t.Value, best[0].Value)})
 	}
 	return terms
 }

@@ -99,14 +99,15 @@ func similar(env *stmt.Env, s *query.Similar) (value.Result, error) {
 	}
 	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node) (value.Result, error) {
 		g := env.LiveGraph(r.tx)
-		if r.model.Mixture(g, n) == nil {
+		mixture := r.model.Mixture(g, n)
+		if mixture == nil {
 			return value.Result{}, r.notCovered(n, s.Subject.Node.Pos)
 		}
-		others, err := r.model.Similar(env.Ctx, g, n)
+		isOther := func(other models.Node) bool { return other != n && r.isLive(other) }
+		nearest, err := r.model.Similar(env.Ctx, mixture, g.Type(n), models.Selection{Limit: count + offset, Accept: isOther})
 		if err != nil {
 			return value.Result{}, err
 		}
-		nearest := r.liveTerms(func(limit int) []models.Term { return models.Best(others, limit) }, count+offset)
 		return r.listNearest(nearest[min(offset, len(nearest)):])
 	})
 }
@@ -128,21 +129,13 @@ func (r reader) listNearest(nearest []models.Term) (value.Result, error) {
 // reserveCells allows for short text in each cell.
 func (r reader) reserveCells(cells int) error { return r.env.Reserve(2 * value.Size * int64(cells)) }
 
-// liveTerms returns up to count terms that have not been deleted, from a
-// function that lists the best of any number.
-func (r reader) liveTerms(best func(limit int) []models.Term, count int) []models.Term {
-	deleted := func(t models.Term) bool { return r.env.Ctx.Err() != nil || !r.tx.Live(storage.NodeID(t.Node)) }
-	for limit := count; ; limit *= 2 {
-		terms := best(limit)
-		isAll := len(terms) < limit || r.env.Ctx.Err() != nil
-		if terms = slices.DeleteFunc(terms, deleted); isAll || len(terms) >= count {
-			return terms[:min(count, len(terms))]
-		}
-	}
+// isLive leaves out the nodes that were deleted since training, and all once the statement is cancelled.
+func (r reader) isLive(n models.Node) bool {
+	return r.env.Ctx.Err() == nil && r.tx.Live(storage.NodeID(n))
 }
 
 func (r reader) terms(topic int, t models.Type, count int) []models.Term {
-	return r.liveTerms(func(limit int) []models.Term { return r.model.Terms(topic, t, limit) }, count)
+	return r.model.Terms(topic, t, models.Selection{Limit: count, Accept: r.isLive})
 }
 
 // summary lists the names of a topic's top terms of one type.

@@ -19,12 +19,14 @@ const (
 	lessOrEqual = 2 // a predicate of VCMPPS
 )
 
-// kernel holds what stays in registers throughout.
+// kernel holds what lasts throughout.
 type kernel struct {
 	batch    gotypes.Component
-	rowBytes Register
+	rowBytes Mem
 	// laneTotals holds the last vector of each token's running sums.
 	laneTotals Mem
+	// drawn holds the new topics.
+	drawn Mem
 }
 
 func main() {
@@ -35,13 +37,16 @@ func main() {
 	Package(".")
 	ConstraintExpr("!purego")
 	Implement("drawAVX2")
-	k := kernel{batch: Dereference(Param("b")), rowBytes: GP64(), laneTotals: AllocLocal(batchSize * vectorBytes)}
-	MOVQ(k.stride(), k.rowBytes)
-	SHLQ(U8(2), k.rowBytes)
+	k := kernel{batch: Dereference(Param("b")), laneTotals: AllocLocal(batchSize * vectorBytes), drawn: AllocLocal(4 * batchSize), rowBytes: AllocLocal(8)}
+	rowBytes := GP64()
+	IMUL3Q(U8(4), k.stride(), rowBytes)
+	MOVQ(rowBytes, k.rowBytes)
 
+	k.removeTokens()
 	k.invertTotals()
 	k.sumLanes()
 	k.search()
+	k.addTokens()
 	VZEROUPPER()
 	RET()
 	Generate()
@@ -63,6 +68,12 @@ func (k kernel) item(name string, i int) Mem { return address(k.batch.Field(name
 
 // stride addresses the length of a row.
 func (k kernel) stride() Mem { return address(k.batch.Field("totals").Len()) }
+
+// size addresses the number of tokens.
+func (k kernel) size() Mem { return address(k.batch.Field("topics").Len()) }
+
+// base addresses a slice's pointer.
+func (k kernel) base(name string) Mem { return address(k.batch.Field(name).Base()) }
 
 // load returns the address of a slice's items.
 func (k kernel) load(name string) Register { return Load(k.batch.Field(name).Base(), GP64()) }
@@ -87,13 +98,4 @@ func zero() VecVirtual {
 	return v
 }
 
-// eachVector loops over a row. body addresses the current vector of any row by at.
-func (k kernel) eachVector(label string, body func(at func(row Register) Mem)) {
-	offset := GP64()
-	XORQ(offset, offset)
-	Label(label)
-	body(func(row Register) Mem { return Mem{Base: row, Index: offset, Scale: 1} })
-	ADDQ(U8(vectorBytes), offset)
-	CMPQ(offset, k.rowBytes)
-	JB(LabelRef(label))
-}
+func at(row, offset Register) Mem { return Mem{Base: row, Index: offset, Scale: 1} }

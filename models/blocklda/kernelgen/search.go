@@ -24,7 +24,7 @@ func (k kernel) search() {
 	last := k.broadcast("lastTopic")
 	for _, g := range groups {
 		VPMINUD(last, g.topic, g.topic)
-		VMOVDQU(g.topic, k.item("drawn", g.first))
+		VMOVDQU(g.topic, k.drawn.Offset(4*g.first))
 	}
 }
 
@@ -38,6 +38,7 @@ func (k kernel) pickLanes(first int) group {
 	}
 	target := YMM()
 	VMOVDQU(k.item("random", first), target)
+	VMOVDQU(xorshift(target), k.item("random", first))
 	VPSRLD(U8(8), target, target)
 	VCVTDQ2PS(target, target)
 	VMULPS(splat(U32(math.Float32bits(0x1p-24))), target, target)
@@ -53,6 +54,17 @@ func (k kernel) pickLanes(first int) group {
 	}
 	VSUBPS(passed, target, target)
 	return group{first, topic, target}
+}
+
+func xorshift(x VecVirtual) VecVirtual {
+	next, shifted := YMM(), YMM()
+	VPSLLD(U8(13), x, shifted)
+	VPXOR(shifted, x, next)
+	VPSRLD(U8(17), next, shifted)
+	VPXOR(shifted, next, next)
+	VPSLLD(U8(5), next, shifted)
+	VPXOR(shifted, next, next)
+	return next
 }
 
 // transpose returns four vectors: the totals of lane to lane+3 for eight tokens.

@@ -10,70 +10,101 @@ import (
 
 func (k kernel) invertTotals() {
 	Comment("inverse = 1 / (totals + mass)")
-	totals, inverse := k.load("totals"), k.load("inverse")
-	mass, one := k.broadcast("mass"), splat(U32(math.Float32bits(1)))
-	k.eachVector("invert", func(at func(Register) Mem) {
-		v := YMM()
-		VCVTDQ2PS(at(totals), v)
-		VADDPS(mass, v, v)
-		VDIVPS(v, one, v)
-		VMOVUPS(v, at(inverse))
-	})
+	totals, mass, inverse := k.load("totals"), k.load("mass"), k.load("inverse")
+	one, v, offset := splat(U32(math.Float32bits(1))), YMM(), GP64()
+	XORQ(offset, offset)
+	Label("invert")
+	VCVTDQ2PS(at(totals, offset), v)
+	VADDPS(at(mass, offset), v, v)
+	VDIVPS(v, one, v)
+	VMOVUPS(v, at(inverse, offset))
+	ADDQ(U8(vectorBytes), offset)
+	CMPQ(offset, k.rowBytes)
+	JB(LabelRef("invert"))
 }
 
-// token is the state of one token's pass over its rows.
+// pass is the way of two tokens over their rows. Their sums do not wait for each other.
+type pass struct {
+	tokens          []token
+	alpha, gamma    VecVirtual
+	inverse, offset Register
+}
+
 type token struct {
-	doc, term, nextTerm, running Register
-	sum                          VecVirtual
+	doc, term, running Register
+	// ahead holds the rows of the token in the same place of the next batch.
+	ahead []Register
+	sum   VecVirtual
 }
 
-// sumLanes takes two tokens at a time, whose sums do not wait for each other.
-// An odd batch borrows the token that follows it.
+// sumLanes takes two tokens at a time. An odd batch borrows the token that follows it.
 func (k kernel) sumLanes() {
 	Comment("Running sums by lane of (doc + alpha) * inverse * (term + gamma)")
-	gamma, first := k.broadcast("gamma"), GP64()
+	p, first := pass{alpha: k.broadcast("alpha"), gamma: k.broadcast("gamma"), offset: GP64()}, GP64()
+	lastVector := AllocLocal(8)
+	MOVQ(k.rowBytes, first)
+	SUBQ(U8(vectorBytes), first)
+	MOVQ(first, lastVector)
 	XORQ(first, first)
 	Label("pair")
-	pair := []token{k.newToken(first, 0), k.newToken(first, 1)}
-	alphas, inverses := k.load("alpha"), k.load("inverse")
-	k.eachVector("sum", func(at func(Register) Mem) {
-		alpha, inverse := YMM(), YMM()
-		VMOVUPS(at(alphas), alpha)
-		VMOVUPS(at(inverses), inverse)
-		for _, t := range pair {
-			left, right := YMM(), YMM()
-			PREFETCHT0(at(t.nextTerm))
-			VCVTDQ2PS(at(t.doc), left)
-			VCVTDQ2PS(at(t.term), right)
-			VADDPS(alpha, left, left)
-			VADDPS(gamma, right, right)
-			VMULPS(inverse, left, left)
-			VMULPS(right, left, left)
-			VADDPS(left, t.sum, t.sum)
-			VMOVUPS(t.sum, at(t.running))
-		}
-	})
+	p.tokens, p.inverse = []token{k.newToken(first, 0), k.newToken(first, 1)}, k.load("inverse")
+	XORQ(p.offset, p.offset)
+	Label("line") // a cache line holds two vectors
+	p.prefetch()
+	p.addVector(0)
+	CMPQ(p.offset, lastVector)
+	JAE(LabelRef("summed"))
+	p.addVector(vectorBytes)
+	ADDQ(U8(2*vectorBytes), p.offset)
+	CMPQ(p.offset, lastVector)
+	JBE(LabelRef("line"))
+	Label("summed")
 	slot := GP64()
 	IMUL3Q(U32(vectorBytes), first, slot)
-	for i, t := range pair {
+	for i, t := range p.tokens {
 		VMOVUPS(t.sum, k.laneTotals.Idx(slot, 1).Offset(i*vectorBytes))
 	}
-	ADDQ(U8(len(pair)), first)
-	CMPQ(first, k.field("size"))
+	ADDQ(U8(len(p.tokens)), first)
+	CMPQ(first, k.size())
 	JB(LabelRef("pair"))
+}
+
+func (p pass) prefetch() {
+	for _, t := range p.tokens {
+		for _, row := range t.ahead {
+			PREFETCHT0(at(row, p.offset))
+		}
+	}
+}
+
+// addVector takes in the vector that lies so many bytes past the offset.
+func (p pass) addVector(past int) {
+	of := func(row Register) Mem { return at(row, p.offset).Offset(past) }
+	inverse := YMM()
+	VMOVUPS(of(p.inverse), inverse)
+	for _, t := range p.tokens {
+		left, right := YMM(), YMM()
+		VADDPS(of(t.doc), p.alpha, left)
+		VADDPS(of(t.term), p.gamma, right)
+		VMULPS(inverse, left, left)
+		VMULPS(right, left, left)
+		VADDPS(left, t.sum, t.sum)
+		VMOVUPS(t.sum, of(t.running))
+	}
 }
 
 // newToken returns the batch's token first+i.
 func (k kernel) newToken(first Register, i int) token {
 	running := GP64()
 	LEAQ(Mem{Base: first, Disp: i}, running)
-	IMULQ(k.stride(), running)
-	LEAQ(Mem{Base: k.load("running"), Index: running, Scale: 4}, running)
-	ahead := Load(k.batch.Field("size"), GP64())
-	ADDQ(first, ahead)
+	IMULQ(k.rowBytes, running)
+	ADDQ(k.base("running"), running)
+	next := GP64()
+	MOVQ(k.size(), next)
+	ADDQ(first, next)
 	return token{
-		nextTerm: k.row("termCounts", "terms", ahead, i),
-		doc:      k.row("docCounts", "docs", first, i), term: k.row("termCounts", "terms", first, i),
+		ahead: []Register{k.row("docCounts", "docs", next, i), k.row("termCounts", "terms", next, i)},
+		doc:   k.row("docCounts", "docs", first, i), term: k.row("termCounts", "terms", first, i),
 		running: running, sum: zero(),
 	}
 }
@@ -81,7 +112,9 @@ func (k kernel) newToken(first Register, i int) token {
 // row returns the address of counts[starts[first+i]].
 func (k kernel) row(counts, starts string, first Register, i int) Register {
 	r := GP64()
-	MOVL(Mem{Base: k.load(starts), Index: first, Scale: 4, Disp: 4 * i}, r.As32())
-	LEAQ(Mem{Base: k.load(counts), Index: r, Scale: 4}, r)
+	MOVQ(k.base(starts), r)
+	MOVL(Mem{Base: r, Index: first, Scale: 4, Disp: 4 * i}, r.As32())
+	SHLQ(U8(2), r)
+	ADDQ(k.base(counts), r)
 	return r
 }
