@@ -1,6 +1,9 @@
 package query
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // The check methods, and their helpers, panic with an *Error.
 
@@ -12,8 +15,22 @@ func (s *DeleteNode) check() { forbidSets(s.Where) }
 func (s *Find) check() {
 	markVariables(s.Columns, s.Where)
 	forbidSets(s.Where)
+	s.forbidTestedHeadings()
 	for i := range s.OrderBy {
 		s.resolveColumnNumber(&s.OrderBy[i].Expr)
+	}
+}
+
+// forbidTestedHeadings refuses n > 1 where n heads a column, since it would be read as a node.
+func (s *Find) forbidTestedHeadings() {
+	for _, c := range s.Where {
+		if c.Compare == nil || c.Compare.Left.Kind != Literal || c.Compare.Left.Quoted || c.Compare.Right.Kind == Variable {
+			continue
+		}
+		if left := c.Compare.Left; slices.ContainsFunc(s.Columns, func(c Column) bool { return c.As.Given() && c.As.Text == left.Text }) {
+			panic(errorAt(left.Pos, "a condition cannot test the column %s", left.Text).
+				withHint("test the variable itself; to choose groups, use ORDER BY and LIMIT"))
+		}
 	}
 }
 

@@ -55,10 +55,13 @@ func (c cursor) atom(a *Atom) {
 
 func (c cursor) missingTarget() *Error {
 	err := c.unexpectedAfterName(`","`)
-	if c.at(")") {
-		err.Hint = "an edge has two ends: relation(source, target); _ stands for any node"
+	if !c.accept(")") {
+		return err
 	}
-	return err
+	if _, compared := c.operator(); compared || c.at("LIKE") || c.at("IN") {
+		return err.withHint("a condition tests the variable itself: x = Emma, x LIKE 'Em%' or x IS book")
+	}
+	return err.withHint("an edge has two ends: relation(source, target); _ stands for any node")
 }
 
 // end reads the source or the target of an atom.

@@ -30,7 +30,7 @@ type Expected struct {
 	Keywords []string
 	Slot     Slot
 	// Statement is the first keyword, in upper case, and Model is the name after
-	// USING. They say which options there are.
+	// USING or EVALUATE. They say which options there are.
 	Statement, Model string
 }
 
@@ -49,7 +49,7 @@ func Expect(text string) Expected {
 	for i := range tokens {
 		if i == 0 {
 			expected.Statement = strings.ToUpper(tokens[0].Value)
-		} else if is(&tokens[i-1], "USING") {
+		} else if is(&tokens[i-1], "USING") || i == 1 && expected.Statement == "EVALUATE" {
 			expected.Model = textOf(&tokens[i])
 		}
 	}

@@ -81,6 +81,10 @@ func (g *grammar) explain(err *Error, all *lexer.PeekingLexer) *Error {
 		err.Hint = "put a name or a file's path with / in quotes"
 	case is(found, "OR"):
 		err.Hint = "there is no OR; write (a|b)(x, y) for either relation, or x IN (a, b) for either node"
+	case is(found, "GROUP"):
+		err.Hint = "leave GROUP BY out: the columns beside an aggregate form the groups"
+	case len(before) > 0 && is(&before[len(before)-1], "DISTINCT"):
+		err.Hint = "leave DISTINCT out: rows are always distinct"
 	}
 	return unexpected(found, phrase.Or(wanted)).withHint(err.Hint)
 }

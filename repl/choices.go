@@ -126,12 +126,12 @@ func quoteNodes(nodes []string, typed string) []string {
 	return nodes
 }
 
-// optionNames returns the options of the statement and of its method.
+// optionNames returns the options of the statement and of its method. A test holds them to the engine's.
 func optionNames(expected query.Expected) []string {
+	const reading, cutting = "header skip delimiter encoding min_weight on_error", "min_score top"
 	own := map[string]string{
-		"LOAD":   "header skip delimiter encoding min_weight on_error id fields lists text stopwords",
-		"EXPORT": "overwrite drop", "BACKUP": "overwrite", "WALK": "restart error",
-		"INSERT": "min_score top", "CLASSIFY": "top", "EVALUATE": "known holdout labelled links documents",
+		"LOAD": reading + " id fields lists text stopwords", "EXPORT": "overwrite drop", "BACKUP": "overwrite", "WALK": "restart error",
+		"PREDICT": cutting, "INSERT": cutting, "CLASSIFY": cutting, "EVALUATE": reading + " known holdout labelled links documents",
 	}
 	names := strings.Fields(own[expected.Statement])
 	if slices.Contains([]string{"LOAD", "EXPORT", "BACKUP", "WALK"}, expected.Statement) {

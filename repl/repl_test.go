@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -237,5 +238,34 @@ func TestHistoryIsPrivateWholeAndBounded(t *testing.T) {
 	must(t, err)
 	if info.Size() != int64(historySize*(len(strconv.Quote(last))+1)) || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the file has %d bytes and the mode %v", info.Size(), info.Mode())
+	}
+}
+
+// The engine lists a statement's options when it refuses an unknown one.
+func TestCompletionOffersTheOptionsThatStatementsTake(t *testing.T) {
+	s := open(t, "INSERT r(t:a, t:b), c(t:a, x)")
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("x.tsv", []byte("t:b\tr\tt:a\n"), 0o600))
+	for _, forms := range [][]string{
+		{"LOAD 'x.tsv' AS t"}, {"EXPORT TO 'y.tsv'"}, {"BACKUP TO 'x'"}, {"WALK FROM a"},
+		{"INSERT PREDICT r USING RWR"}, {"PREDICT r USING RWR"}, {"CLASSIFY t BY c USING RWR"}, {"RANK x WHERE r(a, x) USING RWR"},
+		{"EVALUATE RWR FOR r", "EVALUATE RWR FOR r ON 'x.tsv'", "EVALUATE BLOCKLDA FOR r", "EVALUATE BLOCKLDA FOR r AGAINST c"},
+	} {
+		var taken, offered []string
+		for _, form := range forms {
+			text := form + " WITH (zzzzzz = 1)"
+			if strings.HasPrefix(form, "INSERT") {
+				text += " INTO guess"
+			}
+			_, err := s.query(t.Context(), text)
+			_, list, _ := strings.Cut(fmt.Sprint(err), "choose from ")
+			taken = append(taken, strings.Split(strings.Replace(list, " or ", ", ", 1), ", ")...)
+			offered = append(offered, optionNames(query.Expect(form+" WITH ("))...)
+		}
+		slices.Sort(taken)
+		slices.Sort(offered)
+		if taken, offered = slices.Compact(taken), slices.Compact(offered); !slices.Equal(taken, offered) {
+			t.Errorf("%s takes %q, but Tab offers %q", forms[0], taken, offered)
+		}
 	}
 }

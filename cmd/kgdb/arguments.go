@@ -117,7 +117,7 @@ func (a *arguments) takeOperands(operands []string) error {
 	if a.demo = len(operands) > 0 && operands[0] == "demo"; a.demo {
 		operands = operands[1:]
 	}
-	if len(operands) > 0 {
+	if len(operands) > 0 && operands[0] != ":memory:" { // as users of SQLite spell no file
 		a.File = operands[0]
 	}
 	switch {

@@ -137,7 +137,9 @@ func addNodes(env *stmt.Env, tx *storage.Tx, nodes *edgeList, t query.Term, wher
 		if !found {
 			return err
 		}
-		fixed.Source = n
+		if fixed.Source = n; where == nil {
+			return nodes.add(env, fixed)
+		}
 	}
 	return instantiate(env, tx, nodes, &query.Atom{Source: t}, fixed, where)
 }

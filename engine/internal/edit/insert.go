@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -34,19 +35,20 @@ func insert(env *stmt.Env, s *query.Insert) (value.Result, error) {
 		if s.Where != nil {
 			return insertMatches(env, tx, s, edges, &done)
 		}
-		for i := range edges {
-			if err := cancelled(env, i); err != nil {
-				return err
-			}
-			var e storage.Edge
-			if err := edges[i].intern(tx, &e); err != nil {
-				return err
-			}
-			done[tx.Put(e)]++
-		}
-		return nil
+		return putEach(env, tx, edges, &done)
 	})
 	return value.Result{Changed: int64(done[storage.Added] + done[storage.Reweighted]), Summary: done.String()}, err
+}
+
+func putEach(env *stmt.Env, tx *storage.Tx, edges []newEdge, done *tally) error {
+	for i := range edges {
+		var e storage.Edge
+		if err := cmp.Or(cancelled(env, i), edges[i].intern(tx, &e)); err != nil {
+			return err
+		}
+		done[tx.Put(e)]++
+	}
+	return nil
 }
 
 func (t *tally) String() string {
@@ -103,8 +105,8 @@ func checkConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e newEdge, er
 		if err != nil {
 			return e, err
 		}
-		if name.Text == "" {
-			return e, value.Errorf(value.ErrInvalid, name.Pos, "a relation's name cannot be empty")
+		if err := storage.CheckName("relation", name.Text); err != nil {
+			return e, value.Errorf(err, name.Pos, "%v", err)
 		}
 		e.relation, r = name.Text, tx.RelationNamed(name.Text)
 	}
@@ -115,8 +117,8 @@ func checkConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e newEdge, er
 		if e.ends[end], err = names.ForWrite(env, tx, *t, r, storage.Direction(end)); err != nil {
 			return e, err
 		}
-		if size := len(e.ends[end]); size > storage.MaxTextBytes {
-			return e, value.Errorf(value.ErrLimit, t.Pos, "a node's text has %d bytes, and at most %d are allowed", size, storage.MaxTextBytes)
+		if err := storage.CheckText(e.ends[end]); err != nil {
+			return e, value.Errorf(err, t.Pos, "%v", err)
 		}
 	}
 	e.weight, err = checkWeight(env, &a.Weight)

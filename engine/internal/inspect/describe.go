@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ func describe(env *stmt.Env, s *query.Describe) (value.Result, error) {
 	}
 	err = env.Read(func(tx *storage.Tx) error {
 		n, err := names.Node(env, tx, s.Node, storage.Untyped)
+		if e, ok := errors.AsType[*value.Error](err); ok && errors.Is(e, value.ErrNotFound) && tx.RelationNamed(s.Node.Text) != nil {
+			return e.WithHint("it is a relation, which SHOW RELATIONS describes")
+		}
 		if err != nil {
 			return err
 		}

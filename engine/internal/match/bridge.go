@@ -7,8 +7,9 @@ import (
 )
 
 // A level is given up once it has crossed patience times as many edges as the
-// other side is known to need, and at least laterChunk.
-const patience = 32
+// other side needs, and at least laterChunk. The other side may then cross
+// retryGrowth times as many, so a hub costs little more than the way around it.
+const patience, retryGrowth = 32, 4
 
 // bridge searches from both ends of a path, a whole level at a time on the side
 // with less to do, so the first meeting is on a shortest path.
@@ -46,7 +47,7 @@ func (b *bridge) meets(m *machine, ends [2]storage.NodeID) bool {
 		s.release()
 		s.start(m, ends[side])
 	}
-	// needs is the least work of each side's next level: its nodes, or what proved too little for a hub.
+	// needs measures each side's next level: by its nodes, or by the allowance that it passed.
 	for needs := [2]int{len(b.sides[0].visits), len(b.sides[1].visits)}; b.joint < 0; {
 		side := storage.Forward
 		if needs[storage.Backward] < needs[side] {
@@ -61,7 +62,7 @@ func (b *bridge) meets(m *machine, ends [2]storage.NodeID) bool {
 }
 
 // advance follows a whole level of s, or none of it if that passes the
-// allowance. It returns the least that the side's next level needs.
+// allowance. It returns what the side's next level needs.
 func (b *bridge) advance(m *machine, s *search, allowance int) int {
 	first, end := s.expanded, len(s.visits)
 	b.allowance = allowance
@@ -80,7 +81,7 @@ func (b *bridge) advance(m *machine, s *search, allowance int) int {
 		s.opened.remove(v.node, v.opened)
 	}
 	s.visits, s.expanded, s.postponed = s.visits[:end], first, s.postponed[:0]
-	return allowance
+	return allowance * retryGrowth / patience
 }
 
 // arcs returns the edges of the path that meets found, each with the node that it arrives at.

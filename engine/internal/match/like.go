@@ -36,7 +36,12 @@ func compileLike(p likePattern, text string) likePattern {
 }
 
 // fold goes by upper case so that letters with two lower cases, such as σ and ς, meet.
-func fold(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+func fold(r rune) rune {
+	if r < 'A' || 'Z' < r && r < utf8.RuneSelf {
+		return r
+	}
+	return unicode.ToLower(unicode.ToUpper(r))
+}
 
 // matches reports whether p matches all of name. After a mismatch it goes back
 // only to the last %, since an earlier one could not do better.

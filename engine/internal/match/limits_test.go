@@ -109,12 +109,11 @@ func TestLimitsAreRefused(t *testing.T) {
 }
 
 func TestJoinGoesOnWithoutArraysThatDoNotFit(t *testing.T) {
-	conn := connect(t, &engine.Options{MemoryLimit: 100 << 10})
-	exec(t, conn, "BEGIN")
+	var edges []byte
 	for i := range 8000 {
-		exec(t, conn, "INSERT in($1, hub), next($1, $2)", fmt.Sprint("n", i), fmt.Sprint("n", i+1))
+		edges = fmt.Appendf(edges, "n%d\tin\thub\nn%[1]d\tnext\tn%d\n", i, i+1)
 	}
-	exec(t, conn, "COMMIT")
+	conn := reopened(t, edges, &engine.Options{MemoryLimit: 100 << 10}).Conn()
 	wantRows(t, conn, "FIND count(*) WHERE in(?x, hub), next(_, ?x), ?x LIKE 'n%'", "7999")
 }
 
@@ -147,7 +146,12 @@ func largeHub(t *testing.T, options *engine.Options) *engine.DB {
 	for i := range 110_000 {
 		edges = fmt.Appendf(edges, "hub\thas\tspoke%d\n", i)
 	}
-	path := filepath.Join(t.TempDir(), "hub.kgdb")
+	return reopened(t, edges, options)
+}
+
+// reopened loads edges, and then opens them with options under which they might not load.
+func reopened(t *testing.T, edges []byte, options *engine.Options) *engine.DB {
+	path := filepath.Join(t.TempDir(), "graph.kgdb")
 	db, err := engine.Open(path, nil)
 	if err == nil {
 		_, err = db.Load(t.Context(), bytes.NewReader(edges), "")
@@ -184,4 +188,16 @@ func TestNearestNamesInALargeGraph(t *testing.T) {
 			t.Errorf("%s: got %v, want %s suggested", typo, err, want)
 		}
 	}
+}
+
+func TestTooLongANameLeavesTheTransactionUsable(t *testing.T) {
+	conn, long := connect(t, nil), strings.Repeat("x", 5000)
+	exec(t, conn, "BEGIN")
+	for _, text := range []string{"INSERT r(a, b), " + long + "(a, b)", "INSERT r(a, b), r(a, " + long + ":c)"} {
+		if _, err := conn.Exec(t.Context(), text); !errors.Is(err, engine.ErrLimit) {
+			t.Errorf("%.30s: got %v, want ErrLimit", text, err)
+		}
+	}
+	exec(t, conn, "INSERT r(c, d); COMMIT")
+	wantRows(t, conn, "FIND s WHERE r(s, _)", "c")
 }

@@ -141,12 +141,13 @@ func (d *draft) scanEnd(c *clause, way storage.Direction) move {
 }
 
 // sortingCost is that of the arrays without which a relation's targets cannot be
-// listed. An early stop spares most of the other costs, but not this one.
+// listed, less what a step that follows them is charged for the same arrays. An
+// early stop spares most of the other costs, but not this one.
 func (d *draft) sortingCost(relation slot) float64 {
 	if d.mayStop {
 		return edgesPerRead * d.edges(relation)
 	}
-	return d.edges(relation)
+	return max(0, d.edges(relation)-edgesPerRead*d.endSize(relation, storage.Backward))
 }
 
 // wantsOnly reports whether all that matters about link c is that v is at its end.

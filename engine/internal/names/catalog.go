@@ -22,6 +22,9 @@ func Relation(tx *storage.Tx, name query.Name) (*storage.Relation, error) {
 	if known == nil {
 		return nil, unknown("relation", name, nil, "the database is empty: add edges with LOAD or INSERT")
 	}
+	if name.Text == "_" {
+		return nil, unknown("relation", name, nil, "write ?r for any relation")
+	}
 	return nil, unknown("relation", name, known, "SHOW RELATIONS lists them")
 }
 
