@@ -6,4 +6,16 @@
 // turns that panic into an error. Use a Tx only under Guard.
 //
 // Do not write to a Tx while ranging over one of its iterators. Reading is fine.
+//
+// The package has four layers, named here with their main files:
+//
+//   - The file keeps numbered blocks and one head in bbolt: file, fetch, write
+//     and lock. vet and pages inspect bbolt's pages before it follows them.
+//   - The tables are copy-on-write B+trees of those blocks: block, vertex, cursor,
+//     tree, long and sweep, with cache for reading and commit for writing.
+//   - The graph lies in the tables. chunk and editor pack its triples; edges,
+//     nodes, texts and live read it; edits changes it; catalog, relations and ends
+//     count it; and head journals small commits.
+//   - Whole jobs: batch, load, bulk and merge write many edges, adjacency builds
+//     arrays for joins and models, and check, copy and compact look after the file.
 package storage

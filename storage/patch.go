@@ -42,6 +42,16 @@ func (r *Relation) editsSince(changes uint64, d Direction) (edges []Edge, known 
 	return slices.CompactFunc(edges, func(a, b Edge) bool { return order(a, b) == 0 }), true
 }
 
+// TouchedSince lists the ends of the edges that have changed since r.Changes was
+// changes. It reports false if they are too many, or too old, to be remembered.
+func (r *Relation) TouchedSince(changes uint64) (nodes []NodeID, known bool) {
+	edges, known := r.editsSince(changes, Forward)
+	for _, e := range edges {
+		nodes = append(nodes, e.Source, e.Target)
+	}
+	return nodes, known
+}
+
 // patch fills a, which is empty, with old's edges after some edits.
 func (a *Adjacency) patch(work job, old *Adjacency, edits []Edge) {
 	if old.Weights != nil {
