@@ -42,14 +42,6 @@ func ParseNumber(text string) (float64, bool) {
 	return number, err == nil
 }
 
-// Number returns the value of a literal that is a decimal number without quotes.
-func (t Term) Number() (float64, bool) {
-	if t.Kind != Literal || t.Quoted || t.Untyped {
-		return 0, false
-	}
-	return ParseNumber(t.Text)
-}
-
 // String returns the term as it can be written. A variable has its question mark.
 func (t Term) String() string {
 	switch {

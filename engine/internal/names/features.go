@@ -14,7 +14,7 @@ import (
 func FeatureText(tx *storage.Tx, f models.Feature) string {
 	switch f.Kind {
 	case models.IndependentFeature:
-		return cmp.Or(PathText(tx, f.Path), "any edge") + " from anywhere"
+		return cmp.Or(pathText(tx, f.Path), "any edge") + " from anywhere"
 	case models.TargetFeature:
 		return "always " + constantText(tx, f.Target)
 	case models.PairFeature:
@@ -29,14 +29,14 @@ func FeatureText(tx *storage.Tx, f models.Feature) string {
 	case models.BlockFeature:
 		return fmt.Sprintf("topic %d => topic %d", f.Topics[0]+1, f.Topics[1]+1)
 	}
-	return cmp.Or(PathText(tx, f.Path), "itself")
+	return cmp.Or(pathText(tx, f.Path), "itself")
 }
 
 func conditionText(tx *storage.Tx, f models.Feature) string {
 	if len(f.Path) == 0 {
 		return constantText(tx, f.Anchor)
 	}
-	return PathText(tx, f.Path) + "(_, " + constantText(tx, f.Anchor) + ")"
+	return pathText(tx, f.Path) + "(_, " + constantText(tx, f.Anchor) + ")"
 }
 
 // constantText names a node that a model remembers.

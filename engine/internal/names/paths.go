@@ -84,12 +84,11 @@ func RelationName(tx *storage.Tx, r models.Relation) string {
 	return "(dropped)"
 }
 
-// PathText prints a path in the language's syntax.
-func PathText(tx *storage.Tx, p models.Path) string {
+func pathText(tx *storage.Tx, p models.Path) string {
 	return StepsText(p, func(s models.Step) (string, bool) { return RelationName(tx, s.Relation()), s.IsBackward() })
 }
 
-// StepsText is PathText for steps that are kept in any form.
+// StepsText prints a path in the language's syntax, whatever form its steps are kept in.
 func StepsText[Step any](path []Step, describe func(Step) (relation string, backward bool)) string {
 	texts := make([]string, len(path))
 	for i, s := range path {
