@@ -119,11 +119,7 @@ func (tx *Tx) NodeCount() int { return tx.liveNodes }
 // Nodes yields the live nodes in order of id.
 func (tx *Tx) Nodes() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
-		for node := range tx.storedNodes(0) {
-			if tx.Live(node.ID) && !yield(node) {
-				return
-			}
-		}
+		tx.eachNode(0, noNode, withLongNames, func(node Node) bool { return !tx.Live(node.ID) || yield(node) })
 	}
 }
 
@@ -177,7 +173,7 @@ func (tx *Tx) decodeName(key []byte, value decoder) Node {
 	n := NodeID(value.number())
 	name, rest, _ := bytes.Cut(key, []byte{0})
 	if len(rest) > digestSize {
-		return tx.node(n)
+		return tx.node(n, withLongNames)
 	}
 	d := decoder(rest)
 	return Node{n, tx.checkedType(d.number() >> 1), name}

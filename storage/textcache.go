@@ -47,8 +47,8 @@ func (tx *Tx) cachedText(n NodeID) string {
 func (tx *Tx) fillTextPage(page *textPage, first NodeID) {
 	var buffer [1024]byte
 	texts := buffer[:0]
-	tx.eachNode(first, first+textsPerPage, groupSize, func(node Node) bool {
-		if len(tx.types[node.Type].Name) <= groupSize {
+	tx.eachNode(first, first+textsPerPage, withoutLongNames, func(node Node) bool {
+		if node.Name != nil && len(tx.types[node.Type].Name) <= groupSize {
 			texts = tx.AppendText(texts, node)
 		}
 		page.starts[node.ID-first+1] = uint16(len(texts))

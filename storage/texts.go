@@ -1,10 +1,6 @@
 package storage
 
-import (
-	"encoding/binary"
-	"iter"
-	"math"
-)
+import "encoding/binary"
 
 // The text table holds nodes in groups with consecutive ids. A group's key is
 // its first id, and its value a type, a length and a name for each node. A node
@@ -79,22 +75,34 @@ func (tx *Tx) nextNode(group *decoder, n NodeID) Node {
 	return Node{n, tx.checkedType(group.number()), group.bytes(group.number())}
 }
 
-// storedNodes yields the nodes that have a text, live or not, from an id on.
-func (tx *Tx) storedNodes(from NodeID) iter.Seq[Node] {
-	return func(yield func(Node) bool) { tx.eachNode(from, noNode, math.MaxInt, yield) }
-}
+// longNames says whether a scan reads the names that have a group to themselves.
+// If not, such a node's Name is nil.
+type longNames bool
 
-// eachNode visits the nodes in [from, to), passing over groups longer than longest.
-func (tx *Tx) eachNode(from, to NodeID, longest int, yield func(Node) bool) {
-	start := from.key()
-	for c := tx.floor(textTable, start[:]); c.valid(); c.next() {
-		if key := decoder(c.key()); NodeID(key.uint32()) >= to {
+const withLongNames, withoutLongNames longNames = true, false
+
+// eachNode visits the nodes in [from, to) that have a text, live or not.
+func (tx *Tx) eachNode(from, to NodeID, long longNames, yield func(Node) bool) {
+	visit := func(node Node) bool { return node.ID < from || yield(node) && node.ID+1 < to }
+	key := from.key()
+	for c := tx.floor(textTable, key[:]); c.valid(); {
+		rest, value := decoder(c.key()), decoder(c.value())
+		n := NodeID(rest.uint32())
+		switch isLong := len(value) > groupSize; {
+		case n >= to:
+			return
+		case len(rest) > 0: // a further piece, and there may be thousands
+			key = (n + 1).key()
+			c = tx.seek(textTable, key[:])
+			continue
+		case isLong && (long == withoutLongNames || n < from):
+			if !visit(Node{ID: n, Type: tx.checkedType(value.number())}) {
+				return
+			}
+		case !tx.eachInGroup(c.key(), value, visit):
 			return
 		}
-		visit := func(node Node) bool { return node.ID < from || yield(node) && node.ID+1 < to }
-		if len(c.value()) <= longest && !tx.eachInGroup(c.key(), c.value(), visit) {
-			return
-		}
+		c.next()
 	}
 }
 
@@ -115,9 +123,9 @@ func (tx *Tx) eachInGroup(key, value []byte, yield func(Node) bool) bool {
 }
 
 // node reads n's type and name. Compact forgets those of nodes that are not live.
-func (tx *Tx) node(n NodeID) Node {
+func (tx *Tx) node(n NodeID, long longNames) Node {
 	found := Node{ID: n}
-	tx.eachNode(n, n+1, math.MaxInt, func(node Node) bool { found = node; return false })
+	tx.eachNode(n, n+1, long, func(node Node) bool { found = node; return false })
 	return found
 }
 
@@ -127,7 +135,7 @@ func (tx *Tx) Text(n NodeID) string {
 		return text
 	}
 	var buffer [128]byte
-	return string(tx.AppendText(buffer[:0], tx.node(n)))
+	return string(tx.AppendText(buffer[:0], tx.node(n, withLongNames)))
 }
 
 // Name returns a node's text without its type.

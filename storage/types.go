@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -33,7 +32,7 @@ func (tx *Tx) TypeOf(n NodeID) TypeID {
 	if known := tx.store.nodeTypes.known.Load(); known != nil && n < min(tx.base.nodeBound, NodeID(len(*known))) {
 		return (*known)[n]
 	}
-	typ := tx.node(n).Type
+	typ := tx.node(n, withoutLongNames).Type
 	tx.noteType(n, typ)
 	return typ
 }
@@ -69,7 +68,7 @@ func (tx *Tx) committedTypes() []TypeID {
 	}
 	if from := NodeID(len(types)); from < bound {
 		grown := append(types, make([]TypeID, bound-from)...)
-		tx.eachNode(from, bound, math.MaxInt, func(node Node) bool { grown[node.ID] = node.Type; return true })
+		tx.eachNode(from, bound, withoutLongNames, func(node Node) bool { grown[node.ID] = node.Type; return true })
 		cache.known.Store(&grown)
 		types = grown
 	}
