@@ -116,6 +116,21 @@ func (b *block) fits(key, value []byte) bool {
 	return entryOverhead+len(key)+len(value) <= b.room()
 }
 
+// set stores an entry at the index that search gave, and reports whether there
+// was room. If not, the entry that was found is gone.
+func (b *block) set(at int, found bool, key, value []byte) bool {
+	switch {
+	case found && b.splice(at, 0, len(b.value(at)), value):
+		return true
+	case found:
+		b.remove(at)
+	case b.fits(key, value):
+		b.insert(at, key, value)
+		return true
+	}
+	return false
+}
+
 // insert adds an entry that fits.
 func (b *block) insert(i int, key, value []byte) {
 	size, low, end := 1+len(key)+len(value), b.end(b.count()), b.end(i)

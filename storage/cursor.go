@@ -26,6 +26,7 @@ type leaf struct {
 	block        *block
 	entry        *child // in its parent, if it has one
 	lower, upper bound
+	afterPut     int // the index after that of the last put
 }
 
 // bound is a key in a branch. Without a branch it is no bound.
@@ -87,7 +88,7 @@ func (tx *Tx) descend(dst *leaf, t table, p probe, before bool) {
 		tx.here().touched = v.height // findOwn will want the vertex
 	}
 	tx.here().touched += b.touch()
-	*dst = leaf{v, b, entry, lower, upper}
+	*dst = leaf{vertex: v, block: b, entry: entry, lower: lower, upper: upper}
 }
 
 // get returns the value of key, which is valid until the next write.

@@ -62,29 +62,33 @@ func (tx *Tx) put(t table, key, value []byte) {
 		if at > 0 && bytes.Compare(key, b.key(at-1)) <= 0 { // else it is appended
 			at, found = b.search(p)
 		}
-		switch {
-		case found && b.splice(at, 0, len(b.value(at)), value):
-			return
-		case found:
-			b.remove(at)
-		case b.fits(key, value):
-			b.insert(at, key, value)
+		if b.set(at, found, key, value) {
+			tx.recent[t].afterPut = at + 1
 			return
 		}
-		tx.splitLeaf(t, key, at, len(value) > blockSize/2)
+		tx.splitLeaf(t, key, cutFor(&tx.recent[t], at, len(value)))
 	}
 }
 
-// splitLeaf makes room for key at index at of its leaf. Appending leaves full
-// blocks behind, and a large entry gets a block to itself.
-func (tx *Tx) splitLeaf(t table, key []byte, at int, large bool) {
+// cutFor says where to split a leaf that lacks room for a value at index at.
+// Keys that come in order leave full blocks behind, and a large entry gets a block to itself.
+func cutFor(l *leaf, at, size int) int {
+	switch b := l.block; {
+	case at == b.count() || b.count() == 1 || size > blockSize/2:
+		return at
+	case at == l.afterPut:
+		return max(at, b.middle())
+	default:
+		return b.middle()
+	}
+}
+
+// splitLeaf makes room for key by moving the entries from index cut on to a new leaf.
+func (tx *Tx) splitLeaf(t table, key []byte, cut int) {
 	path := tx.ownPath(t, probeFor(key))
 	b := tx.recent[t].block
 	tx.recent[t] = leaf{}
-	if at < b.count() && b.count() > 1 && !large {
-		at = b.middle()
-	}
-	right := b.cut(at)
+	right := b.cut(cut)
 	tx.addSibling(t, path, separator(b, right, key), newVertex(right, nil, tx.writer.stamp))
 }
 
