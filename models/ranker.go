@@ -52,7 +52,13 @@ type Question struct {
 	// Unanswered, if set, marks the nodes other than Source whose answers are
 	// not known yet: their edges along the step must be treated as absent.
 	Unanswered func(Node) bool
+	// Leading lets the scorer omit candidates that have under FaintShare of
+	// the sum of exp(raw), if it can tell what they add up to.
+	Leading bool
 }
+
+// FaintShare is the share of a question's evidence below which a candidate seldom matters.
+const FaintShare = 1e-4
 
 // Neighbour is one edge of a node that is not stored.
 type Neighbour struct {
@@ -68,6 +74,9 @@ type Scores struct {
 	// answers and deleted nodes, but all are below the graph's bound on ids.
 	Nodes []Node
 	Raw   []float32
+	// Omitted holds the sum of exp(raw) over the candidates that a Leading
+	// question left out, and a bound on any one of them. That is 0 if there are none.
+	Omitted struct{ Mass, Most float64 }
 }
 
 // Contribution is one term of a raw score.

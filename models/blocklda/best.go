@@ -15,6 +15,10 @@ type best struct {
 	least float64
 }
 
+func firstOfAll(limit int) models.Selection {
+	return models.Selection{Limit: limit, Accept: func(models.Node) bool { return true }}
+}
+
 func (b *best) add(n models.Node, value float64) {
 	if value <= b.least || b.Limit == 0 || !b.Accept(n) {
 		return

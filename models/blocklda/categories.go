@@ -31,7 +31,7 @@ func Categories(ctx context.Context, g *models.Graph, task models.Task, r models
 	if err != nil {
 		return nil, err
 	}
-	q, err := m.newQuiz(g, task.Runtime, r)
+	q, err := m.newQuiz(ctx, g, task.Runtime, r)
 	if err != nil {
 		return nil, err
 	}
@@ -43,10 +43,11 @@ func Categories(ctx context.Context, g *models.Graph, task models.Task, r models
 // the score more than a change of model does.
 func (q *quiz) run(ctx context.Context, random *rand.Rand) []Agreement {
 	const draws = 20
-	scores, threshold := []Agreement{{Name: "aligned"}, {Name: "frequency"}, {Name: "random"}}, q.threshold()
+	scores := []Agreement{{Name: "aligned"}, {Name: "frequency"}, {Name: "random"}}
 	for draw := 0; draw < draws && ctx.Err() == nil; draw++ {
 		random.Shuffle(len(q.nodes), func(i, j int) { q.nodes[i], q.nodes[j] = q.nodes[j], q.nodes[i] })
-		for i, o := range []outcome{q.aligned(threshold), q.frequency(), q.chance()} {
+		commonest := q.commonest()
+		for i, o := range []outcome{q.aligned(commonest), q.frequency(commonest), q.chance()} {
 			scores[i].add(o)
 		}
 	}
@@ -56,63 +57,7 @@ func (q *quiz) run(ctx context.Context, random *rand.Rand) []Agreement {
 	return scores
 }
 
-// quiz is the nodes that have both categories and topics. The first few are labelled.
-type quiz struct {
-	nodes    []subject
-	labelled int
-	// categories and memberships count the distinct categories and the true pairs.
-	categories, memberships int
-}
-
-type subject struct {
-	categories []models.Node
-	strengths  []float64 // by topic
-}
-
-func (m *Model) newQuiz(g *models.Graph, limits models.Runtime, r models.Relation) (*quiz, error) {
-	q, categories := &quiz{}, map[models.Node]bool{}
-	if err := limits.Reserve(16 * int64(min(g.Nodes, g.Relations[r].Edges)) * int64(m.topics)); err != nil {
-		return nil, err
-	}
-	for n := range models.Node(g.Nodes) {
-		own := g.Row(n).Neighbours(r.Forward())
-		t, known := m.locate(g, n, anyTable)
-		if own == nil || t == nil {
-			continue
-		}
-		strengths := t.mixture
-		if t.role == asTerm {
-			strengths = t.emissions
-		}
-		q.nodes, q.memberships = append(q.nodes, subject{own, strengths(m.byTopic(), &known)}), q.memberships+len(own)
-		for _, category := range own {
-			categories[category] = true
-		}
-	}
-	if q.categories = len(categories); len(q.nodes) < 2 {
-		return nil, &models.DataError{
-			Relation: r, Message: "gives categories to fewer than two of the model's nodes",
-			Hint: "name a relation that leads from the model's nodes to their categories",
-		}
-	}
-	return q, nil
-}
-
-func (q *quiz) density() float64 {
-	return float64(q.memberships) / float64(len(q.nodes)) / float64(q.categories)
-}
-
-// threshold returns the least strength that counts as a prediction.
-func (q *quiz) threshold() float64 {
-	var all []float64
-	for _, s := range q.nodes {
-		all = append(all, s.strengths...)
-	}
-	slices.Sort(all)
-	return all[len(all)-max(1, int(q.density()*float64(len(all))+0.5))]
-}
-
-// commonest lists the labelled nodes' categories, most frequent first.
+// commonest lists the labelled nodes' categories, most frequent first, and no more than a model can have topics.
 func (q *quiz) commonest() []models.Node {
 	counts := map[models.Node]int{}
 	var categories []models.Node
@@ -124,29 +69,33 @@ func (q *quiz) commonest() []models.Node {
 		}
 	}
 	slices.SortStableFunc(categories, func(a, b models.Node) int { return cmp.Compare(counts[b], counts[a]) })
-	return categories
+	return categories[:min(len(categories), maxTopics)]
 }
 
 // aligned matches topics with categories one to one. The accuracy of a full
 // matching depends only on its true positives, so those are the gains.
-func (q *quiz) aligned(threshold float64) outcome {
-	categories := q.commonest()
-	hits := newMatrix(len(q.nodes[0].strengths), len(categories))
+func (q *quiz) aligned(categories []models.Node) outcome {
+	columns := map[models.Node]int{}
+	for column, category := range categories {
+		columns[category] = column
+	}
+	hits := newMatrix(q.topics, len(categories))
 	for _, s := range q.nodes[:q.labelled] {
 		for _, category := range s.categories {
-			column := slices.Index(categories, category)
-			for z, strength := range s.strengths {
-				if strength >= threshold {
-					hits[z][column]++
-				}
+			column, listed := columns[category]
+			for i := 0; i < len(s.topics) && listed; i++ {
+				hits[s.topics[i]][column]++
 			}
 		}
 	}
-	matched := match(hits)
+	categoryOf := map[int]models.Node{}
+	for _, p := range match(hits) {
+		categoryOf[p.row] = categories[p.column]
+	}
 	return q.score(func(s subject) (guesses []models.Node) {
-		for _, p := range matched {
-			if s.strengths[p.row] >= threshold {
-				guesses = append(guesses, categories[p.column])
+		for _, z := range s.topics {
+			if category, matched := categoryOf[z]; matched {
+				guesses = append(guesses, category)
 			}
 		}
 		return guesses
@@ -154,9 +103,8 @@ func (q *quiz) aligned(threshold float64) outcome {
 }
 
 // frequency guesses as many categories as a node has on average.
-func (q *quiz) frequency() outcome {
-	guesses := q.commonest()
-	guesses = guesses[:min(len(guesses), int(q.density()*float64(q.categories)+0.5))]
+func (q *quiz) frequency(commonest []models.Node) outcome {
+	guesses := commonest[:min(len(commonest), int(q.density()*float64(q.categories)+0.5))]
 	return q.score(func(subject) []models.Node { return guesses })
 }
 
@@ -173,7 +121,7 @@ func (q *quiz) score(guess func(subject) []models.Node) (o outcome) {
 	for _, s := range q.nodes[q.labelled:] {
 		o.wanted += float64(len(s.categories))
 		for _, category := range guess(s) {
-			if o.guessed++; slices.Contains(s.categories, category) {
+			if o.guessed++; models.Among(s.categories, category) {
 				o.right++
 			}
 		}

@@ -9,8 +9,12 @@
 //
 // Training numbers the documents and terms (corpus.go), cuts their tokens into
 // a grid (grid.go), sweeps over tokens and links (sampler.go, links.go) until
-// the likelihood settles (train.go), and averages the last samples into a Model.
-// Every draw, for a token or for one end of a link, is made by one kernel (draw.go).
+// the likelihood settles (train.go, schedule.go), and averages the last samples
+// into a Model (summary.go). Every draw, for a token or for one end of a link,
+// is made by one kernel (draw.go).
+//
+// A Model has a table for each type (table.go), whose rows stay as they are
+// stored (rows.go). It folds in new nodes (fold.go) and scores links (scorer.go).
 package blocklda
 
 import (

@@ -32,10 +32,6 @@ func TestThreadsDoNotChangeTheModel(t *testing.T) {
 	}
 }
 
-func first(limit int) models.Selection {
-	return models.Selection{Limit: limit, Accept: func(models.Node) bool { return true }}
-}
-
 // askEverything fails if an answer about any node is not a number.
 func askEverything(t *testing.T, m *Model, g *models.Graph) {
 	t.Helper()
@@ -50,10 +46,10 @@ func askEverything(t *testing.T, m *Model, g *models.Graph) {
 		numbers = append(numbers, member.Probability)
 	}
 	for _, typ := range m.TermTypes() {
-		addTerms(m.Terms(m.topics-1, typ, first(2*leadersKept)))
+		addTerms(m.Terms(m.topics-1, typ, firstOfAll(2*leadersKept)))
 	}
 	for n := range models.Node(min(g.Nodes, 8)) {
-		similar, _ := m.Similar(t.Context(), m.Mixture(g, n), g.Type(n), first(100))
+		similar, _ := m.Similar(t.Context(), m.Mixture(g, n), g.Type(n), firstOfAll(100))
 		addTerms(similar)
 		numbers = slices.Concat(numbers, m.Mixture(g, n), m.Infer(g, []models.Term{{Node: n, Value: 2}}))
 		if s, err := m.Scorer(g, linkRelation.Forward()); err == nil {
@@ -184,7 +180,7 @@ func TestSimilarityIsTheBhattacharyyaCoefficient(t *testing.T) {
 	g := w.graph()
 	m := mustFit(t, g, newTask(theLinks, []models.Relation{linkRelation, wordRelation}, options{"sweeps": 20}))
 	own := m.Mixture(g, entities[0])
-	similar, err := m.Similar(t.Context(), own, entityType, first(1000))
+	similar, err := m.Similar(t.Context(), own, entityType, firstOfAll(1000))
 	if err != nil || len(similar) != len(entities) {
 		t.Fatalf("%d of %d nodes, error %v", len(similar), len(entities), err)
 	}
@@ -218,7 +214,7 @@ func TestAnswersSurviveRenumbering(t *testing.T) {
 func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
 	w, _, _, _ := jointWorld(4, 20, 0)
 	m := mustFit(t, w.graph(), newTask(nil, theWords, options{"topics": 2, "sweeps": 20, "gamma": minPrior, "min_count": 1}))
-	all, total := m.Terms(0, wordType, first(math.MaxInt/2)), 0.0
+	all, total := m.Terms(0, wordType, firstOfAll(math.MaxInt/2)), 0.0
 	for _, term := range all {
 		total += term.Value
 	}
@@ -226,7 +222,7 @@ func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
 		t.Fatalf("the %d terms have probability %v in all", len(all), total)
 	}
 	for _, limit := range []int{0, 1, leadersKept, leadersKept + 2} {
-		if got := m.Terms(0, wordType, first(limit)); !slices.Equal(got, all[:limit]) {
+		if got := m.Terms(0, wordType, firstOfAll(limit)); !slices.Equal(got, all[:limit]) {
 			t.Errorf("the top %d terms are %v, want %v", limit, got, all[:limit])
 		}
 	}

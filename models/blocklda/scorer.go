@@ -24,6 +24,7 @@ type scorer struct {
 	*folder
 	step    models.Step
 	reading reading
+	reached []*table // the tables of the nodes that step leads to
 
 	question models.Question
 	source   []float64 // its mixture
@@ -37,34 +38,26 @@ func (m *Model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 	if m.blocks == nil || !slices.Contains(m.links, step.Relation()) {
 		return nil, &models.DataError{Relation: step.Relation(), Message: "is not among this model's links", Hint: "name it after FOR"}
 	}
-	return &scorer{folder: m.newFolder(g), step: step, reading: readingOf(g, step), pull: m.byTopic()}, nil
+	reached := slices.DeleteFunc(slices.Clone(m.tables), func(t *table) bool { return !slices.Contains(t.reachedBy, step) })
+	return &scorer{folder: m.newFolder(g), step: step, reading: readingOf(g, step), reached: reached, pull: m.byTopic()}, nil
 }
 
 // Release does nothing: the scratch space is small.
 func (*scorer) Release() {}
 
-// Score scores every node that links can reach.
-func (s *scorer) Score(_ context.Context, q models.Question) models.Scores {
+// Score scores every node that links can reach, or the leading ones.
+func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
 	s.question = q
-	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
+	s.scores = models.Scores{Nodes: s.scores.Nodes[:0], Raw: s.scores.Raw[:0]}
 	if !s.foldSource() {
 		return s.scores
 	}
-	for _, t := range s.tables {
-		if slices.Contains(t.reachedBy, s.step) {
-			s.scoreTable(t)
-		}
-	}
+	s.scoreCandidates(ctx)
 	for _, target := range q.Hidden {
 		mixture, degree := s.foldTarget(target)
 		s.addScore(target, degree*floats.Dot(s.pull, mixture))
 	}
 	return s.scores
-}
-
-func (s *scorer) isHidden(n models.Node) bool {
-	_, hidden := slices.BinarySearch(s.question.Hidden, n)
-	return hidden
 }
 
 // foldSource reports whether the model knows anything about the source.
@@ -74,7 +67,7 @@ func (s *scorer) foldSource() bool {
 	if q.Source != models.NoNode {
 		s.addEdges(q.Source, func(step models.Step, to models.Node) bool {
 			loop := to == q.Source && step.Relation() == s.step.Relation()
-			return step != s.step && !loop || !s.isHidden(to)
+			return step != s.step && !loop || !models.Among(s.question.Hidden, to)
 		})
 		prior = s.priorOf(s.graph.Type(q.Source))
 		degree += float64(max(0, s.liveDegree(q.Source, s.reading)-len(q.Hidden)))
@@ -124,21 +117,6 @@ func (s *scorer) foldTarget(target models.Node) (mixture []float64, degree float
 	return s.mixture(s.priorOf(s.graph.Type(target))), s.leastDegree() + float64(max(0, s.liveDegree(target, s.reading.reversed())-1))
 }
 
-func (s *scorer) scoreTable(t *table) {
-	priorPull, priorCount := t.prior*floats.Sum(s.pull), t.prior*float64(s.topics)
-	for _, r := range t.all() {
-		if r.node >= models.Node(s.graph.Nodes) || r.node == s.question.Source || s.isHidden(r.node) {
-			continue
-		}
-		pull, length := priorPull, priorCount
-		for z, count := range t.entries(r.counts) {
-			pull += count * s.pull[z]
-			length += count
-		}
-		s.addScore(r.node, s.reading.farDegree(t, r)*pull/length)
-	}
-}
-
 func (s *scorer) addScore(n models.Node, attraction float64) {
 	s.scores.Nodes = append(s.scores.Nodes, n)
 	s.scores.Raw = append(s.scores.Raw, float32(math.Log(s.activity*attraction)))
@@ -166,14 +144,12 @@ func (s *scorer) Explain(target models.Node, _ bool) []models.Contribution {
 }
 
 func (s *scorer) describeTarget(target models.Node) (mixture []float64, degree float64) {
-	if s.isHidden(target) {
+	if models.Among(s.question.Hidden, target) {
 		return s.foldTarget(target)
 	}
-	for _, t := range s.tables {
-		if slices.Contains(t.reachedBy, s.step) {
-			if r, found := t.find(target); found {
-				return t.mixture(s.byTopic(), &r), s.reading.farDegree(t, &r)
-			}
+	for _, t := range s.reached {
+		if r, found := t.find(target); found {
+			return t.mixture(s.byTopic(), &r), s.reading.farDegree(t, &r)
 		}
 	}
 	return nil, 0

@@ -1,11 +1,15 @@
 package blocklda
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/ranking"
 )
 
 func mustScorer(t *testing.T, m *Model, g *models.Graph, step models.Step) models.Explainer {
@@ -102,5 +106,56 @@ func TestAnswersHaveTheTypesThatTheRelationReaches(t *testing.T) {
 	answers := mustScorer(t, m, g, wordRelation.Forward()).Score(t.Context(), models.Question{Source: documents[0]}).Nodes
 	if len(answers) == 0 || slices.ContainsFunc(answers, func(n models.Node) bool { return g.Type(n) != wordType }) {
 		t.Errorf("the answers %v are not all words", answers)
+	}
+}
+
+// skewedLinks has a few popular nodes, and many that are faint answers.
+func skewedLinks() (*models.Graph, []models.Node) {
+	w := newWorld(2)
+	nodes := w.add(entityType, 10_000)
+	for i, n := range nodes {
+		w.counts[models.Edge{Source: n, Relation: linkRelation, Target: nodes[w.IntN(1+i/200)]}] = 1
+	}
+	return w.graph(), nodes
+}
+
+func TestLeadingScoresAccountForTheOmitted(t *testing.T) {
+	g, nodes := skewedLinks()
+	s := mustScorer(t, mustFit(t, g, newTask(theLinks, nil, options{"topics": 2, "sweeps": 5})), g, linkRelation.Forward())
+	source, weights, total := nodes[len(nodes)-1], map[models.Node]float64{}, 0.0
+	all := s.Score(t.Context(), models.Question{Source: source})
+	for i, n := range all.Nodes {
+		weights[n] = math.Exp(float64(all.Raw[i]))
+		total += weights[n]
+	}
+	leading := s.Score(t.Context(), models.Question{Source: source, Leading: true})
+	for _, n := range leading.Nodes {
+		delete(weights, n)
+	}
+	omitted := slices.Collect(maps.Values(weights))
+	if len(omitted) < len(nodes)/2 {
+		t.Fatalf("only %d of %d nodes were omitted", len(omitted), len(nodes))
+	}
+	got := leading.Omitted
+	if floats.Max(omitted) > got.Most || got.Most > models.FaintShare*total || math.Abs(got.Mass/floats.Sum(omitted)-1) > 1e-3 {
+		t.Errorf("omitted %+v of %v, but the mass is %v and the most %v", got, total, floats.Sum(omitted), floats.Max(omitted))
+	}
+}
+
+func TestFaintAnswersAreRankedAndExplained(t *testing.T) {
+	skipIfShort(t)
+	g, nodes := skewedLinks()
+	m, err := ranking.Calibrated(Method{}).Train(t.Context(), g, newTask(theLinks, nil, options{"topics": 2, "sweeps": 5}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	asker, err := m.(*ranking.Model).Ask(g, linkRelation.Forward(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	q, faint := models.Question{Source: nodes[500]}, nodes[len(nodes)-1]
+	top, err := asker.Top(t.Context(), q, ranking.Selection{Limit: 1, Accept: func(n models.Node) bool { return n == faint }})
+	if why := asker.Explain(t.Context(), q, faint); err != nil || len(top) != 1 || why.Contributions == nil || why.Score != top[0].Score {
+		t.Errorf("ranked %v and explained %v, error %v", top, why, err)
 	}
 }

@@ -100,8 +100,8 @@ func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order
 	}
 	if t.setRecords(records, t.size); t.hasTerms() {
 		t.totals = make([]float64, t.topics)
-		t.addScaled(t.totals, t.scale)
-		t.leaders = t.topTerms(0, t.topics, models.Selection{Limit: leadersKept, Accept: func(models.Node) bool { return true }})
+		t.addScaled(t.totals, records, t.scale)
+		t.leaders = t.topTerms(0, t.topics, firstOfAll(leadersKept))
 	}
 	return t, nil
 }
@@ -111,7 +111,7 @@ func (m *Model) measureReach() (reach [2][]float64) {
 		reach[side] = m.byTopic()
 		for _, t := range m.tables {
 			if t.isOn(side) {
-				t.addScaled(reach[side], func(r *row) float64 { return t.degree(r, side) / t.length(r) })
+				t.addScaled(reach[side], t.records.All(), func(r *row) float64 { return t.degree(r, side) / t.length(r) })
 			}
 		}
 	}

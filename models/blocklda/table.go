@@ -25,8 +25,9 @@ type table struct {
 	// counts as leading both forwards and backwards.
 	reachedBy []models.Step
 	// totals holds the sums of weights by topic.
-	totals  []float64
-	leaders [][]models.Term
+	totals     []float64
+	leaders    [][]models.Term
+	candidates [readings]candidates
 }
 
 // isOn reports whether t's nodes are found on this side of links.
@@ -90,10 +91,10 @@ func (t *table) emissions(dst []float64, r *row) []float64 {
 	return dst
 }
 
-// addScaled adds every row's smoothed counts to sums, each row by its own scale.
-func (t *table) addScaled(sums []float64, scale func(*row) float64) {
+// addScaled adds the records' smoothed counts to sums, each row by its own scale.
+func (t *table) addScaled(sums []float64, records []byte, scale func(*row) float64) {
 	scales := 0.0
-	for _, r := range t.all() {
+	for _, r := range t.each(records) {
 		factor := scale(r)
 		scales += factor
 		for z, count := range t.entries(r.counts) {

@@ -19,6 +19,8 @@ type Asker struct {
 
 	// open holds the last question's candidates, less its visible stored answers.
 	open candidates
+	// omitted sums up those that a.open lacks: see models.Scores.
+	omitted struct{ Mass, Most float64 }
 }
 
 // Ask returns an asker, which must be released. clock is the model's Clock.
@@ -67,7 +69,7 @@ func (a *Asker) collect(ctx context.Context, q models.Question) (known int, know
 	}
 	q.Visible = a.clock.Visible(q)
 	scores := a.scorer.Score(ctx, q)
-	a.open = slices.Grow(a.open[:0], len(scores.Nodes))
+	a.open, a.omitted = slices.Grow(a.open[:0], len(scores.Nodes)), scores.Omitted
 	for i, n := range scores.Nodes {
 		switch {
 		case models.Among(stored, n) && !models.Among(q.Hidden, n):
@@ -80,10 +82,14 @@ func (a *Asker) collect(ctx context.Context, q models.Question) (known int, know
 	return len(stored) - len(q.Hidden), knownMass
 }
 
-// score fills a.open and returns what turns its raw scores into probabilities.
+// score fills a.open with the leading candidates, and returns what turns its raw scores into probabilities.
 func (a *Asker) score(ctx context.Context, q models.Question) situation {
+	q.Leading = true
 	known, all := a.collect(ctx, q)
 	var open logSum
+	if a.omitted.Mass > 0 {
+		open.add(math.Log(a.omitted.Mass))
+	}
 	for _, c := range a.open {
 		open.add(float64(c.raw))
 	}
@@ -111,6 +117,9 @@ func (a *Asker) Explain(ctx context.Context, q models.Question, target models.No
 		q.Hidden = []models.Node{target}
 	}
 	s := a.score(ctx, q)
+	if a.omitted.Most > 0 && a.open.find(target).raw == noEvidence {
+		a.collect(ctx, q)
+	}
 	e := Explanation{Answer: a.answer(s, a.open.find(target), known)}
 	if explainer, ok := a.scorer.(models.Explainer); ok && e.Raw != noEvidence {
 		e.Contributions = slices.Clone(explainer.Explain(target, true))

@@ -17,7 +17,7 @@ type observation struct {
 
 // leastShare leaves out the faintest candidates, so that a curve is fitted
 // where scores matter.
-const leastShare = 1e-4
+const leastShare = models.FaintShare
 
 // observe runs the trials that a plan affords.
 func (a *Asker) observe(ctx context.Context, plan trialPlan) (observed []observation, err error) {
@@ -44,7 +44,7 @@ func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
 	}
 	candidates := 1
 	for i := range probes {
-		a.collect(ctx, models.Question{Source: plan.sources[i*len(plan.sources)/probes]})
+		a.collect(ctx, models.Question{Source: plan.sources[i*len(plan.sources)/probes], Leading: true})
 		candidates += len(a.open)
 	}
 	perHeldEdge := (1 + 2*sourcesPerHeldEdge) * float64(candidates) / probes * math.Sqrt(max(1, float64(a.graph.Nodes)/cachedNodes))

@@ -3,6 +3,7 @@ package ranking
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -39,9 +40,12 @@ const mostHiddenAlone = 16
 func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]Answer, error) {
 	stored := a.stored(q.Source)
 	s := a.score(ctx, q)
-	answers, err := a.best(ctx, s, a.open, false, Selection{sel.Limit, func(n models.Node) bool {
-		return !models.Among(stored, n) && a.eligible(n) && sel.Accept(n)
-	}, sel.Name})
+	missing := Selection{sel.Limit, func(n models.Node) bool { return !models.Among(stored, n) && a.eligible(n) && sel.Accept(n) }, sel.Name}
+	answers, err := a.best(ctx, s, a.open, false, missing)
+	if err == nil && a.mayOmitBetter(answers, sel.Limit) {
+		a.collect(ctx, q)
+		answers, err = a.best(ctx, s, a.open, false, missing)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +61,11 @@ func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]An
 	sel.Accept = func(models.Node) bool { return true }
 	known, err := a.bestStored(ctx, q, wanted, sel)
 	return sel.trim(append(answers, known...)), err
+}
+
+// mayOmitBetter reports whether a candidate that the last question left out could belong among the best.
+func (a *Asker) mayOmitBetter(best []Answer, limit int) bool {
+	return a.omitted.Most > 0 && limit > 0 && (len(best) < limit || float64(best[limit-1].Raw) <= math.Log(a.omitted.Most))
 }
 
 // bestStored returns the best of some stored answers. If they had to be hidden

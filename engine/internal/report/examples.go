@@ -62,12 +62,16 @@ func (a asking) sample() (edges []models.Hop) {
 	r := a.tx.Relation(storage.RelationID(a.step.Relation()))
 	stride, seen := 1+r.Edges/maxSampled, 0
 	for e := range a.tx.Edges(r.ID) {
-		if seen++; seen%stride == 0 {
-			if a.step.IsBackward() {
-				e.Source, e.Target = e.Target, e.Source
-			}
-			edges = append(edges, models.Hop{From: models.Node(e.Source), Step: a.step, To: models.Node(e.Target)})
+		if seen++; seen%stride != 0 {
+			continue
 		}
+		if a.ctx.Err() != nil {
+			break
+		}
+		if a.step.IsBackward() {
+			e.Source, e.Target = e.Target, e.Source
+		}
+		edges = append(edges, models.Hop{From: models.Node(e.Source), Step: a.step, To: models.Node(e.Target)})
 	}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
 	return edges

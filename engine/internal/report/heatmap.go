@@ -1,15 +1,10 @@
 package report
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-
-	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/storage"
 )
 
 const (
@@ -109,49 +104,4 @@ func blockMap(blocks [][]float64) *heatMap {
 	m := sums.draw(slices.Repeat([]int{1}, len(blocks)))
 	m.RowTitle, m.ColumnTitle, m.Notes = "from topic", "to topic", notes
 	return m
-}
-
-// linkMap draws the links with the nodes sorted by their main topics, as in Figure 2 of Balasubramanyan and
-// Cohen (SDM 2011). Within a topic its surest members come first. It is nil for a model without links.
-func linkMap(ctx context.Context, tx *storage.Tx, model models.TopicModel) (*heatMap, error) {
-	members := slices.Clone(model.Linked())
-	if len(members) == 0 {
-		return nil, nil
-	}
-	slices.SortStableFunc(members, func(a, b models.Member) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(b.Probability, a.Probability))
-	})
-	places, sizes := make(map[storage.NodeID]int, len(members)), make([]int, len(model.Shares()))
-	for place, member := range members {
-		places[storage.NodeID(member.Node)] = place
-		sizes[member.Topic]++
-	}
-	sums := newGrid(len(members))
-	links, _ := model.Parts()
-	for _, link := range links {
-		if r := tx.Relation(storage.RelationID(link)); r != nil {
-			if err := sums.addLinks(ctx, tx, r, places); err != nil {
-				return nil, err
-			}
-		}
-	}
-	m := sums.draw(sizes)
-	m.RowTitle, m.ColumnTitle = "sources, by topic", "targets, by topic"
-	return m, nil
-}
-
-func (g grid) addLinks(ctx context.Context, tx *storage.Tx, r *storage.Relation, places map[storage.NodeID]int) error {
-	for edge := range tx.Edges(r.ID) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		row, hasRow := places[edge.Source]
-		if column, hasColumn := places[edge.Target]; hasRow && hasColumn {
-			g.add(row, column, 1)
-			if r.Symmetric {
-				g.add(column, row, 1)
-			}
-		}
-	}
-	return nil
 }

@@ -104,10 +104,11 @@ func (q *question) listRules(a asking) error {
 }
 
 func strongest(all []models.Rule) (shown []models.Rule) {
-	room := map[bool]int{true: maxPaths, false: maxOthers}
+	paths := 0
 	for _, r := range all {
-		if isPath := r.Feature.Kind == models.PathFeature; room[isPath] > 0 {
-			room[isPath]--
+		if isPath := r.Feature.Kind == models.PathFeature; isPath && paths < maxPaths {
+			shown, paths = append(shown, r), paths+1
+		} else if !isPath && len(shown)-paths < maxOthers {
 			shown = append(shown, r)
 		}
 	}

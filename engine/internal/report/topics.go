@@ -52,7 +52,7 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 		}
 		part.Topics = append(part.Topics, t)
 	}
-	part.Links, err = linkMap(env.Ctx, tx, model)
+	part.Links, err = linkMap(env, tx, model)
 	return part, err
 }
 

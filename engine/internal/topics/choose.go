@@ -35,7 +35,7 @@ func schemaOf(tx *storage.Tx) schema {
 		}
 		next := shape{models.Relation(r.ID), endTypes(tx, r, storage.Forward), endTypes(tx, r, storage.Backward)}
 		if s.shapes = append(s.shapes, next); hasWords && next.targets[0] == word && !next.within(word) {
-			s.worded = append(s.worded, next.sources...)
+			s.worded = union(s.worded, next.sources...)
 		}
 	}
 	return s
@@ -86,7 +86,7 @@ func (s schema) documentsOf(t storage.TypeID) []storage.TypeID {
 	var documents []storage.TypeID
 	for _, r := range s.shapes {
 		if !r.within(t) && slices.Contains(r.targets, t) {
-			documents = append(documents, r.sources...)
+			documents = union(documents, r.sources...)
 		}
 	}
 	documents = slices.DeleteFunc(documents, func(source storage.TypeID) bool { return source == t })
@@ -100,16 +100,19 @@ func (s schema) documentsOf(t storage.TypeID) []storage.TypeID {
 // one type with links within it, or else one set of bags with words.
 func (s schema) obvious() (views.Inputs, bool) {
 	var linked, worded []views.Inputs
+	var seen []storage.TypeID
 	for _, r := range s.shapes {
-		if t := r.sources[0]; r.within(t) {
-			linked = append(linked, s.forType(t))
+		if t := r.sources[0]; r.within(t) && !slices.Contains(seen, t) {
+			linked, seen = append(linked, s.forType(t)), append(seen, t)
 		}
 	}
 	for _, t := range s.worded {
 		worded = append(worded, s.forType(t))
 	}
 	if len(worded) > 0 {
-		linked = slices.DeleteFunc(linked, func(in views.Inputs) bool { return !isSubset(worded[0].From, in.From) })
+		linked = slices.DeleteFunc(linked, func(in views.Inputs) bool {
+			return !slices.ContainsFunc(worded, func(text views.Inputs) bool { return isSubset(text.From, in.From) })
+		})
 	}
 	if len(linked) > 0 {
 		return only(linked)
@@ -117,8 +120,22 @@ func (s schema) obvious() (views.Inputs, bool) {
 	return only(worded)
 }
 
+// union adds types to a set of them in ascending order.
+func union(set []storage.TypeID, types ...storage.TypeID) []storage.TypeID {
+	for _, t := range types {
+		if at, found := slices.BinarySearch(set, t); !found {
+			set = slices.Insert(set, at, t)
+		}
+	}
+	return set
+}
+
 func isSubset(part, whole []models.Relation) bool {
-	return !slices.ContainsFunc(part, func(r models.Relation) bool { return !slices.Contains(whole, r) })
+	whole = slices.Sorted(slices.Values(whole))
+	return !slices.ContainsFunc(part, func(r models.Relation) bool {
+		_, found := slices.BinarySearch(whole, r)
+		return !found
+	})
 }
 
 // only returns the inputs that all the candidates have, if there are some and they agree.

@@ -2,6 +2,7 @@ package topics
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -65,9 +66,13 @@ func checkMethod(env *stmt.Env, tx *storage.Tx, request views.Request) error {
 // describe says what an automatic view chose, as CREATE MODEL would spell it.
 func describe(tx *storage.Tx, view *views.View) string {
 	list := func(relations []models.Relation) string {
+		const most = 12 // DESCRIBE MODEL lists them all
 		var quoted []string
-		for _, r := range relations {
+		for _, r := range relations[:min(len(relations), most)] {
 			quoted = append(quoted, query.QuoteName(names.RelationName(tx, r)))
+		}
+		if len(relations) > most {
+			return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(relations)-most)
 		}
 		return strings.Join(quoted, ", ")
 	}
