@@ -245,5 +245,6 @@ func (c *corpus) checkSize() error {
 // defaultTopics grows slowly with the data: 7 for 1,000 tokens, 45 for 100,000.
 // Too few is the worse fault, as small communities then share a topic with strangers.
 func (c *corpus) defaultTopics() int {
-	return min(50, max(2, int(0.45*math.Pow(float64(c.size()), 0.4)+0.5)))
+	const most = 7 * lanes // a part of a vector would cost as much
+	return min(most, max(2, int(0.45*math.Pow(float64(c.size()), 0.4)+0.5)))
 }

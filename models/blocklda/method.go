@@ -32,7 +32,7 @@ const maxTopics = 2048
 var (
 	topicsOption = models.Option{
 		Name: "topics", Kind: models.IntegerOption, Min: 1, Max: maxTopics,
-		Help: "the number of topics; by default from 2 to 50, by the size of the data",
+		Help: "the number of topics; by default from 2 to 56, by the size of the data",
 	}
 	sweepsOption = models.Option{
 		Name: "sweeps", Kind: models.IntegerOption, Min: 1, Max: 1e6,
