@@ -78,7 +78,7 @@ func (s selection) ReadRow(n Node, w *RowWriter) {
 	for _, run := range row.Runs {
 		weights := row.Weights(run)
 		for i, to := range row.Nodes(run) {
-			if weight := weightAt(weights, i); s.keep(s.EdgeOf(n, run.Step, to, weight)) {
+			if weight := WeightAt(weights, i); s.keep(s.EdgeOf(n, run.Step, to, weight)) {
 				w.Add(run.Step, to, weight)
 			}
 		}

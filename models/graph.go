@@ -84,7 +84,7 @@ func (g *Graph) Edges(r Relation) iter.Seq[Edge] {
 				if symmetric && target < source {
 					continue
 				}
-				if !yield(Edge{source, r, target, weightAt(weights, i)}) {
+				if !yield(Edge{source, r, target, WeightAt(weights, i)}) {
 					return
 				}
 			}

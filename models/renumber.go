@@ -94,7 +94,7 @@ func (r *renumbered) ReadRow(n Node, w *RowWriter) {
 	for _, run := range row.Runs {
 		step, weights := r.forth.Step(run.Step), row.Weights(run)
 		for i, to := range row.Nodes(run) {
-			r.arcs = append(r.arcs, arc{step, r.forth.Nodes[to], weightAt(weights, i)})
+			r.arcs = append(r.arcs, arc{step, r.forth.Nodes[to], WeightAt(weights, i)})
 		}
 	}
 	w.addSorted(r.arcs)

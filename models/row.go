@@ -72,7 +72,7 @@ func (r Row) Weight(step Step, to Node) float32 {
 	if !ok {
 		return 0
 	}
-	return weightAt(r.Weights(run), at)
+	return WeightAt(r.Weights(run), at)
 }
 
 // Degree is the number of edges in the row.
@@ -83,7 +83,8 @@ func (r Row) Degree() int {
 	return int(r.Runs[len(r.Runs)-1].end - r.Runs[0].start)
 }
 
-func weightAt(weights []float32, at int) float32 {
+// WeightAt returns one of the weights that Row.Weights gave.
+func WeightAt(weights []float32, at int) float32 {
 	if weights == nil {
 		return 1
 	}

@@ -10,13 +10,6 @@ import (
 // tokenCount is the number of tokens that an edge of this weight gives.
 func tokenCount(weight float32) int { return int(max(1, min(float64(weight)+0.5, maxTokens+1))) }
 
-func weightAt(weights []float32, i int) float32 {
-	if weights == nil {
-		return 1
-	}
-	return weights[i]
-}
-
 // eachEdge calls visit for the edges that lead from n by any of the relations, which are in order.
 func eachEdge(g *models.Graph, n models.Node, relations []models.Relation, visit func(models.Edge)) {
 	row := g.Row(n)
@@ -30,7 +23,7 @@ func eachEdge(g *models.Graph, n models.Node, relations []models.Relation, visit
 		}
 		weights := row.Weights(run)
 		for i, target := range row.Nodes(run) {
-			visit(models.Edge{Source: n, Relation: r, Target: target, Weight: weightAt(weights, i)})
+			visit(models.Edge{Source: n, Relation: r, Target: target, Weight: models.WeightAt(weights, i)})
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (f *folder) addEdges(n models.Node, keep func(models.Step, models.Node) boo
 		nodes, weights, every := row.Nodes(run), row.Weights(run), 1+run.Len()/mostPerRun
 		for i := 0; i < len(nodes); i += every {
 			if keep(run.Step, nodes[i]) {
-				f.addEdge(f.graph.Type(n), run.Step, nodes[i], float64(every*tokenCount(weightAt(weights, i))))
+				f.addEdge(f.graph.Type(n), run.Step, nodes[i], float64(every*tokenCount(models.WeightAt(weights, i))))
 			}
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 func classify(env *stmt.Env, s *query.Classify) (value.Result, error) {
 	result := value.Table("node", "class", "score")
-	p, err := pageOf(env, s.Limit, stmt.NoLimit)
+	p, err := env.Page(s.Limit, stmt.NoLimit)
 	if err != nil {
 		return result, err
 	}

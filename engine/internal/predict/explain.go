@@ -17,7 +17,7 @@ func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	p, err := pageOf(env, s.Limit, stmt.NoLimit)
+	p, err := env.Page(s.Limit, stmt.NoLimit)
 	if err != nil {
 		return result, err
 	}
@@ -59,10 +59,10 @@ func (q question) claim(env *stmt.Env, tx *storage.Tx) (models.Hop, error) {
 	return models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}, err
 }
 
-func whyTable(tx *storage.Tx, claim models.Hop, e ranking.Explanation, p page) value.Result {
+func whyTable(tx *storage.Tx, claim models.Hop, e ranking.Explanation, p stmt.Page) value.Result {
 	result := value.Table("feature", "contribution", "example")
 	result.Evidence = &value.Evidence{Claim: &names.Hops(tx, []models.Hop{claim})[0]}
-	for _, c := range cut(e.Contributions, p) {
+	for _, c := range stmt.Cut(e.Contributions, p) {
 		chain := value.Chain{Label: names.FeatureText(tx, c.Feature), Weight: c.Value, Hops: names.Hops(tx, c.Example)}
 		var example value.Value
 		if len(chain.Hops) > 0 {
@@ -83,7 +83,7 @@ func whyTable(tx *storage.Tx, claim models.Hop, e ranking.Explanation, p page) v
 
 func showPaths(env *stmt.Env, s *query.ShowPaths) (value.Result, error) {
 	result := value.Table("path", "weight", "support", "precision")
-	p, err := pageOf(env, s.Limit, stmt.NoLimit)
+	p, err := env.Page(s.Limit, stmt.NoLimit)
 	if err != nil {
 		return result, err
 	}
@@ -97,7 +97,7 @@ func showPaths(env *stmt.Env, s *query.ShowPaths) (value.Result, error) {
 			return err
 		}
 		rules, err := lister.Rules(names.Step(r, storage.Forward))
-		for _, rule := range cut(rules, p) {
+		for _, rule := range stmt.Cut(rules, p) {
 			var support, precision value.Value
 			if rule.Support > 0 {
 				support, precision = value.Int(rule.Support), value.Float(rule.Precision)

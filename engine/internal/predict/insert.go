@@ -19,7 +19,7 @@ func insertPredict(env *stmt.Env, s *query.InsertPredict) (result value.Result, 
 	if options.Find(s.Using.With, minScoreOption.Name) != nil || options.Find(s.Using.With, topOption.Name) != nil {
 		usual = stmt.NoLimit
 	}
-	p, err := pageOf(env, s.Limit, usual)
+	p, err := env.Page(s.Limit, usual)
 	if err != nil {
 		return result, err
 	}
@@ -31,7 +31,7 @@ func insertPredict(env *stmt.Env, s *query.InsertPredict) (result value.Result, 
 	}
 	g := guesses{into: s.Into}
 	err = predictions(env, s.Relation, s.Using, p, func(tx *storage.Tx, pairs []ranking.Pair) error {
-		g.pairs, g.symmetric = cut(pairs, p), tx.RelationNamed(s.Relation.Text).Symmetric
+		g.pairs, g.symmetric = stmt.Cut(pairs, p), tx.RelationNamed(s.Relation.Text).Symmetric
 		return nil
 	})
 	if err != nil {

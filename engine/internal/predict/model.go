@@ -110,3 +110,7 @@ func numbers(tx *storage.Tx) func(models.Node) (float64, bool) {
 		return number, !math.IsNaN(number)
 	}
 }
+
+func nameIn(tx *storage.Tx) func(models.Node) string {
+	return func(n models.Node) string { return tx.Text(storage.NodeID(n)) }
+}

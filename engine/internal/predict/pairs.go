@@ -21,9 +21,9 @@ var (
 )
 
 // wantedOf reads which predictions a statement wants.
-func wantedOf(env *stmt.Env, using query.Using, p page, usualTop int) (ranking.Wanted, error) {
+func wantedOf(env *stmt.Env, using query.Using, p stmt.Page, usualTop int) (ranking.Wanted, error) {
 	settings, err := options.Pick(env, using.With, minScoreOption, topOption)
-	want := ranking.Wanted{Limit: p.end, PerSource: usualTop, MinScore: settings.Number(minScoreOption)}
+	want := ranking.Wanted{Limit: p.End, PerSource: usualTop, MinScore: settings.Number(minScoreOption)}
 	if settings.Has(topOption) {
 		want.PerSource = settings.Int(topOption)
 	}
@@ -58,7 +58,7 @@ func (find search) run(env *stmt.Env, request views.Request, relation query.Name
 }
 
 // predictions passes the likeliest missing edges of a relation to use.
-func predictions(env *stmt.Env, relation query.Name, using query.Using, p page, use func(*storage.Tx, []ranking.Pair) error) error {
+func predictions(env *stmt.Env, relation query.Name, using query.Using, p stmt.Page, use func(*storage.Tx, []ranking.Pair) error) error {
 	want, err := wantedOf(env, using, p, stmt.NoLimit)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func predictions(env *stmt.Env, relation query.Name, using query.Using, p page, 
 
 func predict(env *stmt.Env, s *query.Predict) (value.Result, error) {
 	result := value.Table("source", "target", "score")
-	p, err := pageOf(env, s.Limit, usualLimit)
+	p, err := env.Page(s.Limit, usualLimit)
 	if err == nil {
 		err = predictions(env, s.Relation, s.Using, p, into(env, &result, p))
 	}
@@ -83,20 +83,20 @@ func predict(env *stmt.Env, s *query.Predict) (value.Result, error) {
 
 func audit(env *stmt.Env, s *query.Audit) (value.Result, error) {
 	result := value.Table("source", "target", "score")
-	p, err := pageOf(env, s.Limit, usualLimit)
+	p, err := env.Page(s.Limit, usualLimit)
 	if err == nil {
 		err = search(func(m model, job ranking.Job, r models.Relation) ([]ranking.Pair, error) {
-			return m.Audit(env.Ctx, job, r, p.end)
+			return m.Audit(env.Ctx, job, r, p.End)
 		}).run(env, requestFor(s.Using, s.Relation), s.Relation, into(env, &result, p))
 	}
 	return result, err
 }
 
 // into returns a function that adds a page of pairs to a result.
-func into(env *stmt.Env, result *value.Result, p page) func(*storage.Tx, []ranking.Pair) error {
+func into(env *stmt.Env, result *value.Result, p stmt.Page) func(*storage.Tx, []ranking.Pair) error {
 	return func(tx *storage.Tx, pairs []ranking.Pair) error {
-		pairs = cut(pairs, p)
-		if err := reserveRows(env, len(pairs), len(result.Columns)); err != nil {
+		pairs = stmt.Cut(pairs, p)
+		if err := env.ReserveRows(len(pairs), len(result.Columns)); err != nil {
 			return err
 		}
 		name := nameIn(tx)

@@ -22,7 +22,7 @@ func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	p, err := pageOf(env, s.Limit, usualLimit)
+	p, err := env.Page(s.Limit, usualLimit)
 	if err != nil {
 		return result, err
 	}
@@ -39,7 +39,7 @@ func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
 		if err != nil {
 			return err
 		}
-		answers, err := m.top(env, tx, q, filter, p.end)
+		answers, err := m.top(env, tx, q, filter, p.End)
 		if err == nil {
 			result, err = rankTable(env, tx, s.Columns, filter, answers, p)
 		}
@@ -90,7 +90,7 @@ func (m model) top(env *stmt.Env, tx *storage.Tx, q question, filter *match.Matc
 }
 
 // rankTable gives an answer one row for each way to bind the other columns.
-func rankTable(env *stmt.Env, tx *storage.Tx, columns []query.Column, filter *match.Matcher, answers []ranking.Answer, p page) (value.Result, error) {
+func rankTable(env *stmt.Env, tx *storage.Tx, columns []query.Column, filter *match.Matcher, answers []ranking.Answer, p stmt.Page) (value.Result, error) {
 	var result value.Result
 	for _, c := range columns {
 		result.Columns = append(result.Columns, c.Heading())
@@ -98,7 +98,7 @@ func rankTable(env *stmt.Env, tx *storage.Tx, columns []query.Column, filter *ma
 	result.Columns = append(result.Columns, "score", "known", "why")
 	var rows [][]value.Value
 	for _, answer := range answers {
-		if len(rows) >= p.end {
+		if len(rows) >= p.End {
 			break
 		}
 		bound, err := bindings(env, filter, answer.Node, len(columns))
@@ -113,7 +113,7 @@ func rankTable(env *stmt.Env, tx *storage.Tx, columns []query.Column, filter *ma
 			rows = append(rows, append(row, value.Float(answer.Score), value.Bool(answer.Known), reason))
 		}
 	}
-	result.Cells = slices.Concat(cut(rows, p)...)
+	result.Cells = slices.Concat(stmt.Cut(rows, p)...)
 	return result, nil
 }
 
@@ -126,7 +126,7 @@ func bindings(env *stmt.Env, filter *match.Matcher, answer models.Node, width in
 		for i := range row {
 			row[i] = filter.Value(i)
 		}
-		rows, memoryErr = append(rows, row), reserveRows(env, 1, cap(row))
+		rows, memoryErr = append(rows, row), env.ReserveRows(1, cap(row))
 		return memoryErr == nil
 	})
 	slices.SortFunc(rows, func(a, b []value.Value) int {

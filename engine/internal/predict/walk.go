@@ -25,7 +25,7 @@ var errorOption = models.Option{
 
 func walkFrom(env *stmt.Env, s *query.Walk) (value.Result, error) {
 	result := value.Table("node", "probability")
-	p, err := pageOf(env, s.Limit, usualLimit)
+	p, err := env.Page(s.Limit, usualLimit)
 	if err != nil {
 		return result, err
 	}
@@ -40,11 +40,11 @@ func walkFrom(env *stmt.Env, s *query.Walk) (value.Result, error) {
 			nodes, probabilities = spread.Nodes, spread.Probabilities
 			result.Summary = fmt.Sprintf("each probability is within %.1e times its node's degree", spread.Epsilon)
 		}
-		if err = cmp.Or(err, reserveRows(env, min(len(nodes), p.end), len(result.Columns))); err != nil {
+		if err = cmp.Or(err, env.ReserveRows(min(len(nodes), p.End), len(result.Columns))); err != nil {
 			return err
 		}
-		best, err := highest(env.Ctx, tx, nodes, probabilities, p.end)
-		for _, end := range cut(best, p) {
+		best, err := highest(env.Ctx, tx, nodes, probabilities, p.End)
+		for _, end := range stmt.Cut(best, p) {
 			result.Add(value.Text(end.text), value.Float(end.probability))
 		}
 		return err

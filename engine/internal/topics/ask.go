@@ -3,9 +3,7 @@ package topics
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
@@ -14,23 +12,24 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
+// usualLimit is that of the lists that are too long to show whole.
+const usualLimit = 10
+
 func topicsOf(env *stmt.Env, s *query.TopicsOf) (value.Result, error) {
-	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node) (value.Result, error) {
-		mixture := r.model.Mixture(env.LiveGraph(r.tx), n)
-		if mixture == nil {
-			return value.Result{}, r.notCovered(n, s.Subject.Node.Pos)
-		}
-		return r.listMixture(mixture, s.Limit)
+	page, err := env.Page(s.Limit, stmt.NoLimit)
+	if err != nil {
+		return value.Result{}, err
+	}
+	return readAbout(env, s.Subject, s.Using, func(r reader, _ models.Node, mixture []float64) (value.Result, error) {
+		return r.listMixture(mixture, page)
 	})
 }
 
-func (r reader) notCovered(n models.Node, at query.Position) error {
-	name := query.QuoteName(r.name)
-	return value.Errorf(value.ErrNotFound, at, "model %s knows neither %s nor any of its neighbours", name, names.Brief(r.tx.Text(storage.NodeID(n)))).
-		WithHint("DESCRIBE MODEL %s shows the relations that it reads, and REFRESH MODEL %s takes in new edges", name, name)
-}
-
 func topicsIn(env *stmt.Env, s *query.TopicsIn) (value.Result, error) {
+	page, err := env.Page(s.Limit, stmt.NoLimit)
+	if err != nil {
+		return value.Result{}, err
+	}
 	text, err := env.Text(s.Text)
 	if err != nil {
 		return value.Result{}, err
@@ -45,7 +44,7 @@ func topicsIn(env *stmt.Env, s *query.TopicsIn) (value.Result, error) {
 			return value.Result{}, value.Errorf(value.ErrNotFound, s.Text.Pos, "model %s knows no word of this text", query.QuoteName(r.name)).
 				WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
 		}
-		return r.listMixture(mixture, s.Limit)
+		return r.listMixture(mixture, page)
 	})
 }
 
@@ -62,92 +61,37 @@ func (r reader) storedWords(counted []words.Counted) (counts []models.Term) {
 	return counts
 }
 
-func (r reader) listMixture(mixture []float64, limit query.Limit) (value.Result, error) {
-	order := indexes(len(mixture))
-	slices.SortStableFunc(order, func(a, b int) int { return descending(mixture[a], mixture[b]) })
-	order, err := window(r.env, limit, stmt.NoLimit, order)
+func (r reader) listMixture(mixture []float64, page stmt.Page) (value.Result, error) {
 	result := value.Table("topic", "probability", "terms")
-	for _, z := range order {
+	for _, z := range stmt.Cut(largestFirst(mixture), page) {
 		result.Add(value.Int(z+1), value.Float(mixture[z]), value.Text(r.label(z)))
 	}
-	return result, cmp.Or(err, r.env.Ctx.Err())
+	return result, r.env.Ctx.Err()
 }
 
-func indexes(count int) []int {
-	numbers := make([]int, count)
-	for z := range numbers {
-		numbers[z] = z
+// largestFirst returns the indexes of values. Those that tie keep their order.
+func largestFirst(values []float64) []int {
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
 	}
-	return numbers
-}
-
-// label names a topic by its words, or by its next type of terms if it has none.
-func (r reader) label(topic int) string {
-	for _, t := range r.model.TermTypes() {
-		if text := r.summary(topic, t); text != "" {
-			return text
-		}
-	}
-	return ""
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[b], values[a]), a-b) })
+	return order
 }
 
 func similar(env *stmt.Env, s *query.Similar) (value.Result, error) {
-	const usualLimit = 10
-	count, offset, err := env.Limit(s.Limit, usualLimit)
+	page, err := env.Page(s.Limit, usualLimit)
 	if err != nil {
 		return value.Result{}, err
 	}
-	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node) (value.Result, error) {
-		g := env.LiveGraph(r.tx)
-		mixture := r.model.Mixture(g, n)
-		if mixture == nil {
-			return value.Result{}, r.notCovered(n, s.Subject.Node.Pos)
-		}
-		isOther := func(other models.Node) bool { return other != n && r.isLive(other) }
-		nearest, err := r.model.Similar(env.Ctx, mixture, g.Type(n), models.Selection{Limit: count + offset, Accept: isOther})
+	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node, mixture []float64) (value.Result, error) {
+		result, typ := value.Table("node", "similarity"), r.tx.TypeOf(storage.NodeID(n))
+		others := models.Selection{Limit: page.End, Accept: func(other models.Node) bool { return other != n && r.isLive(other) }}
+		nearest, err := r.model.Similar(env.Ctx, mixture, models.Type(typ), others)
 		if err != nil {
-			return value.Result{}, err
-		}
-		return r.listNearest(nearest[min(offset, len(nearest)):])
-	})
-}
-
-func (r reader) listNearest(nearest []models.Term) (value.Result, error) {
-	result := value.Table("node", "similarity")
-	if err := r.reserveCells(2 * len(nearest)); err != nil {
-		return result, err
-	}
-	for _, other := range nearest {
-		if err := r.env.Ctx.Err(); err != nil {
 			return result, err
 		}
-		result.Add(value.Text(r.tx.Text(storage.NodeID(other.Node))), value.Float(other.Value))
-	}
-	return result, nil
-}
-
-// reserveCells allows for short text in each cell.
-func (r reader) reserveCells(cells int) error { return r.env.Reserve(2 * value.Size * int64(cells)) }
-
-// isLive leaves out the nodes that were deleted since training, and all once the statement is cancelled.
-func (r reader) isLive(n models.Node) bool {
-	return r.env.Ctx.Err() == nil && r.tx.Live(storage.NodeID(n))
-}
-
-func (r reader) terms(topic int, t models.Type, count int) []models.Term {
-	return r.model.Terms(topic, t, models.Selection{Limit: count, Accept: r.isLive})
-}
-
-// summary lists the names of a topic's top terms of one type.
-func (r reader) summary(topic int, t models.Type) string {
-	const shown = 10
-	var listed []string
-	for _, term := range r.terms(topic, t, shown) {
-		name := r.tx.Name(storage.NodeID(term.Node))
-		if strings.Contains(name, ",") {
-			name = query.QuoteNode(name)
-		}
-		listed = append(listed, name)
-	}
-	return strings.Join(listed, ", ")
+		err = r.addTerms(&result, stmt.Cut(nearest, page))
+		return result, err
+	})
 }

@@ -1,7 +1,6 @@
 package topics
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,8 +85,8 @@ func describe(tx *storage.Tx, view *views.View) string {
 	return text
 }
 
-// readAbout is read for a statement that names a node.
-func readAbout(env *stmt.Env, subject query.Subject, using query.Using, answer func(reader, models.Node) (value.Result, error)) (value.Result, error) {
+// readAbout is read for a statement that names a node. answer gets it with its mixture.
+func readAbout(env *stmt.Env, subject query.Subject, using query.Using, answer func(reader, models.Node, []float64) (value.Result, error)) (value.Result, error) {
 	choose := func(tx *storage.Tx) (views.Inputs, error) {
 		n, err := names.Subject(env, tx, subject)
 		if err != nil {
@@ -105,8 +104,18 @@ func readAbout(env *stmt.Env, subject query.Subject, using query.Using, answer f
 		if err != nil {
 			return value.Result{}, err
 		}
-		return answer(r, models.Node(n))
+		mixture := r.model.Mixture(env.LiveGraph(r.tx), models.Node(n))
+		if mixture == nil {
+			return value.Result{}, r.notCovered(models.Node(n), subject.Node.Pos)
+		}
+		return answer(r, models.Node(n), mixture)
 	})
+}
+
+func (r reader) notCovered(n models.Node, at query.Position) error {
+	name := query.QuoteName(r.name)
+	return value.Errorf(value.ErrNotFound, at, "model %s knows neither %s nor any of its neighbours", name, names.Brief(r.tx.Text(storage.NodeID(n)))).
+		WithHint("DESCRIBE MODEL %s shows the relations that it reads, and REFRESH MODEL %s takes in new edges", name, name)
 }
 
 // readAny is read for a statement that names no node. Without USING it takes
@@ -173,11 +182,3 @@ func usualInputs(env *stmt.Env, tx *storage.Tx) (views.Inputs, error) {
 	return views.Inputs{}, value.Errorf(value.ErrNoModel, query.Position{}, "there is no topic model yet").
 		WithHint("ask for the TOPICS OF a node, or run CREATE MODEL name USING %s FOR links FROM (bags)", Method)
 }
-
-// window returns the items that a statement's LIMIT and OFFSET leave.
-func window[T any](env *stmt.Env, limit query.Limit, usual int, items []T) ([]T, error) {
-	count, offset, err := env.Limit(limit, usual)
-	return items[min(offset, len(items)):min(offset+count, len(items))], err
-}
-
-func descending(a, b float64) int { return cmp.Compare(b, a) }
