@@ -46,9 +46,9 @@ func (s *sampler) addGuide(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *sampler) dropGuide() {
+func (s *sampler) dropGuide(ctx context.Context) {
 	if len(s.guide.topics) > 0 {
 		s.guide = grid{}
-		s.recount()
+		s.recount(ctx)
 	}
 }

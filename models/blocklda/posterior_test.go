@@ -165,7 +165,7 @@ func TestCountsFollowTheTopicsThroughParallelSweeps(t *testing.T) {
 		}
 	}
 	counts, totals := slices.Clone(s.counts), slices.Clone(s.totals)
-	s.recount()
+	s.recount(t.Context())
 	if !slices.Equal(counts, s.counts) {
 		t.Error("the counts differ from a recount")
 	}

@@ -120,28 +120,30 @@ func (s *sampler) runRound(cells [][]*strip, visit func(*worker, []*strip)) {
 	copy(s.totals, s.nextTotals)
 }
 
-// recount makes the counts agree with the topics of the tokens and links.
-func (s *sampler) recount() {
+// recount makes the counts agree with the topics of the tokens and links. It stops early if ctx ends.
+func (s *sampler) recount(ctx context.Context) {
 	clear(s.counts)
 	clear(s.totals)
-	for _, g := range []*grid{&s.grid, &s.guide} {
-		for i, z := range g.topics {
-			s.counts[g.docs[i]+uint32(z)]++
-		}
-		s.countTerms(&g.tokens)
+	for _, st := range slices.Concat(slices.Concat(s.grid.cells, s.guide.cells)...) {
+		s.countTopics(ctx, st.docs, st.topics)
+		s.countTerms(ctx, st)
 	}
-	for side := range s.fitted {
-		s.countTerms(&s.fitted[side])
+	for _, st := range slices.Concat(slices.Concat(s.fitted[sourceSide].cells, s.fitted[targetSide].cells)...) {
+		s.countTerms(ctx, st)
 	}
 	copy(s.nextTotals, s.totals)
 }
 
-func (s *sampler) countTerms(t *tokens) {
-	for _, st := range slices.Concat(t.cells...) {
-		totals := s.row(s.totals, st.group)
-		for i, z := range st.topics {
-			s.counts[st.terms[i]+uint32(z)]++
-			totals[z]++
-		}
+func (s *sampler) countTopics(ctx context.Context, rows []uint32, topics []uint16) {
+	for i := 0; i < len(topics) && !stopped(ctx, i); i++ {
+		s.counts[rows[i]+uint32(topics[i])]++
+	}
+}
+
+func (s *sampler) countTerms(ctx context.Context, st *strip) {
+	s.countTopics(ctx, st.terms, st.topics)
+	totals := s.row(s.totals, st.group)
+	for _, z := range st.topics {
+		totals[z]++
 	}
 }

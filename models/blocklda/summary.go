@@ -98,12 +98,12 @@ func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order
 			return nil, tooManyCounts()
 		}
 	}
-	if t.setRecords(records, t.size); t.hasTerms() {
+	if t.setRecords(records, t.size); t.hasTerms() && ctx.Err() == nil {
 		t.totals = make([]float64, t.topics)
 		t.addScaled(t.totals, records, t.scale)
 		t.leaders = t.topTerms(0, t.topics, firstOfAll(leadersKept))
 	}
-	return t, nil
+	return t, ctx.Err()
 }
 
 func (m *Model) measureReach() (reach [2][]float64) {

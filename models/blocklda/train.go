@@ -68,7 +68,7 @@ func (s *sampler) scatter(ctx context.Context) {
 	for side := 0; side < 2 && s.fitted.len() > 0; side++ {
 		s.blocks = s.sweepSide(ctx, &s.fitted, side, s.noBlocks(), observe)
 	}
-	s.recount()
+	s.recount(ctx)
 }
 
 func (c *chain) likelihood() float64 { return c.trace[len(c.trace)-1].PerToken }
@@ -82,7 +82,7 @@ func (c *chain) burnIn(ctx context.Context) error {
 			c.learnPriors(c.census)
 		}
 		if c.sweeps == c.cooling {
-			c.dropGuide()
+			c.dropGuide(ctx)
 		}
 	}
 	return nil
@@ -120,55 +120,4 @@ func (c *chain) step(ctx context.Context) error {
 func (c *chain) check(ctx context.Context) {
 	c.census = c.takeCensus(ctx)
 	c.trace = append(c.trace, models.Likelihood{Sweep: c.sweeps, PerToken: c.logLikelihood(c.census)})
-}
-
-// sampleSum adds up the counts of several states.
-type sampleSum struct {
-	samples int
-	counts  []int32
-	blocks  blocks
-	sizes   []float64 // the tokens and fitted link ends of each topic
-}
-
-func (c *chain) average(ctx context.Context) (*sampleSum, error) {
-	sum := &sampleSum{counts: make([]int32, len(c.counts)), sizes: make([]float64, c.topics)}
-	if c.links > 0 {
-		sum.blocks = c.noBlocks()
-	}
-	for c.addSample(ctx, sum); sum.samples < c.samples; c.addSample(ctx, sum) {
-		for range c.spacing {
-			if err := c.step(ctx); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if c.trace[len(c.trace)-1].Sweep != c.sweeps {
-		c.check(ctx)
-	}
-	return sum, ctx.Err()
-}
-
-func (s *sampler) addSample(ctx context.Context, sum *sampleSum) {
-	sum.samples++
-	pages := s.pages()
-	s.inParallel(len(pages), func(_ *worker, i int) {
-		from, to := pages[i].first*s.stride, pages[i].end*s.stride
-		if sums := sum.counts[from:to]; ctx.Err() == nil {
-			for i, count := range s.counts[from:to] {
-				sums[i] += int32(count)
-			}
-		}
-	})
-	for _, t := range []*tokens{&s.grid.tokens, &s.fitted[sourceSide], &s.fitted[targetSide]} {
-		for _, z := range t.topics {
-			sum.sizes[z]++
-		}
-	}
-	sum.blocks.add(s.blocks)
-	sum.blocks.add(s.observeGuests(ctx))
-	for _, ends := range s.guests {
-		for i, z := range ends.topics {
-			sum.counts[ends.terms[i]+uint32(z)]++
-		}
-	}
 }
