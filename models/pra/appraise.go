@@ -23,7 +23,7 @@ func (f *fitter) appraise(ctx context.Context, agreement slot) []merit {
 		for i, chance := range f.chances(ex) {
 			c := ex.candidates[i]
 			for _, t := range ex.terms[c.from:c.to] {
-				m, value := &merits[t.slot], f.curves.value(t, &f.weights[t.slot])
+				m, value := &merits[t.slot], f.curves.value(t, &f.blended[t.slot])
 				if m.change += chance * (exp(-value) - 1); i >= ex.right {
 					m.wrong, m.wrongTerms = m.wrong+c.stands, m.wrongTerms+c.stands*value
 				} else {
@@ -48,7 +48,7 @@ func (f *fitter) credit(merits []merit, terms []term, agreement slot, lesson int
 	var agreed float32
 	signals := f.scores[:0]
 	for _, t := range terms {
-		m, value := &merits[t.slot], f.curves.value(t, &f.weights[t.slot])
+		m, value := &merits[t.slot], f.curves.value(t, &f.blended[t.slot])
 		if m.right++; m.lastLesson != lesson {
 			m.support, m.lastLesson = m.support+1, lesson
 		}

@@ -68,6 +68,7 @@ func (m *model) Check(ctx context.Context) error {
 func (r *rules) encode(e *models.Encoder) {
 	models.EncodeList(e, r.features, func(f feature) { f.encode(e) })
 	models.EncodeList(e, r.popular, e.Node)
+	r.usual.encode(e)
 	e.Float32(r.constants.floor)
 	models.EncodeList(e, r.constants.polled, e.Node)
 	models.EncodeList(e, r.constants.unpolled, e.Node)
@@ -88,6 +89,7 @@ func decodeRules(d *models.Decoder, step models.Step) (*rules, error) {
 	r := &rules{step: step}
 	r.features = models.DecodeList(d, func() feature { return decodeFeature(d) })
 	r.popular = models.DecodeList(d, d.Node)
+	r.usual = decodeStanding(d)
 	r.constants = &constants{floor: d.Float32(), polled: models.DecodeList(d, d.Node), unpolled: models.DecodeList(d, d.Node)}
 	r.constants.anchors = models.DecodeList(d, func() anchorRules { return decodeAnchor(d) })
 	if !d.Require(len(r.features) <= maxFeatures) {
@@ -118,9 +120,10 @@ func (f feature) encode(e *models.Encoder) {
 	e.Path(f.path)
 	e.Type(f.source)
 	e.Type(f.target)
-	for _, weight := range f.weights {
+	for _, weight := range f.weights.usual {
 		e.Float32(weight)
 	}
+	f.weights.slopes.encode(e)
 	e.Int(f.support)
 	e.Float32(f.precision)
 	e.Float32(f.typical)
@@ -130,9 +133,17 @@ func decodeFeature(d *models.Decoder) feature {
 	k := d.Int()
 	f := feature{kind: kind(k), path: d.Path(), source: d.Type(), target: d.Type()}
 	d.Require(k < int(kinds) && (f.kind == pathKind || len(f.path) <= 1))
-	for i := range f.weights {
-		f.weights[i] = d.Float32()
+	for i := range f.weights.usual {
+		f.weights.usual[i] = d.Float32()
 	}
+	f.weights.slopes = decodeStanding(d)
 	f.support, f.precision, f.typical = d.Int(), d.Float32(), d.Float32()
 	return f
 }
+
+func (s standing) encode(e *models.Encoder) {
+	e.Float32(s.edges)
+	e.Float32(s.answers)
+}
+
+func decodeStanding(d *models.Decoder) standing { return standing{d.Float32(), d.Float32()} }

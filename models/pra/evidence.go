@@ -21,6 +21,7 @@ type evidence struct {
 	view       walk.View
 	walker     walk.Walker
 	sourceType models.Type
+	departure  standing // from the usual
 	signals    []signal
 	suggestions
 	// nodes are the candidates and raw their scores.
@@ -28,6 +29,7 @@ type evidence struct {
 	raw   []float32
 
 	byNode []nodeState
+	priors []prior
 	epoch  uint16 // marks the priors that hold for these rules and this graph
 	terms  []term
 }
@@ -35,9 +37,8 @@ type evidence struct {
 type nodeState struct {
 	place   int32 // 1 + its index among the candidates, or 0
 	epoch   uint16
-	signals uint16  // that reach it
-	prior   float32 // the sum of its own terms
-	kind    models.Type
+	signals uint16 // that reach it
+	prior   int32  // its index in priors
 }
 
 // signal is one feature's probabilities for the candidates that have it.
@@ -59,7 +60,7 @@ func (e *evidence) bind(g *models.Graph, r *rules, how reading) {
 	if e.epoch++; len(e.byNode) < g.Nodes || e.epoch == 0 {
 		e.byNode, e.epoch = make([]nodeState, g.Nodes+g.Nodes/8), 1
 	}
-	e.degreeSlots = e.degreeSlots[:0]
+	e.priors, e.degreeSlots = e.priors[:0], e.degreeSlots[:0]
 	for range g.Steps() {
 		e.degreeSlots = append(e.degreeSlots, absent)
 	}
@@ -80,7 +81,8 @@ func (e *evidence) forget() {
 // look starts a question with no candidates.
 func (e *evidence) look(q models.Question) {
 	e.forget()
-	e.view.Look(e.graph, q, walk.Hiding{Step: e.step, Pair: e.pair, Profile: e.profile})
+	e.view.Look(e.graph, q, e.hiding(e.step))
+	e.departure = standingIn(&e.view, e.step).less(e.usual)
 	e.sourceType = models.Untyped
 }
 
@@ -93,12 +95,23 @@ func (e *evidence) score(q models.Question) {
 	}
 	e.addPaths()
 	e.addConstants(q)
-	for i, n := range e.nodes {
-		e.raw[i] += e.agreementOf(n)
-	}
+	e.addAgreement()
 	for _, n := range e.popular {
 		if e.view.Exists(n) {
 			e.place(n)
+		}
+	}
+}
+
+func (e *evidence) addAgreement() {
+	if e.agreement == absent {
+		return
+	}
+	var w vector
+	w.under(&e.features[e.agreement].weights, e.departure)
+	for i, n := range e.nodes {
+		if signals := int(e.byNode[n].signals); signals > 0 {
+			e.raw[i] += e.curves.value(countTerm(e.agreement, signals), &w)
 		}
 	}
 }
@@ -110,7 +123,14 @@ func (e *evidence) agreementOf(n models.Node) float32 {
 	if e.agreement == absent || signals == 0 {
 		return 0
 	}
-	return e.curves.value(countTerm(e.agreement, signals), &e.features[e.agreement].weights)
+	return e.value(countTerm(e.agreement, signals))
+}
+
+// value is what t adds to a score under this question.
+func (e *evidence) value(t term) float32 {
+	var w vector
+	w.under(&e.features[t.slot].weights, e.departure)
+	return e.curves.value(t, &w)
 }
 
 // add records a signal and adds its terms to the scores.
@@ -125,7 +145,8 @@ func (e *evidence) add(s signal) {
 	}
 	s.scale, s.total = 1/e.curves[probability(math.Float32frombits(top))][3], total
 	e.signals = append(e.signals, s)
-	w := e.features[s.slot].weights
+	var w vector
+	w.under(&e.features[s.slot].weights, e.departure)
 	w[0], w[2] = w[0]*reachedValue, w[2]+w[3]*s.scale
 	for i := 0; i < len(s.nodes); {
 		if i += e.addTerms(s.nodes[i:], s.values[i:], &w); i < len(s.nodes) {

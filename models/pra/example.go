@@ -6,6 +6,7 @@ import "github.com/kgdb/kgdb/models"
 // and of a sample of the wrong ones.
 type example struct {
 	right      int // the first so many candidates are right
+	departure  standing
 	candidates []candidate
 	terms      []term
 }

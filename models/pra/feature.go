@@ -26,7 +26,7 @@ type feature struct {
 	kind           kind
 	path           models.Path
 	source, target models.Type
-	weights        vector
+	weights        weights
 
 	// These describe it to users. typical is its mean term where it holds.
 	support            int

@@ -15,17 +15,18 @@ type fitter struct {
 	*config
 	curves    *curves
 	examples  []example
-	weights   []vector
+	weights   []weights
 	intercept float32 // of the logistic loss; it changes no ranking
 
-	gradient       []vector
-	states         []fitState
-	scores, slopes []float32
+	// blended are the weights under the example last scored, and gradient is by those.
+	blended, gradient []vector
+	states            []fitState
+	scores, slopes    []float32
 }
 
 // fitState is what the optimiser remembers of one feature.
 type fitState struct {
-	squares vector
+	squares weights
 	// freedom multiplies its steps and loosens its penalty.
 	freedom float32
 	// examples counts those that have the feature, which share its penalty.
@@ -35,7 +36,7 @@ type fitState struct {
 func (t *trainer) newFitter(examples []example) *fitter {
 	f := &fitter{
 		config: &t.config, curves: loadCurves(), examples: examples,
-		gradient: make([]vector, len(t.rules.features)), intercept: -float32(math.Log(float64(t.graph.Nodes))),
+		blended: make([]vector, len(t.rules.features)), gradient: make([]vector, len(t.rules.features)), intercept: -float32(math.Log(float64(t.graph.Nodes))),
 	}
 	for _, feature := range t.rules.features {
 		f.weights, f.states = append(f.weights, feature.weights), append(f.states, fitState{freedom: freedom(feature, t.step)})
@@ -61,7 +62,7 @@ func freedom(f feature, step models.Step) float32 {
 func (f *fitter) fit(ctx context.Context, epochs int, random *rand.Rand) error {
 	const snapshotsPerEpoch = 16
 	order := random.Perm(len(f.examples))
-	mean, snapshots := make([]vector, len(f.weights)), 0
+	mean, snapshots := make([]weights, len(f.weights)), 0
 	for epoch := range epochs {
 		shuffle(order, random)
 		for batch := range slices.Chunk(order, len(order)/snapshotsPerEpoch+1) {
@@ -73,7 +74,7 @@ func (f *fitter) fit(ctx context.Context, epochs int, random *rand.Rand) error {
 			}
 			if 2*epoch >= epochs-1 {
 				snapshots++
-				blend(mean, f.weights, 1/float32(snapshots))
+				approach(mean, f.weights, 1/float32(snapshots))
 			}
 		}
 	}
@@ -81,12 +82,13 @@ func (f *fitter) fit(ctx context.Context, epochs int, random *rand.Rand) error {
 	return nil
 }
 
-// blend moves mean a share of the way to weights.
-func blend(mean, weights []vector, share float32) {
+// approach moves mean a share of the way to latest.
+func approach(mean, latest []weights, share float32) {
 	for i := range mean {
-		for k := range mean[i] {
-			mean[i][k] += share * (weights[i][k] - mean[i][k])
+		for k, weight := range latest[i].usual {
+			mean[i].usual[k] += share * (weight - mean[i].usual[k])
 		}
+		mean[i].slopes = mean[i].slopes.plus(share, latest[i].slopes.plus(-1, mean[i].slopes))
 	}
 }
 
@@ -98,7 +100,7 @@ func (f *fitter) learn(ex *example, first bool) {
 			if first {
 				f.states[at].examples++
 			}
-			f.descend(&f.weights[at], g, &f.states[at])
+			f.descend(&f.weights[at], g, ex.departure, &f.states[at])
 			*g = vector{}
 		}
 	}
@@ -118,26 +120,41 @@ func (f *fitter) differentiate(ex *example) {
 // descend moves one feature's weights against g, and then by its share of the
 // penalties. The squared one eases as the weights grow, like a Student prior:
 // a few features matter greatly and most not at all.
-func (f *fitter) descend(w, g *vector, state *fitState) {
-	const rate, damping, easing = 0.3, 0.1, 4
-	share := 1 / max(1, state.examples)
-	l1 := share * f.l1
-	l2 := share * f.l2 / (state.freedom*state.freedom + easing*(w[0]*w[0]+w[1]*w[1]+w[2]*w[2]+w[3]*w[3]))
-	for k := range g {
-		state.squares[k] += g[k] * g[k]
-		step := rate * state.freedom / float32(math.Sqrt(float64(state.squares[k]+damping)))
-		moved := w[k] - step*g[k]
-		if l1 > 0 {
-			moved -= min(max(moved, -step*l1), step*l1)
-		}
-		w[k] = moved / (1 + step*l2)
+func (f *fitter) descend(w *weights, g *vector, departure standing, state *fitState) {
+	const rate, slopeRate, easing = 0.3, 0.15, 4
+	share, u := 1/max(1, state.examples), &w.usual
+	l1, l2 := share*f.l1, share*f.l2
+	eased := l2 / (state.freedom*state.freedom + easing*(u[0]*u[0]+u[1]*u[1]+u[2]*u[2]+u[3]*u[3]))
+	for k, slope := range g {
+		u[k] = stepDown(u[k], slope, pace(&state.squares.usual[k], slope, rate*state.freedom), l1, eased)
 	}
+	byEdges, byAnswers, squares := departure.edges*g.shifted(), departure.answers*g.shifted(), &state.squares.slopes
+	w.slopes.edges = stepDown(w.slopes.edges, byEdges, pace(&squares.edges, byEdges, slopeRate), l1, l2)
+	w.slopes.answers = stepDown(w.slopes.answers, byAnswers, pace(&squares.answers, byAnswers, slopeRate), l1, l2)
+}
+
+// pace adds slope to a weight's sum of squares, and returns the size of its step.
+func pace(squares *float32, slope, rate float32) float32 {
+	const damping = 0.1
+	*squares += slope * slope
+	return rate / float32(math.Sqrt(float64(*squares+damping)))
+}
+
+// stepDown moves a weight against its slope, and then by the penalties.
+func stepDown(weight, slope, step, l1, l2 float32) float32 {
+	if weight -= step * slope; l1 > 0 {
+		weight -= min(max(weight, -step*l1), step*l1)
+	}
+	return weight / (1 + step*l2)
 }
 
 // score fills scores, and makes room for as many slopes.
 func (f *fitter) score(ex *example) {
 	f.scores = f.scores[:0]
-	curves, weights := f.curves, f.weights
+	curves, weights := f.curves, f.blended
+	for at := range weights {
+		weights[at].under(&f.weights[at], ex.departure)
+	}
 	for _, c := range ex.candidates {
 		var score float32
 		for _, t := range ex.terms[c.from:c.to] {

@@ -71,7 +71,7 @@ func (r *rules) constantRule(a anchorRules, answer answerCount) models.Rule {
 	curves, m := loadCurves(), probability(confidence(answer.count, a.sources))
 	for _, at := range slots {
 		if at != absent {
-			rule.Weight += float64(curves.value(term{measure: m, scale: 1 / curves[m][3]}, &r.features[at].weights))
+			rule.Weight += float64(curves.value(term{measure: m, scale: 1 / curves[m][3]}, &r.features[at].weights.usual))
 		}
 	}
 	return rule

@@ -17,6 +17,7 @@ func (t *trainer) choosePopular(ctx context.Context, examples []example) {
 	w := t.workers[0]
 	w.bind(t.graph, t.rules, t.reading)
 	w.look(models.Question{Source: models.NoNode})
+	w.departure = standing{}
 	for _, ex := range examples {
 		if ctx.Err() != nil {
 			return

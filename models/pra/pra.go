@@ -46,6 +46,10 @@ type reading struct {
 	profile  []models.Relation
 }
 
+func (r reading) hiding(step models.Step) walk.Hiding {
+	return walk.Hiding{Step: step, Pair: r.pair, Profile: r.profile}
+}
+
 // part is what a model learned about one step. A decoded part is read when it
 // is first needed.
 type part struct {

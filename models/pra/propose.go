@@ -118,7 +118,7 @@ func (t *trainer) proposeDegrees(c census) {
 		if step == t.step {
 			// If no answer is ever shared, one that is taken is out. The lessons
 			// hold too few such candidates to teach that.
-			f.weights[0] = float32(math.Log((float64(c.shared)+0.5)/(float64(c.answers)+0.5))) / presentValue
+			f.weights.usual[0] = float32(math.Log((float64(c.shared)+0.5)/(float64(c.answers)+0.5))) / presentValue
 		}
 		t.rules.add(f)
 	}

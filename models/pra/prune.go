@@ -13,7 +13,7 @@ import (
 func (t *trainer) qualified(gains []float32) (keep []bool) {
 	for i, f := range t.rules.features {
 		var size float32
-		for _, weight := range f.weights {
+		for _, weight := range f.weights.usual {
 			size += max(weight, -weight)
 		}
 		pays := t.l1 == 0 || gains[i] > t.l1*size || f.kind == agreementKind

@@ -10,6 +10,7 @@ type rules struct {
 	step      models.Step
 	features  []feature
 	constants *constants
+	usual     standing
 	// popular nodes are candidates even if no walk reaches them.
 	popular []models.Node
 	lookup

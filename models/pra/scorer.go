@@ -77,7 +77,7 @@ func (s scorer) signalParts(target models.Node, examples bool) (parts []models.C
 
 func (s scorer) contribution(t term, target models.Node) models.Contribution {
 	f := s.features[t.slot]
-	part := models.Contribution{Feature: describe(f), Value: float64(s.curves.value(t, &f.weights))}
+	part := models.Contribution{Feature: describe(f), Value: float64(s.value(t))}
 	switch f.kind {
 	case biasKind:
 		part.Feature.Target = target

@@ -99,7 +99,7 @@ func (p prospects) choose(contrasts, limit int) []feature {
 			unsolved[seen.contrast] = min(1, unsolved[seen.contrast]*exp(-weight*seen.difference))
 		}
 		path := models.Path(slices.Clone(best.steps[:best.length]))
-		chosen = append(chosen, feature{kind: pathKind, path: path, weights: vector{0, weight / 2, weight / 2}})
+		chosen = append(chosen, feature{kind: pathKind, path: path, weights: weights{usual: vector{0, weight / 2, weight / 2}}})
 	}
 	return chosen
 }

@@ -78,6 +78,7 @@ func (t *trainer) train(ctx context.Context, p *part) error {
 	if len(lessons) == 0 {
 		return nil
 	}
+	r.usual = t.usualStanding(lessons)
 	t.propose(lessons)
 	t.countPeriods(ctx, sources)
 	if err := t.study(ctx, lessons); err != nil {

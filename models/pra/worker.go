@@ -44,7 +44,7 @@ func (w *worker) example(q models.Question, negatives int, random *rand.Rand) ex
 		w.place(n)
 	}
 	each := w.addBackground(random)
-	ex := example{right: len(q.Hidden)}
+	ex := example{right: len(q.Hidden), departure: w.departure}
 	for _, n := range q.Hidden {
 		ex.candidates = append(ex.candidates, candidate{node: n, stands: 1})
 	}
