@@ -17,3 +17,13 @@ func (g *Graph) Sources(steps []Step) [][]Node {
 	}
 	return sources
 }
+
+// InUse lists the relations that have edges, in ascending order.
+func (s Schema) InUse() (relations []Relation) {
+	for r, info := range s.Relations {
+		if info.Edges > 0 {
+			relations = append(relations, Relation(r))
+		}
+	}
+	return relations
+}

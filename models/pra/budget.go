@@ -38,8 +38,8 @@ func budgetFor(effort float64) budget {
 		price:     float32(3e-6 / (effort * effort)),
 		walkSize:  scaled(512, 0.3),
 		negatives: scaled(48, 0.2),
-		constants: scaled(20_000, 0.5),
-		counting:  scaled(400_000, 0.5),
+		constants: scaled(60_000, 0.5),
+		counting:  scaled(1_200_000, 0.5),
 		rounds:    1 + int(math.Round(max(0, math.Log10(effort)))),
 	}
 }

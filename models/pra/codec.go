@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/kgdb/kgdb/models"
@@ -20,6 +21,7 @@ func (m *model) Encode(e *models.Encoder) {
 	e.Int(int(m.strategy.Seed))
 	e.Bool(m.pair)
 	models.EncodeList(e, m.profile, e.Relation)
+	models.EncodeList(e, m.relations, e.Relation)
 	e.Int(m.depth)
 	models.EncodeList(e, m.parts, func(p *part) {
 		e.Step(p.step)
@@ -41,7 +43,9 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	kind, size, seed := d.Int(), d.Int(), d.Int()
 	d.Require(kind <= int(walk.Beam) && size >= 1 && size <= maxWalkSize)
 	m.strategy = walk.Strategy{Kind: walk.Kind(kind), Size: size, Seed: uint64(seed)}
-	m.pair, m.profile, m.depth = d.Bool(), models.DecodeList(d, d.Relation), d.Int()
+	m.pair, m.profile = d.Bool(), models.DecodeList(d, d.Relation)
+	m.relations, m.depth = models.DecodeList(d, d.Relation), d.Int()
+	slices.Sort(m.relations)
 	m.parts = models.DecodeList(d, func() *part {
 		p := &part{step: d.Step(), edges: d.Int(), questions: d.Int(), features: d.Int()}
 		section := d.Section()

@@ -1,6 +1,7 @@
 package pra
 
 import (
+	"context"
 	"math"
 
 	"github.com/kgdb/kgdb/models"
@@ -82,18 +83,18 @@ func (e *evidence) forget() {
 func (e *evidence) look(q models.Question) {
 	e.forget()
 	e.view.Look(e.graph, q, e.hiding(e.step))
-	e.departure = standingIn(&e.view, e.step).less(e.usual)
+	e.departure = e.standingIn(&e.view, e.step).less(e.usual)
 	e.sourceType = models.Untyped
 }
 
-// score fills nodes and raw.
-func (e *evidence) score(q models.Question) {
+// score fills nodes and raw, unless ctx ends.
+func (e *evidence) score(ctx context.Context, q models.Question) {
 	e.look(q)
 	if q.Source != models.NoNode && len(e.profile) == 0 {
 		e.sourceType = e.graph.Type(q.Source)
 		e.add(signal{slot: e.self, nodes: []models.Node{q.Source}, values: []float32{1}})
 	}
-	e.addPaths()
+	e.addPaths(ctx)
 	e.addConstants(q)
 	e.addAgreement()
 	for _, n := range e.popular {
@@ -175,12 +176,19 @@ func (e *evidence) addTerms(nodes []models.Node, values []float32, folded *vecto
 	return len(nodes)
 }
 
-func (e *evidence) addPaths() {
+func (e *evidence) addPaths(ctx context.Context) {
+	const many = 4096 // a new candidate's row may have to be read, and add cannot be stopped
 	strategy, answers := e.strategy, e.view.Leaving(e.step)
 	strategy.Size *= e.widening(answers.Len())
-	e.walker.Walk(&e.view, e.trie, strategy)
+	e.walker.Walk(ctx, &e.view, e.trie, strategy)
 	for _, p := range e.walked {
 		nodes, values := e.walker.Reached(p.branch)
+		for i := 0; len(nodes) > many && i < len(nodes) && ctx.Err() == nil; i++ {
+			e.place(nodes[i])
+		}
+		if ctx.Err() != nil {
+			return
+		}
 		e.add(signal{slot: p.slot, branch: p.branch, nodes: nodes, values: values})
 	}
 }

@@ -43,8 +43,8 @@ func (f *fitter) loss(ex *example, intercept float64) (sum float64) {
 func randomFit(logistic bool) *fitter {
 	const features = 5
 	random := rand.New(rand.NewPCG(5, 6))
-	f := &fitter{config: &config{logistic: logistic}, curves: loadCurves(), gradient: make([]vector, features), intercept: -2}
-	ex := example{right: 2}
+	f := &fitter{config: &config{logistic: logistic}, curves: loadCurves(), blended: make([]vector, features), gradient: make([]vector, features), intercept: -2}
+	ex := example{right: 2, departure: standing{0.5, -1}}
 	for range 8 {
 		c := candidate{from: int32(len(ex.terms)), stands: 1 + random.Float32()}
 		for _, at := range random.Perm(features)[:3] {
@@ -54,7 +54,8 @@ func randomFit(logistic bool) *fitter {
 		ex.candidates = append(ex.candidates, c)
 	}
 	for range features {
-		f.weights = append(f.weights, vector{random.Float32() - 0.5, random.Float32() - 0.5, random.Float32() - 0.5, random.Float32() - 0.5})
+		draw := func() float32 { return random.Float32() - 0.5 }
+		f.weights = append(f.weights, weights{vector{draw(), draw(), draw(), draw()}, standing{draw() / 4, draw() / 4}})
 	}
 	f.examples = []example{ex}
 	return f
@@ -67,13 +68,15 @@ func TestGradientsEqualFiniteDifferences(t *testing.T) {
 		ex, intercept := &f.examples[0], float64(f.intercept)
 		f.differentiate(ex)
 		for at := range f.weights {
-			for k := range f.weights[at] {
-				f.weights[at][k] += nudge
+			w, g := &f.weights[at], f.gradient[at]
+			gradient := append(g[:], g.shifted()*ex.departure.edges, g.shifted()*ex.departure.answers)
+			for k, weight := range []*float32{&w.usual[0], &w.usual[1], &w.usual[2], &w.usual[3], &w.slopes.edges, &w.slopes.answers} {
+				*weight += nudge
 				above := f.loss(ex, intercept)
-				f.weights[at][k] -= 2 * nudge
+				*weight -= 2 * nudge
 				want := (above - f.loss(ex, intercept)) / (2 * nudge)
-				f.weights[at][k] += nudge
-				if got := float64(f.gradient[at][k]); math.Abs(got-want) > 2e-3 {
+				*weight += nudge
+				if got := float64(gradient[k]); math.Abs(got-want) > 2e-3 {
 					t.Errorf("logistic %v, weight %d.%d: got %v, want %v", logistic, at, k, got, want)
 				}
 			}
@@ -88,7 +91,7 @@ func TestGainIsTheLossWithoutTheFeature(t *testing.T) {
 	base := f.loss(ex, 0)
 	for at, m := range f.appraise(t.Context(), absent) {
 		kept := f.weights[at]
-		f.weights[at] = vector{}
+		f.weights[at] = weights{}
 		if want := f.loss(ex, 0) - base; math.Abs(float64(m.gain)-want) > 2e-3 {
 			t.Errorf("feature %d: got %v, want %v", at, m.gain, want)
 		}

@@ -107,7 +107,7 @@ type config struct {
 func configure(g *models.Graph, task models.Task) (config, error) {
 	s := task.Settings
 	c := config{
-		reading: reading{pair: s.Choice(hideOption) == "pair", profile: task.From},
+		reading: reading{pair: s.Choice(hideOption) == "pair", profile: task.From, relations: g.InUse()},
 		depth:   s.Int(depthOption), paths: s.Paths(pathsOption),
 		minSupport: s.Int(minSupportOption), minPrecision: float32(s.Number(minPrecisionOption)),
 		l1: float32(s.Number(l1Option)), l2: float32(s.Number(l2Option)),

@@ -44,6 +44,8 @@ type reading struct {
 	strategy walk.Strategy
 	pair     bool
 	profile  []models.Relation
+	// relations lists those that training saw, in ascending order.
+	relations []models.Relation
 }
 
 func (r reading) hiding(step models.Step) walk.Hiding {

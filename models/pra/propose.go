@@ -106,8 +106,8 @@ func (t *trainer) addPath(f feature) {
 
 func (t *trainer) proposeDegrees(c census) {
 	// Edges that no answer has tell against a candidate.
-	for r, info := range t.graph.Relations {
-		if step := models.Relation(r).Forward(); info.Edges > 0 && len(c.arriving) < mostOfAKind {
+	for _, r := range t.relations {
+		if step := r.Forward(); len(c.arriving) < mostOfAKind {
 			c.arriving[step]++
 			c.arriving[t.graph.Reverse(step)]++
 		}

@@ -32,8 +32,7 @@ func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 
 // Score returns the raw scores of q's candidates.
 func (s scorer) Score(ctx context.Context, q models.Question) models.Scores {
-	s.walker.Pause = func(int64) bool { return ctx.Err() == nil }
-	s.score(q)
+	s.score(ctx, q)
 	return models.Scores{Nodes: s.nodes, Raw: s.raw}
 }
 

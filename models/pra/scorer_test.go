@@ -1,12 +1,14 @@
 package pra
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/walk"
 )
 
 func TestContributionsAddUpAndCiteStoredEdges(t *testing.T) {
@@ -62,7 +64,7 @@ func TestHiddenEdgeIsTakenOutOfTheConstants(t *testing.T) {
 	for _, edge := range slices.Collect(g.Edges(inLeague))[:10] {
 		without := g.Select(func(e models.Edge) bool { return e != edge })
 		c, _ := configure(without, task)
-		counter := newTrainer(t.Context(), &school{config: c, graph: without}, 1)
+		counter := newTrainer(&school{config: c, graph: without}, 1)
 		counter.step, counter.rules = r.step, r
 		recounted := *r
 		recounted.constants = counter.countConstants(t.Context(), timeline{sources: without.Sources([]models.Step{r.step})[r.step]})
@@ -149,4 +151,44 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Training must fit the very scores that answers get.
+func TestExamplesScoreAsTheScorerDoes(t *testing.T) {
+	g, task := leagueGraph(), taskFor(playsFor)
+	m := train(t, g, task)
+	r, _ := m.rulesFor(playsFor.Backward())
+	c, _ := configure(g, task)
+	tr := newTrainer(&school{config: c, graph: g}, 1)
+	tr.step, tr.rules = r.step, r
+	tr.bindWorkers()
+	for source := models.Node(players); source < players+teams; source++ {
+		q := models.Question{Source: source, Hidden: g.Row(source).Neighbours(r.step)[:1]}
+		ex, f := tr.workers[0].example(t.Context(), q, 8, tr.random(0)), tr.newFitter(nil)
+		f.score(&ex)
+		raw := byNode(scorerOf(t, m, g, r.step).Score(t.Context(), q))
+		for i, c := range ex.candidates {
+			if want, listed := raw[c.node]; listed && math.Abs(float64(f.scores[i]-want)) > 1e-3 {
+				t.Errorf("%d to %d: fitted as %v, scored as %v", source, c.node, f.scores[i], want)
+			}
+		}
+	}
+}
+
+func TestScoringStopsWithItsContext(t *testing.T) {
+	const spokes = 1 << 19
+	edges := make([]models.Edge, spokes)
+	for i := range edges {
+		edges[i].Target = models.Node(i + 1)
+	}
+	r := &rules{constants: &constants{}, features: []feature{{path: models.Path{0}}, {path: models.Path{0, 1, 0}}}}
+	r.compile()
+	s := scorer{evidence: new(evidence)}
+	s.bind(models.FromEdges(edges, nil), r, reading{strategy: walk.Strategy{Kind: walk.Exact}})
+	ctx, cancel := context.WithCancel(t.Context())
+	whole := len(s.Score(ctx, models.Question{}).Nodes)
+	cancel()
+	if cut := len(s.Score(ctx, models.Question{}).Nodes); whole != spokes || cut > 0 {
+		t.Errorf("%d candidates, and %d once cancelled", whole, cut)
+	}
 }

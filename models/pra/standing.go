@@ -2,6 +2,7 @@ package pra
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
@@ -13,10 +14,12 @@ import (
 type standing struct{ edges, answers float32 }
 
 // standingIn returns the standing of a view's source, for questions along step.
-func standingIn(view *walk.View, step models.Step) standing {
+func (r reading) standingIn(view *walk.View, step models.Step) standing {
 	edges, answers := 0, view.Leaving(step)
 	for i := range view.Start {
-		edges += view.Start[i].Len()
+		if _, seen := slices.BinarySearch(r.relations, view.Start[i].Step.Relation()); seen {
+			edges += view.Start[i].Len()
+		}
 	}
 	return standing{float32(math.Log1p(float64(edges))), float32(math.Log1p(float64(answers.Len())))}
 }
@@ -26,7 +29,7 @@ func (t *trainer) usualStanding(lessons []lesson) (mean standing) {
 	view := &t.workers[0].view
 	for _, l := range lessons {
 		view.Look(t.graph, t.question(l), t.hiding(t.step))
-		mean = mean.plus(1/float32(len(lessons)), standingIn(view, t.step))
+		mean = mean.plus(1/float32(len(lessons)), t.standingIn(view, t.step))
 	}
 	return mean
 }

@@ -53,18 +53,24 @@ func (s *school) teach(ctx context.Context, parts []*part) error {
 	for i, p := range parts {
 		steps[i], total = p.step, total+int64(min(p.edges, s.budget.lessons))
 	}
-	if err := s.task.Reserve(int64(s.task.Workers()) * int64(s.graph.Nodes) * bytesPerNode); err != nil {
+	if err := s.task.Reserve(int64(s.task.Workers()) * s.scratchBytes()); err != nil {
 		return err
 	}
 	s.task.Report(models.Progress{Total: total})
 	s.sources = s.graph.Sources(steps)
 	trainers := make([]*trainer, min(s.task.Workers(), len(parts)))
 	for i := range trainers {
-		trainers[i] = newTrainer(ctx, s, s.task.Workers()/len(trainers))
+		trainers[i] = newTrainer(s, s.task.Workers()/len(trainers))
 	}
 	return models.InParallel(ctx, len(trainers), len(parts), func(ctx context.Context, worker, i int) error {
 		err := trainers[worker].train(ctx, parts[i])
 		s.task.Report(models.Progress{Done: atomic.AddInt64(&done, int64(min(parts[i].edges, s.budget.lessons))), Total: total})
 		return err
 	})
+}
+
+// scratchBytes is what one thread needs besides its searches, walks and examples.
+func (s *school) scratchBytes() int64 {
+	const perNode, perCountedEdge = 40, 16
+	return perNode*int64(s.graph.Nodes) + min(perCountedEdge*int64(s.budget.counting), s.graph.Bytes())
 }

@@ -25,15 +25,12 @@ type trainer struct {
 	tried   map[uint64]bool // the hashes of paths
 }
 
-// bytesPerNode is a worker's scratch space.
-const bytesPerNode = 40
-
-func newTrainer(ctx context.Context, s *school, threads int) *trainer {
+func newTrainer(s *school, threads int) *trainer {
 	t := &trainer{school: s, counts: make([]int32, s.graph.Nodes)}
 	for range threads {
 		w := new(worker)
-		w.walker.Pause = func(bytes int64) bool {
-			w.err = cmp.Or(ctx.Err(), w.walkClaim.cover(t.task.Runtime, bytes))
+		w.walker.Room = func(bytes int64) bool {
+			w.err = w.walkClaim.cover(t.task.Runtime, bytes)
 			return w.err == nil
 		}
 		t.workers = append(t.workers, w)
@@ -176,10 +173,10 @@ func (t *trainer) makeExamples(ctx context.Context, earlier []example, lessons [
 	for i := range earlier {
 		bytes.Add(earlier[i].bytes())
 	}
-	err := models.InParallel(ctx, len(t.workers), len(lessons), func(_ context.Context, worker, i int) error {
+	err := models.InParallel(ctx, len(t.workers), len(lessons), func(ctx context.Context, worker, i int) error {
 		w, ex := t.workers[worker], &examples[len(earlier)+i]
 		w.counts = t.periodOf(lessons[i].source).constants
-		*ex = w.example(t.question(lessons[i]), t.budget.negatives, t.random(i))
+		*ex = w.example(ctx, t.question(lessons[i]), t.budget.negatives, t.random(i))
 		return cmp.Or(w.err, t.claim.cover(t.task.Runtime, bytes.Add(ex.bytes())))
 	})
 	return examples, err

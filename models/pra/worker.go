@@ -1,6 +1,7 @@
 package pra
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 
@@ -37,8 +38,8 @@ const known = 1<<16 - 1
 
 // example asks q, and keeps about so many wrong answers for the first right one
 // and half as many for each further one.
-func (w *worker) example(q models.Question, negatives int, random *rand.Rand) example {
-	w.score(q)
+func (w *worker) example(ctx context.Context, q models.Question, negatives int, random *rand.Rand) example {
+	w.score(ctx, q)
 	reached := len(w.nodes)
 	for _, n := range q.Hidden {
 		w.place(n)

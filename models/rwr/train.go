@@ -30,12 +30,7 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 	if err := task.Reserve(int64(task.Workers()) * int64(g.Nodes) * bytesPerNode); err != nil {
 		return nil, err
 	}
-	m := &model{restart: task.Settings.Number(Restart), profile: task.From, targets: map[models.Step]*target{}}
-	for r, info := range g.Relations {
-		if info.Edges > 0 {
-			m.relations = append(m.relations, models.Relation(r))
-		}
-	}
+	m := &model{restart: task.Settings.Number(Restart), relations: g.InUse(), profile: task.From, targets: map[models.Step]*target{}}
 	if err := m.addTargets(g, task); err != nil {
 		return nil, err
 	}

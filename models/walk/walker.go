@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,9 +14,9 @@ import (
 // that its path had reached two steps before. The zero value is ready, and
 // serves one goroutine.
 type Walker struct {
-	// Pause, if set, is called now and then with the memory that the walk
-	// holds, and ends it by returning false.
-	Pause func(bytes int64) bool
+	// Room, if set, is told now and then of the memory that the walk holds, and
+	// ends it by returning false.
+	Room func(bytes int64) bool
 
 	view     *View
 	trie     *Trie
@@ -53,23 +54,26 @@ func (c *crossing) carry(mass float32) {
 	}
 }
 
-// Walk follows every path of trie through view. The results last until the
-// next call.
-func (w *Walker) Walk(view *View, trie *Trie, strategy Strategy) {
-	const pauseEvery = 1 << 18 // nodes reached
+// Walk follows every path of trie through view, or some if ctx ends. The results
+// last until the next call.
+func (w *Walker) Walk(ctx context.Context, view *View, trie *Trie, strategy Strategy) {
+	const tellEvery = 1 << 18 // nodes reached
 	w.begin(view, trie, strategy)
 	w.leaveSource()
-	pause := pauseEvery
+	told := 0
 	for b := Root + 1; int(b) < trie.Len(); b++ {
-		if len(trie.branches[b].children) > 0 && w.ends[b].to > w.ends[b].from {
-			w.gather(b)
-			for i, child := range trie.branches[b].children {
-				w.cross(child, &w.crossings[i])
-			}
+		if len(trie.branches[b].children) == 0 || w.ends[b].to == w.ends[b].from {
+			continue
 		}
-		if len(w.nodes) > pause && w.Pause != nil {
-			if pause = len(w.nodes) + pauseEvery; !w.Pause(8 * int64(cap(w.nodes))) {
+		w.gather(ctx, b)
+		for i, child := range trie.branches[b].children {
+			if ctx.Err() != nil {
 				return
+			}
+			if w.cross(child, &w.crossings[i]); len(w.nodes) > told+tellEvery && w.Room != nil {
+				if told = len(w.nodes); !w.Room(8 * int64(cap(w.nodes))) {
+					return
+				}
 			}
 		}
 	}
@@ -118,37 +122,44 @@ func (w *Walker) leaveSource() {
 	}
 }
 
-// gather fills one crossing for each child of b.
-func (w *Walker) gather(b Branch) {
-	const runsPerSearch = 24 // reading so many runs costs as much as searching for one
+// gather fills one crossing for each child of b, until ctx ends.
+func (w *Walker) gather(ctx context.Context, b Branch) {
+	const rowsPerCheck = 256
 	children := w.trie.branches[b].children
 	crossings := w.emptyCrossings(len(children))
 	nodes, masses := w.Reached(b)
 	w.particles = Resample(w.particles[:0], masses, w.strategy.width(), w.phase())
 	w.markChildren(children, 1)
-	for _, p := range w.particles {
-		n := nodes[p.Index]
-		if n == w.view.Source {
-			continue
+	for i, p := range w.particles {
+		if i%rowsPerCheck == 0 && ctx.Err() != nil {
+			break
 		}
-		row := w.view.Graph.Row(n)
-		if len(children)*runsPerSearch < len(row.Runs) {
-			for i, child := range children {
-				if run, ok := row.Find(w.trie.branches[child].step); ok {
-					w.queue(&crossings[i], n, row, run, p.Mass)
-				}
-			}
-			continue
-		}
-		for _, run := range row.Runs {
-			if i := w.childOf[run.Step]; i > 0 {
-				w.queue(&crossings[i-1], n, row, run, p.Mass)
-			}
+		if n := nodes[p.Index]; n != w.view.Source {
+			w.setOut(n, p.Mass, children, crossings)
 		}
 	}
 	w.markChildren(children, 0)
 	for _, child := range children {
 		w.ends[child].work = 4 * len(w.particles)
+	}
+}
+
+// setOut adds n's fans to the crossings of the children that follow them.
+func (w *Walker) setOut(n models.Node, mass float32, children []Branch, crossings []crossing) {
+	const runsPerSearch = 24 // reading so many runs costs as much as searching for one
+	row := w.view.Graph.Row(n)
+	if len(children)*runsPerSearch < len(row.Runs) {
+		for i, child := range children {
+			if run, ok := row.Find(w.trie.branches[child].step); ok {
+				w.queue(&crossings[i], n, row, run, mass)
+			}
+		}
+		return
+	}
+	for _, run := range row.Runs {
+		if i := w.childOf[run.Step]; i > 0 {
+			w.queue(&crossings[i-1], n, row, run, mass)
+		}
 	}
 }
 

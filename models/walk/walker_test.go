@@ -79,7 +79,7 @@ func walkAll(w *Walker, g *models.Graph, q models.Question, hiding Hiding, paths
 		branches = append(branches, trie.Add(path))
 	}
 	view.Look(g, q, hiding)
-	w.Walk(view, trie, strategy)
+	w.Walk(context.Background(), view, trie, strategy)
 	for _, b := range branches {
 		found := ends{}
 		nodes, masses := w.Reached(b)
