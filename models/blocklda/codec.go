@@ -2,9 +2,8 @@ package blocklda
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
-	"slices"
+	"sync"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -82,12 +81,7 @@ func (t *table) encode(e *models.Encoder) {
 	models.EncodeList(e, t.reachedBy, e.Step)
 	if t.hasTerms() {
 		models.EncodeList(e, t.totals, e.Float64)
-		for _, terms := range t.leaders {
-			models.EncodeList(e, terms, func(term models.Term) {
-				e.Node(term.Node)
-				e.Float64(term.Value)
-			})
-		}
+		e.Section(func() { t.encodeLeaders(e) })
 	}
 	translated, records, size := t.rows, bytes.Clone(t.records.All()), 0
 	for offset, r := range t.each(records) {
@@ -109,55 +103,30 @@ func (m *Model) decodeTable(d *models.Decoder) *table {
 	t.packing, t.degreePrior, t.linked = m.packing, m.degreePrior, len(t.reachedBy) > 0
 	if t.hasTerms() {
 		t.totals = m.decodeByTopic(d)
-		for range t.totals {
-			t.leaders = append(t.leaders, models.DecodeList(d, func() models.Term { return models.Term{Node: d.Node(), Value: positive(d)} }))
-		}
+		section := d.Section()
+		t.leaders = sync.OnceValue(func() [][]models.Term { return m.decodeLeaders(&section) })
 	}
 	t.size, t.records, t.index = d.Int(), d.Bulk(), d.Bulk()
 	return t
 }
 
-// Check reads every row. Questions pass over malformed ones in silence, as the
-// file's checksums have all but ruled them out.
-func (m *Model) Check(ctx context.Context) error {
-	if slices.ContainsFunc(m.blocks, m.isMalformed) {
-		return models.ErrMalformed
+func (t *table) encodeLeaders(e *models.Encoder) {
+	for _, terms := range t.leaders() {
+		models.EncodeList(e, terms, func(term models.Term) {
+			e.Node(term.Node)
+			e.Float64(term.Value)
+		})
 	}
-	for _, t := range m.tables {
-		if err := t.check(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-// check writes the rows again from what can be read of them, which must give the same bytes.
-func (t *table) check(ctx context.Context) error {
-	again, records, size := t.rows, make([]byte, 0, t.records.Len()), 0
-	for i, r := range t.all() {
-		if stopped(ctx, i) {
-			return ctx.Err()
-		}
-		if t.isMalformed(r.counts) {
-			return models.ErrMalformed
-		}
-		records, size = t.appendRecord(records, *r), i+1
+// decodeLeaders returns nil for a malformed section.
+func (m *Model) decodeLeaders(d *models.Decoder) [][]models.Term {
+	leaders := make([][]models.Term, m.topics)
+	for z := range leaders {
+		leaders[z] = models.DecodeList(d, func() models.Term { return models.Term{Node: d.Node(), Value: positive(d)} })
 	}
-	again.setRecords(records, size)
-	if size != t.size || !bytes.Equal(records, t.records.All()) || !bytes.Equal(again.index.All(), t.index.All()) {
-		return models.ErrMalformed
+	if d.Err() != nil {
+		return nil
 	}
-	return nil
-}
-
-func (k packing) isMalformed(p packed) bool {
-	for last := -1; len(p) > 0; {
-		z, left := number(p)
-		count, left := number(left)
-		if left == nil || z <= last || z >= k.topics || count == 0 {
-			return true
-		}
-		last, p = z, left
-	}
-	return false
+	return leaders
 }

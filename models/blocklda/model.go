@@ -87,16 +87,16 @@ func (m *Model) TermTypes() []models.Type {
 // Terms returns some of a topic's terms of one type, most probable first.
 func (m *Model) Terms(topic int, typ models.Type, wanted models.Selection) []models.Term {
 	t := m.firstTable(func(t *table) bool { return t.typ == typ && t.hasTerms() })
-	if t == nil {
+	if t == nil || t.leaders() == nil {
 		return nil
 	}
 	var terms []models.Term
-	for _, leader := range t.leaders[topic] {
+	for _, leader := range t.leaders()[topic] {
 		if len(terms) < wanted.Limit && wanted.Accept(leader.Node) {
 			terms = append(terms, leader)
 		}
 	}
-	if len(terms) == wanted.Limit || len(t.leaders[topic]) < leadersKept {
+	if len(terms) == wanted.Limit || len(t.leaders()[topic]) < leadersKept {
 		return terms
 	}
 	return t.topTerms(topic, topic+1, wanted)[0]

@@ -101,7 +101,8 @@ func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order
 	if t.setRecords(records, t.size); t.hasTerms() && ctx.Err() == nil {
 		t.totals = make([]float64, t.topics)
 		t.addScaled(t.totals, records, t.scale)
-		t.leaders = t.topTerms(0, t.topics, firstOfAll(leadersKept))
+		leaders := t.topTerms(0, t.topics, firstOfAll(leadersKept))
+		t.leaders = func() [][]models.Term { return leaders }
 	}
 	return t, ctx.Err()
 }

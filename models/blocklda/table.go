@@ -25,8 +25,9 @@ type table struct {
 	// counts as leading both forwards and backwards.
 	reachedBy []models.Step
 	// totals holds the sums of weights by topic.
-	totals     []float64
-	leaders    [][]models.Term
+	totals []float64
+	// leaders returns each topic's likeliest terms, or nil if they are malformed.
+	leaders    func() [][]models.Term
 	candidates [readings]candidates
 }
 
