@@ -153,8 +153,10 @@ func (v *View) appendFan(fans []Fan, n models.Node, row models.Row, run models.R
 	return fans
 }
 
-// Degree is the length of Fan, without the cost of making it.
-func (v *View) Degree(n models.Node, row models.Row, run models.Run) (edges int) {
+// Degree is the length of Fan, without the cost of making it. How many of a
+// hub's edges exist yet is judged from a sample.
+func (v *View) Degree(n models.Node, row models.Row, run models.Run) int {
+	const sampleOfRow, leastSample = 256, 4
 	if v.visible == nil || v.lostEdge(n) || n == v.Source {
 		fan := v.Fan(n, row, run)
 		return fan.Len()
@@ -163,12 +165,14 @@ func (v *View) Degree(n models.Node, row models.Row, run models.Run) (edges int)
 		return 0
 	}
 	answers := v.unanswered != nil && run.Step == v.Graph.Reverse(v.hiding.Step)
-	for _, to := range row.Nodes(run) {
-		if v.visible(to) && (!answers || v.answered(to)) {
-			edges++
+	nodes, existing, sampled := row.Nodes(run), 0, 0
+	stride := max(1, min(row.Degree()/sampleOfRow, len(nodes)/leastSample))
+	for i := stride / 2; i < len(nodes); i += stride {
+		if sampled++; v.visible(nodes[i]) && (!answers || v.answered(nodes[i])) {
+			existing++
 		}
 	}
-	return edges
+	return int(float64(existing) * float64(len(nodes)) / float64(sampled))
 }
 
 func (v *View) remainder(n models.Node, fan Fan) Fan {

@@ -235,6 +235,21 @@ func TestUnansweredNodesEqualThoseWithDeletedAnswers(t *testing.T) {
 	}
 }
 
+func TestDegreesCountTheEdgesThatExistYet(t *testing.T) {
+	g, view := tangle(2, 500, 60_000), new(View)
+	q := models.Question{Visible: func(n models.Node) bool { return n < 400 }, Unanswered: func(n models.Node) bool { return n >= 300 }}
+	view.Look(g, q, Hiding{})
+	for n := range models.Node(g.Nodes) {
+		row := g.Row(n)
+		for _, run := range row.Runs {
+			fan, slack := view.Fan(n, row, run), 2*(row.Degree()/512)
+			if got := view.Degree(n, row, run); got < fan.Len()-slack || got > fan.Len()+slack {
+				t.Fatalf("node %d, step %d: %d edges, want %d", n, run.Step, got, fan.Len())
+			}
+		}
+	}
+}
+
 func TestProfiledSourceEqualsOneNotStored(t *testing.T) {
 	const source = 4
 	g := tangle(1, 15, 150).Select(func(e models.Edge) bool { return e.Source != e.Target })
