@@ -8,20 +8,20 @@ import (
 const (
 	// readAhead is how many sibling leaves one visit to bbolt fetches.
 	readAhead = 8
-	// warmAfter is how many blocks and texts are sought before the cache reads
-	// ahead and keeps pages of texts.
-	// A process that asks one question is quicker without.
+	// warmAfter is how many blocks are read before the cache reads ahead, and the
+	// fewest texts before it keeps those. A process that asks one question is quicker without.
 	warmAfter = 256
 )
 
 // store is one file with its cache. Compact moves a database to a new store,
 // and the old one lasts as long as its transactions.
 type store struct {
-	file      *file
-	users     atomic.Int64
-	visits    atomic.Int64
-	nodeTypes typeCache
-	texts     atomic.Pointer[[]textPage]
+	file       *file
+	users      atomic.Int64
+	textsAsked atomic.Int64
+	visits     atomic.Int64
+	nodeTypes  typeCache
+	texts      atomic.Pointer[[]textPage]
 
 	mu     sync.Mutex // guards the filling and trimming of the cache
 	roots  [tables]*vertex

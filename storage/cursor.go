@@ -56,6 +56,9 @@ type places struct {
 	touched byte // keeps the compiler from dropping block.touch
 }
 
+// Fetches counts the times that tx has had to read the file, which the cache could not spare it.
+func (tx *Tx) Fetches() int { return tx.here().fetches }
+
 // find returns the leaf that covers p.
 func (tx *Tx) find(t table, p probe) *leaf {
 	recent := &tx.here().recent[t]

@@ -8,9 +8,10 @@ const textsPerPage = 16
 // to be handed out. They never change, so every snapshot of a file shares them,
 // and a result costs one cache miss for each node instead of a search.
 type textPage struct {
-	texts          string
-	starts         [textsPerPage + 1]uint16
-	claimed, ready atomic.Bool
+	texts  string
+	starts [textsPerPage + 1]uint16
+	asked  atomic.Uint32
+	ready  atomic.Bool
 }
 
 const textPageBytes = 64
@@ -23,7 +24,7 @@ func (tx *Tx) cachedText(n NodeID) string {
 		return ""
 	}
 	pages := tx.store.texts.Load()
-	if pages == nil && tx.store.visits.Add(1) < warmAfter {
+	if pages == nil && tx.store.textsAsked.Add(1) < int64(warmAfter+full/16) { // too few to pay for the list
 		return ""
 	}
 	if pages == nil || number >= len(*pages) {
@@ -36,7 +37,7 @@ func (tx *Tx) cachedText(n NodeID) string {
 	}
 	page := &(*pages)[number]
 	if !page.ready.Load() {
-		if page.claimed.Swap(true) {
+		if page.asked.Add(1) != 2 { // a lone text is quicker read alone, and one goroutine fills the page
 			return ""
 		}
 		tx.fillTextPage(page, n-i)

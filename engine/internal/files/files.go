@@ -3,6 +3,8 @@
 package files
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +28,8 @@ type Access struct {
 	Anywhere bool
 	// Stdin is what the name "-" reads, if it is not nil.
 	Stdin io.Reader
-	// Database is the path of the open database, which Write never replaces.
+	// Database is the path of the open database, which Write never replaces,
+	// and whose contents it lets no more people read.
 	Database string
 }
 
@@ -40,7 +43,7 @@ type Input struct {
 }
 
 // Open opens a file, or standard input, for reading.
-func (a Access) Open(name string) (*Input, error) {
+func (a Access) Open(ctx context.Context, name string) (*Input, error) {
 	if name == StandardInput {
 		if a.Stdin == nil {
 			return nil, failure(value.ErrDenied, "standard input is not available to statements here").
@@ -48,9 +51,9 @@ func (a Access) Open(name string) (*Input, error) {
 		}
 		return &Input{ReadCloser: io.NopCloser(a.Stdin), Name: name}, nil
 	}
-	file, err := a.open(name)
+	file, err := a.openUntil(ctx, name)
 	if err != nil {
-		return nil, explain("read", name, err)
+		return nil, cmp.Or(ctx.Err(), explain("read", name, err))
 	}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
@@ -61,6 +64,29 @@ func (a Access) Open(name string) (*Input, error) {
 		return nil, explain("read", name, err)
 	}
 	return &Input{ReadCloser: file, Name: name, Size: info.Size()}, nil
+}
+
+// openUntil gives up when ctx ends, since a named pipe opens only once it has a writer.
+func (a Access) openUntil(ctx context.Context, name string) (*os.File, error) {
+	type outcome struct {
+		file *os.File
+		err  error
+	}
+	opened := make(chan outcome)
+	go func() {
+		file, err := a.open(name)
+		select {
+		case opened <- outcome{file, err}:
+		case <-ctx.Done():
+			_ = file.Close()
+		}
+	}()
+	select {
+	case o := <-opened:
+		return o.file, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (a Access) open(name string) (*os.File, error) {

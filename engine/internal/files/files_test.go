@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -26,7 +27,7 @@ func writing(text string) func(*os.File) error {
 }
 
 func read(a Access, name string) (string, error) {
-	in, err := a.Open(name)
+	in, err := a.Open(context.Background(), name)
 	if err != nil {
 		return "", err
 	}
@@ -97,5 +98,16 @@ func TestOverwritingKeepsAFilePrivate(t *testing.T) {
 	must(t, Access{Anywhere: true}.Write(path, true, writing("new")))
 	if after, _ := os.Stat(path); after.Mode() != before.Mode() || after.Size() != 3 {
 		t.Errorf("got %v and %d bytes", after.Mode(), after.Size())
+	}
+}
+
+func TestCopiesOfAPrivateDatabaseArePrivate(t *testing.T) {
+	dir := t.TempDir()
+	access := Access{Dir: dir, Database: filepath.Join(dir, "db")}
+	must(t, os.WriteFile(access.Database, nil, 0o600))
+	must(t, access.Write("copy", false, writing("secret")))
+	database, _ := os.Stat(access.Database)
+	if copied, _ := os.Stat(filepath.Join(dir, "copy")); copied.Mode() != database.Mode() {
+		t.Errorf("got %v", copied.Mode())
 	}
 }

@@ -55,7 +55,7 @@ func (a Access) checkTarget(root *os.Root, local, name string, overwrite bool) (
 	target, err := root.Lstat(local)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return 0o666, nil
+		return a.newMode(), nil
 	case err != nil:
 		return 0, explain("write", name, err)
 	case a.isDatabase(target):
@@ -66,6 +66,14 @@ func (a Access) checkTarget(root *os.Root, local, name string, overwrite bool) (
 		return 0, exists(name)
 	}
 	return target.Mode().Perm(), nil
+}
+
+// newMode keeps what comes from a private database private.
+func (a Access) newMode() fs.FileMode {
+	if database, err := os.Stat(a.Database); err == nil {
+		return 0o600 | database.Mode()&0o066
+	}
+	return 0o666
 }
 
 func (a Access) isDatabase(target fs.FileInfo) bool {

@@ -59,7 +59,7 @@ func withFile(env *stmt.Env, file query.Term, options formats.Options, use func(
 	if err != nil {
 		return err
 	}
-	input, err := env.Files.Open(name)
+	input, err := env.Files.Open(env.Ctx, name)
 	if err != nil {
 		return err
 	}

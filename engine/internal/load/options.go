@@ -185,7 +185,7 @@ func stopList(env *stmt.Env, option query.Option) (words.StopList, error) {
 	case strings.EqualFold(name, "english"):
 		return words.English(), nil
 	}
-	file, err := env.Files.Open(name)
+	file, err := env.Files.Open(env.Ctx, name)
 	if err != nil {
 		return nil, err
 	}
