@@ -95,27 +95,62 @@ func (c *collector) trim(m *machine, rows int) {
 	m.charge(-textBytes - value.Size*(len(cells)-len(c.words)))
 }
 
-// cells turns the kept words into values, and returns the text that it charged
-// for. Naming a node is a cache miss or two, and in a loop this short the
-// processor waits for several at once.
+// cells turns the kept words into values, and returns the text that it charged for.
 func (c *collector) cells(m *machine) (cells []value.Value, textBytes int) {
-	width, column := len(c.columns), 0
 	cells = make([]value.Value, len(c.words))
-	for i, word := range c.words {
-		if i >= width && word == c.words[i-width] {
-			cells[i] = cells[i-width]
-		} else {
-			cells[i] = c.columns[column].cell(m, word)
-			size := textSize(cells[i])
-			textBytes += size
-			m.charge(size)
+	for i := range c.columns {
+		n := namer{column: &c.columns[i], word: nullWord}
+		if named := c.nameAsFound(m, cells, i, &n); named < len(cells) {
+			c.nameByID(m, cells[named:], c.words[named:], &n)
 		}
-		if column++; column == width {
-			column = 0
-			m.tick(1)
-		}
+		textBytes += n.textBytes
 	}
 	return cells, textBytes
+}
+
+// nameAsFound fills a column, and returns the index at which it stopped. It stops
+// early if it goes to the file too often, as when the texts outgrow the cache.
+func (c *collector) nameAsFound(m *machine, cells []value.Value, column int, n *namer) (at int) {
+	const freeFetches, rowsPerFetch = 1024, 16
+	allowance := m.tx.Fetches() + freeFetches + len(cells)/len(c.columns)/rowsPerFetch
+	for at = column; at < len(cells) && m.tx.Fetches() < allowance; at += len(c.columns) {
+		cells[at] = n.name(m, c.words[at])
+	}
+	return at
+}
+
+// nameByID fills the column that starts cells, in the order in which texts are stored.
+func (c *collector) nameByID(m *machine, cells []value.Value, words []uint64, n *namer) {
+	width := len(c.columns)
+	count := (len(cells) + width - 1) / width
+	m.charge(2 * sortedRowSize * count)
+	defer m.charge(-2 * sortedRowSize * count)
+	places := make([]sortedRow, count)
+	for i := range places {
+		places[i] = sortedRow{words[i*width], i * width}
+	}
+	radixSort(m, places, make([]sortedRow, count), (*sortedRow).key)
+	for _, place := range places {
+		cells[place.start] = n.name(m, place.digest)
+	}
+}
+
+// namer turns the words of a column into cells. Equal words in a row share one text.
+type namer struct {
+	column    *column
+	word      uint64
+	cell      value.Value
+	textBytes int
+}
+
+func (n *namer) name(m *machine, word uint64) value.Value {
+	if m.tick(1); word != n.word {
+		n.word, n.cell = word, n.column.cell(m, word)
+		size := textSize(n.cell)
+		n.textBytes += size
+		m.charge(size)
+	}
+	return n.cell
 }
 
 // finish returns the result.

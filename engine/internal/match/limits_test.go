@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -200,4 +201,22 @@ func TestTooLongANameLeavesTheTransactionUsable(t *testing.T) {
 	}
 	exec(t, conn, "INSERT r(c, d); COMMIT")
 	wantRows(t, conn, "FIND s WHERE r(s, _)", "c")
+}
+
+func TestTextsThatOutgrowTheCacheAreNamedInOrder(t *testing.T) {
+	const nodes = 6000
+	name := func(i int) string { return fmt.Sprint(strings.Repeat("x", 600), i%nodes) }
+	var edges []byte
+	for i := range nodes {
+		edges = fmt.Appendf(edges, "%s\tr\t%s\n", name(i), name(i*4567))
+	}
+	rows := (&trial{t: t, conn: reopened(t, edges, &engine.Options{MemoryLimit: 12 << 20}).Conn()}).query("FIND s, t WHERE r(s, t)")
+	for _, row := range rows {
+		if i, _ := strconv.Atoi(strings.TrimLeft(row[0], "x")); row[1] != name(i*4567) {
+			t.Fatalf("node %d has the wrong target", i)
+		}
+	}
+	if len(rows) != nodes {
+		t.Errorf("got %d rows, want %d", len(rows), nodes)
+	}
 }

@@ -12,6 +12,8 @@ import (
 const (
 	// edgesPerRead is how many edges can be put into arrays in the time of one point read.
 	edgesPerRead = 48
+	// readsPerFetch is how many point reads take as long as one visit to the file.
+	readsPerFetch = 8
 	// freeReads are never worth a change to arrays, however small the relation.
 	freeReads = 256
 	// A list's first chunk is short, in case LIMIT wants little of it.
@@ -61,6 +63,11 @@ func (r *reader) spend(m *machine) {
 	}
 }
 
+// payFetches charges for the visits to the file since there had been so many.
+func (r *reader) payFetches(m *machine, before int) {
+	r.credit -= float64(readsPerFetch * (m.tx.Fetches() - before))
+}
+
 // load changes to arrays now. If it fails, it has taken nothing from the budget.
 func (r *reader) load(m *machine) error {
 	if r.arrays != nil {
@@ -89,6 +96,7 @@ func (r *reader) weight(m *machine, from, to storage.NodeID) float64 {
 	}
 	r.prepare(m)
 	if r.arrays == nil {
+		defer r.payFetches(m, m.tx.Fetches())
 		return storedWeight(m.tx, from, r.id, r.direction, to)
 	}
 	start, end := r.arrays.Span(from)
@@ -178,6 +186,7 @@ func (c *cursor) read(m *machine, least storage.NodeID) {
 		}
 		return
 	}
+	defer c.payFetches(m, m.tx.Fetches())
 	limit := chunkFrom(least)
 	if c.from == noSlot {
 		c.buffer = m.tx.AppendSources(c.buffer[:0], c.id, least, limit)

@@ -62,6 +62,8 @@ type sortedRow struct {
 	start  int
 }
 
+func (r *sortedRow) key() uint64 { return r.digest }
+
 // sorter sorts by a few bytes at a time, most significant first, and goes on
 // within the rows that tie. So it fetches a row's text a few times, where a
 // sort by comparisons would miss the cache at each of them.
@@ -94,7 +96,7 @@ func (s *sorter) sort(rows []sortedRow, keys []sortKey, depth int) {
 		return
 	}
 	depth = s.digest(rows, keys[0], depth)
-	radixSort(s.m, rows, s.spare[:len(rows)], func(row *sortedRow) uint64 { return row.digest })
+	radixSort(s.m, rows, s.spare[:len(rows)], (*sortedRow).key)
 	if rows[0].digest == rows[len(rows)-1].digest {
 		s.sortByComparing(rows, keys) // they share a rank
 		return
