@@ -38,12 +38,14 @@ func TestALargeModelAnswersAlikeInANewProcess(t *testing.T) {
 	}
 }
 
-func TestTheFirstTopicOfTfc3IsTranscription(t *testing.T) {
+func TestTheFirstTopicOfTfc3IsAboutPolymeraseIII(t *testing.T) {
 	for _, typ := range []string{"paper", "description"} {
 		db := open(t, &engine.Options{Files: engine.Files{Dir: filepath.Join(dataFolder(t), "yeast")}})
 		run(t, db, "LOAD 'links.tsv' INTO interacts(protein, protein) SYMMETRIC; LOAD 'papers.jsonl.gz' AS paper; LOAD 'descriptions.jsonl' AS "+typ)
 		first := run(t, db, "TOPICS OF protein YAL001C")[0]
-		if terms := strings.Split(strings.Split(first, "\t")[2], ", "); !slices.Contains(terms[:5], "transcription") || !slices.Contains(terms, "iii") {
+		terms := strings.Split(strings.Split(first, "\t")[2], ", ")
+		transcribes := slices.Contains(terms[:5], "transcription") || slices.Contains(terms[:5], "polymerase")
+		if !transcribes || !slices.Contains(terms, "iii") {
 			t.Errorf("with descriptions as %s, the first topic is %s", typ, first)
 		}
 	}

@@ -8,8 +8,8 @@ const minPrior, maxPrior = 1e-6, 1e3
 type priors struct {
 	alpha, alphaLinks float32
 	gamma             []float32 // by group; unused for documents
-	// diagonal is added to the links within each topic while the chain is hot, if
-	// there are no documents. Random topics would otherwise give links no pull.
+	// diagonal is added to the links within each topic while the chain is hot, unless
+	// they join documents. Links would otherwise have no pull until the topics have set.
 	diagonal int32
 }
 

@@ -95,8 +95,9 @@ func (s *sampler) heated(heat float64) priors {
 		}
 	}
 	hot.alpha = warmed(s.alpha, max(looseAlpha, mean(s.tokens, documents)/3))
-	if s.tokens == 0 {
-		hot.diagonal = int32(heat * heat * mean(s.links, 1) / 3)
+	if !slices.ContainsFunc(s.groups, func(g group) bool { return g.linked && g.role == asDocument }) {
+		linksShare := float64(2*s.links) / float64(s.size())
+		hot.diagonal = int32(heat * heat * mean(s.links, 1) / 3 * linksShare)
 	}
 	return hot
 }
