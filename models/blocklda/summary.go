@@ -34,12 +34,12 @@ func (c *chain) newModel(ctx context.Context, sum *sampleSum, from origin) (*Mod
 	}
 	slices.SortStableFunc(m.tables, func(a, b *table) int { return cmp.Compare(c.precedence(a), c.precedence(b)) })
 	if c.links > 0 {
-		m.symmetric, m.reach = c.allSymmetric(), m.measureReach()
+		m.symmetric, m.reach = c.allSymmetric(), m.measureReach(ctx)
 		for _, old := range order {
 			m.blocks = append(m.blocks, packed(nil).pack(c.row(sum.blocks, old), order))
 		}
 	}
-	return m, nil
+	return m, ctx.Err()
 }
 
 // precedence puts words first, and a type's linked table before its other one.
@@ -107,11 +107,12 @@ func (s *sampler) newTable(ctx context.Context, group int, sum *sampleSum, order
 	return t, ctx.Err()
 }
 
-func (m *Model) measureReach() (reach [2][]float64) {
+// measureReach stops early if ctx ends.
+func (m *Model) measureReach(ctx context.Context) (reach [2][]float64) {
 	for side := range reach {
 		reach[side] = m.byTopic()
 		for _, t := range m.tables {
-			if t.isOn(side) {
+			if t.isOn(side) && ctx.Err() == nil {
 				t.addScaled(reach[side], t.records.All(), func(r *row) float64 { return t.degree(r, side) / t.length(r) })
 			}
 		}
