@@ -30,7 +30,7 @@ func (t *trainer) countPeriods(ctx context.Context, all timeline) {
 	for i := range t.periods {
 		p := &t.periods[i]
 		p.constants = t.rules.constants
-		if past := all.before(p.start); len(past.sources) > 0 {
+		if past := all.before(p.start); len(past.sources) > 0 && ctx.Err() == nil {
 			p.constants = t.countConstants(ctx, past)
 		}
 	}
@@ -53,7 +53,7 @@ func (t *trainer) countConstants(ctx context.Context, from timeline) *constants 
 	if t.biases {
 		c.add(everyone, polled)
 	}
-	holdings := t.holdingsByStep(sample)
+	holdings := t.holdingsByStep(ctx, sample)
 	for _, f := range t.rules.features {
 		if f.kind == anchorKind && len(f.path) == 1 && ctx.Err() == nil {
 			c.addStep(f.path[0], holdings[f.path[0]])
@@ -88,10 +88,10 @@ func (t *trainer) sampleCounted(sources []models.Node) (counted []models.Node) {
 }
 
 // holdingsByStep lists the sources' edges along the steps that anchor rules.
-func (t *trainer) holdingsByStep(sources []models.Node) map[models.Step][]holding {
+func (t *trainer) holdingsByStep(ctx context.Context, sources []models.Node) map[models.Step][]holding {
 	byStep := map[models.Step][]holding{}
-	for i, source := range sources {
-		row := t.graph.Row(source)
+	for i := 0; i < len(sources) && ctx.Err() == nil; i++ {
+		row := t.graph.Row(sources[i])
 		for _, run := range row.Runs {
 			if slotOf(t.rules.byAnchor, run.Step) == absent {
 				continue

@@ -69,7 +69,7 @@ func TestGradientsEqualFiniteDifferences(t *testing.T) {
 		f.differentiate(ex)
 		for at := range f.weights {
 			w, g := &f.weights[at], f.gradient[at]
-			gradient := append(g[:], g.shifted()*ex.departure.edges, g.shifted()*ex.departure.answers)
+			gradient := []float32{g[0], g[1], g[2], g[3], g.shifted() * ex.departure.edges, g.shifted() * ex.departure.answers}
 			for k, weight := range []*float32{&w.usual[0], &w.usual[1], &w.usual[2], &w.usual[3], &w.slopes.edges, &w.slopes.answers} {
 				*weight += nudge
 				above := f.loss(ex, intercept)

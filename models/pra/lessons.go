@@ -1,6 +1,8 @@
 package pra
 
 import (
+	"context"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -27,21 +29,25 @@ const maxGroup = 16
 
 func (t *trainer) groups(answers int) int { return (answers-1)/t.groupSize(answers) + 1 }
 
-// drawLessons returns as many lessons as the budget affords, in random order.
-func (t *trainer) drawLessons(sources []models.Node) []lesson {
+// drawLessons returns as many lessons as the budget affords, in random order,
+// or fewer if ctx ends.
+func (t *trainer) drawLessons(ctx context.Context, sources []models.Node) []lesson {
 	// Without its only edge a node would not exist, so no real question is like
 	// that. Such edges are used only if there is little else.
-	lessons := t.sampleLessons(sources, func(q models.Question, answer models.Node) bool {
+	lessons := t.sampleLessons(ctx, sources, func(q models.Question, answer models.Node) bool {
 		return t.graph.Row(q.Source).Degree() > 1 && t.wouldExist(q, answer)
 	})
-	if len(lessons) < minEdges {
-		lessons = t.sampleLessons(sources, func(models.Question, models.Node) bool { return true })
+	if len(lessons) < minEdges && ctx.Err() == nil {
+		lessons = t.sampleLessons(ctx, sources, func(models.Question, models.Node) bool { return true })
 	}
 	return t.afford(lessons, t.budget.lessons)
 }
 
+// suitability says whether an answer to q is worth learning from.
+type suitability func(q models.Question, answer models.Node) bool
+
 // sampleLessons gives every suitable edge the same chance to be in a lesson.
-func (t *trainer) sampleLessons(sources []models.Node, suits func(q models.Question, answer models.Node) bool) (lessons []lesson) {
+func (t *trainer) sampleLessons(ctx context.Context, sources []models.Node, suits suitability) (lessons []lesson) {
 	const spare = 4 // many edges may not suit
 	random, all := t.random(forLessons), 0
 	for _, source := range sources {
@@ -49,14 +55,12 @@ func (t *trainer) sampleLessons(sources []models.Node, suits func(q models.Quest
 	}
 	share := min(1, spare*float64(t.budget.lessons)/float64(max(1, all)))
 	for _, source := range sources {
-		answers := t.graph.Row(source).Neighbours(t.step)
-		wanted, size := int(share*float64(t.groups(len(answers)))+random.Float64()), t.groupSize(len(answers))
-		if wanted == 0 {
+		answers := len(t.graph.Row(source).Neighbours(t.step))
+		wanted, size := int(share*float64(t.groups(answers))+random.Float64()), t.groupSize(answers)
+		if wanted == 0 || ctx.Err() != nil {
 			continue
 		}
-		answers = t.fittable(source, answers, suits)
-		shuffle(answers, random)
-		for group := range slices.Chunk(answers[:min(len(answers), wanted*size)], size) {
+		for group := range slices.Chunk(t.drawAnswers(ctx, source, wanted*size, suits, random), size) {
 			slices.Sort(group)
 			lessons = append(lessons, lesson{source, group})
 		}
@@ -65,12 +69,20 @@ func (t *trainer) sampleLessons(sources []models.Node, suits func(q models.Quest
 	return lessons
 }
 
-// fittable returns a copy of the answers that suit, exist yet and are not held out.
-func (t *trainer) fittable(source models.Node, answers []models.Node, suits func(q models.Question, answer models.Node) bool) []models.Node {
+// drawAnswers returns, in random order, up to so many of a source's answers
+// that suit, exist yet and are not held out.
+func (t *trainer) drawAnswers(ctx context.Context, source models.Node, wanted int, suits suitability, random *rand.Rand) (drawn []models.Node) {
 	q, heldOut := t.question(lesson{source: source}), t.task.HeldOut
-	return slices.DeleteFunc(slices.Clone(answers), func(n models.Node) bool {
-		return !suits(q, n) || q.Visible != nil && !q.Visible(n) || heldOut != nil && heldOut(t.graph.EdgeOf(source, t.step, n, 1))
-	})
+	left := slices.Clone(t.graph.Row(source).Neighbours(t.step))
+	for len(left) > 0 && len(drawn) < wanted && ctx.Err() == nil {
+		at := random.IntN(len(left))
+		n := left[at]
+		left[at], left = left[0], left[1:]
+		if (q.Visible == nil || q.Visible(n)) && suits(q, n) && (heldOut == nil || !heldOut(t.graph.EdgeOf(source, t.step, n, 1))) {
+			drawn = append(drawn, n)
+		}
+	}
+	return drawn
 }
 
 // afford returns the first lessons that together cost no more than limit, and

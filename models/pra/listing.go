@@ -42,19 +42,24 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	return list, nil
 }
 
-func (r *rules) listConstants() []models.Rule {
+// listConstants returns the few rules in favour that are most precise and best supported.
+func (r *rules) listConstants() (list []models.Rule) {
 	const listed = 10
-	var list []models.Rule
+	var merits []float64 // of list, negated so that they ascend
 	for _, a := range r.constants.anchors {
 		for _, answer := range a.answers {
-			list = append(list, r.constantRule(a, answer))
+			merit := -float64(answer.count) / float64(a.sources) * math.Log(float64(answer.count))
+			if len(list) == listed && merit >= merits[listed-1] {
+				continue
+			}
+			if rule := r.constantRule(a, answer); rule.Weight > 0 {
+				at, _ := slices.BinarySearch(merits, math.Nextafter(merit, 0))
+				kept := min(len(list)+1, listed)
+				list, merits = slices.Insert(list, at, rule)[:kept], slices.Insert(merits, at, merit)[:kept]
+			}
 		}
 	}
-	list = slices.DeleteFunc(list, func(rule models.Rule) bool { return rule.Weight <= 0 })
-	slices.SortStableFunc(list, func(a, b models.Rule) int {
-		return cmp.Compare(b.Precision*math.Log(float64(b.Support)), a.Precision*math.Log(float64(a.Support)))
-	})
-	return list[:min(len(list), listed)]
+	return list
 }
 
 // constantRule weighs a rule as if it were the best that a question has.

@@ -71,9 +71,9 @@ func (t *trainer) train(ctx context.Context, p *part) error {
 	sources := newTimeline(t.sources[p.step], t.clock)
 	recent, periods := sources.periods(sourcesPerLesson * t.budget.lessons)
 	t.periods = periods
-	lessons := t.drawLessons(recent)
-	if len(lessons) == 0 {
-		return nil
+	lessons := t.drawLessons(ctx, recent)
+	if len(lessons) == 0 || ctx.Err() != nil {
+		return ctx.Err()
 	}
 	r.usual = t.usualStanding(lessons)
 	t.propose(lessons)
