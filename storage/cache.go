@@ -49,7 +49,7 @@ func (tx *Tx) root(t table) (*vertex, *block) {
 	if b := v.block.Load(); b != nil {
 		return v, b
 	}
-	return v, tx.store.load([]child{{vertex: v}})
+	return v, tx.store.load([]child{{vertex: v}}, 0)
 }
 
 // child returns a child of a branch that has been read.
@@ -68,19 +68,25 @@ func (tx *Tx) readChild(parent *vertex, i int) *block {
 		return b
 	}
 	tx.here().fetches++
-	count := 1
-	// A cached neighbour shows a scan, or so many lookups that the rest will be wanted too.
-	if parent.height == 1 && i > 0 && parent.children[i-1].block.Load() != nil && tx.store.warm() {
-		count = min(readAhead, len(parent.children)-i)
+	first, end := i, i+1
+	if parent.height == 1 && tx.readsAhead(parent, i) {
+		first = i &^ (readAhead - 1)
+		end = min(first+readAhead, len(parent.children))
 	}
-	return tx.store.load(parent.children[i : i+count])
+	return tx.store.load(parent.children[first:end], i-first)
 }
 
-func (s *store) warm() bool { return s.visits.Load() >= warmAfter }
+// readsAhead reports whether a leaf's siblings are likely to be wanted: in a
+// scan, or once a good share of the file has been read.
+func (tx *Tx) readsAhead(parent *vertex, i int) bool {
+	visits := tx.store.visits.Load()
+	follows := i > 0 && parent.children[i-1].block.Load() != nil
+	return visits >= warmAfter && (follows || visits >= int64(tx.base.lastBlock/16))
+}
 
-// load reads siblings into the cache and returns the first. Damage to the
+// load reads siblings into the cache and returns the wanted one. Damage to the
 // others is left for whoever needs them.
-func (s *store) load(siblings []child) *block {
+func (s *store) load(siblings []child, wanted int) *block {
 	var blocks [readAhead]*block
 	err := s.file.read(func(fetch fetcher) {
 		for i := range siblings {
@@ -100,10 +106,10 @@ func (s *store) load(siblings []child) *block {
 	for i := range siblings {
 		s.fillLocked(siblings[i].vertex, blocks[i])
 	}
-	b := siblings[0].block.Load() // pinned, if a commit has overwritten it meanwhile
+	b := siblings[wanted].block.Load() // pinned, if a commit has overwritten it meanwhile
 	if b == nil {
 		must(err)
-		fail(badBlock(siblings[0].ref))
+		fail(badBlock(siblings[wanted].ref))
 	}
 	return b
 }

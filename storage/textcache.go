@@ -8,10 +8,9 @@ const textsPerPage = 16
 // to be handed out. They never change, so every snapshot of a file shares them,
 // and a result costs one cache miss for each node instead of a search.
 type textPage struct {
-	texts  string
-	starts [textsPerPage + 1]uint16
-	asked  atomic.Uint32
-	ready  atomic.Bool
+	texts          string
+	starts         [textsPerPage + 1]uint16
+	claimed, ready atomic.Bool
 }
 
 const textPageBytes = 64
@@ -24,7 +23,7 @@ func (tx *Tx) cachedText(n NodeID) string {
 		return ""
 	}
 	pages := tx.store.texts.Load()
-	if pages == nil && tx.store.textsAsked.Add(1) < int64(warmAfter+full/16) { // too few to pay for the list
+	if pages == nil && tx.store.textsAsked.Add(1) < int64(warmAfter+full/4) { // too few to pay for whole pages
 		return ""
 	}
 	if pages == nil || number >= len(*pages) {
@@ -37,7 +36,7 @@ func (tx *Tx) cachedText(n NodeID) string {
 	}
 	page := &(*pages)[number]
 	if !page.ready.Load() {
-		if page.asked.Add(1) != 2 { // a lone text is quicker read alone, and one goroutine fills the page
+		if page.claimed.Swap(true) {
 			return ""
 		}
 		tx.fillTextPage(page, n-i)
