@@ -59,7 +59,7 @@ func newFinder(s *query.Find) (*finder, error) {
 	f := &finder{statement: s, rows: collector{layout: l}}
 	g, output := distinctRows, consumer(&f.rows)
 	if l.aggregates {
-		f.groups = &grouper{layout: l, rows: &f.rows, counted: make([]table, len(l.columns)), values: make([]uint64, len(p.variables))}
+		f.groups = &grouper{layout: l, rows: &f.rows, counted: make([]seenValues, len(l.columns)), values: make([]uint64, len(p.variables))}
 		output = f.groups
 	}
 	if l.countsWays {

@@ -14,6 +14,13 @@ type total struct {
 	word uint64
 }
 
+// seenValues is what a DISTINCT aggregate has met: the nodes of one group as
+// bits, which stay in the processor's cache, or else values with their groups.
+type seenValues struct {
+	nodes marks
+	pairs table
+}
+
 // grouper aggregates bindings, and hands the groups on as soon as they are whole.
 type grouper struct {
 	*layout
@@ -22,7 +29,7 @@ type grouper struct {
 	// totals has a row for each group, with an entry for each column.
 	totals []total
 	// counted holds, by column, the values that a DISTINCT aggregate has seen in each group.
-	counted []table
+	counted []seenValues
 	// values is the binding of the group that is being handed on.
 	values []uint64
 	// matched says that the one group of a FIND without keys had a binding.
@@ -91,11 +98,10 @@ func (g *grouper) isFirst(m *machine, group, index int) bool {
 	if !g.countsWays && g.inputs == input.bit() {
 		return true // the plan has made the pairs distinct
 	}
-	key := []uint64{m.values[input], uint64(group)}
-	if len(g.groups.rest) == 0 {
-		key = key[:1] // there is one group at a time
+	if len(g.groups.rest) == 0 && g.columns[index].kind == NodeKind { // there is one group at a time
+		return g.counted[index].nodes.add(m, m.node(input), finish) != 0
 	}
-	_, isNew := g.counted[index].add(m, key...)
+	_, isNew := g.counted[index].pairs.add(m, m.values[input], uint64(group))
 	return isNew
 }
 
@@ -126,7 +132,10 @@ func (g *grouper) flush(m *machine) (more bool) {
 func (g *grouper) reset() {
 	g.groups.reset()
 	for i := range g.counted {
-		g.counted[i].reset()
+		if g.columns[i].expr.Distinct {
+			g.counted[i].nodes.reset()
+			g.counted[i].pairs.reset()
+		}
 	}
 	g.totals = g.totals[:0]
 }
