@@ -50,7 +50,7 @@ linters:
         models:
           files: ["${base-path}/models/**", "${base-path}/models/*.go"]
           list-mode: lax
-          allow: [github.com/kgdb/kgdb/models]
+          allow: [github.com/kgdb/kgdb/internal, github.com/kgdb/kgdb/models]
           deny: *siblings
         engine:
           files: ["${base-path}/engine/**", "${base-path}/engine/*.go"]

@@ -11,8 +11,9 @@ import (
 	"github.com/kgdb/kgdb/bench/internal/harness"
 )
 
-// A statement is run again and again, until one of these is reached.
-const maxRuns, enough = 15, 500 * time.Millisecond
+// A statement is run again and again, until maxRuns or enough is reached. A first
+// run may fill caches, so it stands alone only if it takes worthRepeating.
+const maxRuns, enough, worthRepeating = 15, 500 * time.Millisecond, 3 * time.Second
 
 // A timing is what one statement took on one graph by one route.
 type timing struct {
@@ -61,7 +62,7 @@ func (s *settings) timeGraph(name string) (timings []timing, err error) {
 func (t *timing) measure(attempt attempt) error {
 	var times []time.Duration
 	var rows []int
-	for start := time.Now(); len(times) < maxRuns && (time.Since(start) < enough || len(times) < 3 && t.first < enough); {
+	for start := time.Now(); len(times) < maxRuns && (time.Since(start) < enough || len(times) < 3 && t.first < enough || len(times) < 2 && t.first < worthRepeating); {
 		attempt.sample = len(times)
 		if err := attempt.prepare(t.before); err != nil {
 			return err

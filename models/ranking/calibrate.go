@@ -21,6 +21,7 @@ type calibrator struct {
 	setup
 	graph *models.Graph
 	task  models.Task
+	clock *models.Clock
 	held  holdout
 	// ranker is the model, and witness what shows how it scores lost edges: the
 	// model itself, its rehearsal, or nil if that had too little to learn from.
@@ -30,6 +31,9 @@ type calibrator struct {
 // stepFit is one step's calibration while it is being fitted.
 type stepFit struct {
 	calibration
+	step   models.Step
+	trials []trial
+	// observed is what the witness showed.
 	observed []observation
 	examples []example
 }
@@ -37,13 +41,10 @@ type stepFit struct {
 // calibrate fits one curve to all the steps that the model answers, and then
 // each step's own curve near it, so that small relations borrow from the rest.
 func (c calibrator) calibrate(ctx context.Context) (*Model, error) {
-	steps := answerable(c.ranker, c.graph, c.task.For)
-	counts, clock := takeCensus(c.graph, steps), c.task.Clock(c.graph)
-	fits := make([]stepFit, len(steps))
-	err := inParallel(ctx, c.task.Runtime, "calibrating", len(steps), func(ctx context.Context, i int) (err error) {
-		fits[i], err = c.observe(ctx, steps[i], counts, clock)
-		return err
-	})
+	fits, err := c.plan(ctx, answerable(c.ranker, c.graph, c.task.For))
+	if err == nil {
+		err = c.gather(ctx, fits)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +53,14 @@ func (c calibrator) calibrate(ctx context.Context) (*Model, error) {
 		all = append(all, fit.examples...)
 	}
 	pooled := pooledCurve(all, c.isProfiled())
-	err = inParallel(ctx, c.task.Runtime, "calibrating", len(steps), func(_ context.Context, i int) error {
+	err = inParallel(ctx, c.task.Runtime, "calibrating", len(fits), func(_ context.Context, i int) error {
 		fits[i].finish(pooled, c.isProfiled())
 		return nil
 	})
 	m := &Model{setup: c.setup, ranker: c.ranker, steps: map[models.Step]storedCalibration{}}
-	for i, step := range steps {
-		fitted := fits[i].calibration
-		m.steps[step] = storedCalibration{len(fits[i].observed) > 0, func() (*calibration, error) { return &fitted, nil }}
+	for _, fit := range fits {
+		fitted := fit.calibration
+		m.steps[fit.step] = storedCalibration{len(fit.observed) > 0, func() (*calibration, error) { return &fitted, nil }}
 	}
 	return m, err
 }
@@ -78,31 +79,71 @@ func answerable(ranker models.Ranker, g *models.Graph, relations []models.Relati
 	return steps
 }
 
-// observe returns a step's fit, but for its curve's weights.
-func (c calibrator) observe(ctx context.Context, step models.Step, counts census, clock *models.Clock) (fit stepFit, err error) {
-	fit.sources, fit.answers = counts.likeness(c.graph, step), counts.answerKind(c.graph, step)
-	plan := trialPlan{graph: c.graph, step: step, holdout: c.held, sources: counts.sources[step], likeness: fit.sources}
-	observe := func(ranker models.Ranker) ([]observation, error) {
-		asker, err := c.newAsker(ranker, c.graph, step, clock, &fit.calibration)
-		if err != nil {
-			return nil, err
+// plan returns each step's fit with its trials, and without a curve.
+func (c calibrator) plan(ctx context.Context, steps []models.Step) ([]stepFit, error) {
+	counts, fits := takeCensus(c.graph, steps), make([]stepFit, len(steps))
+	return fits, inParallel(ctx, c.task.Runtime, "calibrating", len(steps), func(ctx context.Context, i int) error {
+		fit, step := &fits[i], steps[i]
+		fit.step, fit.sources, fit.answers = step, counts.likeness(c.graph, step), counts.answerKind(c.graph, step)
+		if c.witness == nil {
+			return nil
+		}
+		asker, err := c.newAsker(c.witness, c.graph, step, c.clock, &fit.calibration)
+		if isDataError(err) { // a rehearsal may answer fewer steps
+			return nil
+		} else if err != nil {
+			return err
 		}
 		defer asker.Release()
-		return asker.observe(ctx, plan)
-	}
-	if c.witness == nil {
-		return fit, nil
-	}
-	if fit.observed, err = observe(c.witness); isDataError(err) { // a rehearsal may answer fewer steps
-		return fit, nil
-	}
-	own := fit.observed
+		plan := trialPlan{graph: c.graph, step: step, holdout: c.held, sources: counts.sources[step], likeness: fit.sources}
+		plan.share = asker.affordableShare(ctx, plan)
+		fit.trials = plan.trials(c.profile)
+		return nil
+	})
+}
+
+// gather runs the trials, and fills in each fit's examples and usual mass.
+func (c calibrator) gather(ctx context.Context, fits []stepFit) error {
+	witnessed, err := c.observe(ctx, c.witness, fits)
+	own := witnessed
 	if _, rehearsed := c.witness.(rehearsal); rehearsed && err == nil {
-		own, err = observe(c.ranker) // each training gives raw scores a level of its own
+		own, err = c.observe(ctx, c.ranker, fits) // each training gives raw scores a level of its own
 	}
-	fit.curve.usualMass = usualMass(own)
-	fit.examples = examplesOf(fit.observed)
-	return fit, err
+	for i := range fits {
+		fits[i].observed, fits[i].examples = witnessed[i], examplesOf(witnessed[i])
+		fits[i].curve.usualMass = usualMass(own[i])
+	}
+	return err
+}
+
+// observe returns what a ranker shows in each fit's trials.
+func (c calibrator) observe(ctx context.Context, ranker models.Ranker, fits []stepFit) ([][]observation, error) {
+	const batchSize = 32
+	type batch struct {
+		fit      int
+		trials   []trial
+		observed []observation
+	}
+	var batches []batch
+	for i := range fits {
+		for trials := range slices.Chunk(fits[i].trials, batchSize) {
+			batches = append(batches, batch{fit: i, trials: trials})
+		}
+	}
+	err := inParallel(ctx, c.task.Runtime, "calibrating", len(batches), func(ctx context.Context, i int) error {
+		b, fit := &batches[i], &fits[batches[i].fit]
+		asker, err := c.newAsker(ranker, c.graph, fit.step, c.clock, &fit.calibration)
+		if err == nil {
+			defer asker.Release()
+			b.observed = asker.observe(ctx, b.trials)
+		}
+		return err
+	})
+	observed := make([][]observation, len(fits))
+	for _, b := range batches {
+		observed[b.fit] = append(observed[b.fit], b.observed...)
+	}
+	return observed, err
 }
 
 func usualMass(observed []observation) float64 {

@@ -31,7 +31,7 @@ func (c calibrated) Train(ctx context.Context, g *models.Graph, task models.Task
 		inner, err := c.Method.Train(ctx, g, task)
 		return plain{inner}, err
 	}
-	fit := calibrator{setup: setupOf(c.Method, task), graph: g, task: task}
+	fit := calibrator{setup: setupOf(c.Method, task), graph: g, task: task, clock: task.Clock(g)}
 	fit.held = newHoldout(g, task, fit.isProfiled())
 	rehearses := fit.held.needsRehearsal(g)
 	if !rehearses {

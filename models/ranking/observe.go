@@ -19,36 +19,35 @@ type observation struct {
 // where scores matter.
 const leastShare = models.FaintShare
 
-// observe runs the trials that a plan affords.
-func (a *Asker) observe(ctx context.Context, plan trialPlan) (observed []observation, err error) {
-	plan.share = a.affordableShare(ctx, plan)
-	for _, t := range plan.trials(a.profile) {
+// observe runs some trials, or fewer if ctx ends.
+func (a *Asker) observe(ctx context.Context, trials []trial) (observed []observation) {
+	for _, t := range trials {
 		if t.weight > 0 {
 			observed = a.observeMissing(ctx, observed, t)
 		}
 		if observed = a.observeHeld(ctx, observed, t); ctx.Err() != nil {
-			return nil, ctx.Err()
+			break
 		}
 	}
-	return observed, nil
+	return observed
 }
 
-// affordableShare thins the trials of a method that scores very many candidates
-// for each question. A candidate costs more in a graph that outgrows the
-// processor's caches.
+// affordableShare thins the trials of a method whose questions are dear. Their
+// work costs more in a graph that outgrows the processor's caches.
 func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
-	const probes, mostCandidates, cachedNodes, fewestHeld = 4, 8e6, 50_000, 20
+	const probes, mostWork, cachedNodes, fewestHeld = 4, 8e6, 50_000, 20
 	held := plan.holdout.counts[plan.step.Relation()]
 	if held <= fewestHeld || len(plan.sources) == 0 {
 		return 1
 	}
-	candidates := 1
+	work := 1
 	for i := range probes {
-		a.collect(ctx, models.Question{Source: plan.sources[i*len(plan.sources)/probes], Leading: true})
-		candidates += len(a.open)
+		scores := a.scorer.Score(ctx, models.Question{Source: plan.sources[i*len(plan.sources)/probes], Leading: true})
+		work += max(len(scores.Nodes), scores.Work)
 	}
-	perHeldEdge := (1 + 2*sourcesPerHeldEdge) * float64(candidates) / probes * math.Sqrt(max(1, float64(a.graph.Nodes)/cachedNodes))
-	return min(1, max(fewestHeld, mostCandidates/perHeldEdge)/held)
+	questions := held + 2*max(sourcesPerHeldEdge*held, plan.holdout.allowances[plan.step.Relation()])
+	cost := questions * float64(work) / probes * math.Sqrt(max(1, float64(a.graph.Nodes)/cachedNodes))
+	return min(1, max(fewestHeld/held, mostWork/cost))
 }
 
 // forecast asks as a real question would: under a clock, before the source's

@@ -67,9 +67,9 @@ func (s *scorer) Release() {
 // answers have.
 func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
 	s.walk(ctx, q, epsilon)
-	s.scores.Nodes, s.scores.Raw = s.scores.Nodes[:0], s.scores.Raw[:0]
+	s.scores = models.Scores{Nodes: s.scores.Nodes[:0], Raw: s.scores.Raw[:0]}
 	for n, p := range s.walker.Reached() {
-		if s.isCandidate(n, p) {
+		if s.scores.Work++; s.isCandidate(n, p) {
 			s.scores.Nodes = append(s.scores.Nodes, n)
 			s.scores.Raw = append(s.scores.Raw, float32(math.Log(p)))
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -18,38 +17,22 @@ import (
 
 // set turns the members of {…} into the edges of a node that is not stored.
 type set struct {
-	env *stmt.Env
-	tx  *storage.Tx
-	// openings lists the ways in which such a node can have an edge.
-	openings   []opening
+	env   *stmt.Env
+	tx    *storage.Tx
+	graph *models.Graph
+	// byType remembers stepsToType.
+	byType map[storage.TypeID][]models.Step
+	// own lists the types that the new node may have, and profile the only
+	// relations that it may have, if the model says.
+	own        []storage.Type
+	profile    []models.Relation
 	neighbours []models.Neighbour
 	skipped    []string
 }
 
-type opening struct {
-	relation  *storage.Relation
-	direction storage.Direction
-}
-
 // newSet prepares for a new node at one end of r.
 func newSet(env *stmt.Env, tx *storage.Tx, r *storage.Relation, end storage.Direction, profile []models.Relation) *set {
-	s := &set{env: env, tx: tx}
-	own := tx.EndTypes(r.ID, end)
-	for other := range tx.Relations() {
-		if slices.Contains(profile, models.Relation(other.ID)) {
-			s.openings = append(s.openings, opening{other, storage.Forward})
-		}
-		if len(profile) > 0 || !graphs.Readable(tx, other) {
-			continue
-		}
-		for _, d := range []storage.Direction{storage.Forward, storage.Backward} {
-			fits := slices.ContainsFunc(tx.EndTypes(other.ID, d), func(t storage.Type) bool { return hasType(own, t.ID) })
-			if fits && (d == storage.Forward || !other.Symmetric) {
-				s.openings = append(s.openings, opening{other, d})
-			}
-		}
-	}
-	return s
+	return &set{env: env, tx: tx, graph: env.LiveGraph(tx), own: tx.EndTypes(r.ID, end), profile: profile, byType: map[storage.TypeID][]models.Step{}}
 }
 
 func hasType(types []storage.Type, id storage.TypeID) bool {
@@ -118,28 +101,66 @@ func (s *set) find(member query.Term, text string) ([]storage.NodeID, error) {
 func (s *set) join(n storage.NodeID, count int) bool {
 	ways := s.ways(n)
 	for _, way := range ways {
-		s.neighbours = append(s.neighbours, models.Neighbour{Step: names.Step(way.relation, way.direction), Node: models.Node(n), Weight: float32(count)})
+		s.neighbours = append(s.neighbours, models.Neighbour{Step: way, Node: models.Node(n), Weight: float32(count)})
 	}
 	return len(ways) > 0
 }
 
-// ways lists the relations that join the new node to n. Of those that suit n's
-// type it prefers the ones that lead to n, and then the ones that n has already.
-func (s *set) ways(n storage.NodeID) []opening {
-	ways := slices.DeleteFunc(slices.Clone(s.openings), func(o opening) bool {
-		return !hasType(s.tx.EndTypes(o.relation.ID, o.direction.Reverse()), s.tx.TypeOf(n))
-	})
-	ways = preferring(ways, func(o opening) bool { return o.direction == storage.Forward })
-	return preferring(ways, func(o opening) bool {
-		return len(s.tx.AppendNeighbours(nil, n, o.relation.ID, o.direction.Reverse(), 0, 1)) > 0
-	})
+// ways lists the steps that join the new node to n. Of those that suit n's type it
+// prefers the forward ones, and then the ones by which n is reached already.
+func (s *set) ways(n storage.NodeID) []models.Step {
+	var reaching []models.Step
+	for _, run := range s.graph.Row(models.Node(n)).Runs {
+		if step := s.graph.Reverse(run.Step); s.canTake(step) {
+			reaching = append(reaching, step)
+		}
+	}
+	if ways := forwards(reaching); len(ways) > 0 {
+		return ways
+	}
+	suiting := s.stepsToType(s.tx.TypeOf(n))
+	if ways := forwards(suiting); len(ways) > 0 {
+		return ways
+	}
+	if len(reaching) > 0 {
+		return reaching
+	}
+	return suiting
 }
 
-func preferring(ways []opening, good func(opening) bool) []opening {
-	if len(ways) > 1 && slices.ContainsFunc(ways, good) {
-		return slices.DeleteFunc(ways, func(o opening) bool { return !good(o) })
+func forwards(steps []models.Step) []models.Step {
+	return slices.DeleteFunc(slices.Clone(steps), models.Step.IsBackward)
+}
+
+// stepsToType lists the steps that the new node can take to a node of that type.
+func (s *set) stepsToType(typ storage.TypeID) []models.Step {
+	steps, known := s.byType[typ]
+	if known {
+		return steps
 	}
-	return ways
+	for step := range models.Step(s.graph.Steps()) {
+		if s.canTake(step) && hasType(s.typesAt(step^1), typ) {
+			steps = append(steps, step)
+		}
+	}
+	s.byType[typ] = steps
+	return steps
+}
+
+// canTake reports whether the new node can have an edge along step.
+func (s *set) canTake(step models.Step) bool {
+	switch r := s.graph.Relations[step.Relation()]; {
+	case r.Edges == 0 || r.Symmetric && step.IsBackward():
+		return false
+	case len(s.profile) > 0:
+		return !step.IsBackward() && slices.Contains(s.profile, step.Relation())
+	}
+	return slices.ContainsFunc(s.typesAt(step), func(t storage.Type) bool { return hasType(s.own, t.ID) })
+}
+
+// typesAt lists the types of the nodes that have an edge along step.
+func (s *set) typesAt(step models.Step) []storage.Type {
+	return s.tx.EndTypes(storage.RelationID(step.Relation()), storage.Direction(step&1))
 }
 
 // profileOf returns the FROM clause of the automatic view for a set, or nil if
