@@ -23,7 +23,7 @@ func (tx *Tx) PutAll(ctx context.Context, edges []Edge, limits Limits) (effects 
 	return effects, err
 }
 
-// DeleteAll is Delete for edges in any order, which it may change. It returns how many were stored.
+// DeleteAll deletes edges given in any order, which it may change. It returns how many were stored.
 func (tx *Tx) DeleteAll(ctx context.Context, edges []Edge, limits Limits) (deleted int, err error) {
 	err = Guard(func() error {
 		for i := range edges {

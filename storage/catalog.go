@@ -38,17 +38,6 @@ type catalogEdits struct {
 	endCounts                  endCounts
 }
 
-// CheckName refuses what cannot name a relation or a type, whichever kind says.
-func CheckName[T string | []byte](kind string, name T) error {
-	switch {
-	case len(name) == 0:
-		return fmt.Errorf("%w: a %s needs a name", ErrInvalid, kind)
-	case len(name) > MaxNameBytes:
-		return fmt.Errorf("%w: a %s's name has %d bytes, and at most %d are allowed", ErrLimit, kind, len(name), MaxNameBytes)
-	}
-	return nil
-}
-
 // Type describes a node type.
 type Type struct {
 	ID   TypeID

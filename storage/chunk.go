@@ -58,6 +58,27 @@ const (
 	maxChunkSize = chunkSize * 3 / 2
 )
 
+// chunker cuts a stream of triples into chunks.
+type chunker struct {
+	out    []triple // yet to be encoded
+	buffer []byte
+}
+
+// spillAt bounds the triples that wait to be encoded, and spillTo is how many stay.
+const spillAt, spillTo = 2048, 256
+
+// spill puts chunks from the front of out until no more than keep triples are left.
+func (c *chunker) spill(keep int, put func(key tripleKey, value []byte)) {
+	rest := c.out
+	for len(rest) > keep {
+		var taken int
+		c.buffer, taken = appendChunk(c.buffer[:0], rest)
+		put(rest[0].key(), c.buffer)
+		rest = rest[taken:]
+	}
+	c.out = append(c.out[:0], rest...)
+}
+
 // appendChunk encodes a chunk from the front of triples and returns how many it took.
 func appendChunk(dst []byte, triples []triple) ([]byte, int) {
 	if chunk, taken := packChunk(dst, triples, false); taken > 0 {

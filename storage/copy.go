@@ -50,26 +50,17 @@ func (c *copier) commit() {
 
 // copyTriples joins the chunks that deletes have left small, and takes the others as they are.
 func (c *copier) copyTriples(t table) {
-	var loose []triple
-	var chunk []byte
-	pack := func(keep int) {
-		rest := loose
-		for taken := 0; len(rest) > keep; rest = rest[taken:] {
-			key := rest[0].key()
-			chunk, taken = appendChunk(chunk[:0], rest)
-			c.put(t, key[:], chunk)
-		}
-		loose = append(loose[:0], rest...)
-	}
+	var small chunker
+	put := func(key tripleKey, value []byte) { c.put(t, key[:], value) }
 	c.from.sweep(c.job, t, func(key, value []byte) {
 		if len(value) >= chunkSize*3/4 {
-			pack(0)
+			small.spill(0, put)
 			c.put(t, key, value)
-		} else if loose = appendTriples(loose, key, value); len(loose) >= spillAt {
-			pack(spillAt / 8)
+		} else if small.out = appendTriples(small.out, key, value); len(small.out) >= spillAt {
+			small.spill(spillTo, put)
 		}
 	})
-	pack(0)
+	small.spill(0, put)
 }
 
 // copyNodes leaves out those that are not live.

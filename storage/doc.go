@@ -14,7 +14,7 @@
 //   - The tables are copy-on-write B+trees of those blocks: block, vertex, cursor,
 //     tree, long and sweep, with cache for reading and commit for writing.
 //   - The graph lies in the tables. chunk and editor pack its triples; edges,
-//     nodes, texts and live read it; edits changes it; catalog, relations and ends
+//     nodes, texts and live read it; put changes it; catalog, relations and ends
 //     count it; and head journals small commits.
 //   - Whole jobs: batch, load, bulk and merge write many edges, adjacency builds
 //     arrays for joins and models, and check, copy and compact look after the file.

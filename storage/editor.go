@@ -9,21 +9,17 @@ type editor struct {
 	tx    *Tx
 	table table
 
-	isOpen bool
-	stored triple   // the open chunk's key; its run is noRun once that key is dealt with
-	limit  triple   // the next chunk's key
-	old    []triple // the open chunk; old[:passed] has been dealt with
-	passed int
-	out    []triple // what replaces old[:passed]
-	edited bool
+	isOpen  bool
+	stored  triple   // the open chunk's key; its run is noRun once that key is dealt with
+	limit   triple   // the next chunk's key
+	old     []triple // the open chunk; old[:passed] has been dealt with
+	passed  int
+	chunker // its out replaces old[:passed]
+	edited  bool
 	// runBefore is that of the triple before the open chunk, if it has been looked up.
 	runBefore   uint64
 	knowsBefore bool
-	buffer      []byte
 }
-
-// spillAt bounds the triples that wait to be encoded.
-const spillAt = 2048
 
 // take returns the weight stored for key, or 0.
 func (e *editor) take(key triple) float64 {
@@ -52,7 +48,7 @@ func (e *editor) put(t triple, was float64) {
 		return
 	}
 	if e.out = append(e.out, t); len(e.out) >= spillAt {
-		e.write(spillAt / 8)
+		e.write(spillTo)
 	}
 }
 
@@ -182,13 +178,5 @@ func (e *editor) write(keep int) {
 		e.tx.remove(e.table, key[:])
 	}
 	e.stored.run = noRun
-	rest := e.out
-	for len(rest) > keep {
-		var taken int
-		key := rest[0].key()
-		e.buffer, taken = appendChunk(e.buffer[:0], rest)
-		e.tx.put(e.table, key[:], e.buffer)
-		rest = rest[taken:]
-	}
-	e.out = append(e.out[:0], rest...)
+	e.spill(keep, func(key tripleKey, value []byte) { e.tx.put(e.table, key[:], value) })
 }

@@ -63,21 +63,6 @@ func (tx *Tx) Intern(text string) (NodeID, error) {
 	return tx.intern(typ, []byte(name)), nil
 }
 
-// CheckText refuses what cannot be the text of a node, with ErrInvalid or ErrLimit.
-func CheckText[T string | []byte](text T) error {
-	switch {
-	case len(text) == 0:
-		return fmt.Errorf("%w: a node needs a name", ErrInvalid)
-	case len(text) > MaxTextBytes:
-		return fmt.Errorf("%w: a node's text has %d bytes, and at most %d are allowed", ErrLimit, len(text), MaxTextBytes)
-	case len(text) > MaxNameBytes:
-		if typ, _ := Split(text); len(typ) > 0 {
-			return CheckName("type", typ)
-		}
-	}
-	return nil
-}
-
 func (tx *Tx) intern(typ TypeID, name []byte) NodeID {
 	var buffer nameKey
 	key := buffer.of(typ, name)

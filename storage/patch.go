@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// edit is a single Put or Delete. A relation remembers its latest, in memory, so
+// edit is the change of a single edge. A relation remembers its latest, in memory, so
 // that cached arrays can be brought up to date by copying instead of rebuilding.
 type edit struct {
 	Edge

@@ -67,10 +67,9 @@ func (tx *Tx) committedTypes() []TypeID {
 		types = *known
 	}
 	if from := NodeID(len(types)); from < bound {
-		grown := append(types, make([]TypeID, bound-from)...)
-		tx.eachNode(from, bound, withoutLongNames, func(node Node) bool { grown[node.ID] = node.Type; return true })
-		cache.known.Store(&grown)
-		types = grown
+		types = append(types, make([]TypeID, bound-from)...)
+		tx.eachNode(from, bound, withoutLongNames, func(node Node) bool { types[node.ID] = node.Type; return true })
+		cache.known.Store(new(types))
 	}
 	return types[:bound:bound]
 }
