@@ -74,8 +74,8 @@ type Scores struct {
 	// answers and deleted nodes, but all are below the graph's bound on ids.
 	Nodes []Node
 	Raw   []float32
-	// Work is about the number of nodes that the question visited, if that is
-	// far more than its candidates.
+	// Work is about the number of visits that the question made to nodes, if
+	// that is far more than its candidates.
 	Work int
 	// Omitted holds the sum of exp(raw) over the candidates that a Leading
 	// question left out, and a bound on any one of them. That is 0 if there are none.

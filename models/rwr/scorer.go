@@ -66,10 +66,11 @@ func (s *scorer) Release() {
 // Score gives the logarithm of each node's probability, for the types that
 // answers have.
 func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
+	const usualVisits = 5 // to each node reached
 	s.walk(ctx, q, epsilon)
 	s.scores = models.Scores{Nodes: s.scores.Nodes[:0], Raw: s.scores.Raw[:0]}
 	for n, p := range s.walker.Reached() {
-		if s.scores.Work++; s.isCandidate(n, p) {
+		if s.scores.Work += usualVisits; s.isCandidate(n, p) {
 			s.scores.Nodes = append(s.scores.Nodes, n)
 			s.scores.Raw = append(s.scores.Raw, float32(math.Log(p)))
 		}
