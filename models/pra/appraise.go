@@ -91,9 +91,6 @@ func (t *trainer) review(ctx context.Context, fit *fitter) (gains []float32) {
 		if m.right > 0 {
 			f.typical = m.rightTerms / m.right
 		}
-		for _, w := range t.workers {
-			f.walked.right, f.walked.all = f.walked.right+w.tallies[i].right, f.walked.all+w.tallies[i].all
-		}
 		if f.walked.all > 0 {
 			f.precision = float32(f.walked.right) / float32(f.walked.all)
 		}
