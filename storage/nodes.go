@@ -117,7 +117,7 @@ func (tx *Tx) Named(name string) (ids []NodeID) {
 		if len(key)-len(stem) > digestSize {
 			break // longer names that start with this one
 		}
-		if node := tx.decodeName(key, value); tx.Live(node.ID) {
+		if node, _ := tx.decodeName(key, value); tx.Live(node.ID) {
 			nodes = append(nodes, node)
 		}
 	}
@@ -130,8 +130,9 @@ func (tx *Tx) Named(name string) (ids []NodeID) {
 
 // NodesByName yields the live nodes whose name (without the type) starts with
 // prefix, ordered by name and then type name. Names that share their first 128
-// bytes come in an arbitrary order, but one that never depends on ids.
-func (tx *Tx) NodesByName(prefix string) iter.Seq[Node] {
+// bytes come in an arbitrary order, but one that never depends on ids. Nodes of
+// the excepted types are left out, and their long names are not read.
+func (tx *Tx) NodesByName(prefix string, except ...TypeID) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		var namesakes []Node
 		flush := func() bool {
@@ -142,7 +143,13 @@ func (tx *Tx) NodesByName(prefix string) iter.Seq[Node] {
 		}
 		start := []byte(prefix)
 		for key, value := range tx.entries(nameTable, stemText(start)) {
-			node := tx.decodeName(key, value)
+			node, isLong := tx.decodeName(key, value)
+			if slices.Contains(except, node.Type) {
+				continue
+			}
+			if isLong {
+				node = tx.node(node.ID, withLongNames)
+			}
 			if len(namesakes) > 0 && !bytes.Equal(namesakes[0].Name, node.Name) && !flush() {
 				return
 			}
@@ -154,14 +161,14 @@ func (tx *Tx) NodesByName(prefix string) iter.Seq[Node] {
 	}
 }
 
-func (tx *Tx) decodeName(key []byte, value decoder) Node {
-	n := NodeID(value.number())
+// decodeName gives only the stem of a long name.
+func (tx *Tx) decodeName(key []byte, value decoder) (node Node, isLong bool) {
 	name, rest, _ := bytes.Cut(key, []byte{0})
-	if len(rest) > digestSize {
-		return tx.node(n, withLongNames)
+	if isLong = len(rest) > digestSize; isLong {
+		rest = rest[1+digestSize:]
 	}
 	d := decoder(rest)
-	return Node{n, tx.checkedType(d.number() >> 1), name}
+	return Node{NodeID(value.number()), tx.checkedType(d.number() >> 1), name}, isLong
 }
 
 func (tx *Tx) sortByType(nodes []Node) {

@@ -122,7 +122,7 @@ func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reser
 func (c *Cache) Canonical(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*Canonical, error) {
 	s := c.snapshot(tx)
 	return build(ctx, s, &s.canonical, reserve, func() (*Canonical, error) {
-		rows := &source{s.layout, tx, tx.NodeTypes()}
+		rows := &source{layout: s.layout, tx: tx}
 		ids, err := numberByName(ctx, rows)
 		if err != nil {
 			return nil, err

@@ -24,17 +24,39 @@ func numberByName(ctx context.Context, s *source) (*models.Numbering, error) {
 		Relations: numberRelations(s.tx, s.Schema),
 	}
 	used, next := make([]bool, s.Types), models.Node(0)
-	for n := range s.tx.NodesByName("") {
-		if next%4096 == 0 && ctx.Err() != nil {
+	byName, err := s.listByName(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, n := range byName {
+		if i%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if s.hasRow(models.Node(n.ID)) {
-			ids.Nodes[n.ID], used[n.Type] = next, true
+		if s.hasRow(n) {
+			ids.Nodes[n], used[s.types[n]] = next, true
 			next++
 		}
 	}
 	ids.Types = numberTypes(s.tx, used)
 	return ids, nil
+}
+
+// listByName lists the live nodes but for prose, and fills s.types on the way:
+// the table of texts, which has the types too, may be mostly prose.
+func (s *source) listByName(ctx context.Context) ([]models.Node, error) {
+	var except []storage.TypeID
+	if s.prose != storage.Untyped {
+		except = append(except, s.prose)
+	}
+	s.types = slices.Repeat([]storage.TypeID{s.prose}, s.Nodes)
+	nodes := make([]models.Node, 0, s.Nodes)
+	for n := range s.tx.NodesByName("", except...) {
+		if len(nodes)%4096 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		nodes, s.types[n.ID] = append(nodes, models.Node(n.ID)), n.Type
+	}
+	return nodes, nil
 }
 
 func changesNothing(ids *models.Numbering) bool {
