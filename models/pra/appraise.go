@@ -5,38 +5,54 @@ import (
 	"math"
 )
 
-// merit is what one feature did for the examples.
-type merit struct {
-	// gain is how much the loss would rise without it.
-	gain float32
-	// right and wrong count the candidates that have it, and terms sums its terms for them.
-	right, wrong, rightTerms, wrongTerms float32
-	support, lastLesson                  int
-	change                               float32 // in the current example's sum of exponentials, without it
-}
-
-// appraise measures each feature under the fitted weights, until ctx ends.
-func (f *fitter) appraise(ctx context.Context, agreement slot) []merit {
-	merits := make([]merit, len(f.weights))
+// gains returns how much the loss would rise without each feature, under the
+// fitted weights. It stops if ctx ends.
+func (f *fitter) gains(ctx context.Context) []float32 {
+	// changes are to one example's sum of exponentials, without each feature.
+	gains, changes := make([]float32, len(f.weights)), make([]float32, len(f.weights))
 	for e := 0; e < len(f.examples) && ctx.Err() == nil; e++ {
 		ex := &f.examples[e]
 		for i, chance := range f.chances(ex) {
-			c := ex.candidates[i]
-			for _, t := range ex.terms[c.from:c.to] {
-				m, value := &merits[t.slot], f.curves.value(t, &f.blended[t.slot])
-				if m.change += chance * (exp(-value) - 1); i >= ex.right {
-					m.wrong, m.wrongTerms = m.wrong+c.stands, m.wrongTerms+c.stands*value
-				} else {
-					m.gain += value
+			for _, t := range ex.termsOf(i) {
+				value := f.curves.value(t, &f.blended[t.slot])
+				if changes[t.slot] += chance * (exp(-value) - 1); i < ex.right {
+					gains[t.slot] += value
 				}
 			}
-			if i < ex.right {
-				f.credit(merits, ex.terms[c.from:c.to], agreement, e+1)
+		}
+		for at, change := range changes {
+			if change != 0 {
+				gains[at] += float32(ex.right) * float32(math.Log(float64(max(1+change, 1e-6))))
 			}
 		}
-		for at := range merits {
-			if m := &merits[at]; m.change != 0 {
-				m.gain, m.change = m.gain+float32(ex.right)*float32(math.Log(float64(max(1+m.change, 1e-6)))), 0
+		clear(changes)
+	}
+	return gains
+}
+
+// merit is what users are told of one feature.
+type merit struct {
+	// right and wrong count the candidates that have it, and the others sum its terms for them.
+	right, wrong, rightTerms, wrongTerms float32
+	support, lastLesson                  int
+}
+
+// merits measures each feature under the fitted weights, until ctx ends.
+func (f *fitter) merits(ctx context.Context, agreement slot) []merit {
+	merits := make([]merit, len(f.weights))
+	for e := 0; e < len(f.examples) && ctx.Err() == nil; e++ {
+		ex := &f.examples[e]
+		f.blend(ex)
+		for i, c := range ex.candidates {
+			if i < ex.right {
+				f.credit(merits, ex.termsOf(i), agreement, e+1)
+				continue
+			}
+			for _, t := range ex.termsOf(i) {
+				m := &merits[t.slot]
+				if m.wrong += c.stands; m.right == 0 { // else the right answers' terms are shown
+					m.wrongTerms += c.stands * f.curves.value(t, &f.blended[t.slot])
+				}
 			}
 		}
 	}
@@ -83,9 +99,9 @@ func (f *fitter) chances(ex *example) []float32 {
 	return f.slopes
 }
 
-// review copies what the fit measured into the features, and returns their gains.
-func (t *trainer) review(ctx context.Context, fit *fitter) (gains []float32) {
-	for i, m := range fit.appraise(ctx, t.rules.agreement) {
+// review copies what the fit measured into the features.
+func (t *trainer) review(ctx context.Context, fit *fitter) {
+	for i, m := range fit.merits(ctx, t.rules.agreement) {
 		f := &t.rules.features[i]
 		f.support, f.precision, f.typical = m.support, m.right/max(1, m.right+m.wrong), m.wrongTerms/max(1, m.wrong)
 		if m.right > 0 {
@@ -94,7 +110,5 @@ func (t *trainer) review(ctx context.Context, fit *fitter) (gains []float32) {
 		if f.walked.all > 0 {
 			f.precision = float32(f.walked.right) / float32(f.walked.all)
 		}
-		gains = append(gains, m.gain)
 	}
-	return gains
 }

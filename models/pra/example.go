@@ -13,6 +13,8 @@ type example struct {
 
 func (ex *example) bytes() int64 { return int64(64 + 20*cap(ex.candidates) + 8*cap(ex.terms)) }
 
+func (ex *example) termsOf(i int) []term { return ex.terms[ex.candidates[i].from:ex.candidates[i].to] }
+
 type candidate struct {
 	node     models.Node
 	from, to int32   // its terms

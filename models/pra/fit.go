@@ -148,13 +148,18 @@ func stepDown(weight, slope, step, l1, l2 float32) float32 {
 	return weight / (1 + step*l2)
 }
 
+// blend fills blended.
+func (f *fitter) blend(ex *example) {
+	for at := range f.blended {
+		f.blended[at].under(&f.weights[at], ex.departure)
+	}
+}
+
 // score fills scores, and makes room for as many slopes.
 func (f *fitter) score(ex *example) {
 	f.scores = f.scores[:0]
 	curves, weights := f.curves, f.blended
-	for at := range weights {
-		weights[at].under(&f.weights[at], ex.departure)
-	}
+	f.blend(ex)
 	for _, c := range ex.candidates {
 		var score float32
 		for _, t := range ex.terms[c.from:c.to] {

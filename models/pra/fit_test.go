@@ -89,11 +89,11 @@ func TestGainIsTheLossWithoutTheFeature(t *testing.T) {
 	ex := &f.examples[0]
 	ex.right = 1
 	base := f.loss(ex, 0)
-	for at, m := range f.appraise(t.Context(), absent) {
+	for at, gain := range f.gains(t.Context()) {
 		kept := f.weights[at]
 		f.weights[at] = weights{}
-		if want := f.loss(ex, 0) - base; math.Abs(float64(m.gain)-want) > 2e-3 {
-			t.Errorf("feature %d: got %v, want %v", at, m.gain, want)
+		if want := f.loss(ex, 0) - base; math.Abs(float64(gain)-want) > 2e-3 {
+			t.Errorf("feature %d: got %v, want %v", at, gain, want)
 		}
 		f.weights[at] = kept
 	}

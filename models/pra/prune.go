@@ -2,6 +2,7 @@ package pra
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -10,7 +11,11 @@ import (
 
 // qualified says which features belong in the finished model: those that pay
 // their l1 penalty and, if they are paths, meet the user's limits.
-func (t *trainer) qualified(gains []float32) (keep []bool) {
+func (t *trainer) qualified(ctx context.Context, fit *fitter) (keep []bool) {
+	var gains []float32
+	if t.l1 > 0 {
+		gains = fit.gains(ctx)
+	}
 	for i, f := range t.rules.features {
 		var size float32
 		for _, weight := range f.weights.usual {

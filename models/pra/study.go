@@ -20,7 +20,7 @@ func (t *trainer) study(ctx context.Context, lessons []lesson) error {
 		return err
 	}
 	// The others' weights must make up for a feature that the user's limits drop.
-	for wanted := t.qualified(t.review(ctx, f)); slices.Contains(wanted, false); wanted = t.qualified(t.review(ctx, f)) {
+	for wanted := t.qualified(ctx, f); slices.Contains(wanted, false); wanted = t.qualified(ctx, f) {
 		t.keep(wanted, f.examples)
 		if f, err = t.fit(ctx, f.examples, trialEpochs); err != nil {
 			return err
@@ -56,7 +56,7 @@ func (t *trainer) explore(ctx context.Context, lessons []lesson) error {
 		if t.round < rounds {
 			contrasts = t.mistakes(f, batch)
 		}
-		t.keep(t.ration(t.review(ctx, f), batch), nil)
+		t.keep(t.ration(f.gains(ctx), batch), nil)
 		t.choosePopular(ctx, f.examples)
 	}
 	return nil
@@ -98,7 +98,7 @@ func (t *trainer) gatherTallies() {
 	}
 }
 
-// fit sets the weights from the examples.
+// fit sets the features' weights and merits from the examples.
 func (t *trainer) fit(ctx context.Context, examples []example, epochs int) (*fitter, error) {
 	// A few examples need more passes to move the weights as far.
 	const enoughSteps = 1500
@@ -110,5 +110,6 @@ func (t *trainer) fit(ctx context.Context, examples []example, epochs int) (*fit
 	for i := range t.rules.features {
 		t.rules.features[i].weights = f.weights[i]
 	}
+	t.review(ctx, f)
 	return f, nil
 }
