@@ -36,9 +36,10 @@ type Options struct {
 	ReadOnly bool
 	// Threads bounds the goroutines of one statement. The default is GOMAXPROCS.
 	Threads int
-	// MemoryLimit bounds, in bytes, what caches, results and training hold
-	// together. Passing it is ErrLimit. The default is a quarter of the memory
-	// that the process may use, and at most 4 GiB; LOAD may then use half.
+	// MemoryLimit bounds, in bytes, what results, writes, models and training
+	// hold together. Passing it is ErrLimit. The default is a quarter of the
+	// memory that the process may use, and at most 4 GiB; LOAD and transactions
+	// may then use half. Cached parts of the file take up to a quarter of it more.
 	MemoryLimit int64
 	// NoTraining forbids a query to train a model: it fails with ErrNoModel, or
 	// answers from a stale one. CREATE MODEL and REFRESH MODEL still train.

@@ -35,8 +35,10 @@ func (a *Asker) observe(ctx context.Context, trials []trial) (observed []observa
 // affordableShare thins the trials of a method whose questions are dear. Their
 // work costs more in a graph that outgrows the processor's caches.
 func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
-	const probes, mostWork, cachedNodes, fewestHeld = 4, 8e6, 50_000, 20
-	held := plan.holdout.counts[plan.step.Relation()]
+	const probes, workPerAllowance, cachedNodes = 4, 20_000, 50_000
+	r := plan.step.Relation()
+	held, allowance := plan.holdout.counts[r], plan.holdout.allowances[r]
+	fewestHeld := math.Sqrt(allowance)
 	if held <= fewestHeld || len(plan.sources) == 0 {
 		return 1
 	}
@@ -45,9 +47,9 @@ func (a *Asker) affordableShare(ctx context.Context, plan trialPlan) float64 {
 		scores := a.scorer.Score(ctx, models.Question{Source: plan.sources[i*len(plan.sources)/probes], Leading: true})
 		work += max(len(scores.Nodes), scores.Work)
 	}
-	questions := held + 2*max(sourcesPerHeldEdge*held, plan.holdout.allowances[plan.step.Relation()])
+	questions := held + 2*max(sourcesPerHeldEdge*held, allowance)
 	cost := questions * float64(work) / probes * math.Sqrt(max(1, float64(a.graph.Nodes)/cachedNodes))
-	return min(1, max(fewestHeld/held, mostWork/cost))
+	return min(1, max(fewestHeld/held, workPerAllowance*allowance/cost))
 }
 
 // forecast asks as a real question would: under a clock, before the source's
