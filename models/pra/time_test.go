@@ -72,9 +72,9 @@ func TestProfileAndTimeRecommendForANewNode(t *testing.T) {
 	}
 }
 
-// Most papers go to a venue that is new that year. That must not teach the
-// model to shun the venues that it has seen.
-func TestNewAnswersDoNotTellAgainstPopularOnes(t *testing.T) {
+// Most papers go to a venue that is used only that year. A forecast must prefer
+// the one that lasts, although it has fewer papers in any one year.
+func TestAForecastPrefersTheAnswerThatLasts(t *testing.T) {
 	const journal, obscure, yearly = 2 * papers, 2*papers + 1, 2*papers + 2
 	g := paperGraph()
 	edges := slices.Concat(slices.Collect(g.Edges(hasWord)), slices.Collect(g.Edges(year)))
@@ -82,7 +82,7 @@ func TestNewAnswersDoNotTellAgainstPopularOnes(t *testing.T) {
 		at := yearly + p/perYear
 		if p == 0 {
 			at = obscure
-		} else if p%3 == 0 {
+		} else if p%7 == 0 {
 			at = journal
 		}
 		edges = append(edges, models.Edge{Source: p, Relation: venue, Target: at})
