@@ -31,7 +31,7 @@ Flags:
                             (default: table on a terminal, else tsv)
       --read-only           change nothing, and share FILE with other readers
       --threads N           use at most N threads (default: every core)
-      --memory SIZE         bound caches, results and training, as in 512MB or 8GB
+      --memory SIZE         bound results, writes and training, as in 512MB or 8GB
                             (default: a quarter of the memory, at most 4GB)
       --timeout D           stop a statement after D, such as 500ms or 2m
   -q, --quiet               print no summaries, notices or progress
