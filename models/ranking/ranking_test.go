@@ -145,3 +145,26 @@ func TestLogisticRecoversWeightsWithinBounds(t *testing.T) {
 		t.Errorf("got %v, want the second at its bound", w)
 	}
 }
+
+// unsound is hinted with damage that only Check finds.
+type unsound struct{ hinted }
+
+func (u unsound) Decode(d *models.Decoder) (models.Model, error) { return u, d.Err() }
+func (unsound) Check(context.Context) error                      { return models.ErrMalformed }
+
+func TestCheckReachesCalibrationsAndTheMethodsModel(t *testing.T) {
+	sound := models.Encode(fit(t, hintedGraph(50), 1), nil)
+	damaged := slices.Clone(sound)
+	copy(damaged[8:], slices.Repeat([]byte{0xff}, 8)) // the first section starts with a number
+	for _, c := range []struct {
+		method models.Method
+		data   []byte
+		want   error
+	}{{hinted{}, sound, nil}, {hinted{}, damaged, models.ErrMalformed}, {unsound{}, sound, models.ErrMalformed}} {
+		m, err := Calibrated(c.method).Decode(models.NewDecoder(c.data))
+		must(t, err)
+		if err := models.Check(t.Context(), m); !errors.Is(err, c.want) {
+			t.Errorf("%T: got %v, want %v", c.method, err, c.want)
+		}
+	}
+}
