@@ -268,3 +268,6 @@ type Inputs struct {
 	For    []Name `parser:"| @@ (',' @@)*))?"`
 	From   []Name `parser:"('FROM' '(' @@ (',' @@)* ')')?"`
 }
+
+// Given reports whether either clause was written.
+func (in Inputs) Given() bool { return in.ForAll || len(in.For)+len(in.From) > 0 }

@@ -41,12 +41,7 @@ func (f *Fan) holesBefore(edge int) int {
 	return sort.Search(len(f.holes), func(k int) bool { return f.holes[k]-k > edge })
 }
 
-func (f *Fan) weight(place int) float32 {
-	if f.weights == nil {
-		return 1
-	}
-	return f.weights[place]
-}
+func (f *Fan) weight(place int) float32 { return models.WeightAt(f.weights, place) }
 
 // Edges yields each edge's end and weight.
 func (f *Fan) Edges() iter.Seq2[models.Node, float32] {

@@ -1,8 +1,6 @@
 package match
 
 import (
-	"slices"
-
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -26,23 +24,16 @@ func (p *pattern) noteMisfit() {
 func (p *pattern) noteMisfitAt(l *link, end storage.Direction) bool {
 	tx, n := p.m.tx, p.m.node(l.ends[end])
 	r, typ := tx.Relation(p.m.relation(l.relation)), tx.TypeOf(n)
-	if r.Edges == 0 || endHasType(tx, r, end, typ) {
+	if r.Edges == 0 || names.EndHasType(tx, r, end, typ) {
 		return false
 	}
 	ends, kind, hint := [...]string{"source", "target"}, "of type "+tx.Types()[typ].Name, ""
 	if typ == storage.Untyped {
 		kind = "untyped"
 	}
-	if endHasType(tx, r, end.Reverse(), typ) {
+	if names.EndHasType(tx, r, end.Reverse(), typ) {
 		hint = "; are the ends swapped?"
 	}
 	p.m.env.Notice("%s cannot match: no %s of %s is %s%s", names.Brief(tx.Text(n)), ends[end], query.QuoteName(r.Name), kind, hint)
 	return true
-}
-
-func endHasType(tx *storage.Tx, r *storage.Relation, end storage.Direction, typ storage.TypeID) bool {
-	if shared, ok := r.Ends[end].SharedType(); ok {
-		return shared == typ
-	}
-	return slices.ContainsFunc(tx.EndTypes(r.ID, end), func(t storage.Type) bool { return t.ID == typ })
 }

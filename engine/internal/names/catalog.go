@@ -4,6 +4,8 @@
 package names
 
 import (
+	"slices"
+
 	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -52,6 +54,14 @@ func unknown(what string, name query.Name, known []string, otherwise string) err
 		hint = otherwise
 	}
 	return value.Errorf(value.ErrNotFound, name.Pos, "unknown %s %s", what, query.QuoteName(name.Text)).WithHint("%s", hint)
+}
+
+// EndHasType reports whether some node of that type stands at one end of r.
+func EndHasType(tx *storage.Tx, r *storage.Relation, end storage.Direction, typ storage.TypeID) bool {
+	if shared, ok := r.Ends[end].SharedType(); ok {
+		return shared == typ
+	}
+	return slices.ContainsFunc(tx.EndTypes(r.ID, end), func(t storage.Type) bool { return t.ID == typ })
 }
 
 // EndType returns r's type at one end (Forward for its sources): the declared

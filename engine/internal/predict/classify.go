@@ -54,7 +54,7 @@ func resolveClassification(env *stmt.Env, tx *storage.Tx, s *query.Classify, c *
 	if err != nil {
 		return err
 	}
-	if !hasType(tx.EndTypes(by.ID, storage.Forward), typ) {
+	if !names.EndHasType(tx, by, storage.Forward, typ) {
 		return value.Errorf(value.ErrNoData, s.By.Pos, "no %s has an edge of %s to learn from", s.Type.Text, query.QuoteName(by.Name)).
 			WithHint("store some examples first, with the node as the source and its class as the target")
 	}

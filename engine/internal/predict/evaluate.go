@@ -33,7 +33,7 @@ func evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 	switch {
 	case err != nil:
 		return value.Result{}, err
-	case hasInputs(s.Inputs) && !strings.EqualFold(method, s.Model.Text):
+	case s.Inputs.Given() && !strings.EqualFold(method, s.Model.Text):
 		return value.Result{}, value.Errorf(value.ErrInvalid, s.Model.Pos, "model %s has its own FOR and FROM", query.QuoteName(s.Model.Text)).
 			WithHint("leave them out, or name the method %s", method)
 	case s.On.Given():
@@ -43,8 +43,6 @@ func evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 	}
 	return evaluateHeldOut(env, s, request)
 }
-
-func hasInputs(in query.Inputs) bool { return in.ForAll || len(in.For)+len(in.From) > 0 }
 
 func evaluateHeldOut(env *stmt.Env, s *query.Evaluate, request views.Request) (result value.Result, err error) {
 	settings, err := options.Pick(env, s.With, holdoutOption)

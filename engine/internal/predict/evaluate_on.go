@@ -47,7 +47,7 @@ func evaluateOn(env *stmt.Env, s *query.Evaluate, request views.Request) (result
 		if !written.ForAll && len(written.For) == 0 {
 			written.For = file.relations(tx)
 		}
-		if !hasInputs(written) {
+		if !written.Given() {
 			return views.Inputs{}, request.Check(tx)
 		}
 		return views.InputsOf(tx, written)

@@ -16,7 +16,7 @@ func noticeMisfit(env *stmt.Env, tx *storage.Tx, r *storage.Relation, end storag
 		return
 	}
 	n := storage.NodeID(given)
-	if hasType(tx.EndTypes(r.ID, end), tx.TypeOf(n)) {
+	if names.EndHasType(tx, r, end, tx.TypeOf(n)) {
 		return
 	}
 	role, otherEnd := "source", storage.Backward
@@ -24,7 +24,7 @@ func noticeMisfit(env *stmt.Env, tx *storage.Tx, r *storage.Relation, end storag
 		role, otherEnd = "target", storage.Forward
 	}
 	advice := "SHOW RELATIONS lists the types at its ends"
-	if hasType(tx.EndTypes(r.ID, otherEnd), tx.TypeOf(n)) {
+	if names.EndHasType(tx, r, otherEnd, tx.TypeOf(n)) {
 		advice = "are the two ends swapped?"
 	}
 	env.Notice("no %s of %s has the type of %s; %s", role, query.QuoteName(r.Name), names.Brief(tx.Text(n)), advice)

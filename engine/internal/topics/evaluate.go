@@ -45,7 +45,7 @@ type trial struct {
 // model's definition can be tried with several.
 func prepare(env *stmt.Env, tx *storage.Tx, s *query.Evaluate, usual chooser, own ...models.Option) (t trial, err error) {
 	own = append(own, models.Seed)
-	if s.Inputs.ForAll || len(s.Inputs.For)+len(s.Inputs.From) > 0 {
+	if s.Inputs.Given() {
 		usual = func(tx *storage.Tx) (views.Inputs, error) { return views.InputsOf(tx, s.Inputs) }
 	}
 	request := requestFor(query.Using{Model: s.Model, With: s.With}, usual, options.Names(own)...)
