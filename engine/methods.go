@@ -1,16 +1,16 @@
 package engine
 
 import (
-	"github.com/kgdb/kgdb/engine/internal/edit"
-	"github.com/kgdb/kgdb/engine/internal/export"
-	"github.com/kgdb/kgdb/engine/internal/inspect"
-	"github.com/kgdb/kgdb/engine/internal/load"
+	"github.com/kgdb/kgdb/engine/internal/commands/edit"
+	"github.com/kgdb/kgdb/engine/internal/commands/export"
+	"github.com/kgdb/kgdb/engine/internal/commands/load"
+	"github.com/kgdb/kgdb/engine/internal/commands/upkeep"
 	"github.com/kgdb/kgdb/engine/internal/match"
-	"github.com/kgdb/kgdb/engine/internal/predict"
 	"github.com/kgdb/kgdb/engine/internal/report"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/topics"
-	"github.com/kgdb/kgdb/engine/internal/upkeep"
+	"github.com/kgdb/kgdb/engine/internal/tables/inspect"
+	"github.com/kgdb/kgdb/engine/internal/tables/predict"
+	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda"

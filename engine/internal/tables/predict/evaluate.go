@@ -9,7 +9,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/topics"
+	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"

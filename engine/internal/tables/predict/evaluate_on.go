@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kgdb/kgdb/engine/internal/load"
+	"github.com/kgdb/kgdb/engine/internal/commands/load"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kgdb/kgdb/engine/internal/edit"
+	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"

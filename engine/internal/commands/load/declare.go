@@ -3,7 +3,7 @@ package load
 import (
 	"errors"
 
-	"github.com/kgdb/kgdb/engine/internal/edit"
+	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
