@@ -45,7 +45,7 @@ linters:
         storage:
           files: ["${base-path}/storage/**", "${base-path}/storage/*.go"]
           list-mode: lax
-          allow: [github.com/kgdb/kgdb/storage]
+          allow: [github.com/kgdb/kgdb/internal, github.com/kgdb/kgdb/storage]
           deny: *siblings
         models:
           files: ["${base-path}/models/**", "${base-path}/models/*.go"]

@@ -4,16 +4,25 @@
 // themselves.
 package models
 
-import "math"
+import (
+	"math"
 
-// Node, Relation and Type are small dense ids that may index a slice.
+	"github.com/kgdb/kgdb/internal/ids"
+)
+
+// Ids are small and dense, and may index a slice.
 type (
 	// Node identifies a node.
-	Node uint32
-	// Relation identifies a relation.
-	Relation uint32
+	Node = ids.Node
+	// Relation identifies a relation. Its methods Forward and Backward return
+	// its two steps. A symmetric relation has no edges under Backward: use
+	// Graph.Reverse where a relation may be symmetric.
+	Relation = ids.Relation
 	// Type identifies a node type.
-	Type uint32
+	Type = ids.Type
+	// Step is a relation read in one direction. It has the methods Relation and
+	// IsBackward.
+	Step = ids.Step
 )
 
 // Ids that stand for "none".
@@ -22,23 +31,6 @@ const (
 	NoRelation Relation = math.MaxUint32 >> 1
 	Untyped    Type     = 0
 )
-
-// Step is a relation read in one direction. Steps are dense too: there are
-// two for each relation.
-type Step uint32
-
-// Forward reads r from source to target.
-func (r Relation) Forward() Step { return Step(r << 1) }
-
-// Backward reads r from target to source. A symmetric relation has no edges
-// under this step: use Graph.Reverse where r may be symmetric.
-func (r Relation) Backward() Step { return Step(r<<1 | 1) }
-
-// Relation is the relation that s reads.
-func (s Step) Relation() Relation { return Relation(s >> 1) }
-
-// IsBackward reports whether s reads its relation from target to source.
-func (s Step) IsBackward() bool { return s&1 == 1 }
 
 // Path is a sequence of steps.
 type Path []Step
