@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -79,8 +80,10 @@ func scalar(arg any) (Value, error) {
 		return value.Float(v), nil
 	case bool:
 		return value.Bool(v), nil
+	case time.Time: // in UTC, so that one instant names one node
+		return value.Text(v.UTC().Format(time.RFC3339Nano)), nil
 	}
-	return Value{}, fmt.Errorf("%T is no string, number or bool", plain)
+	return Value{}, fmt.Errorf("%T is no string, number, bool or time", plain)
 }
 
 func text(s string) (Value, error) {

@@ -28,7 +28,7 @@ const (
 // without quotes. A node also matches by its name without its type. It is
 // quick on a graph of any size, for a shell or a search box.
 func (s *session) Complete(ctx context.Context, kind NameKind, prefix string, limit int) (found []string, err error) {
-	if err := s.enter(); err != nil {
+	if err := s.enter(ctx); err != nil {
 		return nil, err
 	}
 	defer s.leave()

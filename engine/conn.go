@@ -15,8 +15,13 @@ func (db *DB) Conn() *Conn {
 	return &Conn{session{db, db.files, &sessionState{textual: true}}}
 }
 
-// Close rolls back an open transaction and ends the connection.
-func (c *Conn) Close() { _ = c.end(context.Background(), false) }
+// Close rolls back an open transaction and ends the connection. It does not
+// wait for Rows that still stream from that transaction: they end with an error.
+func (c *Conn) Close() {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	_ = c.end(ended, false)
+}
 
 // InTransaction reports whether a BEGIN awaits its COMMIT or ROLLBACK.
 func (c *Conn) InTransaction() bool {

@@ -7,8 +7,9 @@
 // # Arguments
 //
 // A statement's $1, $2, … take the arguments in order, and $who takes
-// [Named]("who", value). An argument is a string, a number or a bool, or a
-// slice of them where the statement takes a list. It is never parsed as query text.
+// [Named]("who", value). An argument is a string, a number, a bool or a
+// time.Time, or a slice of them where the statement takes a list. It is never
+// parsed as query text.
 package engine
 
 import (
@@ -24,7 +25,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/files"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/storage"
@@ -48,7 +48,8 @@ type Options struct {
 	Files Files
 	// OnNotice receives what a statement has to say besides its result, and
 	// OnProgress up to ten reports a second on a long one. They are called one
-	// at a time, from any goroutine, and must not use the database.
+	// at a time, from any goroutine, and must not use the database. WithObserver
+	// gives a statement callbacks of its own.
 	OnNotice   func(string)
 	OnProgress func(Progress)
 }
@@ -65,10 +66,6 @@ type Files struct {
 	Stdin io.Reader
 }
 
-// Progress says how far a long statement has come: Task names the work, Done
-// and Total count its steps (Total is 0 if unknown), and Detail is a short note.
-type Progress = value.Progress
-
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
 	session
@@ -79,13 +76,17 @@ type DB struct {
 	running sync.RWMutex
 	closed  atomic.Bool
 	writer  atomic.Pointer[transaction] // the user's open write transaction
+	streams streams
 }
 
-// Open opens the database at path, creating it if need be. The path "" gives a
-// temporary one. options may be nil.
+// Open opens the database at path, creating it if need be. The path "", or
+// ":memory:" as in SQLite, gives a temporary one. options may be nil.
 func Open(path string, options *Options) (*DB, error) { return open(path, options, methods()) }
 
 func open(path string, options *Options, methods []models.Method) (*DB, error) {
+	if path == ":memory:" {
+		path = ""
+	}
 	var o Options
 	if options != nil {
 		o = *options
@@ -116,7 +117,8 @@ func (db *DB) share(store *storage.DB, memory *budget.Budget, o Options, methods
 	}
 	db.shared = stmt.Database{
 		Store: store, Budget: memory, Graphs: graphs.NewCache(memory), Handlers: handlers(),
-		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining, OnNotice: o.OnNotice, OnProgress: o.OnProgress,
+		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining,
+		Observer: stmt.Observer{OnNotice: o.OnNotice, OnProgress: o.OnProgress},
 	}
 	catalog := views.NewCatalog(&db.shared, methods)
 	db.shared.Views = catalog
@@ -131,12 +133,14 @@ func (db *DB) access(f Files) files.Access {
 }
 
 // Close waits for running statements, rolls back an open transaction, stores
-// the models that queries have trained, and closes the file.
+// the models that queries have trained, and closes the file. Rows that still
+// stream end with ErrClosed.
 func (db *DB) Close() error {
 	if db.closed.Swap(true) {
 		return nil
 	}
 	db.running.Lock()
+	db.streams.abort(ErrClosed)
 	if t := db.writer.Load(); t != nil {
 		t.store.Rollback()
 	}

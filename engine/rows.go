@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/render"
@@ -16,8 +17,6 @@ type Result struct {
 	// Summary is a line for people, or empty.
 	Summary string
 }
-
-func outcome(r value.Result) Result { return Result{r.Changed, r.Summary} }
 
 // Value is one cell of a row. Its Kind says which of its methods String, Int,
 // Float and Bool applies; String applies to all. A node is its text.
@@ -47,44 +46,89 @@ func Native(v Value) any {
 	return nil
 }
 
-// Rows is the result of a query, for one goroutine. It is complete when Query
-// returns and holds no transaction, so other statements may run while it is open.
+// Rows is the result of a query, for one goroutine. Other statements may run
+// while it is open, and it stays valid after its transaction has ended.
+//
+// A result of up to a few megabytes is complete when Query returns. A larger
+// one streams from the query's snapshot, so check Err after Next, and call Close.
 type Rows struct {
-	result value.Result
-	next   int
-	row    []Value
+	columns []value.Column
+	result  Result
+	err     error
+
+	// cells is the chunk in hand, and next the start of its next row.
+	cells []Value
+	next  int
+	row   []Value
+	// passed counts the cells of earlier chunks.
+	passed int
+	// stream is nil once the last chunk is in hand.
+	stream *stream
+}
+
+// follow makes r read the rest of a stream, which ends if r is forgotten.
+func (r *Rows) follow(s *stream) {
+	r.stream = s
+	runtime.AddCleanup(r, s.stop, ErrClosed)
+}
+
+func (r *Rows) take(c chunk) {
+	r.passed += len(r.cells)
+	r.cells = c.cells
+	r.next = 0
+	if c.last {
+		r.stream = nil
+		r.result.Summary = c.summary
+		r.err = c.err
+	}
 }
 
 // Columns returns the columns' names, or nil for a statement that has no rows to give.
-func (r *Rows) Columns() []string { return slices.Clone(r.result.Columns) }
+func (r *Rows) Columns() []string { return value.Names(r.columns) }
 
-// Len returns the number of rows.
-func (r *Rows) Len() int { return r.result.Len() }
+// Len returns the number of rows. To count them it reads a streaming result
+// into memory. If that passes the budget, Next later ends with ErrLimit.
+func (r *Rows) Len() int {
+	cells := r.passed + len(r.cells)
+	if r.stream != nil {
+		cells += r.stream.buffer(context.Background())
+	}
+	return cells / max(len(r.columns), 1)
+}
 
-// Result returns what Exec would have.
-func (r *Rows) Result() Result { return outcome(r.result) }
+// Result returns what Exec would have. A streaming result has its summary after the last row.
+func (r *Rows) Result() Result { return r.result }
 
 // Next moves to the next row and reports whether there is one.
 func (r *Rows) Next() bool {
-	end := r.next + len(r.result.Columns)
-	if r.next >= len(r.result.Cells) {
-		r.row = nil
-		return false
+	for r.next >= len(r.cells) {
+		if r.stream == nil {
+			r.row = nil
+			return false
+		}
+		r.take(r.stream.next())
 	}
-	r.row, r.next = r.result.Cells[r.next:end], end
+	start := r.next
+	r.next += len(r.columns)
+	r.row = r.cells[start:r.next]
 	return true
 }
 
 // Values returns the current row. It stays valid, but do not modify it.
 func (r *Rows) Values() []Value { return r.row }
 
-// Err returns the error that ended Next. Query has already returned any
-// error of the statement, so it is nil.
-func (r *Rows) Err() error { return nil }
+// Err returns the error that ended Next early. Only a streaming result can have one.
+func (r *Rows) Err() error { return r.err }
 
-// Close frees the rows.
+// Close frees the rows, and stops a query that still streams.
 func (r *Rows) Close() error {
-	r.result.Cells, r.row = nil, nil
+	if r.stream != nil {
+		r.stream.abort(ErrClosed)
+	}
+	r.stream = nil
+	r.cells = nil
+	r.row = nil
+	r.passed = 0
 	return nil
 }
 
@@ -100,9 +144,29 @@ const (
 	Markdown = render.Markdown
 )
 
-// Write writes all the rows as the command line and EXPORT do.
+// Write writes all the rows as the command line and EXPORT do. It uses up a
+// streaming result, which must not have been read from.
 func (r *Rows) Write(ctx context.Context, w io.Writer, format Format) error {
-	return render.Write(ctx, w, format, r.result)
+	if r.passed > 0 {
+		return &Error{Kind: ErrInvalid, Message: "the first rows of this streaming result are gone", Hint: "call Write once, before Next"}
+	}
+	if s := r.stream; s != nil {
+		defer context.AfterFunc(ctx, func() { s.stop(ctx.Err()) })()
+	}
+	return render.Write(ctx, w, format, r.Columns(), func(yield func([]Value) bool) error {
+		for r.err == nil {
+			for row := range slices.Chunk(r.cells, len(r.columns)) {
+				if !yield(row) {
+					return nil
+				}
+			}
+			if r.stream == nil {
+				break
+			}
+			r.take(r.stream.next())
+		}
+		return r.err
+	})
 }
 
 // Printable returns text with its control characters written out, so that it

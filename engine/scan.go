@@ -13,11 +13,11 @@ func (r *Rows) Scan(dest ...any) error {
 	case r.row == nil:
 		return &Error{Kind: ErrInvalid, Message: "Scan has no row", Hint: "call Next first"}
 	case len(dest) != len(r.row):
-		return &Error{Kind: ErrInvalid, Message: fmt.Sprintf("Scan got %d destinations for the columns %q", len(dest), r.result.Columns)}
+		return &Error{Kind: ErrInvalid, Message: fmt.Sprintf("Scan got %d destinations for the columns %q", len(dest), r.Columns())}
 	}
 	for i, v := range r.row {
 		if err := scan(dest[i], v); err != nil {
-			return &Error{Kind: ErrInvalid, Message: fmt.Sprintf("column %s: %v", r.result.Columns[i], err)}
+			return &Error{Kind: ErrInvalid, Message: fmt.Sprintf("column %s: %v", r.columns[i].Name, err)}
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -26,6 +27,16 @@ type statement struct {
 	tree   query.Statement
 	source query.Source
 	plan   atomic.Value
+	// wasQuick says that the statement last gave a small result in little time.
+	wasQuick atomic.Bool
+}
+
+// describe returns err, if any, as the user should see it.
+func (s *statement) describe(env *stmt.Env, err error) error {
+	if err == nil {
+		return nil
+	}
+	return locate(nameRelation(env, err), s.source, s.tree.Position())
 }
 
 func (db *DB) parse(ctx context.Context, text string) (*script, error) {
@@ -100,15 +111,16 @@ type Stmt struct {
 
 // Exec runs the statement and discards any rows.
 func (s *Stmt) Exec(ctx context.Context, args ...any) (Result, error) {
-	result, err := s.session.runScript(ctx, s.script, args, nil)
-	return outcome(result), err
+	var rows Rows
+	err := s.session.runScript(ctx, s.script, call{args: args}, &rows)
+	return rows.result, err
 }
 
 // Query runs the statement and returns its rows.
 func (s *Stmt) Query(ctx context.Context, args ...any) (*Rows, error) {
-	result, err := s.session.runScript(ctx, s.script, args, nil)
-	if err != nil {
+	rows := new(Rows)
+	if err := s.session.runScript(ctx, s.script, call{args: args, wantsRows: true}, rows); err != nil {
 		return nil, err
 	}
-	return &Rows{result: result}, nil
+	return rows, nil
 }

@@ -5,8 +5,6 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -62,7 +60,7 @@ func (tx *Tx) Stmt(s *Stmt) *Stmt { return &Stmt{&tx.session, s.script} }
 
 // end closes a Tx or a Conn, and ends its transaction if it has one.
 func (s *session) end(ctx context.Context, commit bool) error {
-	if err := s.enter(); err != nil {
+	if err := s.enter(ctx); err != nil {
 		return err
 	}
 	defer s.leave()
@@ -94,6 +92,9 @@ type transaction struct {
 	// claim covers the writes so far, which are held in memory until they commit.
 	claim   budget.Claim
 	claimed int64
+	// stream is that of Rows which may still be reading store. A storage
+	// transaction serves one goroutine, so the next statement buffers it first.
+	stream *stream
 }
 
 func (t *transaction) rollback() {
@@ -103,9 +104,7 @@ func (t *transaction) rollback() {
 
 func (t *transaction) claimWrites() error {
 	before := t.claimed
-	if t.claimed = t.store.Footprint(); t.claimed == before {
-		return nil
-	}
+	t.claimed = t.store.Footprint()
 	return t.claim.Reserve(t.claimed - before)
 }
 
@@ -121,11 +120,14 @@ func (db *DB) begin(ctx context.Context, writable bool) (*transaction, error) {
 	return t, nil
 }
 
-// run aborts the transaction if the statement fails after a write, since
-// storage has no savepoints.
-func (t *transaction) run(env *stmt.Env, tree query.Statement) (value.Result, error) {
+// run runs a statement's work in t, or by itself if t is nil. It aborts t if the
+// work fails after a write, since storage has no savepoints.
+func (t *transaction) run(env *stmt.Env, work func() error) error {
+	if t == nil {
+		return work()
+	}
 	if t.aborted {
-		return value.Result{}, &Error{Kind: ErrAborted, Message: "the transaction was rolled back when an earlier statement failed half way", Hint: "end it with ROLLBACK"}
+		return &Error{Kind: ErrAborted, Message: "the transaction was rolled back when an earlier statement failed half way", Hint: "end it with ROLLBACK"}
 	}
 	env.Tx = t.store
 	env.Settle()
@@ -136,11 +138,11 @@ func (t *transaction) run(env *stmt.Env, tree query.Statement) (value.Result, er
 			t.rollback()
 		}
 	}()
-	result, err := env.Run(tree)
-	if err == nil {
+	err := work()
+	if err == nil && t.store.Footprint() != t.claimed {
 		env.Finish() // or the statement's writes would count twice
 		err = t.claimWrites()
 	}
 	succeeded = err == nil
-	return result, err
+	return err
 }

@@ -76,9 +76,9 @@ func TestHelpNamesEveryOption(t *testing.T) {
 func TestTablesFitTheTerminal(t *testing.T) {
 	s := open(t, "INSERT r('東京 😀', 'a\x1b[2Jb\n', 0.5), r(b, '"+strings.Repeat("長い文 long text ", 1000)+"')")
 	for width := 16; width < 130; width += 3 {
-		rows, err := s.query(t.Context(), "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)")
+		rows, err := s.conn.Query(t.Context(), "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)")
 		must(t, err)
-		table := newTable(rows, screen{}, width)
+		table := newTable(t.Context(), rows, screen{}, width)
 		lines := strings.Split(table.render(), "\n")
 		for _, line := range lines {
 			if got := text.StringWidth(line); got > width || got != text.StringWidth(lines[0]) || strings.Contains(line, "\x1b") {
@@ -98,9 +98,9 @@ func TestLongTablesAreCutOnlyOnATerminal(t *testing.T) {
 	}
 	s := open(t, "INSERT "+strings.Join(edges, ", "))
 	for want, out := range map[string]screen{"500 rows": {}, "500 rows (40 shown; the tsv format shows all)": terminal(80)} {
-		rows, err := s.query(t.Context(), "FIND x WHERE r(a, x)")
+		rows, err := s.conn.Query(t.Context(), "FIND x WHERE r(a, x)")
 		must(t, err)
-		table := newTable(rows, out, out.widthOr(0))
+		table := newTable(t.Context(), rows, out, out.widthOr(0))
 		whole := strings.Count(table.render(), "\n") > 500
 		if caption, _ := table.caption(); caption != want || whole == out.isTerminal() {
 			t.Errorf("got %q and whole = %v, want %q", caption, whole, want)
@@ -257,7 +257,7 @@ func TestCompletionOffersTheOptionsThatStatementsTake(t *testing.T) {
 			if strings.HasPrefix(form, "INSERT") {
 				text += " INTO guess"
 			}
-			_, err := s.query(t.Context(), text)
+			_, err := s.conn.Query(t.Context(), text)
 			_, list, _ := strings.Cut(fmt.Sprint(err), "choose from ")
 			taken = append(taken, strings.Split(strings.Replace(list, " or ", ", ", 1), ", ")...)
 			offered = append(offered, optionNames(query.Expect(form+" WITH ("))...)

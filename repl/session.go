@@ -158,23 +158,21 @@ func (s *Session) runSource(ctx context.Context, from script, source query.Sourc
 	}
 	s.conn.SetFiles(engine.Files{Dir: from.dir, Anywhere: true, Stdin: from.data})
 	start := time.Now()
-	rows, err := s.query(ctx, source.Text)
+	summary, err := s.execute(ctx, source.Text)
 	took := time.Since(start)
-	s.messages.endProgress()
 	if err != nil {
 		return err
 	}
-	if err := s.print(ctx, rows); err != nil {
-		return err
-	}
-	s.messages.summary(rows.Result().Summary)
+	s.messages.summary(summary)
 	if s.timer {
 		s.messages.line(faint, "Time: "+roundDuration(took).String())
 	}
 	return nil
 }
 
-func (s *Session) query(ctx context.Context, text string) (*engine.Rows, error) {
+// execute runs a statement, prints its rows and returns its summary. The timeout
+// covers both, since a large result streams.
+func (s *Session) execute(ctx context.Context, text string) (summary string, err error) {
 	if s.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.timeout)
@@ -185,10 +183,16 @@ func (s *Session) query(ctx context.Context, text string) (*engine.Rows, error) 
 		args = append(args, engine.Named(name, value))
 	}
 	rows, err := s.conn.Query(ctx, text, args...)
+	s.messages.endProgress()
+	if err == nil {
+		defer rows.Close()
+		err = s.print(ctx, rows)
+		summary = rows.Result().Summary
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = &engine.Error{Kind: err, Message: fmt.Sprintf("the statement timed out after %v", s.timeout), Hint: "ask for less, or raise --timeout"}
 	}
-	return rows, err
+	return summary, err
 }
 
 const tableFormat = "table"
@@ -205,7 +209,10 @@ func (s *Session) print(ctx context.Context, rows *engine.Rows) error {
 	if rows.Columns() == nil {
 		return nil
 	}
-	t := newTable(rows, s.out, s.out.widthOr(s.width))
+	t := newTable(ctx, rows, s.out, s.out.widthOr(s.width))
+	if err := cmp.Or(rows.Err(), ctx.Err()); err != nil {
+		return err
+	}
 	_, err := io.WriteString(s.out, t.render()+"\n")
 	if err == nil {
 		s.messages.caption(t.caption())

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -43,12 +44,15 @@ type column struct {
 }
 
 // newTable cuts nothing if width is 0.
-func newTable(rows *engine.Rows, s screen, width int) *grid {
-	g := &grid{screen: s, rows: rows.Len(), cutsRows: width > 0 && rows.Len() > mostRows}
+func newTable(ctx context.Context, rows *engine.Rows, s screen, width int) *grid {
+	g := &grid{screen: s}
 	var kept [][]engine.Value
-	for i := 0; rows.Next(); i++ {
-		if !g.cutsRows || i < rowsAtEnd || i >= g.rows-rowsAtEnd {
-			kept = append(kept, rows.Values())
+	for ctx.Err() == nil && rows.Next() {
+		g.rows++
+		kept = append(kept, rows.Values())
+		g.cutsRows = width > 0 && g.rows > mostRows
+		if g.cutsRows {
+			kept = slices.Delete(kept, rowsAtEnd, len(kept)-rowsAtEnd)
 		}
 	}
 	for i, heading := range rows.Columns() {

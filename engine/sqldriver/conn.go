@@ -1,6 +1,7 @@
 package sqldriver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -112,7 +113,7 @@ type rows struct{ *engine.Rows }
 // Next leaves in dest the texts that repeat the last row's, since each new one is an allocation.
 func (r rows) Next(dest []driver.Value) error {
 	if !r.Rows.Next() {
-		return io.EOF
+		return cmp.Or(r.Err(), io.EOF)
 	}
 	for i, v := range r.Values() {
 		if last, isText := dest[i].(string); !isText || v.Kind() != engine.TextKind || v.String() != last {

@@ -39,9 +39,6 @@ func (kgdbDriver) Open(string) (driver.Conn, error) {
 func (kgdbDriver) OpenConnector(source string) (driver.Connector, error) {
 	path, text, _ := strings.Cut(source, "?")
 	c := &connector{path: path}
-	if path == ":memory:" { // as users of SQLite spell it
-		c.path = ""
-	}
 	settings, err := url.ParseQuery(text)
 	for name := range settings {
 		err = errors.Join(err, c.set(name, settings.Get(name)))

@@ -29,7 +29,7 @@ func find(env *stmt.Env, s *query.Find) (result value.Result, err error) {
 	err = env.Read(func(tx *storage.Tx) (err error) {
 		defer catch(&err)
 		f.prepare(env, tx)
-		if result = f.run(); !f.matched() && env.OnNotice != nil {
+		if result = f.run(); !f.matched() && env.Observer.OnNotice != nil {
 			f.noteMisfit()
 		}
 		return nil

@@ -5,11 +5,9 @@ import (
 	"encoding/csv"
 	"strconv"
 	"strings"
-
-	"github.com/kgdb/kgdb/engine/internal/value"
 )
 
-func writeCSV(out *bufio.Writer, result value.Result) error {
+func writeCSV(out *bufio.Writer, result table) error {
 	return eachRow(result, neutralise, csv.NewWriter(out).Write) // It adopts out as its buffer.
 }
 

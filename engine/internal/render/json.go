@@ -10,19 +10,18 @@ import (
 )
 
 // writeObjects writes each row as an object, with the given punctuation.
-func writeObjects(out *bufio.Writer, result value.Result, start, between, after, end string) error {
-	line := []byte(start)
-	for row := range result.Len() {
-		if row > 0 {
-			line = append(line, between...)
-		}
-		line = append(appendObject(line, result.Columns, result.Row(row)), after...)
-		if _, err := out.Write(line); err != nil {
-			return err
-		}
-		line = line[:0]
+func writeObjects(out *bufio.Writer, result table, start, between, after, end string) error {
+	_, _ = out.WriteString(start) // A failure shows in the next write too.
+	separator := ""
+	err := result.each(func(row []value.Value) error {
+		line := append(out.AvailableBuffer(), separator...)
+		separator = between
+		_, err := out.Write(append(appendObject(line, result.columns, row), after...))
+		return err
+	})
+	if err == nil {
+		_, err = out.WriteString(end)
 	}
-	_, err := out.Write(append(line, end...))
 	return err
 }
 

@@ -9,20 +9,34 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/value"
 )
 
-func writeMarkdown(out *bufio.Writer, result value.Result) error {
-	rule := markdownRule(result)
+func writeMarkdown(out *bufio.Writer, result table) error {
+	// The line under the header waits for the first row, which decides the alignment.
+	ruled := false
+	rule := func(row []value.Value) {
+		if !ruled {
+			_, _ = out.WriteString(markdownRule(row)) // A failure shows in the next write too.
+		}
+		ruled = true
+	}
+	rows := result.rows
+	result.rows = func(yield func([]value.Value) bool) error {
+		defer rule(make([]value.Value, len(result.columns)))
+		return rows(func(row []value.Value) bool {
+			rule(row)
+			return yield(row)
+		})
+	}
 	return eachRow(result, escapeMarkdown, func(cells []string) error {
-		_, err := out.WriteString("| " + strings.Join(cells, " | ") + " |\n" + rule)
-		rule = ""
+		_, err := out.WriteString("| " + strings.Join(cells, " | ") + " |\n")
 		return err
 	})
 }
 
 // markdownRule returns the line under the header, which aligns numbers right.
-func markdownRule(result value.Result) string {
+func markdownRule(row []value.Value) string {
 	var rule strings.Builder
-	for i := range result.Columns {
-		if result.Len() > 0 && (result.Cells[i].Kind() == value.IntKind || result.Cells[i].Kind() == value.FloatKind) {
+	for _, cell := range row {
+		if cell.Kind() == value.IntKind || cell.Kind() == value.FloatKind {
 			rule.WriteString("| ---: ")
 		} else {
 			rule.WriteString("| --- ")

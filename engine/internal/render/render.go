@@ -5,6 +5,7 @@ package render
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,11 +26,30 @@ const (
 	Markdown Format = "markdown"
 )
 
-// Write writes a result, or nothing if it has no columns.
-func Write(ctx context.Context, w io.Writer, format Format, result value.Result) error {
-	if result.Columns == nil {
+// Rows passes rows to yield until that returns false. It returns the error that cut them short.
+type Rows func(yield func(row []value.Value) bool) error
+
+// table is what is written.
+type table struct {
+	columns []string
+	rows    Rows
+}
+
+// each passes the rows to write, up to the first error of either.
+func (t table) each(write func(row []value.Value) error) (err error) {
+	failed := t.rows(func(row []value.Value) bool {
+		err = write(row)
+		return err == nil
+	})
+	return cmp.Or(err, failed)
+}
+
+// Write writes rows as they come, or nothing if there are no columns.
+func Write(ctx context.Context, w io.Writer, format Format, columns []string, rows Rows) error {
+	if columns == nil {
 		return nil
 	}
+	result := table{columns, rows}
 	out := bufio.NewWriterSize(interrupt.Writer(ctx, w), 32<<10)
 	var err error
 	switch format {
@@ -57,24 +77,25 @@ func Write(ctx context.Context, w io.Writer, format Format, result value.Result)
 
 // eachRow passes the header and then each row to write, with text made safe by
 // escape. The slice is reused.
-func eachRow(result value.Result, escape func(string) string, write func(cells []string) error) error {
-	cells := make([]string, len(result.Columns))
-	for i, column := range result.Columns {
+func eachRow(result table, escape func(string) string, write func(cells []string) error) error {
+	cells := make([]string, len(result.columns))
+	for i, column := range result.columns {
 		cells[i] = escape(column)
 	}
-	err := write(cells)
-	for row := 0; row < result.Len() && err == nil; row++ {
-		for i, cell := range result.Row(row) {
+	if err := write(cells); err != nil {
+		return err
+	}
+	return result.each(func(row []value.Value) error {
+		for i, cell := range row {
 			if cells[i] = cell.String(); cell.Kind() == value.TextKind {
 				cells[i] = escape(cells[i])
 			}
 		}
-		err = write(cells)
-	}
-	return err
+		return write(cells)
+	})
 }
 
-func writeTSV(out *bufio.Writer, result value.Result) error {
+func writeTSV(out *bufio.Writer, result table) error {
 	return eachRow(result, EscapeControls, func(cells []string) error {
 		line := out.AvailableBuffer()
 		for _, cell := range cells {

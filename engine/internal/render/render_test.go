@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/json"
+	"io"
 	"math"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func TestFormats(t *testing.T) {
 `,
 	} {
 		var got strings.Builder
-		if err := Write(t.Context(), &got, format, result); err != nil || got.String() != want {
+		if err := write(t, &got, format, result); err != nil || got.String() != want {
 			t.Errorf("%s gave %v and\n%s\nwant\n%s", format, err, &got, want)
 		}
 	}
@@ -40,9 +41,9 @@ func TestFormats(t *testing.T) {
 func TestJSONIsValidWithoutRowsAndWithInfinity(t *testing.T) {
 	var got strings.Builder
 	result := value.Table("n")
-	_ = Write(t.Context(), &got, JSON, result)
+	_ = write(t, &got, JSON, result)
 	result.Add(value.Float(math.Inf(1)))
-	if _ = Write(t.Context(), &got, JSON, result); got.String() != "[]\n[{\"n\":null}]\n" {
+	if _ = write(t, &got, JSON, result); got.String() != "[]\n[{\"n\":null}]\n" {
 		t.Errorf("got %q", &got)
 	}
 }
@@ -80,4 +81,12 @@ func TestPlainLengthSeesEveryByteAtEveryPlace(t *testing.T) {
 			}
 		}
 	}
+}
+
+func write(t *testing.T, w io.Writer, format Format, result value.Result) error {
+	return Write(t.Context(), w, format, result.Columns, func(yield func([]value.Value) bool) error {
+		for row := 0; row < result.Len() && yield(result.Row(row)); row++ {
+		}
+		return nil
+	})
 }

@@ -31,7 +31,8 @@ func (e *Env) Arg(parameter query.Term) (*Arg, error) {
 		WithHint("pass it as an argument, or with --param %s=VALUE", parameter.Text)
 }
 
-// Value returns a literal's text or a parameter's one value.
+// Value returns a literal's text, a parameter's one value, or an input's, which
+// may be null or a node.
 func (e *Env) Value(t query.Term) (value.Value, error) {
 	switch t.Kind {
 	case query.Literal:
@@ -45,6 +46,12 @@ func (e *Env) Value(t query.Term) (value.Value, error) {
 			return value.Value{}, value.Errorf(value.ErrInvalid, t.Pos, "$%s holds a list, but one value is needed here", t.Text)
 		}
 		return arg.Value, nil
+	case query.Variable:
+		if e.IsInput(t.Text) {
+			return e.Input(t.Text), nil
+		}
+		return value.Value{}, value.Errorf(value.ErrInvalid, t.Pos, "nothing gives ?%s a value", t.Text).
+			WithHint("put the statement in parentheses inside a FIND that binds it")
 	}
 	return value.Value{}, value.Errorf(value.ErrInvalid, t.Pos, "a name, a number or a parameter is needed here")
 }
@@ -60,7 +67,7 @@ func (e *Env) Values(t query.Term) ([]value.Value, error) {
 	return []value.Value{v}, err
 }
 
-// Text returns a literal or a parameter as text.
+// Text returns a literal or a parameter as text. An input needs Value.Text.
 func (e *Env) Text(t query.Term) (string, error) {
 	v, err := e.Value(t)
 	return v.String(), err
@@ -84,8 +91,9 @@ func (e *Env) Number(t query.Term, what string) (float64, error) {
 const NoLimit = math.MaxInt / 2
 
 // Limit returns a statement's LIMIT, or usual if it has none, and its OFFSET.
+// A subquery has no usual limit.
 func (e *Env) Limit(l query.Limit, usual int) (count, offset int, err error) {
-	if l.All {
+	if l.All || e.IsSubquery() {
 		usual = NoLimit
 	}
 	if count, err = e.count(l.Count, "LIMIT", usual); err != nil {

@@ -1,13 +1,14 @@
-// Package stmt is what a statement's handler sees of the database: its
-// transaction, arguments, limits and ways to report.
+// Package stmt is the contract between the engine and its statements.
+//
+// A statement is either a command, which changes something and returns a
+// summary, or a [Table], which returns rows. Both see the database through an
+// [Env]: the transaction, the arguments, the memory budget, and the observer of
+// notices and progress.
 package stmt
 
 import (
 	"context"
-	"fmt"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/files"
@@ -28,11 +29,8 @@ type Database struct {
 	Threads  int
 	// NoTraining forbids a query to train the view that it needs.
 	NoTraining bool
-	OnNotice   func(string)
-	OnProgress func(value.Progress)
-
-	reporting    sync.Mutex // callbacks run one at a time
-	lastProgress time.Time
+	// Observer serves the statements that have none of their own, and work that outlives its statement.
+	Observer
 }
 
 // Env is one run of one statement.
@@ -45,27 +43,43 @@ type Env struct {
 	// Tx is the transaction that the user opened, or nil. Handlers use Read and Write.
 	Tx *storage.Tx
 	// Plan keeps what a handler derives from the syntax alone, for later runs of
-	// the same text on any goroutine. It must hold no ids.
+	// the same text on any goroutine. It must hold no ids. A subquery has none.
 	Plan *atomic.Value
+	// Observer receives this statement's notices and progress.
+	Observer *Observer
 
+	inputs inputs
+	run    *run
+	alone  [1]*Env // the batch of a statement at the top level
+}
+
+// run is what a statement shares with its subqueries.
+type run struct {
 	claim   budget.Claim
 	settled uint64 // Tx's writes when it was last whole
+	reports
 }
 
 // NewEnv returns an environment with no arguments, files or transaction.
 // Call Finish when the statement ends.
 func (d *Database) NewEnv(ctx context.Context) *Env {
-	return &Env{Database: d, Ctx: ctx, claim: budget.Claim{Budget: d.Budget}}
+	both := &struct { // one allocation, which shows in a point query
+		env Env
+		run run
+	}{}
+	both.run.claim.Budget = d.Budget
+	both.env = Env{Database: d, Ctx: ctx, Observer: &d.Observer, run: &both.run}
+	return &both.env
 }
 
 // Finish gives back the statement's memory.
-func (e *Env) Finish() { e.claim.ReleaseAll() }
+func (e *Env) Finish() { e.run.claim.ReleaseAll() }
 
 // Settle notes that Tx is whole as it stands, even if the statement later fails.
-func (e *Env) Settle() { e.settled = e.Tx.Writes() }
+func (e *Env) Settle() { e.run.settled = e.Tx.Writes() }
 
 // Unsettled reports whether the statement has written to Tx since Settle.
-func (e *Env) Unsettled() bool { return e.settled != e.Tx.Writes() }
+func (e *Env) Unsettled() bool { return e.run.settled != e.Tx.Writes() }
 
 // Read runs fn on a snapshot, or in the user's transaction.
 func (e *Env) Read(fn func(*storage.Tx) error) error { return e.transact(false, fn) }
@@ -110,49 +124,16 @@ func (e *Env) transact(writable bool, fn func(*storage.Tx) error) error {
 
 // Reserve claims memory until the statement ends, or fails with
 // value.ErrLimit. Any goroutine may call it.
-func (e *Env) Reserve(bytes int64) error { return e.claim.Reserve(bytes) }
+func (e *Env) Reserve(bytes int64) error { return e.run.claim.Reserve(bytes) }
 
 // Limits lends the statement's threads and memory to storage.
 func (e *Env) Limits() storage.Limits { return storage.Limits{Threads: e.Threads, Reserve: e.Reserve} }
 
 // ReserveAsLoad makes Reserve draw on the budget of loads. Call it before the first Reserve.
-func (e *Env) ReserveAsLoad() { e.claim.Budget = e.Budget.Loads }
+func (e *Env) ReserveAsLoad() { e.run.claim.Budget = e.Budget.Loads }
 
 // Release gives back memory before the statement ends.
-func (e *Env) Release(bytes int64) { e.claim.Release(bytes) }
-
-// Notice tells the user something that is neither a row nor an error.
-func (d *Database) Notice(format string, args ...any) {
-	if d.OnNotice == nil {
-		return
-	}
-	d.reporting.Lock()
-	defer d.reporting.Unlock()
-	d.OnNotice(fmt.Sprintf(format, args...))
-}
-
-// Report passes on progress, at most ten times a second. Any goroutine may call it.
-func (e *Env) Report(p value.Progress) {
-	if e.OnProgress == nil || !e.reporting.TryLock() {
-		return
-	}
-	defer e.reporting.Unlock()
-	if time.Since(e.lastProgress) >= 100*time.Millisecond && e.Ctx.Err() == nil {
-		e.lastProgress = time.Now()
-		e.OnProgress(p)
-	}
-}
-
-// Runtime lends the statement's threads, memory and progress line to a model.
-func (e *Env) Runtime(task string) models.Runtime {
-	return models.Runtime{
-		Threads:   e.Threads,
-		OnReserve: e.Reserve,
-		OnProgress: func(p models.Progress) {
-			e.Report(value.Progress{Task: task, Done: p.Done, Total: p.Total, Detail: p.Detail})
-		},
-	}
-}
+func (e *Env) Release(bytes int64) { e.run.claim.Release(bytes) }
 
 // LiveGraph returns tx's graph for a point query. It is lazy, and ends with tx.
 func (e *Env) LiveGraph(tx *storage.Tx) *models.Graph { return e.Graphs.Live(tx) }

@@ -7,18 +7,22 @@ import (
 	"strconv"
 
 	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
 )
 
 // Kind is the kind of a Value.
 type Kind uint8
 
-// The kinds of value. A node is its text.
+// The kinds of value.
 const (
 	NullKind Kind = iota
 	TextKind
 	IntKind
 	FloatKind
 	BoolKind
+	// NodeKind is a node's id, which passes between tables in one transaction.
+	// Users get the node's text.
+	NodeKind
 )
 
 // Value is one cell of a result. Its zero value is null. Values are comparable.
@@ -31,8 +35,11 @@ type Value struct {
 // Size is the memory that a Value takes besides its text.
 const Size = 32
 
-// Text returns a node or another piece of text as a value.
+// Text returns a piece of text as a value.
 func Text(s string) Value { return Value{kind: TextKind, text: s} }
+
+// Node returns a node as a value. Its text is read only if it is needed.
+func Node[N ~uint32](n N) Value { return Value{kind: NodeKind, bits: uint64(n)} }
 
 // Int returns a whole number as a value.
 func Int[N ~int | ~int64 | ~uint32 | ~uint64](n N) Value {
@@ -52,6 +59,17 @@ func Bool(b bool) Value {
 
 // Kind returns v's kind.
 func (v Value) Kind() Kind { return v.kind }
+
+// Node returns the id in a value of NodeKind.
+func (v Value) Node() storage.NodeID { return storage.NodeID(v.bits) }
+
+// Text is String for a value that may be a node of tx.
+func (v Value) Text(tx *storage.Tx) string {
+	if v.kind == NodeKind {
+		return tx.Text(v.Node())
+	}
+	return v.String()
+}
 
 // Int returns the number in a value of IntKind.
 func (v Value) Int() int64 { return int64(v.bits) }

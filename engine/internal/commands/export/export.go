@@ -77,16 +77,31 @@ func plan(env *stmt.Env, s *query.Export, extension string) (job, error) {
 }
 
 func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (string, error) {
-	result, err := env.Run(s)
-	switch {
-	case err != nil:
+	table, err := env.Open(s)
+	if err != nil {
 		return "", err
-	case result.Columns == nil:
-		return "", value.Errorf(value.ErrInvalid, s.Position(), "this statement returns no rows to export")
-	case format == "dot":
-		return "a drawing", report.WriteDot(w, result)
 	}
-	return phrase.Count(result.Len(), "row"), render.Write(env.Ctx, w, render.Format(format), result)
+	if format == "dot" {
+		outcome, err := env.Scan(table, func(...value.Value) bool { return true })
+		if err != nil {
+			return "", err
+		}
+		return "a drawing", report.WriteDot(w, value.Result{Evidence: outcome.Evidence})
+	}
+	columns := value.Names(table.Columns())
+	written := 0
+	err = render.Write(env.Ctx, w, render.Format(format), columns, func(yield func([]value.Value) bool) error {
+		_, err := env.Scan(table, func(cells ...value.Value) bool {
+			for row := range slices.Chunk(cells, len(columns)) {
+				if written++; !yield(row) {
+					return false
+				}
+			}
+			return true
+		})
+		return err
+	})
+	return phrase.Count(written, "row"), err
 }
 
 func compress(w io.Writer, compression string) (io.WriteCloser, error) {
