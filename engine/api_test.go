@@ -44,7 +44,7 @@ func TestArguments(t *testing.T) {
 	run(t, db, "INSERT r($1, $who, $2), r($3, $4)", "a", engine.Named("who", hostile), 0.5, id(7), []byte("Bronte\u0308"))
 	wantRows(t, run(t, db, "FIND s, t, ?w WHERE r(s, t, ?w), s IN ($1) ORDER BY s", []any{"a", 7}), "7\tBrontë\t1", "a\t"+hostile+"\t0.5")
 	wantRows(t, run(t, db, "FIND t WHERE r($1, t)", "nobody"))
-	for _, args := range [][]any{{nil}, {"\xff"}, {time.Now()}, {"a", "surplus"}, {[]string{"a"}}, {}} {
+	for _, args := range [][]any{{nil}, {"\xff"}, {struct{}{}}, {"a", "surplus"}, {[]string{"a"}}, {}} {
 		_, err := db.Query(t.Context(), "FIND t WHERE r($1, t)", args...)
 		wantKind(t, err, engine.ErrInvalid)
 	}

@@ -61,10 +61,13 @@ func run(t testing.TB, q querier, text string, args ...any) []string {
 
 func try(ctx context.Context, q querier, text string, args ...any) (lines []string, err error) {
 	rows, err := q.Query(ctx, text, args...)
-	for err == nil && rows.Next() {
+	if err != nil {
+		return nil, err
+	}
+	for rows.Next() {
 		lines = append(lines, rowText(rows.Values()))
 	}
-	return lines, err
+	return lines, rows.Err()
 }
 
 func loadDemo(t testing.TB, db *engine.DB) {
