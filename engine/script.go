@@ -81,7 +81,11 @@ func parseWithin(claim *budget.Claim, text string) (query.Statement, error) {
 			return nil, err
 		}
 	}
-	return query.Parse(text)
+	tree, err := query.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return tree, refuseUnbuilt(tree)
 }
 
 func parseScript(ctx context.Context, text string, claim *budget.Claim) (*script, error) {

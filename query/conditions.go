@@ -7,178 +7,197 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 )
 
-// Parse implements participle.Parseable.
-func (a *Atom) Parse(tokens *lexer.PeekingLexer) error {
-	cursor{tokens}.atom(a)
-	return nil
+// Condition is one condition after WHERE. Exactly one of the fields after Not
+// is set. A list of conditions is their conjunction; parentheses around a part
+// of such a list leave no trace.
+type Condition struct {
+	Pos Position
+	// Not is set by a leading NOT, and by IS NOT, NOT IN and NOT LIKE. It is
+	// never set with Or or Optional.
+	Not     bool
+	Atom    *Atom
+	Compare *Compare
+	In      *In
+	Is      *Is
+	Like    *Like
+	// IsNull is the subject of IS NULL.
+	IsNull   *Expression
+	Subquery *Subquery
+	// Group is the list in NOT (…), so it always comes with Not.
+	Group []Condition
+	// Or has two or more branches, each a list of conditions.
+	Or [][]Condition
+	// Optional is the condition after OPTIONAL, or the list in OPTIONAL (…).
+	Optional []Condition
 }
 
-func (c cursor) edges() (edges []Atom) {
-	for more := true; more; more = c.accept(",") {
-		if len(edges) == cap(edges) {
-			edges = slices.Grow(edges, len(edges)+1) // Doubling copies a long list less than append does.
-		}
-		edges = append(edges, Atom{})
-		c.atom(&edges[len(edges)-1])
-	}
-	return edges
+// Atom is relation(source, target[, weight][, property = value, …]).
+type Atom struct {
+	Pos Position
+	// Path is the relation or path. It is nil if Relation is given.
+	Path *Path
+	// Relation is a Variable or a Parameter in the relation's place.
+	Relation Term
+	// Source and Target are always given, and Weight may be. Only in the first
+	// condition of RANK can Source or Target be a Set.
+	Source, Target, Weight Term
+	// Properties have different names. An edge that a model is asked about has none.
+	Properties []Property
 }
 
-func (c cursor) optionalWhere() (where []Condition) {
-	for more := c.accept("WHERE"); more; more = c.accept(",") || c.accept("AND") {
-		where = append(where, c.condition())
-	}
-	return where
+// Property is name = value in an Atom. Only in an edge that INSERT or SET
+// stores can Value be Null.
+type Property struct {
+	Name  Name
+	Value Term
 }
 
-func (c cursor) atom(a *Atom) {
-	a.Pos = c.Peek().Pos
-	switch {
-	case isName(c.Peek()), c.at("("), c.at("^"):
-		a.Path = c.path()
-	default:
-		a.Relation = c.term("an edge, as in knows(Ann, Bob)")
-	}
-	c.expect("(")
-	a.Source = c.end()
-	if !c.accept(",") {
-		panic(c.missingTarget())
-	}
-	a.Target = c.end()
-	if c.accept(",") {
-		a.Weight = c.term("a weight")
-		c.expect(")")
-	} else if !c.accept(")") {
-		panic(c.unexpectedAfterName(`"," or ")"`))
-	}
+// Operator is a comparison, as it is written. <> is read as NotEqual.
+type Operator string
+
+// The comparisons.
+const (
+	Equal          Operator = "="
+	NotEqual       Operator = "!="
+	Less           Operator = "<"
+	LessOrEqual    Operator = "<="
+	Greater        Operator = ">"
+	GreaterOrEqual Operator = ">="
+)
+
+// Compare is left < right, or another comparison.
+type Compare struct {
+	Left  Expression
+	Op    Operator
+	Right Expression
 }
 
-func (c cursor) missingTarget() *Error {
-	err := c.unexpectedAfterName(`","`)
-	if !c.accept(")") {
-		return err
-	}
-	if _, compared := c.operator(); compared || c.at("LIKE") || c.at("IN") {
-		return err.withHint("a condition tests the variable itself: x = Emma, x LIKE 'Em%' or x IS book")
-	}
-	return err.withHint("an edge has two ends: relation(source, target); _ stands for any node")
+// In is subject IN (a, b, …).
+type In struct {
+	Subject Expression
+	List    []Term
 }
 
-// end reads the source or the target of an atom.
-func (c cursor) end() Term {
-	if !c.at("{") {
-		return c.term("a node or a variable")
-	}
-	set := Term{Pos: c.Next().Pos, Kind: Set}
-	c.list("}", func() {
-		member := Member{Prose: isTerm(c.ahead(1)) && c.accept("TEXT")}
-		member.Term = c.term("a node or TEXT '…'")
-		needValue(member.Term, "a node")
-		set.Members = append(set.Members, member)
-	})
-	return set
+// Is is term IS type, or term IS (a|b|…).
+type Is struct {
+	Term  Term
+	Types []Name
 }
 
-// Parse implements participle.Parseable.
-func (d *Condition) Parse(tokens *lexer.PeekingLexer) error {
-	*d = cursor{tokens}.condition()
-	return nil
+// Like is subject LIKE pattern.
+type Like struct {
+	Subject Expression
+	Pattern Term
 }
 
-func (c cursor) condition() (d Condition) {
-	d.Pos = c.Peek().Pos
-	d.Not = c.accept("NOT")
-	if after := c.ahead(1); c.at("(") || c.at("^") || isTerm(c.Peek()) && (is(after, "(") || continuesPath(after)) {
-		d.Atom = new(Atom)
-		c.atom(d.Atom)
-	} else {
-		c.test(&d, c.term("a condition"))
-	}
-	return d
+// Subquery is (statement) [AS (a, b, …)].
+type Subquery struct {
+	// Statement returns rows and changes nothing. Where it takes a node or text,
+	// it may have a Variable, which the statement around it must bind.
+	Statement Statement
+	// As names the first columns, by position. Each is a Variable or Blank.
+	As []Term
+	// tokens are those of Statement, from which it is printed.
+	tokens []lexer.Token
 }
 
-// test reads what a condition says about term.
-func (c cursor) test(d *Condition, term Term) {
-	if op, found := c.operator(); found {
-		d.Compare = &Compare{Left: term, Op: op, Right: c.term("a node, a variable or a number")}
-		return
-	}
-	typed := c.accept("IS")
-	negated := c.accept("NOT")
-	d.Not = d.Not != negated
-	switch {
-	case typed:
-		d.Is = &Is{Term: term, Types: c.types()}
-	case c.accept("LIKE"):
-		d.Like = &Like{Term: term, Pattern: c.term("a pattern in quotes")}
-	case c.accept("IN"):
-		d.In = &In{Term: term}
-		c.expect("(")
-		c.list(")", func() { d.In.List = append(d.In.List, c.term("a node")) })
-	case negated:
-		panic(unexpected(c.Peek(), "IN or LIKE"))
-	default:
-		panic(unexpected(c.Peek(), `"(", a comparison, IS, IN or LIKE`).
-			withHint("a condition is relation(source, target), or a test such as x != y"))
-	}
-}
+// Terms yields the terms of the condition in the order of its text, absent ones
+// included. It descends into groups and subqueries.
+func (d *Condition) Terms() iter.Seq[Term] { return termsOf(d.eachTerm) }
 
-func (c cursor) operator() (op Operator, found bool) {
-	switch op = Operator(c.Peek().Value); op {
-	case "<>":
-		op = NotEqual
-	case "==":
-		op = Equal
-	case Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual:
-	default:
-		return "", false
-	}
-	c.Next()
-	return op, true
-}
-
-func (c cursor) types() (types []Name) {
-	enclosed := c.accept("(")
-	for more := true; more; more = c.accept("|") {
-		types = append(types, c.name("a type"))
-	}
-	if enclosed && !c.accept(")") {
-		panic(unexpected(c.Peek(), `"|" or ")"`))
-	}
-	return types
-}
-
-// Terms yields the terms of the condition in the order of its text, absent ones included.
-func (d *Condition) Terms() iter.Seq[Term] {
+// termsOf turns an eachTerm method into an iterator.
+func termsOf(eachTerm func(visit func(*Term))) iter.Seq[Term] {
 	return func(yield func(Term) bool) {
 		more := true
-		d.eachTerm(func(term *Term) { more = more && yield(*term) })
+		eachTerm(func(term *Term) { more = more && yield(*term) })
 	}
+}
+
+// walkConditions visits the conditions of one statement, each before those
+// nested in it. It does not enter subqueries.
+func walkConditions(list []Condition, visit func(*Condition)) {
+	for i := range list {
+		list[i].walk(visit)
+	}
+}
+
+func (d *Condition) walk(visit func(*Condition)) {
+	visit(d)
+	walkConditions(d.Group, visit)
+	walkConditions(d.Optional, visit)
+	for _, branch := range d.Or {
+		walkConditions(branch, visit)
+	}
+}
+
+// expressions returns the expressions that d itself tests.
+func (d *Condition) expressions() []*Expression {
+	switch {
+	case d.Compare != nil:
+		return []*Expression{&d.Compare.Left, &d.Compare.Right}
+	case d.In != nil:
+		return []*Expression{&d.In.Subject}
+	case d.Like != nil:
+		return []*Expression{&d.Like.Subject}
+	case d.IsNull != nil:
+		return []*Expression{d.IsNull}
+	}
+	return nil
 }
 
 func (d *Condition) eachTerm(visit func(*Term)) {
-	switch {
-	case d.Atom != nil:
-		d.Atom.eachTerm(visit)
-	case d.Compare != nil:
-		visit(&d.Compare.Left)
-		visit(&d.Compare.Right)
-	case d.Is != nil:
-		visit(&d.Is.Term)
-	case d.Like != nil:
-		visit(&d.Like.Term)
-		visit(&d.Like.Pattern)
-	default:
-		visit(&d.In.Term)
-		for i := range d.In.List {
-			visit(&d.In.List[i])
+	d.walk(func(part *Condition) {
+		for _, e := range part.expressions() {
+			e.eachTerm(visit)
 		}
-	}
+		switch {
+		case part.Atom != nil:
+			part.Atom.eachTerm(visit)
+		case part.In != nil:
+			visitAll(part.In.List, visit)
+		case part.Is != nil:
+			visit(&part.Is.Term)
+		case part.Like != nil:
+			visit(&part.Like.Pattern)
+		case part.Subquery != nil:
+			part.Subquery.Statement.eachTerm(visit)
+			visitAll(part.Subquery.As, visit)
+		}
+	})
 }
 
 func (a *Atom) eachTerm(visit func(*Term)) {
-	visit(&a.Relation)
-	visit(&a.Source)
-	visit(&a.Target)
-	visit(&a.Weight)
+	for _, term := range [...]*Term{&a.Relation, &a.Source, &a.Target, &a.Weight} {
+		visit(term)
+		for i := range term.Members {
+			visit(&term.Members[i].Term)
+		}
+	}
+	for i := range a.Properties {
+		visit(&a.Properties[i].Value)
+	}
+}
+
+func visitAll(terms []Term, visit func(*Term)) {
+	for i := range terms {
+		visit(&terms[i])
+	}
+}
+
+// flatten replaces each group that has no NOT by its conditions. Groups inside
+// groups were flattened when they were parsed.
+func flatten(list []Condition) []Condition {
+	isPlainGroup := func(d Condition) bool { return d.Group != nil && !d.Not }
+	if !slices.ContainsFunc(list, isPlainGroup) {
+		return list
+	}
+	var flat []Condition
+	for _, d := range list {
+		if isPlainGroup(d) {
+			flat = append(flat, d.Group...)
+		} else {
+			flat = append(flat, d)
+		}
+	}
+	return flat
 }

@@ -27,6 +27,9 @@ func (c cursor) ahead(n int) *lexer.Token {
 	return c.Peek()
 }
 
+// previous returns the token that was passed last, of which there must be one.
+func (c cursor) previous() *lexer.Token { return &c.Range(0, c.RawCursor())[c.RawCursor()-1] }
+
 // accept passes word if it comes next.
 func (c cursor) accept(word string) bool {
 	found := c.at(word)

@@ -16,6 +16,8 @@ type Error struct {
 	Hint string
 	// TooLarge says that the text passed one of this package's limits.
 	TooLarge bool
+	// isFinal stops the parser from backtracking, since the text has no other reading.
+	isFinal bool
 }
 
 // Error returns the place, the message and the hint on one line.
@@ -37,16 +39,25 @@ func (e *Error) withHint(hint string) *Error {
 	return e
 }
 
+func (e *Error) final() *Error {
+	e.isFinal = true
+	return e
+}
+
 // tooLarge returns the error for a statement with more than limit of something.
 func tooLarge(pos Position, limit int, unit string) *Error {
 	err := errorAt(pos, "the statement has more than %d %s", limit, unit)
 	err.TooLarge = true
-	return err.withHint("split it into several statements, or use LOAD")
+	return err.withHint("split it into several statements, or use LOAD").final()
 }
 
 // unexpected returns the error for finding one thing and wanting another.
 func unexpected(found *lexer.Token, wanted string) *Error {
-	return errorAt(found.Pos, "found %s, wanted %s", describe(found), wanted)
+	err := errorAt(found.Pos, "found %s, wanted %s", describe(found), wanted)
+	if is(found, "-") {
+		err.Hint = "put the whole name in quotes"
+	}
+	return err
 }
 
 // describe names a token for a message.

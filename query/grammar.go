@@ -2,6 +2,7 @@ package query
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -38,34 +39,53 @@ type rule struct {
 // the first that parses wins, so INSERT predict(a, b) is an INSERT.
 type grammar struct{ rules []rule }
 
-var language = sync.OnceValue(newGrammar)
+var shared struct {
+	sync.Once
+	*grammar
+}
+
+// language returns the grammar. It cannot be a sync.OnceValue, since the rule
+// for a subquery refers back to it, and Go refuses such a cycle in an initializer.
+func language() *grammar {
+	shared.Do(func() { shared.grammar = newGrammar() })
+	return shared.grammar
+}
 
 func newGrammar() *grammar {
 	const using = " [USING model] [WITH (…)] [LIMIT n]"
+	const storedEdges = " relation(source, target[, weight][, property = value, …]), … [WHERE condition, …]"
 	g := new(grammar)
 	createModel := tagged[CreateModel]("CREATE MODEL", "")
 	createModel.head = "CREATE"
 	createModel.Usage = "CREATE [OR REPLACE] MODEL [IF NOT EXISTS] name USING method [FOR relation, … | FOR *] [FROM (relation, …)] [WITH (…)]"
 	g.rules = []rule{
-		tagged[Find]("FIND", " variable, … WHERE condition, … [ORDER BY column [DESC], …] [LIMIT n] [OFFSET n]"),
+		tagged[Find]("FIND", " column, … WHERE condition, … [ORDER BY column [DESC], …] [LIMIT n] [OFFSET n]"),
 		tagged[Explain]("EXPLAIN", " [ANALYZE] FIND …"),
-		tagged[ShortestPath]("PATH FROM", " node TO node [VIA path]"),
-		tagged[Walk]("WALK FROM", " node, … [VIA path] [WITH (…)] [LIMIT n]"),
+		tagged[ShortestPath]("PATH FROM", " node TO node [VIA path] [WITH (…)]"),
+		tagged[Walk]("WALK", " [FROM node, … [VIA path]] [WITH (…)] [LIMIT n]"),
+		tagged[Components]("COMPONENTS", " [VIA path] [LIMIT n]"),
+		tagged[Search]("SEARCH", " 'text' [LIMIT n]"),
 		tagged[InsertPredict]("INSERT PREDICT", " relation"+using+" INTO relation"),
-		edgeList[Insert]("INSERT", " relation(source, target[, weight]), … [WHERE condition, …]"),
+		edgeList[Insert]("INSERT", storedEdges),
+		edgeList[SetEdges]("SET", storedEdges),
 		tagged[DeleteNode]("DELETE NODE", " node, … [WHERE condition, …]"),
 		edgeList[Delete]("DELETE", " relation(source, target), … [WHERE condition, …]"),
-		tagged[CreateRelation]("CREATE RELATION", " [IF NOT EXISTS] name[(type, type)] [SYMMETRIC]"),
+		tagged[RenameNode]("RENAME NODE", " node TO node"),
+		tagged[MergeNode]("MERGE NODE", " node INTO node"),
+		tagged[CreateRelation]("CREATE RELATION", " [IF NOT EXISTS] name[(type, type)] [SYMMETRIC] [LABEL]"),
+		tagged[RenameRelation]("RENAME RELATION", " name TO name"),
 		tagged[DropRelation]("DROP RELATION", " [IF EXISTS] name"),
 		bare[Begin]("BEGIN"),
 		bare[Commit]("COMMIT"),
 		bare[Rollback]("ROLLBACK"),
-		tagged[Load]("LOAD", " 'file' [FORMAT format] [INTO relation[(type, type)] [SYMMETRIC] | AS type] [WITH (…)]"),
+		tagged[Load]("LOAD", " 'file' [FORMAT format] [INTO relation[(type, type)] [SYMMETRIC] [LABEL] | AS type] [WITH (…)]"),
+		tagged[Read]("READ", " 'file' [FORMAT format] [WITH (…)] [LIMIT n]"),
 		tagged[ExportModel]("EXPORT MODEL", " name TO 'file' [WITH (…)]"),
 		tagged[Export]("EXPORT", " [(statement)] TO 'file' [FORMAT format] [WITH (…)]", participle.ParseTypeWith(g.exported)),
 		tagged[Rank]("RANK", " variable, … WHERE relation(source, target), condition, …"+using),
+		tagged[Score]("SCORE", " relation(source, target) [USING model] [WITH (…)]"),
 		tagged[Why]("WHY", " relation(source, target)"+using),
-		tagged[Predict]("PREDICT", " relation"+using),
+		tagged[Predict]("PREDICT", " relation | *"+using),
 		tagged[Audit]("AUDIT", " relation"+using),
 		tagged[Classify]("CLASSIFY", " type BY relation"+using),
 		tagged[TopicsOf]("TOPICS OF", " [type] node"+using),
@@ -82,6 +102,7 @@ func newGrammar() *grammar {
 		tagged[ShowPaths]("SHOW PATHS FOR", " relation"+using),
 		tagged[ShowTopics]("SHOW TOPICS", using),
 		tagged[ShowTopic]("SHOW TOPIC", " n"+using),
+		tagged[RenameTopic]("RENAME TOPIC", " n TO 'name' [USING model]"),
 		tagged[ShowBlocks]("SHOW BLOCKS", using),
 		tagged[Describe]("DESCRIBE", " node [LIMIT n]"),
 		bare[Check]("CHECK"),
@@ -102,9 +123,9 @@ func bare[S any, P pointerTo[S]](head string) rule {
 	return rule{Form{head, head}, head, func(*lexer.PeekingLexer) Statement { return P(new(S)) }}
 }
 
-// edgeList returns the rule for INSERT or DELETE. Scripts hold these by the
+// edgeList returns the rule for INSERT, SET or DELETE. Scripts hold these by the
 // hundred thousand, and reflection would double the cost of parsing them.
-func edgeList[S Insert | Delete, P pointerTo[S]](head, usage string) rule {
+func edgeList[S Insert | SetEdges | Delete, P pointerTo[S]](head, usage string) rule {
 	return rule{Form{head, head + usage}, head, func(tokens *lexer.PeekingLexer) Statement {
 		c := cursor{tokens}
 		parsed := S(Insert{Edges: c.edges(), Where: c.optionalWhere()})
@@ -159,7 +180,11 @@ func (g *grammar) statement(c cursor) (Statement, *Error) {
 		parsed, err := rule.parse(c)
 		if parsed != nil {
 			parsed.base().start = first.Pos
+			parsed.base().end = c.Peek().Pos.Offset
 			return parsed, nil
+		}
+		if err != nil && err.isFinal {
+			return nil, err
 		}
 		if err != nil && (furthest == nil || err.outranks(furthest)) {
 			furthest = err
@@ -170,6 +195,14 @@ func (g *grammar) statement(c cursor) (Statement, *Error) {
 		furthest = unexpected(first, "a statement").withHint("start with FIND, RANK, TOPICS, INSERT, LOAD, SHOW or another statement's keyword")
 	}
 	return nil, furthest
+}
+
+// startsStatement reports whether token is the first keyword of a statement.
+func (g *grammar) startsStatement(token *lexer.Token) bool {
+	return slices.ContainsFunc(g.rules, func(r rule) bool {
+		keyword, _, _ := strings.Cut(r.head, " ")
+		return is(token, keyword)
+	})
 }
 
 // outranks reports whether e is further on than other, or says more.
@@ -208,11 +241,5 @@ func (g *grammar) exported(tokens *lexer.PeekingLexer) (Statement, error) {
 	if err != nil {
 		panic(err)
 	}
-	switch parsed.(type) {
-	case *Find, *Explain, *ShortestPath, *Walk, *Rank, *Why, *Predict, *Audit, *Classify, *TopicsOf, *TopicsIn,
-		*Similar, *Evaluate, *Describe, *DescribeModel, *ShowRelations, *ShowTypes, *ShowModels, *ShowPaths,
-		*ShowTopics, *ShowTopic, *ShowBlocks, *Check:
-		return parsed, nil
-	}
-	panic(errorAt(parsed.Position(), "this statement has no rows to export").withHint("export a query, such as FIND or RANK"))
+	return parsed, nil
 }

@@ -9,7 +9,8 @@ const (
 	Absent TermKind = iota
 	// Literal is a node, a word, a number or quoted text.
 	Literal
-	// Variable is ?name, or a bare name that FIND or RANK lists.
+	// Variable is ?name, or a bare name that is listed: after FIND or RANK, after
+	// a subquery's AS, or in a statement around this one.
 	Variable
 	// Blank is _, a variable that differs from every other.
 	Blank
@@ -17,6 +18,8 @@ const (
 	Parameter
 	// Set is {…}, a new node given by its neighbours.
 	Set
+	// Null is NULL as the value of a property.
+	Null
 )
 
 // Term is a node, a number, a piece of text, or something that stands for one.
@@ -39,7 +42,7 @@ type Term struct {
 // Given reports whether the term was written.
 func (t Term) Given() bool { return t.Kind != Absent }
 
-// Member is one member of a Set: a literal or a parameter.
+// Member is one member of a Set: a literal, a parameter or a subquery's input.
 type Member struct {
 	Term
 	// Prose says that the member was written TEXT '…'.
@@ -86,114 +89,10 @@ type Path struct {
 	Parts []*Path
 }
 
-// Atom is relation(source, target[, weight]).
-type Atom struct {
-	Pos Position
-	// Path is the relation or path. It is nil if Relation is given.
-	Path *Path
-	// Relation is a Variable or a Parameter in the relation's place.
-	Relation Term
-	// Source and Target are always given, and Weight may be. Only in the first
-	// condition of RANK can Source or Target be a Set.
-	Source, Target, Weight Term
-}
-
-// Condition is one condition after WHERE: an atom, or a test of a term.
-// Exactly one of its pointers is set.
-type Condition struct {
-	Pos Position
-	// Not is set by a leading NOT, and by IS NOT, NOT IN and NOT LIKE.
-	Not     bool
-	Atom    *Atom
-	Compare *Compare
-	In      *In
-	Is      *Is
-	Like    *Like
-}
-
-// Operator is a comparison, as it is written. <> is read as NotEqual.
-type Operator string
-
-// The comparisons.
-const (
-	Equal          Operator = "="
-	NotEqual       Operator = "!="
-	Less           Operator = "<"
-	LessOrEqual    Operator = "<="
-	Greater        Operator = ">"
-	GreaterOrEqual Operator = ">="
-)
-
-// Compare is left < right, or another comparison.
-type Compare struct {
-	Left  Term
-	Op    Operator
-	Right Term
-}
-
-// In is term IN (a, b, …).
-type In struct {
-	Term Term
-	List []Term
-}
-
-// Is is term IS type, or term IS (a|b|…).
-type Is struct {
-	Term  Term
-	Types []Name
-}
-
-// Like is term LIKE pattern.
-type Like struct {
-	Term    Term
-	Pattern Term
-}
-
-// Function is what an Expr applies to its variable, in lower case.
-type Function string
-
-// The functions. Plain is the variable itself.
-const (
-	Plain  Function = ""
-	NameOf Function = "name"
-	TypeOf Function = "type"
-	Count  Function = "count"
-	Sum    Function = "sum"
-	Avg    Function = "avg"
-	Min    Function = "min"
-	Max    Function = "max"
-)
-
-// Aggregates reports whether f makes one value of many rows.
-func (f Function) Aggregates() bool { return f != Plain && f != NameOf && f != TypeOf }
-
-// Expr is a variable, or a function of one.
-type Expr struct {
-	Pos      Position
-	Function Function
-	Distinct bool
-	// Variable has no question mark, and is empty for count(*). After ORDER BY
-	// it may be a column's alias.
-	Variable string
-}
-
-// String returns the heading of e's column: t, name(x), count(DISTINCT x).
-func (e Expr) String() string {
-	switch {
-	case e.Function == Plain:
-		return e.Variable
-	case e.Variable == "":
-		return string(e.Function) + "(*)"
-	case e.Distinct:
-		return string(e.Function) + "(DISTINCT " + e.Variable + ")"
-	}
-	return string(e.Function) + "(" + e.Variable + ")"
-}
-
 // Column is an item listed after FIND or RANK.
 type Column struct {
-	Expr Expr `parser:"@@"`
-	As   Name `parser:"('AS' @@)?"`
+	Expr Expression `parser:"@@"`
+	As   Name       `parser:"('AS' @@)?"`
 }
 
 // Heading returns the column's name in the result.
@@ -206,8 +105,12 @@ func (c Column) Heading() string {
 
 // Order is an item after ORDER BY.
 type Order struct {
-	Expr       Expr `parser:"@@"`
-	Descending bool `parser:"(@'DESC' | 'ASC')?"`
+	// Expr holds no headings: each is replaced by its column's expression.
+	Expr       Expression `parser:"@@"`
+	Descending bool       `parser:"(@'DESC' | 'ASC')?"`
+	// Column is the number, from 1, of the column that the whole item names or
+	// numbers, and otherwise 0.
+	Column int
 }
 
 // Limit is [LIMIT n | LIMIT ALL] [OFFSET n]. Count and Offset are each absent,
@@ -250,16 +153,16 @@ type Using struct {
 // Subject is a node that may follow its type, as in "protein YAL001C".
 type Subject struct {
 	Type Name
-	// Node is a literal or a parameter.
+	// Node is a literal, a parameter or a subquery's input.
 	Node Term
 }
 
-// Declaration is relation [(source type, target type)] [SYMMETRIC].
+// Declaration is relation [(source type, target type)] [SYMMETRIC] [LABEL].
 type Declaration struct {
-	Name      Name `parser:"@@"`
-	Source    Name `parser:"('(' @@"`
-	Target    Name `parser:"',' @@ ')')?"`
-	Symmetric bool `parser:"@'SYMMETRIC'?"`
+	Name Name
+	// Source and Target are not given for an end that is open or written _.
+	Source, Target   Name
+	Symmetric, Label bool
 }
 
 // Inputs is [FOR relation, … | FOR *] [FROM (relation, …)].

@@ -28,46 +28,29 @@ func (s *Subject) Parse(tokens *lexer.PeekingLexer) error {
 		s.Type = c.name("a type")
 	}
 	s.Node = c.term("a node")
-	needValue(s.Node, "a node")
 	return nil
 }
 
 // Parse implements participle.Parseable.
-func (e *Expr) Parse(tokens *lexer.PeekingLexer) error {
+func (d *Declaration) Parse(tokens *lexer.PeekingLexer) error {
 	c := cursor{tokens}
-	e.Pos = c.Peek().Pos
-	if c.Peek().Type != wordToken || !is(c.ahead(1), "(") {
-		e.Variable = c.variable()
-		return nil
+	d.Name = c.name("a name")
+	if c.accept("(") {
+		d.Source = c.endType()
+		c.expect(",")
+		d.Target = c.endType()
+		c.expect(")")
 	}
-	e.Function = c.function()
-	c.expect("(")
-	if e.Function != Count || !c.accept("*") {
-		e.Distinct = e.Function.Aggregates() && isTerm(c.ahead(1)) && c.accept("DISTINCT")
-		e.Variable = c.variable()
-	}
-	c.expect(")")
+	d.Symmetric = c.accept("SYMMETRIC")
+	d.Label = c.accept("LABEL")
 	return nil
 }
 
-func (c cursor) function() Function {
-	token := c.Next()
-	switch function := Function(strings.ToLower(token.Value)); function {
-	case NameOf, TypeOf, Count, Sum, Avg, Min, Max:
-		return function
+func (c cursor) endType() Name {
+	if pos := c.Peek().Pos; c.accept("_") {
+		return Name{Pos: pos}
 	}
-	panic(errorAt(token.Pos, "%s is no function", describe(token)).
-		withHint("the functions are name, type, count, sum, avg, min and max; conditions follow WHERE"))
-}
-
-func (c cursor) variable() string {
-	switch {
-	case c.Peek().Type == variableToken:
-		return termOf(c.Next()).Text
-	case c.at("_"), c.at("*"):
-		panic(unexpected(c.Peek(), "a variable's name").withHint("list the variables, as in FIND x, y WHERE knows(x, y)"))
-	}
-	return c.name("a variable").Text
+	return c.name("a type or _")
 }
 
 // Parse implements participle.Parseable.

@@ -42,10 +42,11 @@ func ParseNumber(text string) (float64, bool) {
 	return number, err == nil
 }
 
-// String returns the term as it can be written. A variable has its question mark.
+// String returns the term as it can be written. A variable has its question
+// mark, unless its name can only be written bare, as first-name can.
 func (t Term) String() string {
 	switch {
-	case t.Kind == Variable:
+	case t.Kind == Variable && lettersSize(t.Text) == len(t.Text):
 		return "?" + t.Text
 	case t.Kind == Parameter:
 		return "$" + t.Text
@@ -96,11 +97,14 @@ func (p *Path) operand(part *Path) string {
 
 // String returns the atom as it can be written.
 func (a Atom) String() string {
-	terms := []Term{a.Source, a.Target}
+	args := []string{a.Source.String(), a.Target.String()}
 	if a.Weight.Given() {
-		terms = append(terms, a.Weight)
+		args = append(args, a.Weight.String())
 	}
-	ends := "(" + join(terms, ", ", Term.String) + ")"
+	for _, property := range a.Properties {
+		args = append(args, QuoteName(property.Name.Text)+" = "+property.Value.String())
+	}
+	ends := "(" + strings.Join(args, ", ") + ")"
 	switch {
 	case a.Path == nil:
 		return a.Relation.String() + ends
@@ -113,21 +117,151 @@ func (a Atom) String() string {
 // String returns the condition as it can be written.
 func (d Condition) String() string {
 	switch {
+	case d.IsNull != nil && d.Not:
+		return d.IsNull.source() + " IS NOT NULL"
+	case d.IsNull != nil:
+		return d.IsNull.source() + " IS NULL"
 	case d.Not:
 		d.Not = false
 		return "NOT " + d.String()
 	case d.Atom != nil:
 		return d.Atom.String()
 	case d.Compare != nil:
-		return d.Compare.Left.String() + " " + string(d.Compare.Op) + " " + d.Compare.Right.String()
+		return d.Compare.Left.source() + " " + string(d.Compare.Op) + " " + d.Compare.Right.source()
 	case d.In != nil:
-		return d.In.Term.String() + " IN (" + join(d.In.List, ", ", Term.String) + ")"
+		return d.In.Subject.source() + " IN (" + join(d.In.List, ", ", Term.String) + ")"
 	case d.Like != nil:
-		return d.Like.Term.String() + " LIKE " + d.Like.Pattern.String()
-	case len(d.Is.Types) == 1:
-		return d.Is.Term.String() + " IS " + QuoteName(d.Is.Types[0].Text)
+		return d.Like.Subject.source() + " LIKE " + d.Like.Pattern.String()
+	case d.Is != nil:
+		return d.Is.String()
+	case d.Subquery != nil:
+		return d.Subquery.String()
+	case d.Or != nil:
+		return join(d.Or, " OR ", branchString)
+	case d.Optional != nil:
+		return "OPTIONAL " + groupString(d.Optional)
 	}
-	return d.Is.Term.String() + " IS (" + join(d.Is.Types, "|", func(n Name) string { return QuoteName(n.Text) }) + ")"
+	return groupString(d.Group)
+}
+
+func groupString(list []Condition) string { return "(" + join(list, ", ", Condition.String) + ")" }
+
+func branchString(list []Condition) string {
+	if len(list) == 1 && list[0].Or == nil {
+		return list[0].String()
+	}
+	return groupString(list)
+}
+
+// String returns the test as it can be written.
+func (t *Is) String() string {
+	types := join(t.Types, "|", func(n Name) string { return QuoteName(n.Text) })
+	if len(t.Types) > 1 || strings.EqualFold(types, "NULL") {
+		types = "(" + types + ")"
+	}
+	return t.Term.String() + " IS " + types
+}
+
+// String returns the subquery as it was written, on one line and without comments.
+func (q *Subquery) String() string {
+	var text strings.Builder
+	text.WriteByte('(')
+	for i, token := range q.tokens {
+		if i > 0 && token.Pos.Offset > q.tokens[i-1].Pos.Offset+len(q.tokens[i-1].Value) {
+			text.WriteByte(' ')
+		}
+		text.WriteString(token.Value)
+	}
+	text.WriteByte(')')
+	if q.As != nil {
+		text.WriteString(" AS (" + join(q.As, ", ", Term.String) + ")")
+	}
+	return text.String()
+}
+
+// String returns the default heading of e's column: t, name(x), 2 * count(DISTINCT x).
+func (e Expression) String() string { return e.format(headingOf) }
+
+// source returns the expression as it can be written in a condition.
+func (e *Expression) source() string { return e.format(Term.String) }
+
+func headingOf(t Term) string {
+	switch {
+	case t.Kind == Variable:
+		return t.Text
+	case t.Quoted && !t.Untyped:
+		return "'" + strings.ReplaceAll(t.Text, "'", "''") + "'"
+	}
+	return t.String()
+}
+
+func (e *Expression) format(leaf func(Term) string) string {
+	if e.Function == Plain {
+		return leaf(e.Term)
+	}
+	p := expressionPrinter{leaf: leaf}
+	p.print(e, 0)
+	return p.String()
+}
+
+// expressionPrinter writes an expression with only the parentheses that keep its shape.
+type expressionPrinter struct {
+	strings.Builder
+	leaf func(Term) string
+}
+
+// print puts e in parentheses if its precedence is below least.
+func (p *expressionPrinter) print(e *Expression, least int) {
+	precedence := e.Function.precedence()
+	if precedence < least {
+		p.WriteByte('(')
+		defer p.WriteByte(')')
+	}
+	switch e.Function {
+	case Plain:
+		p.WriteString(p.leaf(e.Term))
+	case Negate:
+		p.WriteByte('-')
+		if operand := &e.Args[0]; operand.Kind == Literal || operand.Kind == Variable && decimalSize(operand.Text) > 0 {
+			p.WriteByte(' ') // The sign would become part of a number, or start a comment.
+		}
+		p.print(&e.Args[0], precedence+1)
+	case Add, Subtract, Multiply, Divide:
+		p.print(&e.Args[0], precedence)
+		p.WriteString(" " + string(e.Function) + " ")
+		p.print(&e.Args[1], precedence+1)
+	default:
+		p.call(e)
+	}
+}
+
+func (p *expressionPrinter) call(e *Expression) {
+	p.WriteString(string(e.Function) + "(")
+	switch {
+	case e.Args == nil:
+		p.WriteByte('*')
+	case e.Distinct:
+		p.WriteString("DISTINCT ")
+	}
+	for i := range e.Args {
+		if i > 0 {
+			p.WriteString(", ")
+		}
+		p.print(&e.Args[i], 0)
+	}
+	p.WriteByte(')')
+}
+
+func (f Function) precedence() int {
+	switch f {
+	case Add, Subtract:
+		return 1
+	case Multiply, Divide:
+		return 2
+	case Negate:
+		return 3
+	}
+	return 4
 }
 
 func join[T any](items []T, separator string, text func(T) string) string {

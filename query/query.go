@@ -21,6 +21,8 @@ const (
 	MaxTokens = 2_000_000
 	// MaxNesting is the depth of parentheses.
 	MaxNesting = 100
+	// MaxOperators counts the operators and functions in one expression.
+	MaxOperators = 1000
 )
 
 // Parse parses one statement, whose semicolon is optional. Its error is an

@@ -72,7 +72,7 @@ func (s *Scanner) Scan() bool {
 		return false
 	}
 	if s.peekIs(".") {
-		s.readThrough("\n")
+		s.readThroughAny(lineEnds)
 		s.source.Complete = true
 	} else {
 		s.source.Complete = s.readStatement()
@@ -103,7 +103,7 @@ func (s *Scanner) skipToStatement() bool {
 		s.source, s.text = Source{Start: s.pos}, s.text[:0]
 		switch {
 		case s.peekIs("--"):
-			s.readThrough("\n")
+			s.readThroughAny(lineEnds)
 		case s.peekIs("/*"):
 			s.take(len("/*"))
 			if !s.readThrough("*/") {
@@ -142,7 +142,7 @@ func (s *Scanner) readStatement() bool {
 		case b == '\'', b == '"':
 			s.readThrough(string(rune(b)))
 		case b == '-' && s.peekIs("-"):
-			s.readThrough("\n")
+			s.readThroughAny(lineEnds)
 		case b == '/' && s.peekIs("*"):
 			s.take(1)
 			s.readThrough("*/")

@@ -8,17 +8,22 @@ package query
 type Statement interface {
 	// Position returns the place of the statement's first word.
 	Position() Position
-	// Parameters returns every use of a parameter, in the order of the text.
+	// Parameters returns every use of a parameter, in the order of the text,
+	// those in subqueries included.
 	Parameters() []Term
 	base() *statement
 	// check enforces what the grammar cannot say, and completes the tree.
 	check()
+	eachTerm(visit func(*Term))
 }
 
 // statement is what every statement has.
 type statement struct {
-	start      Position
+	start Position
+	// end is the offset of the token after the statement.
+	end        int
 	parameters []Term
+	isSubquery bool
 }
 
 func (s *statement) Position() Position { return s.start }
@@ -47,6 +52,13 @@ type Insert struct {
 	Where []Condition
 }
 
+// SetEdges is SET with a list of edges. An edge's Path is nil or one Step.
+type SetEdges struct {
+	statement
+	Edges []Atom
+	Where []Condition
+}
+
 // Delete is DELETE with a list of edges. An edge's Path is nil or one Step.
 type Delete struct {
 	statement
@@ -59,6 +71,27 @@ type DeleteNode struct {
 	statement
 	Nodes []Term      `parser:"@@ (',' @@)*"`
 	Where []Condition `parser:"('WHERE' @@ ((',' | 'AND') @@)*)?"`
+}
+
+// RenameNode is RENAME NODE … TO. Its terms are literals or parameters.
+type RenameNode struct {
+	statement
+	Node Term `parser:"@@"`
+	To   Term `parser:"'TO' @@"`
+}
+
+// MergeNode is MERGE NODE … INTO. Its terms are literals or parameters.
+type MergeNode struct {
+	statement
+	Node Term `parser:"@@"`
+	Into Term `parser:"'INTO' @@"`
+}
+
+// RenameRelation is RENAME RELATION … TO.
+type RenameRelation struct {
+	statement
+	Name Name `parser:"@@"`
+	To   Name `parser:"'TO' @@"`
 }
 
 // Begin is BEGIN.
@@ -89,18 +122,33 @@ type Explain struct {
 // ShortestPath is PATH FROM … TO. Via may be nil.
 type ShortestPath struct {
 	statement
-	From Term  `parser:"@@"`
-	To   Term  `parser:"'TO' @@"`
-	Via  *Path `parser:"('VIA' @@)?"`
+	From Term     `parser:"@@"`
+	To   Term     `parser:"'TO' @@"`
+	Via  *Path    `parser:"('VIA' @@)?"`
+	With []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
-// Walk is WALK FROM. Via may be nil.
+// Walk is WALK. Via may be nil, and is if From is.
 type Walk struct {
 	statement
-	From  []Term   `parser:"@@ (',' @@)*"`
+	From  []Term   `parser:"('FROM' @@ (',' @@)*)?"`
 	Via   *Path    `parser:"('VIA' @@)?"`
 	With  []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 	Limit Limit    `parser:"@@?"`
+}
+
+// Components is COMPONENTS. Via may be nil.
+type Components struct {
+	statement
+	Via   *Path `parser:"('VIA' @@)?"`
+	Limit Limit `parser:"@@?"`
+}
+
+// Search is SEARCH.
+type Search struct {
+	statement
+	Text  Term  `parser:"@@"`
+	Limit Limit `parser:"@@?"`
 }
 
 // ShowRelations is SHOW RELATIONS.
@@ -137,6 +185,15 @@ type Load struct {
 	Into   *Declaration `parser:"('INTO' @@"`
 	As     Name         `parser:"| 'AS' @@)?"`
 	With   []Option     `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
+}
+
+// Read is READ.
+type Read struct {
+	statement
+	File   Term     `parser:"@@"`
+	Format Name     `parser:"('FORMAT' @@)?"`
+	With   []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
+	Limit  Limit    `parser:"@@?"`
 }
 
 // Export is EXPORT of a statement's rows, or of the graph if Query is nil.

@@ -10,6 +10,13 @@ type Rank struct {
 	Limit   Limit       `parser:"@@?"`
 }
 
+// Score is SCORE.
+type Score struct {
+	statement
+	Edge  Atom  `parser:"@@"`
+	Using Using `parser:"@@"`
+}
+
 // Why is WHY.
 type Why struct {
 	statement
@@ -18,10 +25,11 @@ type Why struct {
 	Limit Limit `parser:"@@?"`
 }
 
-// Predict is PREDICT.
+// Predict is PREDICT. All stands for *, and Relation is then not given.
 type Predict struct {
 	statement
-	Relation Name  `parser:"@@"`
+	All      bool  `parser:"(@'*'"`
+	Relation Name  `parser:"| @@)"`
 	Using    Using `parser:"@@"`
 	Limit    Limit `parser:"@@?"`
 }
@@ -60,7 +68,7 @@ type TopicsOf struct {
 	Limit   Limit   `parser:"@@?"`
 }
 
-// TopicsIn is TOPICS IN. Text is a literal or a parameter.
+// TopicsIn is TOPICS IN.
 type TopicsIn struct {
 	statement
 	Text  Term  `parser:"@@"`
@@ -83,12 +91,20 @@ type ShowTopics struct {
 	Limit Limit `parser:"@@?"`
 }
 
-// ShowTopic is SHOW TOPIC. Topic is a literal or a parameter.
+// ShowTopic is SHOW TOPIC.
 type ShowTopic struct {
 	statement
 	Topic Term  `parser:"@@"`
 	Using Using `parser:"@@"`
 	Limit Limit `parser:"@@?"`
+}
+
+// RenameTopic is RENAME TOPIC … TO. Its terms are literals or parameters.
+type RenameTopic struct {
+	statement
+	Topic Term  `parser:"@@"`
+	To    Term  `parser:"'TO' @@"`
+	Using Using `parser:"@@"`
 }
 
 // ShowBlocks is SHOW BLOCKS.

@@ -22,6 +22,9 @@ const (
 
 const byteOrderMark = '\uFEFF'
 
+// lineEnds are the bytes that end a -- comment or a shell's command.
+const lineEnds = "\r\n"
+
 // lexicon presents the tokenizer to participle.
 type lexicon struct{}
 
@@ -137,8 +140,10 @@ func (t *tokenizer) skipBlanks() *Error {
 		case unicode.IsSpace(r):
 			t.advance(size)
 		case strings.HasPrefix(rest, "--"):
-			comment, _, _ := strings.Cut(rest, "\n")
-			t.advance(len(comment))
+			if end := strings.IndexAny(rest, lineEnds); end >= 0 {
+				rest = rest[:end]
+			}
+			t.advance(len(rest))
 		case strings.HasPrefix(rest, "/*"):
 			comment, _, closed := strings.Cut(rest[2:], "*/")
 			if !closed {
@@ -171,7 +176,7 @@ func measure(text string) (lexer.TokenType, int) {
 		return quotedToken, quotedSize(text, size+1)
 	}
 	switch {
-	case size == 0 && text[0] == '+':
+	case size == 0 && signSize(text) > 0:
 		return symbolToken, 1
 	case isReserved(text[:size]):
 		return reservedToken, size

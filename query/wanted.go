@@ -10,9 +10,10 @@ import (
 
 // keywords are all the words of the grammar, common ones first.
 const keywords = `FIND RANK TOPICS INSERT DELETE LOAD EXPORT SHOW DESCRIBE WHY PREDICT AUDIT CLASSIFY SIMILAR PATH WALK
+SCORE SEARCH READ COMPONENTS SET RENAME MERGE
 EXPLAIN CREATE DROP REFRESH EVALUATE BEGIN COMMIT ROLLBACK CHECK BACKUP COMPACT
-RELATION RELATIONS TYPES MODEL MODELS PATHS TOPIC BLOCKS NODE ANALYZE OR REPLACE IF NOT EXISTS
-WHERE AND IS OF IN LIKE FOR FROM TO VIA ON AGAINST FORMAT INTO AS SYMMETRIC DESC ASC ORDER BY USING WITH LIMIT ALL OFFSET`
+RELATION RELATIONS TYPES MODEL MODELS PATHS TOPIC BLOCKS NODE ANALYZE IF NOT EXISTS
+WHERE AND OR REPLACE OPTIONAL IS NULL OF IN LIKE FOR FROM TO VIA ON AGAINST FORMAT INTO AS SYMMETRIC LABEL DESC ASC ORDER BY USING WITH LIMIT ALL OFFSET`
 
 // maxProbed is the most tokens that are parsed again for each keyword.
 const maxProbed = 2000
@@ -79,8 +80,6 @@ func (g *grammar) explain(err *Error, all *lexer.PeekingLexer) *Error {
 		err.Hint = "end each statement with ;"
 	case found.Value == "/":
 		err.Hint = "put a name or a file's path with / in quotes"
-	case is(found, "OR"):
-		err.Hint = "there is no OR; write (a|b)(x, y) for either relation, or x IN (a, b) for either node"
 	case is(found, "GROUP"):
 		err.Hint = "leave GROUP BY out: the columns beside an aggregate form the groups"
 	case len(before) > 0 && is(&before[len(before)-1], "DISTINCT"):

@@ -14,7 +14,7 @@ const maxColumns = 256
 
 // column is something that FIND lists or sorts by.
 type column struct {
-	expr query.Expr
+	expr query.Expression
 	// slot is noSlot for count(*).
 	slot slot
 	kind Kind
@@ -86,19 +86,23 @@ func newLayout(p *pattern, s *query.Find) *layout {
 	return l
 }
 
-func newColumn(p *pattern, e query.Expr) column {
+func newColumn(p *pattern, e query.Expression) column {
 	c := column{expr: e, slot: noSlot, view: e.Function}
 	if e.Function.Aggregates() {
 		c.view, c.aggregate = query.Plain, e.Function
 	}
-	if e.Variable == "" {
+	variable := e.Term
+	if e.Args != nil {
+		variable = e.Args[0].Term
+	}
+	if !variable.Given() {
 		return c
 	}
-	c.slot = p.wanted(e.Variable, e.Pos)
+	c.slot = p.wanted(variable.Text, e.Pos)
 	c.kind = p.kind(c.slot)
 	adds := c.aggregate == query.Sum || c.aggregate == query.Avg
 	if c.view != query.Plain && c.kind == WeightKind || (adds || c.view == query.TypeOf) && c.kind == RelationKind {
-		p.fail(value.Errorf(value.ErrInvalid, e.Pos, "?%s is %s, which has no %s", e.Variable, c.kind, e.Function))
+		p.fail(value.Errorf(value.ErrInvalid, e.Pos, "?%s is %s, which has no %s", variable.Text, c.kind, e.Function))
 	}
 	return c
 }
@@ -117,8 +121,8 @@ func (l *layout) identified() varSet {
 // sortColumn returns the column that o sorts by, adding it if it is not listed.
 // A row that has several values of it sorts by the one that comes first.
 func (l *layout) sortColumn(p *pattern, o query.Order, identified varSet) int {
-	if at := slices.Index(l.headings, o.Expr.String()); at >= 0 {
-		return at
+	if o.Column > 0 {
+		return o.Column - 1
 	}
 	if at := slices.IndexFunc(l.columns, func(c column) bool { return c.expr.String() == o.Expr.String() }); at >= 0 && at < len(l.headings) {
 		return at

@@ -22,7 +22,7 @@ func (p *pattern) orderTest(c *query.Compare) test {
 	if c.Left.Kind != query.Variable && c.Right.Kind != query.Variable {
 		p.fail(value.Errorf(value.ErrInvalid, c.Left.Pos, "this comparison has no variable").WithHint("a variable that FIND does not list starts with ?"))
 	}
-	left, right := p.side(c.Left, c.Right), p.side(c.Right, c.Left)
+	left, right := p.side(c.Left.Term, c.Right.Term), p.side(c.Right.Term, c.Left.Term)
 	order := compareSides
 	if c.Left.Kind == query.Variable && c.Right.Kind == query.Variable {
 		order = compareVariables

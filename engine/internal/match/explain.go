@@ -115,6 +115,9 @@ func (e *explainer) orderText() string {
 	var keys []string
 	for _, o := range e.statement.OrderBy {
 		key := o.Expr.String()
+		if o.Column > 0 {
+			key = e.statement.Columns[o.Column-1].Heading()
+		}
 		if o.Descending {
 			key += " DESC"
 		}

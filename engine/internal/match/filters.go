@@ -172,11 +172,11 @@ func (p *pattern) typeTest(is *query.Is, positive bool) test {
 }
 
 func (p *pattern) likeTest(like *query.Like) test {
-	kind, hint := p.kindOf(like.Term)
+	kind, hint := p.kindOf(like.Subject.Term)
 	if kind == WeightKind {
-		p.fail(value.Errorf(value.ErrInvalid, like.Term.Pos, "%s is a weight, and LIKE tests a name", like.Term))
+		p.fail(value.Errorf(value.ErrInvalid, like.Subject.Term.Pos, "%s is a weight, and LIKE tests a name", like.Subject.Term))
 	}
-	s := p.operand(like.Term, kind, hint)
+	s := p.operand(like.Subject.Term, kind, hint)
 	var compiled likePattern
 	p.lookups = append(p.lookups, func() error {
 		text, err := p.m.env.Text(like.Pattern)

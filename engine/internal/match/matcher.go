@@ -18,12 +18,12 @@ type Matcher struct {
 // Prepare checks and plans conditions, of which there may be none. given is
 // the node variable that EachWith binds, or is empty. The variables in wanted,
 // which may include given, are what the Matcher's other methods number.
-func Prepare(env *stmt.Env, tx *storage.Tx, where []query.Condition, given string, wanted []query.Expr) (q *Matcher, err error) {
+func Prepare(env *stmt.Env, tx *storage.Tx, where []query.Condition, given string, wanted []query.Term) (q *Matcher, err error) {
 	defer catch(&err)
 	p := newPattern(where, given)
 	q = new(Matcher)
 	for _, e := range wanted {
-		q.wanted = append(q.wanted, p.wanted(e.Variable, e.Pos))
+		q.wanted = append(q.wanted, p.wanted(e.Text, e.Pos))
 	}
 	if p.err != nil {
 		return nil, p.err

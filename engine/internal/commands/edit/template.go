@@ -54,11 +54,11 @@ func checkBareName(t query.Term, where []query.Condition) error {
 // instantiate appends an edge for each distinct binding of the atom's
 // variables. Its other places are those of fixed.
 func instantiate(env *stmt.Env, tx *storage.Tx, list *edgeList, a *query.Atom, fixed storage.Edge, where []query.Condition) error {
-	var wanted []query.Expr
+	var wanted []query.Term
 	var places []int
 	for place, t := range placesOf(a) {
 		if t.Kind == query.Variable {
-			wanted, places = append(wanted, query.Expr{Pos: t.Pos, Variable: t.Text}), append(places, place)
+			wanted, places = append(wanted, *t), append(places, place)
 		}
 	}
 	matcher, err := match.Prepare(env, tx, where, "", wanted)
@@ -67,7 +67,7 @@ func instantiate(env *stmt.Env, tx *storage.Tx, list *edgeList, a *query.Atom, f
 	}
 	for i, place := range places {
 		if need := [...]match.Kind{match.NodeKind, match.NodeKind, match.RelationKind, match.WeightKind}[place]; matcher.Kind(i) != need {
-			return value.Errorf(value.ErrInvalid, wanted[i].Pos, "?%s is %s, but %s is needed here", wanted[i].Variable, matcher.Kind(i), need)
+			return value.Errorf(value.ErrInvalid, wanted[i].Pos, "?%s is %s, but %s is needed here", wanted[i].Text, matcher.Kind(i), need)
 		}
 	}
 	var full error

@@ -41,14 +41,14 @@ func questionOf(env *stmt.Env, atom *query.Atom) (q question, err error) {
 }
 
 // asking turns q so that it asks for a variable.
-func (q question) asking(variable query.Expr) (question, error) {
-	isAsked := func(t query.Term) bool { return t.Kind == query.Variable && t.Text == variable.Variable }
+func (q question) asking(variable query.Term) (question, error) {
+	isAsked := func(t query.Term) bool { return t.Kind == query.Variable && t.Text == variable.Text }
 	if !isAsked(q.asked) {
 		q.given, q.asked, q.direction = q.asked, q.given, storage.Backward
 	}
 	switch {
 	case !isAsked(q.asked):
-		return q, value.Errorf(value.ErrInvalid, variable.Pos, "%s must be one end of the first condition", variable.Variable).
+		return q, value.Errorf(value.ErrInvalid, variable.Pos, "%s must be one end of the first condition", variable.Text).
 			WithHint("the first condition is the question, and the first variable is ranked")
 	case q.given.Kind == query.Variable || q.given.Kind == query.Blank:
 		return q, value.Errorf(value.ErrInvalid, q.given.Pos, "the other end of the question must be a node").

@@ -17,7 +17,7 @@ import (
 func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
 	q, err := questionOf(env, s.Where[0].Atom)
 	if err == nil {
-		q, err = q.asking(s.Columns[0].Expr)
+		q, err = q.asking(s.Columns[0].Expr.Term)
 	}
 	if err != nil {
 		return result, err
@@ -48,10 +48,10 @@ func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
 	return result, err
 }
 
-func variablesOf(columns []query.Column) []query.Expr {
-	variables := make([]query.Expr, len(columns))
+func variablesOf(columns []query.Column) []query.Term {
+	variables := make([]query.Term, len(columns))
 	for i, c := range columns {
-		variables[i] = c.Expr
+		variables[i] = c.Expr.Term
 	}
 	return variables
 }
