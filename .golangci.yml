@@ -32,10 +32,10 @@ linters:
     # Imports run one way: cmd/kgdb -> repl -> engine -> query, storage, models.
     depguard:
       rules:
-        only-storage-knows-bbolt:
-          files: ["!**/storage/**", "!**/bench/**"]
+        only-the-pager-knows-bbolt:
+          files: ["!**/storage/internal/pager/**", "!**/bench/**"]
           deny:
-            - {pkg: go.etcd.io/bbolt, desc: only storage imports bbolt}
+            - {pkg: go.etcd.io/bbolt, desc: only the pager imports bbolt}
         query:
           files: ["${base-path}/query/**", "${base-path}/query/*.go"]
           list-mode: lax

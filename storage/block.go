@@ -3,12 +3,12 @@ package storage
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 const (
-	// blockSize makes four blocks fill a bbolt page exactly, so that no page overflows.
-	blockSize = 996
+	blockSize = pager.BlockSize
 	// blockHeader holds the height and the count.
 	blockHeader = 2
 	// entryOverhead is an entry's offset and key length.
@@ -25,8 +25,6 @@ const (
 //
 // The zero block is an empty leaf.
 type block [blockSize]byte
-
-func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
 
 // height is 0 for a leaf, and one more than its children's for a branch.
 func (b *block) height() byte { return b[0] }

@@ -3,6 +3,8 @@ package storage
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 // store is one file with its cache. Compact moves a database to a new store,
 // and the old one lasts as long as its transactions.
 type store struct {
-	file       *file
+	file       *pager.File
 	users      atomic.Int64
 	textsAsked atomic.Int64
 	visits     atomic.Int64
@@ -31,7 +33,7 @@ type store struct {
 
 func (db *DB) fitsHalf(bytes int64) bool { return db.options.CacheFits(2 * bytes) }
 
-func (db *DB) newStore(f *file) *store {
+func (db *DB) newStore(f *pager.File) *store {
 	s := &store{file: f, fits: db.fitsHalf}
 	s.users.Store(1)
 	return s
@@ -39,7 +41,7 @@ func (db *DB) newStore(f *file) *store {
 
 func (s *store) release() {
 	if s.users.Add(-1) == 0 {
-		_ = s.file.close() // nothing more is wanted from it
+		_ = s.file.Close() // nothing more is wanted from it
 	}
 }
 
@@ -88,13 +90,13 @@ func (tx *Tx) readsAhead(parent *vertex, i int) bool {
 // others is left for whoever needs them.
 func (s *store) load(siblings []child, wanted int) *block {
 	var blocks [readAhead]*block
-	err := s.file.read(func(fetch fetcher) {
+	err := s.file.Read(func(fetch pager.Fetcher) {
 		for i := range siblings {
 			v := siblings[i].vertex
 			if blocks[i] = v.block.Load(); blocks[i] != nil {
 				continue
 			}
-			if b := new(block); fetch(v.ref, b) {
+			if b := new(block); fetchBlock(fetch, v.Ref, b) {
 				blocks[i] = b
 			}
 		}
@@ -109,7 +111,7 @@ func (s *store) load(siblings []child, wanted int) *block {
 	b := siblings[wanted].block.Load() // pinned, if a commit has overwritten it meanwhile
 	if b == nil {
 		must(err)
-		fail(badBlock(siblings[wanted].ref))
+		fail(badBlock(siblings[wanted].Ref))
 	}
 	return b
 }
@@ -123,7 +125,7 @@ func (s *store) fillLocked(v *vertex, b *block) {
 		slab := make([]vertex, b.count())
 		v.children = make([]child, len(slab))
 		for i := range slab {
-			slab[i].ref = readRef(b.value(i))
+			slab[i].Ref = pager.DecodeRef(b.value(i))
 			v.children[i].lead, v.children[i].vertex = probeFor(b.key(i)).lead, &slab[i]
 		}
 	}
@@ -185,7 +187,7 @@ func (s *store) held(v *vertex) *block {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !v.dirty && !v.pinned {
-		fail(badBlock(v.ref))
+		fail(badBlock(v.Ref))
 	}
 	return v.block.Load()
 }

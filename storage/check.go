@@ -15,7 +15,7 @@ import (
 func (tx *Tx) Check(ctx context.Context, limits Limits) error {
 	return Guard(func() error {
 		work, seed := job{ctx, limits}, maphash.MakeSeed()
-		must(tx.store.file.check(ctx))
+		must(tx.store.file.Verify(ctx))
 		tx.storeEndCounts()
 		byNode, byKey := checker{job: work, Tx: tx.view(), seed: seed}, checker{job: work, Tx: tx.view(), seed: seed}
 		work.together(
@@ -26,14 +26,6 @@ func (tx *Tx) Check(ctx context.Context, limits Limits) error {
 		expect(byNode.arcs == byKey.arcs, "the edges by node and by relation disagree")
 		return nil
 	})
-}
-
-func (f *file) check(ctx context.Context) error {
-	if err := f.whileOpen(func() error { return vet(ctx, f.os, func(v *vetter) { v.vetUses(selection{}) }) }); err != nil {
-		return err
-	}
-	_, err := f.head()
-	return err
 }
 
 // checker sums the hashes of the names, live nodes and arcs that it meets, so that two

@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 	"slices"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 // Commit makes the writes durable and ends the transaction. If ctx ends before
@@ -29,39 +31,39 @@ func (tx *Tx) save(work job) {
 	if w.dirty {
 		tx.version++
 	}
-	var change fileChange
+	var change pager.Change
 	if w.unlogged {
 		for t := range tables {
 			tx.seal(work, t, &change)
 		}
-		change.freed = tx.freed
+		change.Freed = tx.freed
 		tx.checkpoint, tx.journal, tx.freed = tx.appendCheckpoint(nil), nil, nil
 	}
-	change.head = tx.appendHead(nil)
+	change.Head = pager.Head{Format: Format, Data: tx.appendHead(nil)}
 	tx.store.pin(w.replaced)
-	must(tx.store.file.write(work.ctx, change))
+	must(tx.store.file.Commit(work.ctx, change))
 	tx.store.adopt(tx.roots, w.grown)
 }
 
 // seal gives ids and checksums to a table's dirty blocks, and adds them to change.
 // Ids go level by level, so that branches, which change most often, share pages.
-func (tx *Tx) seal(work job, t table, change *fileChange) {
+func (tx *Tx) seal(work job, t table, change *pager.Change) {
 	dirty := tx.ownDirty(t)
 	for _, v := range dirty {
-		list := &change.changed
-		if v.id == 0 {
+		list := &change.Changed
+		if v.ID == 0 {
 			tx.lastBlock++
-			v.id, list = tx.lastBlock, &change.added
+			v.ID, list = tx.lastBlock, &change.Added
 		}
-		*list = append(*list, storedBlock{v.id, v.block.Load()})
+		*list = append(*list, pager.Block{ID: v.ID, Data: (*[blockSize]byte)(v.block.Load())})
 	}
 	for i, v := range slices.Backward(dirty) {
 		work.poll(i)
 		b := v.block.Load()
 		for j := range v.children {
-			v.children[j].append(b.value(j)[:0])
+			v.children[j].Append(b.value(j)[:0])
 		}
-		v.sum, v.dirty = checksum(b[:]), false
+		v.Sum, v.dirty = pager.Checksum(b[:]), false
 	}
 }
 

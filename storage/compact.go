@@ -2,11 +2,10 @@ package storage
 
 import (
 	"context"
-	"errors"
+	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
-	"time"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 // Backup writes a packed copy of the committed database to an empty file, and
@@ -17,15 +16,14 @@ func (db *DB) Backup(ctx context.Context, to *os.File) (size int64, err error) {
 		return 0, err
 	}
 	defer tx.Rollback()
-	empty, err := db.startIn(to.Name()) // bbolt closes its file, so it needs one of its own
+	err = pager.Fill(to, func(f *pager.File) error {
+		_, err := tx.copyTo(ctx, f)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
-	defer empty.store.release()
-	if _, err = tx.copyTo(ctx, empty); err != nil {
-		return 0, err
-	}
-	return empty.store.file.size()
+	return sizeOf(to.Stat())
 }
 
 // Compact gives unused space back and returns the file's size before and after.
@@ -37,71 +35,44 @@ func (db *DB) Compact(ctx context.Context) (before, after int64, err error) {
 		return 0, 0, err
 	}
 	defer tx.Rollback()
-	old, err := tx.store.file.os.Stat()
+	if before, err = sizeOf(tx.store.file.Stat()); err != nil {
+		return 0, 0, err
+	}
+	var packed *snapshot
+	file, err := tx.store.file.Replace(func(f *pager.File) (err error) {
+		packed, err = tx.copyTo(ctx, f)
+		return err
+	})
 	if err != nil {
 		return 0, 0, err
 	}
-	packed, err := db.packedCopy(ctx, tx, old.Mode().Perm())
-	if err != nil {
-		return 0, 0, err
-	}
-	if previous := db.publish(packed); previous != nil {
-		previous.store.release()
-	} else {
+	previous := db.publish(packed)
+	if previous == nil {
 		packed.store.release()
 		return 0, 0, ErrClosed
 	}
-	if db.path != "" {
-		if err := syncDirectory(db.path); err != nil {
-			return 0, 0, err
-		}
+	previous.store.release()
+	if err := file.Ping(); err != nil {
+		return 0, 0, err
 	}
-	after, err = packed.store.file.size()
-	return old.Size(), after, err
+	after, err = sizeOf(file.Stat())
+	return before, after, err
 }
 
-// compactionPath can be fixed, because only the holder of the lock uses it.
-func (db *DB) compactionPath() string {
-	return filepath.Join(filepath.Dir(db.path), "."+filepath.Base(db.path)+".kgdb-compact")
-}
-
-// packedCopy copies what tx sees to a new file, which takes the place of the database's.
-func (db *DB) packedCopy(ctx context.Context, tx *Tx, mode os.FileMode) (packed *snapshot, err error) {
-	var empty *snapshot
-	if db.path == "" {
-		empty, err = db.createTemporary()
-	} else if err = createEmpty(db.compactionPath(), mode); err == nil {
-		defer func() { _ = os.Remove(db.compactionPath()) }()
-		empty, err = db.startIn(db.compactionPath())
-	}
+func sizeOf(info fs.FileInfo, err error) (int64, error) {
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	if packed, err = tx.copyTo(ctx, empty); err == nil && db.path != "" {
-		err = db.replaceFile(tx.store.file, packed.store, mode)
-	}
-	if err != nil {
-		empty.store.release()
-	}
-	return packed, err
+	return info.Size(), nil
 }
 
-// replaceFile renames the packed file over the old one. Both stay locked
-// throughout, except on Windows, which cannot rename open files.
-func (db *DB) replaceFile(old *file, packed *store, mode os.FileMode) error {
-	if err := os.Chmod(db.compactionPath(), mode); err != nil {
+// Ping returns what stands in the way of reading the database and, unless it is
+// read-only, of committing to it.
+func (db *DB) Ping() error {
+	tx, err := db.begin()
+	if err != nil {
 		return err
 	}
-	rename := func() error { return os.Rename(db.compactionPath(), db.path) }
-	if runtime.GOOS != "windows" {
-		return old.whileOpen(rename)
-	}
-	if err := errors.Join(old.close(), packed.file.close(), rename()); err != nil {
-		return err
-	}
-	reopened, err := openBolt(db.path, false, time.Now().Add(db.options.LockTimeout))
-	if err == nil {
-		reopened.lastTx, reopened.lastHead, packed.file = packed.file.lastTx, packed.file.lastHead, reopened
-	}
-	return err
+	defer tx.Rollback()
+	return tx.store.file.Ping()
 }

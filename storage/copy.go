@@ -1,6 +1,10 @@
 package storage
 
-import "context"
+import (
+	"context"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
+)
 
 // copier fills a new file in commits of a bounded size.
 type copier struct {
@@ -8,10 +12,10 @@ type copier struct {
 	from, to *Tx
 }
 
-// copyTo writes what tx sees, packed, into an empty database.
-func (tx *Tx) copyTo(ctx context.Context, empty *snapshot) (copied *snapshot, err error) {
+// copyTo writes what tx sees, packed, into an empty file.
+func (tx *Tx) copyTo(ctx context.Context, empty *pager.File) (copied *snapshot, err error) {
 	err = Guard(func() error {
-		c := copier{job{ctx: ctx}, tx.view(), tx.db.privateWriter(empty)}
+		c := copier{job{ctx: ctx}, tx.view(), tx.db.privateWriter(tx.db.initialise(tx.db.newStore(empty)))}
 		c.to.catalog, c.to.version, c.to.nodeBound = tx.catalog, tx.version, tx.nodeBound
 		c.copyTriples(rowTable)
 		c.copyTriples(edgeTable)
@@ -32,7 +36,7 @@ func (c *copier) put(t table, key, value []byte) {
 }
 
 func (c *copier) commitIfLarge() {
-	if c.to.writer.grown >= stageBlocks-64 { // a few more may come, and should need no stage of their own
+	if c.to.writer.grown >= pager.StageBlocks-64 { // a few more may come, and should need no stage of their own
 		c.commit()
 	}
 }
@@ -42,7 +46,7 @@ func (c *copier) commit() {
 	c.to.storeGroup()
 	c.to.save(c.job)
 	for t, root := range c.to.roots {
-		c.to.roots[t] = &vertex{ref: root.ref}
+		c.to.roots[t] = &vertex{Ref: root.Ref}
 	}
 	c.to.store.adopt(c.to.roots, -c.to.writer.grown)
 	c.to = c.to.db.privateWriter(c.to.snapshot)

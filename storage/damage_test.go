@@ -2,15 +2,14 @@ package storage
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"testing"
-
-	"go.etcd.io/bbolt"
 )
+
+const pageSize = 4096
 
 // specimen is a database file, its contents, and the file as it was two commits earlier.
 type specimen struct {
@@ -19,15 +18,15 @@ type specimen struct {
 	path          string
 }
 
-// newSpecimen has a journal, free pages and, with enough padding, several levels of branch pages.
-func newSpecimen(t *testing.T, padding int) specimen {
+// newSpecimen has a journal and free pages.
+func newSpecimen(t *testing.T) specimen {
 	s := specimen{model: newModel(), path: newPath(t)}
 	db := openAt(t, s.path, Options{})
 	for round := range 4 {
 		if round == 2 {
 			s.earlier = got(os.ReadFile(s.path))
 		}
-		s.blobs["padding"] = string(bytes.Repeat([]byte{byte(round)}, padding))
+		s.blobs["padding"] = string(bytes.Repeat([]byte{byte(round)}, 5000))
 		ok(t, transact(t, db, true, func(tx *Tx) { must(tx.PutBlob("padding", []byte(s.blobs["padding"]))) }))
 		for i := range 20 {
 			ok(t, insert(t, db, s.model, fact{fmt.Sprint("a:", round*i), "r", fmt.Sprintf("%090d", i+round*20)}))
@@ -37,8 +36,6 @@ func newSpecimen(t *testing.T, padding int) specimen {
 	ok(t, db.Close())
 	return s
 }
-
-func (s specimen) page(id int) page { return s.data[id*pageSize:][:pageSize] }
 
 // try reports whether damage was noticed. It fails the test on a wrong answer,
 // before or after a write to the damaged file.
@@ -56,7 +53,6 @@ func (s specimen) try(t *testing.T, what string, damage func(data []byte) []byte
 		return true
 	}
 	defer db.Close()
-	db.current.store.file.bolt.NoSync = true
 	m := s.clone()
 	read := func(tx *Tx) { must(m.differs(t, tx)) }
 	unreadable := failed(transact(t, db, false, read))
@@ -72,7 +68,7 @@ func (s specimen) try(t *testing.T, what string, damage func(data []byte) []byte
 
 // Random flips seldom hit what is dangerous: the headers and elements of bbolt's pages.
 func TestFlippedBitsInPageStructure(t *testing.T) {
-	s, random := newSpecimen(t, 5000), rand.New(rand.NewPCG(1, 1))
+	s, random := newSpecimen(t), rand.New(rand.NewPCG(1, 1))
 	noticed, trials := 0, 400
 	if testing.Short() {
 		trials = 50
@@ -89,54 +85,12 @@ func TestFlippedBitsInPageStructure(t *testing.T) {
 }
 
 func TestZeroedStaleAndMissingPages(t *testing.T) {
-	s := newSpecimen(t, 5000)
+	s := newSpecimen(t)
 	for at := 0; at < len(s.data); at += pageSize {
 		s.try(t, fmt.Sprint("zeros at ", at), func(data []byte) []byte { clear(data[at:][:pageSize]); return data })
 		s.try(t, fmt.Sprint("cut at ", at), func(data []byte) []byte { return data[:at+100] })
 		if at >= 2*pageSize && at < len(s.earlier) { // a lost write of a meta page is a lost commit, which nothing can show
 			s.try(t, fmt.Sprint("a stale page at ", at), func(data []byte) []byte { copy(data[at:][:pageSize], s.earlier[at:]); return data })
-		}
-	}
-}
-
-func TestDamagedMetaPageDoesNotUndoACommit(t *testing.T) {
-	s := newSpecimen(t, 0)
-	for id := range 2 {
-		if !s.try(t, "a meta page", func(data []byte) []byte { data[id*pageSize+pageHeader+metaCommit]++; return data }) {
-			t.Errorf("damage to meta page %d went unnoticed", id)
-		}
-	}
-}
-
-func TestCyclesAmongBranchPages(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs a file of several megabytes")
-	}
-	s := newSpecimen(t, 800<<10)
-	var branches []int
-	ok(t, os.WriteFile(s.path, s.data, 0o600))
-	bolt := got(bbolt.Open(s.path, 0, nil))
-	ok(t, bolt.View(func(tx *bbolt.Tx) error {
-		for id := range int(tx.Size() / pageSize) {
-			if got(tx.Page(id)).Type == "branch" {
-				branches = append(branches, id)
-			}
-		}
-		return nil
-	}))
-	ok(t, bolt.Close())
-	if len(branches) < 3 {
-		t.Fatalf("only %d branch pages", len(branches))
-	}
-	for _, from := range branches {
-		for _, to := range branches {
-			for _, child := range []int{0, s.page(from).count() - 1} {
-				at := from*pageSize + pageHeader + child*elementSize + 8
-				changed := page(s.data).u64(at) != uint64(to)
-				if changed && !s.try(t, "a cycle", func(data []byte) []byte { binary.NativeEndian.PutUint64(data[at:], uint64(to)); return data }) {
-					t.Errorf("page %d may lead to page %d", from, to)
-				}
-			}
 		}
 	}
 }

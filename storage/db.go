@@ -3,8 +3,6 @@ package storage
 import (
 	"cmp"
 	"context"
-	"io/fs"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,7 +34,6 @@ func (o Options) withDefaults() Options {
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
 	options   Options
-	path      string        // absolute and free of links; "" if temporary
 	turn      chan struct{} // full while there is a writer
 	stamps    atomic.Uint64
 	adjacency adjacencyCache
@@ -52,7 +49,7 @@ func Open(path string, options Options) (*DB, error) {
 	db := &DB{options: options.withDefaults(), turn: make(chan struct{}, 1)}
 	db.places.New = func() any { return new(places) }
 	db.adjacency.fits = db.fitsHalf
-	if err := Guard(func() error { return db.open(path) }); err != nil {
+	if err := db.open(path); err != nil {
 		return nil, err
 	}
 	return db, nil
@@ -74,7 +71,7 @@ func (db *DB) Close() error {
 	if last == nil {
 		return nil
 	}
-	return last.store.file.close()
+	return last.store.file.Close()
 }
 
 // storeJournal spares the next Open a replay. The journal is durable, so a failure loses nothing.
@@ -84,7 +81,7 @@ func (db *DB) storeJournal() {
 		return
 	}
 	defer tx.Rollback()
-	if len(tx.journal) > 0 && !db.ReadOnly() && db.path != "" {
+	if len(tx.journal) > 0 && !db.ReadOnly() && !tx.store.file.Temporary() {
 		_ = Guard(func() error {
 			db.privateWriter(tx.base).save(job{ctx: context.Background()})
 			return nil
@@ -94,11 +91,6 @@ func (db *DB) storeJournal() {
 
 // ReadOnly reports whether the database refuses writers.
 func (db *DB) ReadOnly() bool { return db.options.ReadOnly }
-
-func (db *DB) isFile(info fs.FileInfo) bool {
-	own, err := os.Stat(db.path)
-	return err == nil && os.SameFile(own, info)
-}
 
 // Begin starts a transaction. Readers never wait and never hold up a writer,
 // however long they stay open. Writers take turns.

@@ -9,8 +9,7 @@
 //
 // The package has four layers, named here with their main files:
 //
-//   - The file keeps numbered blocks and one head in bbolt: file, fetch, write
-//     and lock. vet and pages inspect bbolt's pages before it follows them.
+//   - Package pager keeps numbered blocks and one head in the file.
 //   - The tables are copy-on-write B+trees of those blocks: block, vertex, cursor,
 //     tree, long and sweep, with cache for reading and commit for writing.
 //   - The graph lies in the tables. chunk and editor pack its triples; edges,

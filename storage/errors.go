@@ -2,18 +2,20 @@ package storage
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 // Errors that callers can tell apart with errors.Is.
 var (
-	ErrCorrupt     = errors.New("the database file is damaged")
-	ErrNotDatabase = errors.New("the file is not a kgdb database")
-	ErrNewerFormat = errors.New("the database was written by a newer kgdb")
-	ErrLocked      = errors.New("the database is locked by another process")
+	ErrCorrupt     = pager.ErrCorrupt
+	ErrNotDatabase = pager.ErrNotDatabase
+	ErrNewerFormat = pager.ErrNewerFormat
+	ErrLocked      = pager.ErrLocked
+	ErrMoved       = pager.ErrMoved
 	ErrBusy        = errors.New("the database is busy with another writer")
 	ErrReadOnly    = errors.New("the database is read-only")
-	ErrClosed      = errors.New("the database or transaction is closed")
+	ErrClosed      = pager.ErrClosed
 	ErrLimit       = errors.New("a limit was passed")
 	ErrInvalid     = errors.New("invalid value")
 )
@@ -30,7 +32,7 @@ func must(err error) {
 }
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrCorrupt, fmt.Sprintf(format, args...))
+	return pager.Damaged(format, args...)
 }
 
 func expect(holds bool, problem string) {

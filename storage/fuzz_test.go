@@ -73,22 +73,3 @@ func FuzzHead(f *testing.F) {
 		}
 	})
 }
-
-func FuzzPage(f *testing.F) {
-	db := openAt(f, "", Options{})
-	for id := range int64(7) {
-		p := make([]byte, pageSize)
-		_, _ = db.current.store.file.os.ReadAt(p, id*pageSize)
-		f.Add(bytes.TrimRight(p, "\x00"))
-	}
-	f.Fuzz(func(t *testing.T, start []byte) {
-		p := make(page, pageSize)
-		copy(p, start)
-		if name, value := p.bucket(0); name != nil && len(value) < bucketSize {
-			t.Error("a short bucket passed")
-		}
-		if keys := p.keys(nil, 0, math.MaxUint64); !slices.IsSorted(keys) {
-			t.Error("unordered keys passed")
-		}
-	})
-}

@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 	"encoding/binary"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 // The head is the one record that every commit rewrites. It holds the graph's
@@ -26,7 +28,7 @@ func (s *snapshot) appendCheckpoint(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint64(dst, s.lastBlock)
 	dst = binary.BigEndian.AppendUint32(dst, uint32(s.nodeBound))
 	for _, root := range s.roots {
-		dst = root.append(dst)
+		dst = root.Append(dst)
 	}
 	return dst
 }
@@ -60,7 +62,7 @@ func (tx *Tx) logEdge(e Edge) {
 func (db *DB) restore(s *store, head decoder) *snapshot {
 	stored := &snapshot{store: s, version: head.uint64(), lastBlock: head.uint64(), nodeBound: NodeID(head.uint32())}
 	for t := range stored.roots {
-		stored.roots[t] = &vertex{ref: readRef(head.bytes(refSize))}
+		stored.roots[t] = &vertex{Ref: pager.DecodeRef(head.bytes(refSize))}
 	}
 	stored.checkpoint = stored.appendCheckpoint(nil)
 	tx := db.newTx(stored)

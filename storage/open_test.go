@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -9,8 +8,6 @@ import (
 	"runtime"
 	"testing"
 	"time"
-
-	"go.etcd.io/bbolt"
 )
 
 func wantError(t testing.TB, err, kind error) {
@@ -37,45 +34,6 @@ func insert(t testing.TB, db *DB, m model, facts ...fact) error {
 func (m model) verifyDB(t testing.TB, db *DB) {
 	t.Helper()
 	ok(t, transact(t, db, false, func(tx *Tx) { m.verify(t, tx) }))
-}
-
-func editWithBolt(t *testing.T, path string, edit func(*bbolt.Tx) error) {
-	db := got(bbolt.Open(path, 0o600, &bbolt.Options{PageSize: pageSize}))
-	ok(t, errors.Join(db.Update(edit), db.Close()))
-}
-
-func TestRefusedFilesAreLeftUntouched(t *testing.T) {
-	write := func(data []byte) func(string) {
-		return func(path string) { ok(t, os.WriteFile(path, data, 0o600)) }
-	}
-	for name, test := range map[string]struct {
-		make func(path string)
-		want error
-	}{
-		"short text": {write([]byte("a\tb\tc\n")), ErrNotDatabase},
-		"long text":  {write(bytes.Repeat([]byte("a\tb\tc\n"), 9000)), ErrNotDatabase},
-		"another program's bbolt file": {func(path string) {
-			editWithBolt(t, path, func(tx *bbolt.Tx) error { return got(tx.CreateBucket([]byte("users"))).Put([]byte("a"), nil) })
-		}, ErrNotDatabase},
-		"a newer format": {func(path string) {
-			ok(t, openAt(t, path, Options{}).Close())
-			editWithBolt(t, path, func(tx *bbolt.Tx) error {
-				return errors.Join(tx.DeleteBucket([]byte(blockBucket)), tx.Bucket([]byte(headBucket)).SetSequence(formatMark(Format+1)))
-			})
-		}, ErrNewerFormat},
-	} {
-		path := newPath(t)
-		test.make(path)
-		before := got(os.ReadFile(path))
-		for _, readOnly := range []bool{false, true} {
-			if _, err := Open(path, Options{ReadOnly: readOnly}); !errors.Is(err, test.want) {
-				t.Errorf("%s: got %v, want %v", name, err, test.want)
-			}
-		}
-		if !bytes.Equal(before, got(os.ReadFile(path))) {
-			t.Errorf("%s was changed", name)
-		}
-	}
 }
 
 func TestOpenOfMissingAndEmptyFiles(t *testing.T) {

@@ -3,6 +3,8 @@ package storage
 import (
 	"bytes"
 	"slices"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 // sweeper reads a whole table from the file, whatever the cache holds, and
@@ -64,9 +66,9 @@ func (s *sweeper) read(siblings []child, depth int) []block {
 	blocks := slices.Grow(s.buffers[depth][:0], len(siblings))[:len(siblings)]
 	s.buffers[depth] = blocks
 	var missing []int
-	must(s.tx.store.file.read(func(fetch fetcher) {
+	must(s.tx.store.file.Read(func(fetch pager.Fetcher) {
 		for i := range siblings {
-			if v := siblings[i].vertex; v.dirty || !fetch(v.ref, &blocks[i]) {
+			if v := siblings[i].vertex; v.dirty || !fetchBlock(fetch, v.Ref, &blocks[i]) {
 				missing = append(missing, i)
 			}
 		}

@@ -24,7 +24,7 @@ func (w *writer) own(v *vertex, b *block) *vertex {
 	}
 	copied := *b
 	mine := newVertex(&copied, cloneChildren(v.children), w.stamp)
-	mine.ref = v.ref
+	mine.Ref = v.Ref
 	return mine
 }
 
@@ -174,7 +174,7 @@ func (tx *Tx) prune(t table, path []turn) {
 }
 
 func (tx *Tx) free(v *vertex) {
-	if v.id != 0 {
-		tx.freed = append(tx.freed, v.id)
+	if v.ID != 0 {
+		tx.freed = append(tx.freed, v.ID)
 	}
 }

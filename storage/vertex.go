@@ -3,6 +3,8 @@ package storage
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 // vertex is a block's place in a tree. Snapshots share the vertices that have
@@ -15,7 +17,7 @@ import (
 type vertex struct {
 	block    atomic.Pointer[block] // nil until read, and after a leaf is evicted
 	children []child               // set before block
-	ref
+	pager.Ref
 	owner  uint64 // the writer that may change it in place
 	height byte   // set before block
 	dirty  bool   // the stored block is out of date

@@ -213,7 +213,7 @@ func runWorkload(t *testing.T, w workload, rounds int) {
 			oldModel.verify(t, old)
 			old.Rollback()
 			if event == 1 { // as a kill would, which leaves the journal to be replayed
-				ok(t, db.current.store.file.close())
+				ok(t, db.current.store.file.Close())
 			}
 			if event < 3 {
 				ok(t, db.Close())

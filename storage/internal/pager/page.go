@@ -1,4 +1,4 @@
-package storage
+package pager
 
 import "encoding/binary"
 
@@ -8,10 +8,6 @@ const (
 	pageHeader  = 16 // id, kind, count, overflow
 	elementSize = 16
 	bucketSize  = 16 // root page, sequence
-	metaSize    = 64
-	boltMagic   = 0xED0CDAED
-	// firstCommit is the number of the first transaction after a file's creation.
-	firstCommit = 2
 
 	branchPage   = 0x01
 	leafPage     = 0x02
@@ -19,22 +15,15 @@ const (
 	bucketFlag   = 0x01
 )
 
-// The offsets of a meta page's fields, after its header.
-const (
-	metaPageSize = 8
-	metaRoot     = 16
-	metaFreelist = 32
-	metaPages    = 40
-	metaCommit   = 48
-	metaChecksum = 56
-)
-
+// page is a page of bbolt's, or a part of one. A branch or leaf has a header,
+// an array of elements, and then the keys and values at the offsets in those.
 type page []byte
 
 func (p page) u16(at int) int    { return int(binary.NativeEndian.Uint16(p[at:])) }
 func (p page) u32(at int) uint64 { return uint64(binary.NativeEndian.Uint32(p[at:])) }
 func (p page) u64(at int) uint64 { return binary.NativeEndian.Uint64(p[at:]) }
 
+func (p page) id() uint64       { return p.u64(0) }
 func (p page) kind() int        { return p.u16(8) }
 func (p page) count() int       { return p.u16(10) }
 func (p page) overflow() uint64 { return p.u32(12) }
@@ -43,14 +32,15 @@ func (p page) overflow() uint64 { return p.u32(12) }
 // buckets, or nils if it is malformed.
 func (p page) bucket(i int) (name, value []byte) {
 	at := pageHeader + elementSize*i
-	start, nameSize, valueSize := uint64(at)+p.u32(at+4), p.u32(at+8), p.u32(at+12)
+	start := uint64(at) + p.u32(at+4)
+	nameSize, valueSize := p.u32(at+8), p.u32(at+12)
 	if p.u32(at) != bucketFlag || valueSize < bucketSize || start+nameSize+valueSize > uint64(len(p)) {
 		return nil, nil
 	}
 	return p[start:][:nameSize], p[start+nameSize:][:valueSize]
 }
 
-// value returns what a vetted leaf holds under id, or nil.
+// value returns what a verified leaf holds under id, or nil.
 func (p page) value(id uint64) []byte {
 	for at := pageHeader; at < pageHeader+elementSize*p.count(); at += elementSize {
 		if entry := p[at:][p.u32(at+4):]; binary.BigEndian.Uint64(entry) == id {
@@ -70,20 +60,30 @@ func (p page) keys(dst []uint64, low, high uint64) []uint64 {
 	if len(p) < pageHeader || p.overflow() != 0 || p.kind() != leafPage && p.kind() != branchPage || p.count() == 0 {
 		return nil
 	}
-	elements, isLeaf := pageHeader+elementSize*p.count(), p.kind() == leafPage
-	for at, start := pageHeader, uint64(elements); at < elements; at += elementSize {
-		if start+keySize > uint64(len(p)) {
+	isLeaf := p.kind() == leafPage
+	elementsEnd := pageHeader + elementSize*p.count()
+	start := uint64(elementsEnd) // of the next key
+	for at := pageHeader; at < elementsEnd; at += elementSize {
+		end := start + keySize
+		if end > uint64(len(p)) {
 			return nil
 		}
-		element, id := p[at:at+elementSize], binary.BigEndian.Uint64(p[start:])
-		offset, size, end := element.u32(0), element.u32(4), start+keySize
+		element := p[at : at+elementSize]
+		offset, size := element.u32(0), element.u32(4)
 		if isLeaf {
-			offset, size, end = element.u32(4), element.u32(8)|element.u32(0)<<32, end+element.u32(12) // no flags
+			if flags := element.u32(0); flags != 0 {
+				return nil
+			}
+			offset, size = element.u32(4), element.u32(8)
+			end += element.u32(12)
 		}
+		id := binary.BigEndian.Uint64(p[start:])
 		if uint64(at)+offset != start || size != keySize || end > uint64(len(p)) || id < low || id >= high {
 			return nil
 		}
-		dst, low, start = append(dst, id), id+1, end
+		dst = append(dst, id)
+		low = id + 1
+		start = end
 	}
 	return dst
 }

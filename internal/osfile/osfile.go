@@ -1,0 +1,54 @@
+// Package osfile holds the operations on files that package os lacks or that
+// differ between systems. The database file and the files that statements write
+// are both made under a temporary name and then published, and these are the
+// steps that they share.
+package osfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+const (
+	temporaryPrefix = ".kgdb-"
+	temporarySuffix = ".tmp"
+)
+
+// TemporaryName returns an unused name in the same directory as path.
+func TemporaryName(path string) string {
+	return filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()+temporarySuffix)
+}
+
+// IsTemporary reports whether a base name has the form that TemporaryName gives.
+func IsTemporary(name string) bool {
+	return strings.HasPrefix(name, temporaryPrefix) && strings.HasSuffix(name, temporarySuffix)
+}
+
+// SyncName makes the directory entry of path durable. open is os.Open or the
+// Open method of an os.Root. It is no error if the directory cannot be synced
+// at all: Windows and some file systems have no such call, and it needs the
+// right to list the directory.
+func SyncName(open func(string) (*os.File, error), path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	dir, err := open(filepath.Dir(path))
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	err = dir.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
