@@ -1,9 +1,9 @@
 package match
 
 import (
-	"cmp"
 	"strings"
 
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -11,9 +11,9 @@ import (
 
 // side is one operand of < <= > >=.
 type side struct {
-	typ, name string
-	number    float64
-	isNumber  bool
+	literal.Value
+	// typ is a node's type with its colon, or empty.
+	typ string
 	// onlyNumber marks a weight or a written number, which is never compared as text.
 	onlyNumber bool
 }
@@ -36,23 +36,20 @@ func (p *pattern) orderTest(c *query.Compare) test {
 }
 
 // compareSides compares a variable with a constant, which decides whether they
-// are numbers or text.
+// are numbers, times or text.
 func compareSides(a, b *side) (sign int, ok bool) {
-	if a.onlyNumber || b.onlyNumber {
-		return cmp.Compare(a.number, b.number), a.isNumber && b.isNumber
+	if (a.onlyNumber || b.onlyNumber) && a.Kind != b.Kind {
+		return 0, false
 	}
-	return strings.Compare(a.name, b.name), true
+	return literal.Compare(a.Value, b.Value), true
 }
 
-// compareVariables compares numbers if both names are, and else the nodes' whole text.
+// compareVariables compares numbers or times if both names are, and else the nodes' whole text.
 func compareVariables(a, b *side) (sign int, ok bool) {
-	if a.onlyNumber || b.onlyNumber || a.isNumber && b.isNumber {
-		return cmp.Compare(a.number, b.number), a.isNumber && b.isNumber
+	if a.onlyNumber || b.onlyNumber || a.typ == b.typ || a.Kind == b.Kind && a.Kind != literal.Text {
+		return compareSides(a, b)
 	}
-	if a.typ == b.typ {
-		return strings.Compare(a.name, b.name), true
-	}
-	return strings.Compare(a.typ+a.name, b.typ+b.name), true
+	return strings.Compare(a.typ+a.Text, b.typ+b.Text), true
 }
 
 // side returns the reader of operand t, which is compared with other.
@@ -70,15 +67,15 @@ func (p *pattern) side(t, other query.Term) func(*machine) *side {
 	kind := p.kind(v)
 	return func(m *machine) *side {
 		if kind == WeightKind {
-			*s = side{number: m.weight(v), isNumber: true, onlyNumber: true}
+			*s = side{Value: literal.OfFloat(m.weight(v)), onlyNumber: true}
 			return s
 		}
 		text := m.value(kind, m.values[v]).String()
-		if s.name = text; kind == NodeKind {
-			_, s.name = storage.Split(text)
+		name := text
+		if kind == NodeKind {
+			_, name = storage.Split(text)
 		}
-		s.typ = text[:len(text)-len(s.name)]
-		s.number, s.isNumber = query.ParseNumber(s.name)
+		*s = side{Value: literal.Parse(name), typ: text[:len(text)-len(name)]}
 		return s
 	}
 }
@@ -91,7 +88,7 @@ func (p *pattern) constantSide(t query.Term, kind Kind) (side, error) {
 	}
 	if kind == WeightKind {
 		weight, err := p.m.env.Number(t, "a weight")
-		return side{number: weight, isNumber: true, onlyNumber: true}, err
+		return side{Value: literal.OfFloat(weight), onlyNumber: true}, err
 	}
 	text, err := p.m.env.Text(t)
 	// Against year:1995, as against 1995, it is the name that counts.
@@ -100,6 +97,9 @@ func (p *pattern) constantSide(t query.Term, kind Kind) (side, error) {
 			text = name
 		}
 	}
-	number, isNumber := query.ParseNumber(text)
-	return side{name: text, number: number, isNumber: isNumber, onlyNumber: isNumber && !t.Quoted}, err
+	constant := literal.Parse(text)
+	if constant.Kind == literal.Number && t.Quoted && constant.Text == text {
+		constant.Kind = literal.Text // Quotes ask for text, unless they hold an RDF literal.
+	}
+	return side{Value: constant, onlyNumber: constant.Kind == literal.Number}, err
 }

@@ -2,7 +2,6 @@ package match
 
 import (
 	"math"
-	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -10,38 +9,37 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-// typeHint gives the type that a place expects of a node, or Untyped.
-type typeHint func() storage.TypeID
+// typeHint gives the place of a node, once the relations have been looked up.
+type typeHint func() names.Place
 
-// endType returns the type of the nodes at which a step starts, or Untyped.
-func (p *pattern) endType(step pathStep) storage.TypeID {
+// endPlace returns the place at which a step starts.
+func (p *pattern) endPlace(step pathStep) names.Place {
 	if !step.relation.isConstant() {
-		return storage.Untyped
+		return names.Anywhere
 	}
-	return names.EndType(p.m.tx.Relation(p.m.relation(step.relation)), step.direction)
+	return names.At(p.m.tx.Relation(p.m.relation(step.relation)), step.direction)
 }
 
-// startType returns the type that all of a path's first steps start at, or Untyped.
-func (p *pattern) startType(a *automaton) storage.TypeID {
-	var types []storage.TypeID
+// startPlace returns the place at which a path starts.
+func (p *pattern) startPlace(a *automaton) names.Place {
+	var places []names.Place
 	for i := range a.first.steps() {
-		types = append(types, p.endType(a.steps[i]))
+		places = append(places, p.endPlace(a.steps[i]))
 	}
-	if types = slices.Compact(types); len(types) != 1 {
-		return storage.Untyped
+	if a.first&finish != 0 { // The empty path starts at any node.
+		return names.AnyOf(places).OrAnywhere()
 	}
-	return types[0]
+	return names.AnyOf(places)
 }
 
-// hintOf returns the first type that the places of a variable expect.
+// hintOf returns the place of a value that is compared with a variable.
 func (p *pattern) hintOf(v slot) typeHint {
-	return func() storage.TypeID {
+	return func() names.Place {
+		places := make([]names.Place, 0, 4)
 		for _, hint := range p.hints[v] {
-			if t := hint(); t != storage.Untyped {
-				return t
-			}
+			places = append(places, hint())
 		}
-		return storage.Untyped
+		return names.AllOf(places)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -161,7 +162,7 @@ func (p *pattern) typeTest(is *query.Is, positive bool) test {
 			return uint64(t), err
 		})
 	}
-	hint := func() storage.TypeID { return storage.TypeID(p.m.values[types[0]]) }
+	hint := func() names.Place { return names.OfType(storage.TypeID(p.m.values[types[0]])) }
 	s := p.operand(is.Term, NodeKind, hint)
 	if positive && len(types) == 1 {
 		p.hints[s] = append(p.hints[s], hint)
@@ -184,6 +185,6 @@ func (p *pattern) likeTest(like *query.Like) test {
 		return err
 	})
 	return test{admits: s.bit(), holds: func(m *machine) bool {
-		return m.node(s) != noNode && compiled.matches(m, m.name(kind, m.values[s]))
+		return m.node(s) != noNode && compiled.matches(m, literal.Lexical(m.name(kind, m.values[s])))
 	}}
 }

@@ -51,6 +51,14 @@ func (g *generator) write(term string) string {
 	return fmt.Sprint("$", len(g.args))
 }
 
+// writeExactly is write for an end where a name without a type might be given one.
+func (g *generator) writeExactly(term string) string {
+	if term[0] == 'm' {
+		return ":" + term
+	}
+	return g.write(term)
+}
+
 func (g *generator) blank() string {
 	g.blanks++
 	return fmt.Sprint("_", g.blanks)

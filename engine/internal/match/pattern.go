@@ -1,6 +1,7 @@
 package match
 
 import (
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -185,7 +186,7 @@ func (p *pattern) newLink(atom *query.Atom) (l *link, hints [2]typeHint) {
 		l.relation = p.stepRelation(step)
 	}
 	for _, end := range directions {
-		hints[end] = func() storage.TypeID { return p.endType(pathStep{l.relation, end}) }
+		hints[end] = func() names.Place { return p.endPlace(pathStep{l.relation, end}) }
 	}
 	l.ends[way] = p.operand(atom.Source, NodeKind, hints[way])
 	l.ends[way.Reverse()] = p.operand(atom.Target, NodeKind, hints[way.Reverse()])
@@ -203,7 +204,7 @@ func (p *pattern) newRoute(atom *query.Atom) (r *route, hints [2]typeHint) {
 	forward := p.automaton(atom.Path)
 	r = &route{automata: [2]*automaton{forward, forward.reversed()}}
 	for end, t := range []query.Term{atom.Source, atom.Target} {
-		hints[end] = func() storage.TypeID { return p.startType(r.automata[end]) }
+		hints[end] = func() names.Place { return p.startPlace(r.automata[end]) }
 		r.ends[end] = p.operand(t, NodeKind, hints[end])
 	}
 	return r, hints

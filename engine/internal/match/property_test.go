@@ -266,8 +266,8 @@ func distance(via path, from, to string) int {
 
 func (r *trial) insert() {
 	e, weight := edge{r.anyNode(), pick(&r.generator, relations...), r.anyNode()}, r.weight()
-	r.args = []any{e.relation, e.source, e.target, weight}
-	r.query("INSERT $1($2, $3, $4)")
+	r.args = nil
+	r.query(fmt.Sprintf("INSERT %s(%s, %s, %v)", e.relation, r.writeExactly(e.source), r.writeExactly(e.target), weight))
 	r.weights[e.stored()] = weight
 }
 
@@ -286,9 +286,10 @@ func (r *trial) update() {
 		matched[e] = max(matched[e], number)
 	}
 	var text string
+	before := maps.Clone(r.weights)
 	switch {
 	case r.oneIn(2):
-		text = fmt.Sprintf("INSERT %s(%s, %s, %s)", relation, source, r.write(target), weight)
+		text = fmt.Sprintf("INSERT %s(%s, %s, %s)", relation, source, r.writeExactly(target), weight)
 		maps.Copy(r.weights, matched)
 	case len(bindings) < 4 && r.oneIn(2):
 		text = "DELETE NODE " + source
@@ -296,10 +297,20 @@ func (r *trial) update() {
 			return slices.ContainsFunc(bindings, func(b binding) bool { return b[source] == e.source || b[source] == e.target })
 		})
 	default:
-		text = fmt.Sprintf("DELETE %s(%s, %s)", relation, source, r.write(target))
+		if _, exists := slices.BinarySearch(g.nodes, target); exists {
+			target = r.writeExactly(target)
+		} else {
+			target = r.write(target)
+		}
+		text = fmt.Sprintf("DELETE %s(%s, %s)", relation, source, target)
 		maps.DeleteFunc(r.weights, func(e edge, _ float64) bool { return matched[e] > 0 })
 	}
-	r.query(text + " WHERE " + where)
+	if _, err := r.conn.Exec(r.t.Context(), text+" WHERE "+where, r.args...); err != nil {
+		if !strings.Contains(err.Error(), "to what is deleted") {
+			r.t.Fatalf("%s WHERE %s %v: %v", text, where, r.args, err)
+		}
+		r.weights = before
+	}
 	r.insert()
 	r.index()
 	r.compareEdges(text + " WHERE " + where)

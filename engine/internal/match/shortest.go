@@ -22,7 +22,7 @@ func shortestPath(env *stmt.Env, s *query.ShortestPath) (result value.Result, er
 		p.lookUpConstants(env, tx)
 		var ends [2]storage.NodeID
 		for i, t := range []query.Term{s.From, s.To} {
-			ends[i], err = names.Node(env, tx, t, p.startType(b.sides[i].automaton))
+			ends[i], err = names.Node(env, tx, t, p.startPlace(b.sides[i].automaton).OrAnywhere())
 			must(err)
 		}
 		var arcs []storage.Arc

@@ -6,47 +6,32 @@ import (
 	"math"
 	"strings"
 
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/query"
-	"github.com/kgdb/kgdb/storage"
 )
 
 // compareValues is the order of ORDER BY, min and max, for the cells of one
-// column. Null comes first. Text is in byte order, except that names that are
-// numbers come first in their type, and in the order of the numbers.
+// column. Null comes first, and text is in the order of literal.Order.
 func compareValues(a, b value.Value) int {
-	if a == b {
+	switch {
+	case a == b:
 		return 0
-	}
-	rankA, rankB := rankOf(a), rankOf(b)
-	if sign := cmp.Or(strings.Compare(rankA.text, rankB.text), cmp.Compare(rankA.number, rankB.number)); sign != 0 {
-		return sign
-	}
-	if a.Kind() == value.IntKind {
+	case a.Kind() == value.NullKind || b.Kind() == value.NullKind:
+		return cmp.Compare(a.Kind(), b.Kind())
+	case a.Kind() == value.IntKind:
 		return cmp.Compare(a.Int(), b.Int())
+	case a.Kind() == value.FloatKind:
+		return cmp.Compare(a.Float(), b.Float())
 	}
-	return strings.Compare(a.String(), b.String())
+	return literal.Order(a.String(), b.String())
 }
 
-// rank is a value cut into text and a number, or -Inf, that follows it. Only
-// values such as 7 and 007, or counts past 2⁵³, share one.
-type rank struct {
-	text   string
-	number float64
-}
-
-func rankOf(v value.Value) rank {
+// rankOf returns a value's sort key. Values that share one need compareValues.
+func rankOf(v value.Value) literal.Key {
 	if v.Kind() == value.IntKind || v.Kind() == value.FloatKind {
-		return rank{number: v.Float()}
+		return literal.Key{Number: v.Float()}
 	}
-	text := v.String()
-	if text != "" && text[len(text)-1] <= '9' {
-		_, name := storage.Split(text)
-		if number, ok := query.ParseNumber(name); ok {
-			return rank{text[:len(text)-len(name)], number}
-		}
-	}
-	return rank{text, math.Inf(-1)}
+	return literal.SortKey(v.String())
 }
 
 const (
@@ -142,8 +127,8 @@ func (s *sorter) digest(rows []sortedRow, key sortKey, depth int) int {
 	for i, row := range rows {
 		s.m.tick(1)
 		r := rankOf(s.cell(row, key))
-		if rows[i].digest = digestText(after(r.text, depth)); sameText {
-			rows[i].digest = digestNumber(r.number)
+		if rows[i].digest = digestText(after(r.Text, depth)); sameText {
+			rows[i].digest = digestNumber(r.Number)
 		}
 		if key.sign < 0 {
 			rows[i].digest = ^rows[i].digest
@@ -154,10 +139,10 @@ func (s *sorter) digest(rows []sortedRow, key sortKey, depth int) int {
 
 // sharedDepth returns how far past depth the texts of the rows' ranks agree, and whether that is to their ends.
 func (s *sorter) sharedDepth(rows []sortedRow, key sortKey, depth int) (int, bool) {
-	shared, same := after(rankOf(s.cell(rows[0], key)).text, depth), true
+	shared, same := after(rankOf(s.cell(rows[0], key)).Text, depth), true
 	for i := 1; i < len(rows) && (same || shared != ""); i++ {
 		s.m.tick(1 + len(shared)/bytesPerTick)
-		text := after(rankOf(s.cell(rows[i], key)).text, depth)
+		text := after(rankOf(s.cell(rows[i], key)).Text, depth)
 		if same = same && text == shared; !strings.HasPrefix(text, shared) {
 			common := 0
 			for common < len(text) && text[common] == shared[common] {

@@ -3,6 +3,7 @@ package match
 import (
 	"math"
 
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -55,7 +56,8 @@ func (m *machine) number(kind Kind, bits uint64) (float64, bool) {
 	if kind == WeightKind {
 		return math.Float64frombits(bits), true
 	}
-	return value.Text(m.name(kind, bits)).Number()
+	v := literal.Parse(m.name(kind, bits))
+	return v.Float, v.Kind == literal.Number
 }
 
 // intern returns the value that stands for text in a slot of textKind.

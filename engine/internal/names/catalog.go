@@ -1,11 +1,24 @@
-// Package names goes between what users write and the ids in storage: it looks
-// up nodes, relations and types by the rules of the language, suggests the
-// nearest names for a misspelt one, and prints paths and features.
+// Package names translates between what users write and the ids in storage. It
+// resolves nodes, relations and types, finds labels, suggests the nearest names
+// for a misspelt one, and prints paths and features.
+//
+// One rule gives the node that a value means, in reads, writes, deletes and
+// loads. It depends on the value's [Place], which is usually one end of a relation:
+//
+//   - At an end that has a type, declared or shared by all its nodes, a value
+//     without a type means the node of that type.
+//   - At an end of mixed types, it means a node that stands there: the one with
+//     exactly that text, else the one of that name.
+//   - At an end whose nodes have no types, it means the node with exactly that text.
+//   - With no end, it means the node with exactly that text, else the one of that name.
+//
+// The invariant is that the first three cases read only the place's own
+// relation and type. So no write to another relation can change which edges a
+// statement finds. The function resolve holds that shared part. [Find], [Given],
+// [ForDelete], [ForWrite] and [Writer] differ in what they do when it finds nothing.
 package names
 
 import (
-	"slices"
-
 	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -54,28 +67,4 @@ func unknown(what string, name query.Name, known []string, otherwise string) err
 		hint = otherwise
 	}
 	return value.Errorf(value.ErrNotFound, name.Pos, "unknown %s %s", what, query.QuoteName(name.Text)).WithHint("%s", hint)
-}
-
-// EndHasType reports whether some node of that type stands at one end of r.
-func EndHasType(tx *storage.Tx, r *storage.Relation, end storage.Direction, typ storage.TypeID) bool {
-	if shared, ok := r.Ends[end].SharedType(); ok {
-		return shared == typ
-	}
-	return slices.ContainsFunc(tx.EndTypes(r.ID, end), func(t storage.Type) bool { return t.ID == typ })
-}
-
-// EndType returns r's type at one end (Forward for its sources): the declared
-// one, or the one that all its nodes there share. It is Untyped if there is
-// neither, or if r is nil.
-func EndType(r *storage.Relation, end storage.Direction) storage.TypeID {
-	if r == nil {
-		return storage.Untyped
-	}
-	if r.Declared[end] != storage.Untyped {
-		return r.Declared[end]
-	}
-	if shared, ok := r.Ends[end].SharedType(); ok {
-		return shared
-	}
-	return storage.Untyped
 }

@@ -3,6 +3,7 @@ package names
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/kgdb/kgdb/engine/internal/spell"
@@ -13,44 +14,169 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-// Exact returns the node with that text, else the node of that name in the
-// type within, which is a relation's EndType or Untyped.
-func Exact(tx *storage.Tx, text string, within storage.TypeID) (storage.NodeID, bool) {
-	if n, ok := tx.Node(text); ok || within == storage.Untyped {
-		return n, ok
+// Lookup returns the node that text means at a place, as it would if it were a
+// parameter. The error, which has no position, says that it means several.
+func Lookup(tx *storage.Tx, text string, at Place) (n storage.NodeID, found bool, err error) {
+	n, found, err = resolve(tx, text, at)
+	if found || err != nil {
+		return n, found, err
 	}
-	return tx.NodeOf(within, text)
+	// Any node that is found from here on has no edge at the place.
+	if typ, _ := storage.Split(text); typ != "" || at.orAnywhere || at.isMixed() {
+		if n, found = tx.Node(text); found {
+			return n, true, nil
+		}
+	}
+	if !at.orAnywhere {
+		return 0, false, nil
+	}
+	all := named(tx, text)
+	if others := filter(all, func(n storage.NodeID) bool { return !isProse(tx, n) }); len(others) > 0 {
+		all = others // A node is often named like its own title or label.
+	}
+	return only(tx, text, all)
 }
 
-// Find resolves a literal or a parameter in a read. An unknown literal is an
-// error, but an unknown parameter is only not found.
-func Find(env *stmt.Env, tx *storage.Tx, t query.Term, within storage.TypeID) (n storage.NodeID, found bool, err error) {
-	text, err := env.Text(t)
-	if err != nil {
-		return 0, false, err
-	}
-	if t.Untyped {
-		n, found = tx.NodeOf(storage.Untyped, text)
-	} else {
-		n, found = Exact(tx, text, within)
-	}
-	if found || t.Kind == query.Parameter {
+// resolve is the part of the rule that reads and writes share. What it finds
+// depends only on the place's type or on the nodes that stand there.
+func resolve(tx *storage.Tx, text string, at Place) (n storage.NodeID, found bool, err error) {
+	switch {
+	case at.typ != storage.Untyped:
+		n, found = ofType(tx, text, at.typ)
 		return n, found, nil
+	case at.isMixed():
+		if n, found = tx.Node(text); found && at.holds(tx, n) {
+			return n, true, nil
+		}
+		return only(tx, text, filter(named(tx, text), func(n storage.NodeID) bool { return at.holds(tx, n) }))
 	}
-	switch named := tx.Named(text); {
-	case len(named) == 0 || t.Untyped:
-		return 0, false, unknownNode(env, tx, t, text)
-	case len(named) > 1:
-		return 0, false, value.Errorf(value.ErrAmbiguous, t.Pos, "%s names %d nodes", Brief(text), len(named)).
-			WithHint("write %s", listed(tx, named))
-	default:
-		return named[0], true, nil
-	}
+	n, found = tx.Node(text)
+	return n, found, nil
 }
 
-// Node is Find for a statement that cannot go on without the node.
-func Node(env *stmt.Env, tx *storage.Tx, t query.Term, within storage.TypeID) (storage.NodeID, error) {
-	n, found, err := Find(env, tx, t, within)
+// ofType finds the node of a type by its whole text or by its name.
+func ofType(tx *storage.Tx, text string, t storage.TypeID) (storage.NodeID, bool) {
+	if typ, name := storage.Split(text); typ == typeName(tx, t) {
+		if n, found := tx.NodeOf(t, name); found {
+			return n, true
+		}
+	}
+	return tx.NodeOf(t, storedName(text))
+}
+
+// named is Tx.Named that also finds a name that is stored with a word joiner.
+func named(tx *storage.Tx, name string) []storage.NodeID { return tx.Named(storedName(name)) }
+
+// wordJoiner is invisible. It goes before a name that starts with two slashes,
+// because type://name would be an address without a type.
+const wordJoiner = "\u2060"
+
+func storedName(name string) string {
+	if strings.HasPrefix(name, "//") {
+		return wordJoiner + name
+	}
+	return name
+}
+
+// only returns the one node among candidates. Several are an error that lists them.
+func only(tx *storage.Tx, text string, candidates []storage.NodeID) (n storage.NodeID, found bool, err error) {
+	switch len(candidates) {
+	case 0:
+		return 0, false, nil
+	case 1:
+		return candidates[0], true, nil
+	}
+	return 0, false, value.Errorf(value.ErrAmbiguous, query.Position{}, "%s names %d nodes", Brief(text), len(candidates)).
+		WithHint("write %s", listed(tx, candidates))
+}
+
+// Find resolves a literal, a parameter or a subquery's input in a read. An
+// unknown literal is an error, but anything else that is unknown is only not found.
+func Find(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage.NodeID, found bool, err error) {
+	v, err := env.Value(t)
+	switch {
+	case err != nil || v.Kind() == value.NullKind:
+		return 0, false, err
+	case v.Kind() == value.NodeKind:
+		return v.Node(), true, nil
+	case t.Untyped:
+		n, found = tx.NodeOf(storage.Untyped, t.Text)
+	case t.Kind == query.Literal:
+		n, found, err = findLiteral(tx, t.Text, at, !env.Writing())
+	default:
+		n, found, err = Lookup(tx, v.String(), at)
+	}
+	switch {
+	case err != nil:
+		return 0, false, value.At(t.Pos, err)
+	case !found && t.Kind == query.Literal:
+		return 0, false, unknownNode(env, tx, t, t.Text)
+	}
+	return n, found, nil
+}
+
+// findLiteral goes on where a parameter would give up, since a person wrote the
+// literal. It takes the first of these that exists:
+//
+//  1. the node that the place's own rule gives;
+//  2. an RDF literal of that lexical form, or a node of that label, at the place;
+//  3. the node with exactly that text, or the one of that name, unless it is prose or a label;
+//  4. a node of that label;
+//  5. the prose or the label itself.
+func findLiteral(tx *storage.Tx, text string, at Place, byLabel bool) (n storage.NodeID, found bool, err error) {
+	n, found, err = resolve(tx, text, at)
+	if err != nil || found && (at.typ != storage.Untyped || at.holds(tx, n)) {
+		return n, found, err
+	}
+	var labels Labels
+	if byLabel {
+		labels = LabelsOf(tx)
+	}
+	labelled := labels.find(text)
+	fits := func(n storage.NodeID) bool { return at.holds(tx, n) }
+	if at.typ != storage.Untyped {
+		fits = func(n storage.NodeID) bool { return at.admits(tx, n) }
+	}
+	spelt := named(tx, text)
+	if exact, exists := tx.Node(text); exists {
+		if !isProse(tx, exact) && !labels.isLabel(exact) {
+			spelt = nil
+		}
+		spelt = append(filter(spelt, func(n storage.NodeID) bool { return n != exact }), exact)
+	}
+	for _, candidates := range [][]storage.NodeID{
+		filter(rdfLiterals(tx, text), fits),
+		filter(labelled, fits),
+		filter(spelt, func(n storage.NodeID) bool { return !isProse(tx, n) && !labels.isLabel(n) }),
+		labelled,
+		filter(spelt, func(n storage.NodeID) bool { return at.orAnywhere || !isProse(tx, n) || tx.Text(n) == text }),
+	} {
+		if len(candidates) > 0 {
+			return only(tx, text, candidates)
+		}
+	}
+	return 0, false, nil
+}
+
+// Given is Find for the node that a statement is about, such as the source of
+// RANK. An unknown parameter is an error too, so only an input can be not found.
+// At an end of mixed types, the node need not stand there yet if its type does.
+func Given(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage.NodeID, found bool, err error) {
+	n, found, err = Find(env, tx, t, at)
+	if err != nil || found {
+		return n, found, err
+	}
+	text, _ := env.Text(t)
+	n, found, err = only(tx, text, filter(named(tx, text), func(n storage.NodeID) bool { return at.admits(tx, n) }))
+	if err != nil || found || t.Kind == query.Variable {
+		return n, found, value.At(t.Pos, err)
+	}
+	return 0, false, unknownNode(env, tx, t, text)
+}
+
+// Node is Given for a statement that cannot go on without the node.
+func Node(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (storage.NodeID, error) {
+	n, found, err := Given(env, tx, t, at)
 	if err != nil || found {
 		return n, err
 	}
@@ -58,26 +184,68 @@ func Node(env *stmt.Env, tx *storage.Tx, t query.Term, within storage.TypeID) (s
 	return 0, unknownNode(env, tx, t, text)
 }
 
-// Subject resolves a node that may follow its type, as in "protein YAL001C".
+// ForDelete resolves a literal or a parameter whose edges are to be deleted.
+// Unlike a read, it never falls back on a node that does not belong at the
+// place, and never chooses between the nodes of one name.
+func ForDelete(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage.NodeID, found bool, err error) {
+	n, found, err = Find(env, tx, t, at)
+	if !found {
+		return 0, false, err
+	}
+	text, _ := env.Text(t)
+	if t.Untyped {
+		return n, true, nil
+	}
+	if _, isRule, _ := resolve(tx, text, at); isRule {
+		return n, true, nil
+	}
+	if at.orAnywhere {
+		n, found, err = only(tx, text, named(tx, text))
+		return n, found, value.At(t.Pos, err)
+	}
+	typ, _ := storage.Split(text)
+	switch {
+	case at.holds(tx, n), tx.Text(n) == text && (typ != "" || at.typ == storage.Untyped):
+		return n, true, nil
+	case at.typ != storage.Untyped:
+		return 0, false, unknownNode(env, tx, t, typeName(tx, at.typ)+":"+text)
+	}
+	return 0, false, value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
+		WithHint("write %s", Brief(tx.Text(n)))
+}
+
+// Subject is Node for one that may follow its type, as in "protein YAL001C".
 func Subject(env *stmt.Env, tx *storage.Tx, s query.Subject) (storage.NodeID, error) {
+	n, found, err := GivenSubject(env, tx, s)
+	if err != nil || found {
+		return n, err
+	}
+	return 0, value.Errorf(value.ErrNotFound, s.Node.Pos, "%s is no node", s.Node)
+}
+
+// GivenSubject is Given for a node that may follow its type.
+func GivenSubject(env *stmt.Env, tx *storage.Tx, s query.Subject) (n storage.NodeID, found bool, err error) {
 	if !s.Type.Given() {
-		return Node(env, tx, s.Node, storage.Untyped)
+		return Given(env, tx, s.Node, Anywhere)
 	}
 	typ, err := Type(tx, s.Type)
 	if err != nil {
-		return 0, err
+		return 0, false, err
 	}
 	text, err := env.Text(s.Node)
 	if err != nil {
-		return 0, err
+		return 0, false, err
+	}
+	if n, found, _ := Find(env, tx, s.Node, OfType(typ)); found && tx.TypeOf(n) == typ {
+		return n, true, nil
+	}
+	if s.Node.Kind == query.Variable {
+		return 0, false, nil
 	}
 	if prefix, _ := storage.Split(text); prefix != s.Type.Text {
 		text = s.Type.Text + ":" + text
 	}
-	if n, ok := tx.Node(text); ok && tx.TypeOf(n) == typ {
-		return n, nil
-	}
-	return 0, unknownNode(env, tx, s.Node, text)
+	return 0, false, unknownNode(env, tx, s.Node, text)
 }
 
 func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error {

@@ -1,8 +1,10 @@
 package names
 
 import (
-	"fmt"
+	"slices"
+	"sync"
 
+	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -10,86 +12,249 @@ import (
 )
 
 // ForWrite returns the text of the node that a literal or parameter means at
-// one end of r in a write. The node may be new, and r nil. Writes do not
-// guess: an untyped literal that exists only under types is an error.
+// one end of r in a write. The node may be new, and r nil.
 func ForWrite(env *stmt.Env, tx *storage.Tx, t query.Term, r *storage.Relation, end storage.Direction) (string, error) {
 	text, err := env.Text(t)
 	if err != nil {
 		return "", err
 	}
-	if text == "" {
-		return "", value.Errorf(value.ErrInvalid, t.Pos, "a node's name cannot be empty")
-	}
-	if r != nil && r.Declared[end] != storage.Untyped {
-		return asDeclared(tx, t, text, r, end)
-	}
+	target := WriteEndOf(tx, r, end)
 	typ, _ := storage.Split(text)
-	if t.Untyped && typ != "" {
+	switch {
+	case text == "":
+		return "", value.Errorf(value.ErrInvalid, t.Pos, "a node's name cannot be empty")
+	case t.Untyped && target.Declared:
+		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s needs a node of type %s here, not an untyped one", query.QuoteName(r.Name), target.Type)
+	case t.Untyped && typ != "":
 		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s cannot be untyped: it starts with the type %s", Brief(text), typ)
-	}
-	within := EndType(r, end)
-	mayLackType := within != storage.Untyped && typ != tx.Types()[within].Name
-	mayBeTwin := t.Kind == query.Literal && typ == ""
-	if t.Untyped || !mayLackType && !mayBeTwin {
+	case t.Untyped:
 		return text, nil
 	}
-	if n, ok := Exact(tx, text, within); ok {
-		return tx.Text(n), nil
-	}
-	if mayBeTwin {
-		if named := tx.Named(text); len(named) > 0 {
-			return "", value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
-				WithHint("write %s; :%s is the untyped node", listed(tx, named), Brief(text))
+	if !target.takesAsWritten(typ) {
+		node, err := NewWriter(tx).Append(nil, &target, []byte(text))
+		if err != nil {
+			return "", value.At(t.Pos, err)
 		}
+		text = string(node)
 	}
-	return text, nil
+	return text, checkNotTwin(tx, t, text, target)
 }
 
-func asDeclared(tx *storage.Tx, t query.Term, text string, r *storage.Relation, end storage.Direction) (string, error) {
-	want := tx.Types()[r.Declared[end]].Name
-	if t.Untyped {
-		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s needs a node of type %s here, not an untyped one", query.QuoteName(r.Name), want)
+// checkNotTwin refuses to make an untyped node whose name exists under a type,
+// which is nearly always a type left out. A parameter is data, so it is refused
+// only if nodes of that type stand at this end.
+func checkNotTwin(tx *storage.Tx, t query.Term, text string, target WriteEnd) error {
+	if t.Kind == query.Parameter && !target.mixed {
+		return nil
 	}
-	var declared Declared
-	if typ, _ := storage.Split(text); typ != "" && typ != want {
-		declared = DeclaredTypes(tx)
+	if typ, _ := storage.Split(text); typ != "" {
+		return nil
 	}
-	typed, err := declared.AppendAs(nil, want, []byte(text))
-	if err != nil {
-		return "", value.Errorf(value.ErrInvalid, t.Pos, "in %s, %v", query.QuoteName(r.Name), err)
+	if _, exists := tx.Node(text); exists {
+		return nil
 	}
-	return string(typed), nil
+	twins := filter(tx.Named(text), func(n storage.NodeID) bool { return t.Kind != query.Parameter || target.place.admits(tx, n) })
+	if len(twins) == 0 {
+		return nil
+	}
+	return value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
+		WithHint("write %s; :%s is the untyped node", listed(tx, twins), Brief(text))
 }
 
-// Declared is the set of the types that relations declare.
-type Declared map[string]bool
+// WriteEnd is an end of a relation that is about to get edges.
+type WriteEnd struct {
+	Relation string
+	// Type is the end's type, or empty. Declared says that the relation declares
+	// it; otherwise all the nodes there merely share it.
+	Type     string
+	Declared bool
 
-// DeclaredTypes returns the types that tx's relations declare.
-func DeclaredTypes(tx *storage.Tx) Declared {
-	declared, types := Declared{}, tx.Types()
-	for r := range tx.Relations() {
-		for _, t := range r.Declared {
-			if t != storage.Untyped {
-				declared[types[t].Name] = true
-			}
-		}
-	}
-	return declared
+	place Place
+	mixed bool
 }
 
-// AppendAs appends the node that text means where the type want is declared.
-// Text that starts with that type is taken as it is, text that starts with
-// another declared type is refused, and any other becomes the name.
-func (d Declared) AppendAs(dst []byte, want string, text []byte) ([]byte, error) {
-	switch typ, _ := storage.Split(text); {
-	case string(typ) == want:
+// WriteEndOf describes one end of r, which may be nil.
+func WriteEndOf(tx *storage.Tx, r *storage.Relation, end storage.Direction) WriteEnd {
+	if r == nil {
+		return WriteEnd{}
+	}
+	place := At(r, end)
+	return WriteEnd{
+		Relation: r.Name,
+		Type:     typeName(tx, place.typ),
+		Declared: r.Declared[end] != storage.Untyped,
+		place:    place,
+		mixed:    place.isMixed(),
+	}
+}
+
+// IsPlain reports whether every value is taken as it is written.
+func (e *WriteEnd) IsPlain() bool { return e.Type == "" && !e.mixed }
+
+// takesAsWritten reports whether a value that starts with typ is a node's whole text.
+func (e *WriteEnd) takesAsWritten(typ string) bool { return e.IsPlain() || typ != "" && typ == e.Type }
+
+// Writer gives the nodes that values mean in a write. It reads the graph as it
+// is before the write, and seldom needs to. It serves one goroutine.
+type Writer struct {
+	*sharedTx
+	// prefixes caches what is known of the words that values start with.
+	prefixes map[string]prefixUse
+}
+
+// sharedTx lets the forks of a Writer take turns with one transaction.
+type sharedTx struct {
+	mutex sync.Mutex
+	tx    *storage.Tx
+	// declaring lists the types that the statement itself is about to declare.
+	declaring  []string
+	hasUntyped bool
+}
+
+// prefixUse says how the graph uses a word that stands before a colon.
+type prefixUse struct {
+	// declared says that some relation declares a type of that name.
+	declared bool
+	// inNames lists the types that have names with that prefix, as paper has in paper:pmid:12.
+	inNames []string
+}
+
+// NewWriter returns a Writer for a statement that will also declare some types.
+func NewWriter(tx *storage.Tx, declaring ...string) *Writer {
+	return &Writer{sharedTx: &sharedTx{tx: tx, declaring: declaring, hasUntyped: tx.Types()[storage.Untyped].Nodes > 0}}
+}
+
+// Fork returns a Writer for another goroutine.
+func (w *Writer) Fork() *Writer { return &Writer{sharedTx: w.sharedTx} }
+
+func (s *sharedTx) read(fn func(*storage.Tx) error) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return storage.Guard(func() error { return fn(s.tx) })
+}
+
+// Append appends the text of the node that a value means at an end. An error
+// about the value is a *value.Error without a position.
+func (w *Writer) Append(dst []byte, end *WriteEnd, text []byte) ([]byte, error) {
+	prefix, _ := storage.Split(text)
+	switch {
+	case end.takesAsWritten(string(prefix)):
 		return append(dst, text...), nil
-	case len(typ) > 0 && d[string(typ)]:
-		return dst, fmt.Errorf("%s is of type %s, but %s is needed", Brief(string(text)), typ, want)
+	case end.mixed:
+		return w.appendMixed(dst, end, text)
+	case len(prefix) == 0:
+		if err := w.checkUntypedTwin(end, text); err != nil {
+			return dst, err
+		}
+	case end.Type != graphs.ProseType:
+		use, err := w.useOf(prefix)
+		switch {
+		case err != nil:
+			return dst, err
+		case slices.Contains(use.inNames, end.Type):
+		case !end.Declared:
+			return append(dst, text...), nil // The end becomes mixed.
+		case use.declared:
+			return dst, end.refuse("%s is of type %s, but %s is needed", Brief(string(text)), prefix, end.Type)
+		}
 	}
-	typed := append(append(append(dst, want...), ':'), text...)
-	if typ, _ := storage.Split(typed[len(dst):]); len(typ) == 0 {
-		return dst, fmt.Errorf("%s cannot name a node of type %s: a name after a type cannot be empty or start with a space or //", Brief(string(text)), want)
+	if text[0] == ' ' {
+		return dst, end.refuse("%s cannot name a node of type %s: a name after a type cannot start with a space", Brief(string(text)), end.Type)
 	}
-	return typed, nil
+	return AppendTyped(dst, end.Type, text), nil
+}
+
+func (e *WriteEnd) refuse(format string, args ...any) error {
+	return value.Errorf(value.ErrInvalid, query.Position{}, "in %s, "+format, append([]any{query.QuoteName(e.Relation)}, args...)...)
+}
+
+// AppendTyped appends the text of the node with that type and name.
+func AppendTyped(dst []byte, typ string, name []byte) []byte {
+	dst = append(append(dst, typ...), ':')
+	if len(name) > 1 && name[0] == '/' && name[1] == '/' {
+		dst = append(dst, wordJoiner...)
+	}
+	return append(dst, name...)
+}
+
+func (w *Writer) appendMixed(dst []byte, end *WriteEnd, text []byte) ([]byte, error) {
+	if prefix, _ := storage.Split(text); len(prefix) > 0 {
+		if use, err := w.useOf(prefix); err != nil || len(use.inNames) == 0 {
+			return append(dst, text...), err // No node has this as its name.
+		}
+	}
+	node := string(text)
+	err := w.read(func(tx *storage.Tx) error {
+		n, found, err := resolve(tx, node, end.place)
+		if found {
+			node = tx.Text(n)
+		}
+		return err
+	})
+	return append(dst, node...), err
+}
+
+// checkUntypedTwin refuses to give a name a type that nobody declared, if that
+// would make a twin of an untyped node.
+func (w *Writer) checkUntypedTwin(end *WriteEnd, text []byte) error {
+	if end.Declared || !w.hasUntyped {
+		return nil
+	}
+	return w.read(func(tx *storage.Tx) error {
+		name := string(text)
+		if _, exists := tx.NodeOf(storage.Untyped, name); !exists {
+			return nil
+		}
+		if _, exists := ofType(tx, name, end.place.typ); exists {
+			return nil
+		}
+		return value.Errorf(value.ErrAmbiguous, query.Position{}, "%s exists without a type, but in %s the nodes at this end are of type %s",
+			Brief(name), query.QuoteName(end.Relation), end.Type).
+			WithHint("write %s for a new node, or :%s for the untyped one", Brief(end.Type+":"+name), Brief(name))
+	})
+}
+
+func (w *Writer) useOf(prefix []byte) (use prefixUse, err error) {
+	const mostCached = 4096
+	if use, known := w.prefixes[string(prefix)]; known {
+		return use, nil
+	}
+	if w.prefixes == nil || len(w.prefixes) == mostCached {
+		w.prefixes = map[string]prefixUse{}
+	}
+	err = w.read(func(tx *storage.Tx) error {
+		use.declared = slices.Contains(w.declaring, string(prefix)) || isDeclared(tx, string(prefix))
+		use.inNames = typesWithPrefix(tx, string(prefix)+":")
+		w.prefixes[string(prefix)] = use
+		return nil
+	})
+	return use, err
+}
+
+func isDeclared(tx *storage.Tx, typeName string) bool {
+	typ, exists := tx.TypeNamed(typeName)
+	if !exists {
+		return false
+	}
+	for r := range tx.Relations() {
+		if slices.Contains(r.Declared[:], typ) {
+			return true
+		}
+	}
+	return false
+}
+
+// typesWithPrefix lists the types that have a name with that prefix.
+func typesWithPrefix(tx *storage.Tx, prefix string) (types []string) {
+	const mostScanned = 256 // Millions of names may share a prefix, and its few types show early.
+	scanned := 0
+	for n := range tx.NodesByName(prefix) {
+		if name := typeName(tx, n.Type); name != "" && !slices.Contains(types, name) {
+			types = append(types, name)
+		}
+		if scanned++; scanned == mostScanned {
+			break
+		}
+	}
+	return types
 }

@@ -57,6 +57,7 @@ type Env struct {
 type run struct {
 	claim   budget.Claim
 	settled uint64 // Tx's writes when it was last whole
+	writing bool
 	reports
 }
 
@@ -90,8 +91,12 @@ func (e *Env) Write(fn func(*storage.Tx) error) error {
 	if err := e.CanWrite(); err != nil {
 		return err
 	}
+	e.run.writing = true
 	return e.transact(true, fn)
 }
+
+// Writing reports whether the statement, or the one around it, has called Write.
+func (e *Env) Writing() bool { return e.run.writing }
 
 // CanWrite returns the error that Write would give for a read-only database or
 // transaction, so that a long statement can fail before its work.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -113,7 +114,7 @@ func (t *Training) numbers(tx *storage.Tx, stored models.Settings) func(models.N
 				continue
 			}
 			seen[e.Target] = true
-			if number, ok := query.ParseNumber(tx.Name(e.Target)); ok {
+			if number, ok := literal.Timestamp(tx.Name(e.Target)); ok {
 				numbers[t.FromStored.Node(models.Node(e.Target))] = number
 			}
 		}

@@ -15,6 +15,9 @@ import (
 
 func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error) {
 	err = env.Write(func(tx *storage.Tx) error {
+		if err := checkLinked(termsOf(s.Edges), s.Where); err != nil {
+			return err
+		}
 		var doomed edgeList
 		for i, a := range s.Edges {
 			if err := cmp.Or(cancelled(env, i), findEdges(env, tx, &doomed, a, s.Where)); err != nil {
@@ -32,9 +35,6 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error
 func findEdges(env *stmt.Env, tx *storage.Tx, doomed *edgeList, a query.Atom, where []query.Condition) error {
 	ground := where == nil && !a.Weight.Given()
 	for place, t := range placesOf(&a) {
-		if err := checkDeleted(*t, where); err != nil {
-			return err
-		}
 		if t.Kind == query.Blank && place != weightPlace {
 			// No variable that a user writes has a space in its name.
 			t.Kind, t.Text = query.Variable, fmt.Sprint("_ ", place)
@@ -60,6 +60,51 @@ func checkDeleted(t query.Term, where []query.Condition) error {
 	return checkBareName(t, where)
 }
 
+func termsOf(atoms []query.Atom) (terms []query.Term) {
+	for i := range atoms {
+		for _, t := range placesOf(&atoms[i]) {
+			terms = append(terms, *t)
+		}
+	}
+	return terms
+}
+
+// checkLinked refuses a condition whose variables have no chain of shared
+// variables to what is deleted. It would hold for every candidate or for none,
+// so a slip in a variable's name would delete them all.
+func checkLinked(deleted []query.Term, where []query.Condition) error {
+	linked := map[string]bool{}
+	for _, t := range deleted {
+		if err := checkDeleted(t, where); err != nil {
+			return err
+		}
+		if t.Kind == query.Variable {
+			linked[t.Text] = true
+		}
+	}
+	isLinked := func(t query.Term) bool { return linked[t.Text] }
+	var pending [][]query.Term
+	for _, c := range where {
+		variables := slices.DeleteFunc(slices.Collect(c.Terms()), func(t query.Term) bool { return t.Kind != query.Variable })
+		if len(variables) > 0 {
+			pending = append(pending, variables)
+		}
+	}
+	for len(pending) > 0 {
+		next := slices.IndexFunc(pending, func(variables []query.Term) bool { return slices.ContainsFunc(variables, isLinked) })
+		if next < 0 {
+			t := pending[0][0]
+			return value.Errorf(value.ErrInvalid, t.Pos, "no chain of variables links %s to what is deleted", t).
+				WithHint("check its spelling, or write _ if any node will do")
+		}
+		for _, t := range pending[next] {
+			linked[t.Text] = true
+		}
+		pending = slices.Delete(pending, next, next+1)
+	}
+	return nil
+}
+
 func findConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e storage.Edge, found bool, err error) {
 	var r *storage.Relation
 	if a.Relation.Kind != query.Variable {
@@ -76,7 +121,7 @@ func findConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e storage.Edge
 	for end, n := range [...]*storage.NodeID{&e.Source, &e.Target} {
 		if t := *placesOf(a)[end]; t.Kind != query.Variable {
 			var exists bool
-			if *n, exists, err = findNode(env, tx, t, names.EndType(r, storage.Direction(end))); err != nil {
+			if *n, exists, err = names.ForDelete(env, tx, t, placeAt(r, storage.Direction(end))); err != nil {
 				return e, false, err
 			}
 			found = found && exists
@@ -85,20 +130,19 @@ func findConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e storage.Edge
 	return e, found, nil
 }
 
-// findNode looks a node up as a read does, but refuses where a read would guess.
-func findNode(env *stmt.Env, tx *storage.Tx, t query.Term, within storage.TypeID) (storage.NodeID, bool, error) {
-	n, found, err := names.Find(env, tx, t, within)
-	if found && t.Kind == query.Literal {
-		if _, exact := names.Exact(tx, t.Text, within); !exact {
-			return 0, false, value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", names.Brief(t.Text)).
-				WithHint("write %s", names.Brief(tx.Text(n)))
-		}
+// placeAt returns one end of r, which is nil for a variable.
+func placeAt(r *storage.Relation, end storage.Direction) names.Place {
+	if r == nil {
+		return names.Anywhere
 	}
-	return n, found, err
+	return names.At(r, end)
 }
 
 func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err error) {
 	err = env.Write(func(tx *storage.Tx) error {
+		if err := checkLinked(s.Nodes, s.Where); err != nil {
+			return err
+		}
 		nodes, err := findNodes(env, tx, s)
 		if err != nil {
 			return err
@@ -128,12 +172,9 @@ func findNodes(env *stmt.Env, tx *storage.Tx, s *query.DeleteNode) (nodes edgeLi
 }
 
 func addNodes(env *stmt.Env, tx *storage.Tx, nodes *edgeList, t query.Term, where []query.Condition) error {
-	if err := checkBareName(t, where); err != nil {
-		return err
-	}
 	var fixed storage.Edge
 	if t.Kind != query.Variable {
-		n, found, err := findNode(env, tx, t, storage.Untyped)
+		n, found, err := names.ForDelete(env, tx, t, names.Anywhere)
 		if !found {
 			return err
 		}

@@ -51,13 +51,13 @@ func (d *derivation) match(env *stmt.Env, tx *storage.Tx, where []query.Conditio
 	if err := instantiate(env, tx, &d.edges, d.atom, fixed, where); err != nil {
 		return err
 	}
-	declared := names.DeclaredTypes(tx)
+	writer := names.NewWriter(tx)
 	for i, e := range d.edges {
 		if err := cancelled(env, i); err != nil {
 			return err
 		}
 		for end, n := range [...]storage.NodeID{e.Source, e.Target} {
-			if err := d.checkType(env, tx, declared, placedNode{e.Relation, storage.Direction(end), n}); err != nil {
+			if err := d.checkType(env, tx, writer, placedNode{e.Relation, storage.Direction(end), n}); err != nil {
 				return err
 			}
 		}
@@ -66,7 +66,7 @@ func (d *derivation) match(env *stmt.Env, tx *storage.Tx, where []query.Conditio
 }
 
 // checkType applies a declared type to a node as if its text had been written.
-func (d *derivation) checkType(env *stmt.Env, tx *storage.Tx, declared names.Declared, at placedNode) error {
+func (d *derivation) checkType(env *stmt.Env, tx *storage.Tx, writer *names.Writer, at placedNode) error {
 	r, text := tx.Relation(at.relation), d.constants.ends[at.end]
 	if r == nil || r.Declared[at.end] == storage.Untyped || text != "" && d.constants.relation != "" || d.renamed[at] != "" {
 		return nil
@@ -77,9 +77,10 @@ func (d *derivation) checkType(env *stmt.Env, tx *storage.Tx, declared names.Dec
 		}
 		text = tx.Text(at.node)
 	}
-	typed, err := declared.AppendAs(nil, tx.Types()[r.Declared[at.end]].Name, []byte(text))
+	end := names.WriteEndOf(tx, r, at.end)
+	typed, err := writer.Append(nil, &end, []byte(text))
 	if err != nil {
-		return value.Errorf(value.ErrInvalid, placesOf(d.atom)[at.end].Pos, "in %s, %v", query.QuoteName(r.Name), err)
+		return value.At(placesOf(d.atom)[at.end].Pos, err)
 	}
 	d.renamed[at] = string(typed)
 	return env.Reserve(int64(len(typed)) + renamedEntryBytes)

@@ -95,12 +95,19 @@ func (g *graph) holdsDeclarations() bool { return g.format == formats.JSONL && !
 
 func (g *graph) checkDeclarations() error {
 	for _, r := range g.relations {
-		if r.Declaration != (storage.Declaration{}) && g.format != formats.JSONL && !g.dropDeclarations {
+		if !mayDropQuietly(r.Declaration) && g.format != formats.JSONL && !g.dropDeclarations {
 			return g.cannotHold("the declaration of %s", query.QuoteName(r.Name)).
 				WithHint("export to .jsonl, which holds everything, or add WITH (drop = declarations)")
 		}
 	}
 	return nil
+}
+
+// mayDropQuietly reports whether d says no more than LOAD … AS would: the type
+// of one end, which the nodes there still share once they are loaded back.
+func mayDropQuietly(d storage.Declaration) bool {
+	hasOpenEnd := d.Declared[0] == storage.Untyped || d.Declared[1] == storage.Untyped
+	return hasOpenEnd && !d.Symmetric && !d.Guess
 }
 
 func (g *graph) cannotHold(format string, args ...any) *value.Error {

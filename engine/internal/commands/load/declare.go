@@ -53,3 +53,17 @@ func (l *loading) declare(tx *storage.Tx, d formats.Declaration) error {
 	declared.Guess = d.Guess
 	return tx.Declare(l.env.Ctx, r.ID, declared, l.env.Limits())
 }
+
+// declareFields declares the targets of the relations that a load of records
+// made. Their sources stay open, for records of other types.
+func (l *loading) declareFields(tx *storage.Tx, firstNew storage.RelationID) error {
+	for id := firstNew; int(id) < tx.RelationBound(); id++ {
+		r := tx.Relation(id)
+		declared := r.Declaration
+		declared.Declared[storage.Backward], _ = r.Ends[storage.Backward].SharedType()
+		if err := tx.Declare(l.env.Ctx, id, declared, l.env.Limits()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -81,11 +81,7 @@ func notify(env *stmt.Env, report formats.Report) {
 // run reads the whole file before its first write, so that a bad row leaves the
 // user's transaction as it was.
 func (l *loading) run(tx *storage.Tx) error {
-	types, into := readSchema(tx), l.statement.Into
-	if types.record = l.record; into != nil {
-		types.declare(*into)
-	}
-	batch, err := l.read(types)
+	batch, err := l.read(readSchema(tx, l.statement.Into, l.record, spellsNodesInFull(l.file.Format())))
 	if err != nil {
 		return err
 	}
@@ -121,8 +117,8 @@ type partSink struct {
 }
 
 func (s partSink) Add(_ int, edges []formats.Edge) error {
-	if fault := s.types.apply(edges); fault != nil {
-		return fault
+	if err := s.types.apply(edges); err != nil {
+		return err
 	}
 	for i := range edges {
 		e := &edges[i]
@@ -146,8 +142,12 @@ func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 	if err := l.declareFromFile(tx); err != nil {
 		return err
 	}
+	firstNew := storage.RelationID(tx.RelationBound())
 	if l.loaded, err = tx.Load(l.env.Ctx, batch); err != nil {
 		return err
+	}
+	if l.record != "" {
+		return l.declareFields(tx, firstNew)
 	}
 	return l.declareFromFile(tx)
 }

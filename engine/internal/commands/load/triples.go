@@ -19,17 +19,16 @@ func Triples(env *stmt.Env, file query.Term, format query.Name, with []query.Opt
 	if options.Format == formats.Lines {
 		return value.Errorf(value.ErrInvalid, format.Pos, "a file of lines holds no triples")
 	}
-	var types *typer
-	if err := env.Read(func(tx *storage.Tx) error { types = newTyper(readSchema(tx)); return nil }); err != nil {
-		return err
-	}
 	return withFile(env, file, options, func(reader *formats.Reader) error {
-		report, err := reader.Read(formats.Consumer{
-			Threads: 1, Reserve: env.Reserve, Progress: env.Report,
-			NewSink: func(int) formats.Sink { return textSink{types, found} },
+		return env.Read(func(tx *storage.Tx) error {
+			types := newTyper(readSchema(tx, nil, "", true))
+			report, err := reader.Read(formats.Consumer{
+				Threads: 1, Reserve: env.Reserve, Progress: env.Report,
+				NewSink: func(int) formats.Sink { return textSink{types, found} },
+			})
+			notify(env, report)
+			return err
 		})
-		notify(env, report)
-		return err
 	})
 }
 
@@ -39,8 +38,8 @@ type textSink struct {
 }
 
 func (s textSink) Add(line int, edges []formats.Edge) error {
-	if fault := s.types.apply(edges); fault != nil {
-		return fault
+	if err := s.types.apply(edges); err != nil {
+		return err
 	}
 	return s.found(string(edges[0].Source), string(edges[0].Relation), string(edges[0].Target), line)
 }

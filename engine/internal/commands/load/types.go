@@ -2,58 +2,92 @@ package load
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
 // schema is what the database and the statement say about types. Workers share it.
 type schema struct {
-	// ends holds the types of the relations that declare them.
-	ends     map[string][2]string
-	declared names.Declared
-	// record is the type of the records, or "" if the file holds edges.
+	// ends holds the relations that do not take every value as it is written.
+	ends   map[string]*[2]names.WriteEnd
+	writer *names.Writer
+	// record is the type of the records, or "" if the file holds edges. id is
+	// the end that their ids stand at, if some relation declares such sources.
 	record string
+	id     *names.WriteEnd
 }
 
-func readSchema(tx *storage.Tx) *schema {
-	s, types := &schema{ends: map[string][2]string{}, declared: names.DeclaredTypes(tx)}, tx.Types()
+// readSchema reads the ends of tx's relations, with into, which may be nil, as
+// if it were declared. With declaredOnly, a type that the nodes at an end merely
+// share does not count.
+func readSchema(tx *storage.Tx, into *query.Declaration, record string, declaredOnly bool) *schema {
+	s := &schema{ends: map[string]*[2]names.WriteEnd{}, record: record}
 	for r := range tx.Relations() {
-		if r.Declared != [2]storage.TypeID{} {
-			s.ends[r.Name] = [2]string{types[r.Declared[0]].Name, types[r.Declared[1]].Name}
+		var ends [2]names.WriteEnd
+		for end := range ends {
+			if e := names.WriteEndOf(tx, r, storage.Direction(end)); e.Declared || !declaredOnly {
+				ends[end] = e
+			}
 		}
+		if !ends[0].IsPlain() || !ends[1].IsPlain() {
+			s.ends[r.Name] = &ends
+		}
+		if ends[0].Declared && ends[0].Type == record {
+			s.id = &names.WriteEnd{Relation: "id", Type: record, Declared: true}
+		}
+	}
+	if into == nil {
+		s.writer = names.NewWriter(tx)
+		return s
+	}
+	s.writer = names.NewWriter(tx, into.Source.Text, into.Target.Text)
+	for end, typ := range [...]query.Name{into.Source, into.Target} {
+		if !typ.Given() {
+			continue
+		}
+		if s.ends[into.Name.Text] == nil {
+			s.ends[into.Name.Text] = new([2]names.WriteEnd)
+		}
+		s.ends[into.Name.Text][end] = names.WriteEnd{Relation: into.Name.Text, Type: typ.Text, Declared: true}
 	}
 	return s
 }
 
-func (s *schema) declare(d query.Declaration) {
-	if d.Source.Given() {
-		s.ends[d.Name.Text] = [2]string{d.Source.Text, d.Target.Text}
-		s.declared[d.Source.Text], s.declared[d.Target.Text] = true, true
-	}
+// spellsNodesInFull reports whether a format says itself which nodes have types.
+func spellsNodesInFull(format formats.Format) bool {
+	return format == formats.NELL || format == formats.NTriples || format == formats.NQuads
 }
 
 // typer turns the values in a file into the texts of nodes, for one worker.
 type typer struct {
 	*schema
+	writer  *names.Writer
 	scratch []byte
+	// failure is an error that is not the row's fault, and so cannot be skipped.
+	failure error
 	// relation is that of the latest field, which the rest describe.
 	relation   []byte
-	fieldEnds  [2]string
+	fieldEnds  [2]names.WriteEnd
 	fieldType  string
 	fieldTypes map[string]string
 }
 
 func newTyper(s *schema) *typer {
-	return &typer{schema: s, fieldTypes: map[string]string{}}
+	return &typer{schema: s, writer: s.writer.Fork(), fieldTypes: map[string]string{}}
 }
 
 // apply gives a row's edges their types, and checks that they can be stored.
-func (t *typer) apply(edges []formats.Edge) (fault *formats.Fault) {
+// The error for a bad row is a *formats.Fault.
+func (t *typer) apply(edges []formats.Edge) error {
+	var fault *formats.Fault
 	t.scratch = t.scratch[:0]
 	if t.record != "" {
 		fault = t.typeRecord(edges)
@@ -62,6 +96,9 @@ func (t *typer) apply(edges []formats.Edge) (fault *formats.Fault) {
 	}
 	for i := 0; i < len(edges) && fault == nil; i++ {
 		fault = checkLengths(&edges[i])
+	}
+	if t.failure != nil || fault == nil {
+		return t.failure
 	}
 	return fault
 }
@@ -83,56 +120,69 @@ func checkLengths(e *formats.Edge) *formats.Fault {
 }
 
 func (t *typer) typeEdge(e *formats.Edge) (fault *formats.Fault) {
-	ends, isDeclared := t.ends[string(e.Relation)]
-	if !isDeclared {
+	ends := t.ends[string(e.Relation)]
+	if ends == nil {
 		return nil
 	}
-	if e.Source, fault = t.asDeclared(e.Relation, ends[0], e.Source); fault == nil {
-		e.Target, fault = t.asDeclared(e.Relation, ends[1], e.Target)
+	if e.Source, fault = t.nodeAt(&ends[0], e.Source); fault == nil {
+		e.Target, fault = t.nodeAt(&ends[1], e.Target)
 	}
 	return fault
 }
 
-func (t *typer) asDeclared(relation []byte, typ string, text []byte) ([]byte, *formats.Fault) {
-	if typ == "" {
-		return text, nil
-	}
+// nodeAt returns the text of the node that a value means at an end.
+func (t *typer) nodeAt(end *names.WriteEnd, text []byte) ([]byte, *formats.Fault) {
 	start := len(t.scratch)
 	var err error
-	if t.scratch, err = t.declared.AppendAs(t.scratch, typ, text); err != nil {
-		return nil, formats.Faultf(text, "in %s, %v", query.QuoteName(string(relation)), err)
+	if t.scratch, err = t.writer.Append(t.scratch, end, text); err == nil {
+		return t.scratch[start:], nil
 	}
-	return t.scratch[start:], nil
+	refusal, isRefusal := errors.AsType[*value.Error](err)
+	if !isRefusal {
+		t.failure = err
+		return nil, formats.Faultf(text, "%v", err)
+	}
+	fault := formats.Faultf(text, "%s", refusal.Message)
+	if errors.Is(err, value.ErrAmbiguous) {
+		fault = fault.WithHint("write the type in the file, or declare it, as in INTO r(a, b)")
+	}
+	return nil, fault
 }
 
 func (t *typer) typeRecord(edges []formats.Edge) (fault *formats.Fault) {
 	source := t.as(t.record, edges[0].Source)
-	if t.declared[t.record] {
-		source, fault = t.asDeclared([]byte("id"), t.record, edges[0].Source)
+	if t.id != nil {
+		source, fault = t.nodeAt(t.id, edges[0].Source)
 	}
 	for i := 0; i < len(edges) && fault == nil; i++ {
 		e := &edges[i]
 		if !bytes.Equal(e.Relation, t.relation) {
 			t.enterField(e.Relation)
 		}
-		switch e.Source = source; {
-		case t.fieldEnds[0] != "" && t.fieldEnds[0] != t.record:
-			fault = t.misfit("sources", t.fieldEnds[0], t.record)
-		case e.Prose && t.fieldEnds[1] != "" && t.fieldEnds[1] != graphs.ProseType:
-			fault = t.misfit("targets", t.fieldEnds[1], graphs.ProseType)
+		e.Source = source
+		switch sources, targets := &t.fieldEnds[0], &t.fieldEnds[1]; {
+		case sources.Declared && sources.Type != t.record:
+			fault = t.misfit("sources", sources.Type, t.record)
+		case e.Prose && targets.Declared && targets.Type != graphs.ProseType:
+			fault = t.misfit("targets", targets.Type, graphs.ProseType)
 		case e.Prose:
 			e.Target = t.prefix(graphs.ProseType, e.Target)
-		case t.fieldEnds[1] != "":
-			e.Target, fault = t.asDeclared(e.Relation, t.fieldEnds[1], e.Target)
+		case sources.Declared && targets.Declared:
+			e.Target, fault = t.nodeAt(targets, e.Target)
 		default:
-			e.Target = t.as(t.fieldType, e.Target)
+			// A value is all name here, so that a second load reads it as the first did.
+			e.Target = t.as(cmp.Or(targets.Type, t.fieldType), e.Target)
 		}
 	}
 	return fault
 }
 
 func (t *typer) enterField(relation []byte) {
-	t.relation, t.fieldEnds = append(t.relation[:0], relation...), t.ends[string(relation)]
+	t.relation = append(t.relation[:0], relation...)
+	t.fieldEnds = [2]names.WriteEnd{}
+	if ends := t.ends[string(relation)]; ends != nil {
+		t.fieldEnds = *ends
+	}
 	if t.fieldType = t.fieldTypes[string(relation)]; t.fieldType == "" {
 		t.fieldType = typeFor(string(relation))
 		t.fieldTypes[string(relation)] = t.fieldType
@@ -145,7 +195,7 @@ func (t *typer) misfit(end, declared, found string) *formats.Fault {
 		WithHint("give the field another relation, as in WITH (fields = (%s AS other))", name)
 }
 
-// as gives text a type that no relation declares, unless it starts with it.
+// as gives text a type, unless it starts with it.
 func (t *typer) as(typ string, text []byte) []byte {
 	if len(text) > len(typ) && text[len(typ)] == ':' {
 		if own, _ := storage.Split(text); string(own) == typ {
@@ -155,15 +205,10 @@ func (t *typer) as(typ string, text []byte) []byte {
 	return t.prefix(typ, text)
 }
 
-// prefix puts a type before a name. "text://a" would be an address without a
-// type, so an invisible word joiner goes before two slashes.
+// prefix puts a type before a name.
 func (t *typer) prefix(typ string, name []byte) []byte {
 	start := len(t.scratch)
-	t.scratch = append(append(t.scratch, typ...), ':')
-	if len(name) > 1 && name[0] == '/' && name[1] == '/' {
-		t.scratch = append(t.scratch, "\u2060"...)
-	}
-	t.scratch = append(t.scratch, name...)
+	t.scratch = names.AppendTyped(t.scratch, typ, name)
 	return t.scratch[start:]
 }
 

@@ -26,7 +26,7 @@ func describe(env *stmt.Env, s *query.Describe) (value.Result, error) {
 		return value.Result{}, err
 	}
 	err = env.Read(func(tx *storage.Tx) error {
-		n, err := names.Node(env, tx, s.Node, storage.Untyped)
+		n, err := names.Node(env, tx, s.Node, names.Anywhere)
 		if e, ok := errors.AsType[*value.Error](err); ok && errors.Is(e, value.ErrNotFound) && tx.RelationNamed(s.Node.Text) != nil {
 			return e.WithHint("it is a relation, which SHOW RELATIONS describes")
 		}

@@ -157,7 +157,7 @@ func (t *test) edge(row triple) (models.Edge, bool) {
 }
 
 func (t *test) node(text string, r *storage.Relation, end storage.Direction) models.Node {
-	if n, ok := names.Exact(t.tx, text, names.EndType(r, end)); ok {
+	if n, ok, _ := names.Lookup(t.tx, text, names.At(r, end)); ok {
 		return models.Node(n)
 	}
 	if _, seen := t.strangers[text]; !seen {

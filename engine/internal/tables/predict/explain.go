@@ -51,11 +51,11 @@ func (q question) claim(env *stmt.Env, tx *storage.Tx) (models.Hop, error) {
 	if err != nil {
 		return models.Hop{}, err
 	}
-	source, err := names.Node(env, tx, q.given, names.EndType(r, storage.Forward))
+	source, err := names.Node(env, tx, q.given, names.At(r, storage.Forward))
 	if err != nil {
 		return models.Hop{}, err
 	}
-	target, err := names.Node(env, tx, q.asked, names.EndType(r, storage.Backward))
+	target, err := names.Node(env, tx, q.asked, names.At(r, storage.Backward))
 	return models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}, err
 }
 

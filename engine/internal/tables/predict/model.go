@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/tables/topics"
@@ -102,7 +103,7 @@ func numbers(tx *storage.Tx) func(models.Node) (float64, bool) {
 	return func(n models.Node) (float64, bool) {
 		number, ok := read[n]
 		if !ok {
-			if number, ok = query.ParseNumber(tx.Name(storage.NodeID(n))); !ok {
+			if number, ok = literal.Timestamp(tx.Name(storage.NodeID(n))); !ok {
 				number = math.NaN()
 			}
 			read[n] = number

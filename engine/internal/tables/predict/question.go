@@ -92,6 +92,6 @@ func (q question) resolve(env *stmt.Env, tx *storage.Tx, r *storage.Relation, pr
 		err := set.addAll(q.given)
 		return models.Question{Source: models.NoNode, Neighbours: set.neighbours}, set.skipped, err
 	}
-	n, err := names.Node(env, tx, q.given, names.EndType(r, q.direction))
+	n, err := names.Node(env, tx, q.given, names.At(r, q.direction))
 	return models.Question{Source: models.Node(n)}, nil, err
 }

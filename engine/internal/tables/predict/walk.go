@@ -94,7 +94,7 @@ func walkAround(env *stmt.Env, tx *storage.Tx, s *query.Walk) (walk.Spread, erro
 	if err != nil {
 		return walk.Spread{}, err
 	}
-	seeds, err := seedsOf(env, tx, s.From, storage.Untyped)
+	seeds, err := seedsOf(env, tx, s.From, names.Anywhere)
 	if err != nil {
 		return walk.Spread{}, err
 	}
@@ -133,7 +133,7 @@ func walkAlong(env *stmt.Env, tx *storage.Tx, s *query.Walk) (nodes []models.Nod
 		return nil, nil, err
 	}
 	first := paths[0][0]
-	seeds, err := seedsOf(env, tx, s.From, names.EndType(tx.Relation(storage.RelationID(first.Relation())), storage.Direction(first&1)))
+	seeds, err := seedsOf(env, tx, s.From, names.At(tx.Relation(storage.RelationID(first.Relation())), storage.Direction(first&1)).OrAnywhere())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -152,7 +152,7 @@ func walkablePaths(tx *storage.Tx, via *query.Path) ([]models.Path, error) {
 }
 
 // seedsOf resolves the nodes after FROM. A parameter may hold several.
-func seedsOf(env *stmt.Env, tx *storage.Tx, terms []query.Term, within storage.TypeID) ([]models.Node, error) {
+func seedsOf(env *stmt.Env, tx *storage.Tx, terms []query.Term, at names.Place) ([]models.Node, error) {
 	var seeds []models.Node
 	for _, term := range terms {
 		values, err := env.Values(term)
@@ -161,7 +161,7 @@ func seedsOf(env *stmt.Env, tx *storage.Tx, terms []query.Term, within storage.T
 		}
 		for _, v := range values {
 			literal := query.Term{Pos: term.Pos, Kind: query.Literal, Text: v.String(), Untyped: term.Untyped, Quoted: true}
-			n, err := names.Node(env, tx, literal, within)
+			n, err := names.Node(env, tx, literal, at)
 			if err != nil {
 				return nil, err
 			}
