@@ -76,3 +76,17 @@ func (db *DB) Ping() error {
 	defer tx.Rollback()
 	return tx.store.file.Ping()
 }
+
+// Stat describes the database's file, whatever has become of its name. A
+// temporary database has none: that is fs.ErrNotExist.
+func (db *DB) Stat() (fs.FileInfo, error) {
+	tx, err := db.begin()
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback()
+	if tx.store.file.Temporary() {
+		return nil, fs.ErrNotExist
+	}
+	return tx.store.file.Stat()
+}
