@@ -7,7 +7,6 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
-	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -41,7 +40,7 @@ func (s *session) Complete(ctx context.Context, kind NameKind, prefix string, li
 			found = names.Complete(tx, prefix, limit)
 			return nil
 		}
-		found, err = allNames(env, tx, kind)
+		found, err = allNames(s.db.catalog, tx, kind)
 		found = slices.DeleteFunc(found, func(name string) bool { return !strings.HasPrefix(name, prefix) })
 		return err
 	})
@@ -49,7 +48,7 @@ func (s *session) Complete(ctx context.Context, kind NameKind, prefix string, li
 	return found[:min(len(found), max(limit, 0))], err
 }
 
-func allNames(env *stmt.Env, tx *storage.Tx, kind NameKind) (all []string, err error) {
+func allNames(catalog *views.Catalog, tx *storage.Tx, kind NameKind) (all []string, err error) {
 	switch kind {
 	case RelationNames:
 		for r := range tx.Relations() {
@@ -59,12 +58,12 @@ func allNames(env *stmt.Env, tx *storage.Tx, kind NameKind) (all []string, err e
 		all = names.Types(tx)
 	case ModelNames:
 		var listed []views.Listed
-		listed, err = views.List(env, tx)
+		listed, err = catalog.List(tx)
 		for _, view := range listed {
 			all = append(all, view.Name)
 		}
 	case MethodNames:
-		for _, m := range methods() {
+		for _, m := range catalog.Methods() {
 			all = append(all, m.Name())
 		}
 	}

@@ -71,6 +71,7 @@ type DB struct {
 	session
 	path    string
 	shared  stmt.Database
+	catalog *views.Catalog
 	scripts *lru.Cache[string, *script]
 	// running is held for reading by each statement, and for ever by Close.
 	running sync.RWMutex
@@ -116,16 +117,13 @@ func (db *DB) share(store *storage.DB, memory *budget.Budget, o Options, methods
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	db.shared = stmt.Database{
-		Store: store, Budget: memory, Graphs: graphs.NewCache(memory), Handlers: handlers(),
+		Store: store, Budget: memory, Graphs: graphs.NewCache(memory),
 		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining,
 		Observer: stmt.Observer{OnNotice: o.OnNotice, OnProgress: o.OnProgress},
 	}
-	catalog := views.NewCatalog(&db.shared, methods)
-	db.shared.Views = catalog
-	memory.Shed = func() {
-		db.shared.Graphs.Shed()
-		catalog.Shed()
-	}
+	db.catalog = views.NewCatalog(&db.shared, methods)
+	db.shared.Views = db.catalog
+	db.shared.Handlers = handlers(db.catalog)
 }
 
 func (db *DB) access(f Files) files.Access {
@@ -144,7 +142,7 @@ func (db *DB) Close() error {
 	if t := db.writer.Load(); t != nil {
 		t.store.Rollback()
 	}
-	return errors.Join(db.shared.Views.Close(), db.shared.Store.Close())
+	return errors.Join(db.catalog.Close(), db.shared.Store.Close())
 }
 
 // enter keeps the database open until leave.

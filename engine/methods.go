@@ -30,9 +30,9 @@ func methods() []models.Method {
 
 // handlers covers every statement but BEGIN, COMMIT and ROLLBACK, which a
 // session runs itself.
-func handlers() stmt.Handlers {
+func handlers(catalog *views.Catalog) stmt.Handlers {
 	return stmt.Join(
 		match.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
-		views.Handlers(), predict.Handlers(), topics.Handlers(), report.Handlers(), upkeep.Handlers(),
+		views.Handlers(catalog), predict.Handlers(), topics.Handlers(), report.Handlers(catalog), upkeep.Handlers(catalog),
 	)
 }

@@ -23,11 +23,10 @@ const (
 
 // Budget is one database's allowance. It is safe for concurrent use.
 type Budget struct {
-	floor int64
-	limit func() int64
-	used  atomic.Int64
-	// Shed is called when a claim does not fit, to release what caches hold.
-	Shed func()
+	floor  int64
+	limit  func() int64
+	used   atomic.Int64
+	cached cached
 	// Loads is the budget of LOAD: this one, if the user set the limit. By
 	// default it is a larger one, since a load cannot run away as a join can,
 	// and must not starve the queries beside it.
@@ -81,7 +80,7 @@ type Claim struct {
 	held   atomic.Int64
 }
 
-// Try adds bytes to the claim if they fit as things stand. Caches use it.
+// Try adds bytes to the claim if they fit without evicting anything.
 func (c *Claim) Try(bytes int64) bool {
 	ok := c.Budget.take(bytes)
 	if ok {
@@ -96,10 +95,10 @@ func (c *Claim) Reserve(bytes int64) error {
 	if c.Try(bytes) {
 		return nil
 	}
-	if c.Budget.Shed != nil {
-		c.Budget.Shed()
-	}
-	if c.Try(bytes) {
+	c.Budget.cached.Lock()
+	defer c.Budget.cached.Unlock()
+	if c.Budget.takeByEvicting(bytes) {
+		c.held.Add(bytes)
 		return nil
 	}
 	return value.Errorf(value.ErrLimit, query.Position{}, "this needs more than the memory budget of %s", megabytes(c.Budget.limit())).

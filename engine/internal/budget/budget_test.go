@@ -25,15 +25,23 @@ func TestClaimsShareTheLimit(t *testing.T) {
 	}
 }
 
-func TestCachesGiveWay(t *testing.T) {
+func TestTheLeastRecentlyUsedCacheGivesWay(t *testing.T) {
 	b := New(100)
-	cache, statement := Claim{Budget: b}, Claim{Budget: b}
-	b.Shed = cache.ReleaseAll
-	if !cache.Try(90) || statement.Try(50) {
-		t.Fatal("the cache should fill the budget")
+	var first, second, third Soft[int]
+	first.Set(b, new(1), 40)
+	second.Set(b, new(2), 40)
+	first.Get(b)
+	third.Set(b, new(3), 40)
+	if second.Get(b) != nil || first.Get(b) == nil || third.Get(b) == nil {
+		t.Fatal("only the second should have been evicted")
 	}
-	if err := statement.Reserve(50); err != nil {
-		t.Fatal(err)
+	statement := Claim{Budget: b}
+	if err := statement.Reserve(50); err != nil || first.Get(b) != nil || third.Get(b) == nil {
+		t.Fatalf("only the first should have made room for a statement: %v", err)
+	}
+	third.Clear(b)
+	if !statement.Try(50) {
+		t.Error("a cleared value still counts")
 	}
 }
 

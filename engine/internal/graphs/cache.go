@@ -1,5 +1,18 @@
-// Package graphs turns a snapshot of storage into the graphs that models read,
-// and keeps those of the newest committed version.
+// Package graphs turns a snapshot of storage into the graphs that models read.
+//
+// There are three forms of one snapshot. All leave out prose and guesses.
+//
+//   - The live graph reads each row when a walk first reaches it, so a point query
+//     costs what it touches. Rows are cached, and a later snapshot inherits those
+//     that no write has touched.
+//   - The whole graph is all rows in compressed sparse row (CSR) form, in stored
+//     ids, for statements that ask about every node.
+//   - The canonical graph is the whole graph renumbered in order of name. Training
+//     reads it, so that a model does not depend on the order of loading.
+//
+// The cache keeps the forms of the newest snapshot that it has seen, under the
+// memory budget. They are keyed by committed version, and those of uncommitted
+// data also by their transaction, so nothing has to be invalidated.
 package graphs
 
 import (
@@ -17,7 +30,7 @@ import (
 type Cache struct {
 	budget *budget.Budget
 	mu     sync.Mutex
-	kept   *snapshot
+	kept   budget.Soft[snapshot]
 }
 
 // snapshot is all that has been built from one state of the graph.
@@ -29,9 +42,8 @@ type snapshot struct {
 	canonical atomic.Pointer[Canonical]
 	// building admits one builder, so that many askers cost one pass.
 	building chan struct{}
-	// claim and claimed are guarded by Cache.mu.
-	claim   budget.Claim
-	claimed int64
+	// charged is the size that the budget knows of. Cache.mu guards it.
+	charged int64
 }
 
 // state identifies what a transaction sees. Uncommitted changes belong to
@@ -52,52 +64,51 @@ func stateOf(tx *storage.Tx) state {
 // NewCache returns an empty cache that claims its memory from b.
 func NewCache(b *budget.Budget) *Cache { return &Cache{budget: b} }
 
-// Shed empties the cache.
-func (c *Cache) Shed() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.keep(nil)
-}
-
-func (c *Cache) keep(s *snapshot) {
-	if c.kept != nil {
-		c.kept.claim.ReleaseAll()
-	}
-	c.kept = s
-}
-
+// snapshot returns what has been built of tx's graph.
 func (c *Cache) snapshot(tx *storage.Tx) *snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := stateOf(tx)
-	if s := c.kept; s != nil && s.state == now && c.settle() {
-		return s
+	kept := c.kept.Get(c.budget)
+	if kept != nil && kept.state == now {
+		if kept.bytes() != kept.charged {
+			c.keep(kept)
+		}
+		return kept
 	}
-	s := &snapshot{layout: layoutOf(tx), state: now, building: make(chan struct{}, 1), claim: budget.Claim{Budget: c.budget}}
-	s.rows = s.inheritRows(tx, c.kept)
-	if c.kept == nil || c.kept.state.version <= now.version {
+	s := &snapshot{layout: layoutOf(tx), state: now, building: make(chan struct{}, 1)}
+	s.rows = s.inheritRows(tx, kept)
+	if kept == nil || kept.state.version <= now.version {
 		c.keep(s)
 	}
 	return s
 }
 
-// settle claims what the kept snapshot has grown by, or lets it go.
-func (c *Cache) settle() bool {
-	s := c.kept
+// keep caches s at its present size. It needs c.mu.
+func (c *Cache) keep(s *snapshot) {
+	s.charged = s.bytes()
+	c.kept.Set(c.budget, s, s.charged)
+}
+
+// recharge tells the budget that s has gained a complete graph.
+func (c *Cache) recharge(s *snapshot) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.kept.Get(c.budget) == s && s.bytes() != s.charged {
+		c.keep(s)
+	}
+}
+
+func (s *snapshot) bytes() int64 {
 	size := s.rows.Bytes()
-	whole, canonical := s.whole.Load(), s.canonical.Load()
+	whole := s.whole.Load()
 	if whole != nil {
 		size += whole.Bytes()
 	}
-	if canonical != nil && canonical.Graph != whole {
+	if canonical := s.canonical.Load(); canonical != nil && canonical.Graph != whole {
 		size += canonical.Graph.Bytes()
 	}
-	if size > s.claimed && !s.claim.Try(size-s.claimed) {
-		c.keep(nil)
-		return false
-	}
-	s.claimed = max(size, s.claimed)
-	return true
+	return size
 }
 
 // Live returns tx's graph for a point query: the complete one if it is at
@@ -113,6 +124,7 @@ func (c *Cache) Live(tx *storage.Tx) *models.Graph {
 // Whole returns tx's complete graph, in stored ids.
 func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*models.Graph, error) {
 	s := c.snapshot(tx)
+	defer c.recharge(s)
 	return build(ctx, s, &s.whole, reserve, func() (*models.Graph, error) {
 		return read(ctx, s.Schema, &source{s.layout, tx, tx.NodeTypes()})
 	})
@@ -121,6 +133,7 @@ func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reser
 // Canonical returns tx's complete graph, numbered by name.
 func (c *Cache) Canonical(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*Canonical, error) {
 	s := c.snapshot(tx)
+	defer c.recharge(s)
 	return build(ctx, s, &s.canonical, reserve, func() (*Canonical, error) {
 		rows := &source{layout: s.layout, tx: tx}
 		ids, err := numberByName(ctx, rows)

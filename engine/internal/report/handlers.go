@@ -31,7 +31,11 @@ var (
 )
 
 // Handlers lists the package's statements.
-func Handlers() []stmt.Handler { return []stmt.Handler{stmt.Handle(exportModel)} }
+func Handlers(catalog *views.Catalog) []stmt.Handler {
+	return []stmt.Handler{stmt.Handle(exporter{catalog}.exportModel)}
+}
+
+type exporter struct{ catalog *views.Catalog }
 
 // page is all that page.html shows.
 type page struct {
@@ -42,7 +46,7 @@ type page struct {
 	Style        template.CSS
 }
 
-func exportModel(env *stmt.Env, s *query.ExportModel) (value.Result, error) {
+func (e exporter) exportModel(env *stmt.Env, s *query.ExportModel) (value.Result, error) {
 	settings, err := options.Parse(env, s.With, options.Overwrite)
 	if err != nil {
 		return value.Result{}, err
@@ -56,7 +60,7 @@ func exportModel(env *stmt.Env, s *query.ExportModel) (value.Result, error) {
 			WithHint("name a file that ends in .html")
 	}
 	err = env.Files.Write(file, settings.Bool(options.Overwrite), func(f *os.File) error {
-		p, err := newPage(env, s.Name)
+		p, err := e.newPage(env, s.Name)
 		if err != nil {
 			return err
 		}
@@ -65,18 +69,19 @@ func exportModel(env *stmt.Env, s *query.ExportModel) (value.Result, error) {
 	return value.Result{Summary: fmt.Sprintf("wrote a report on model %s to %s", query.QuoteName(s.Name.Text), file)}, err
 }
 
-func newPage(env *stmt.Env, name query.Name) (*page, error) {
-	facts, err := env.Run(&query.DescribeModel{Name: name})
-	if err != nil {
-		return nil, err
-	}
-	p := &page{Facts: headerFacts(facts), Style: template.CSS(pageStyle)}
+func (e exporter) newPage(env *stmt.Env, name query.Name) (*page, error) {
+	p := &page{Style: template.CSS(pageStyle)}
 	return p, env.Read(func(tx *storage.Tx) error {
-		view, err := views.Stored(env, tx, name)
+		facts, err := e.catalog.Describe(env, tx, name)
 		if err != nil {
 			return err
 		}
-		p.Name, p.Method = label(view.Name), view.Method
+		p.Facts = headerFacts(facts)
+		view, err := e.catalog.Stored(env, tx, name)
+		if err != nil {
+			return err
+		}
+		p.Name, p.Method = label(view.Name), view.Method.Name()
 		if model, ok := ranking.Unwrap(view.Model).(models.TopicModel); ok {
 			if p.Topics, err = describeTopics(env, tx, model); err != nil {
 				return err
@@ -90,18 +95,17 @@ func newPage(env *stmt.Env, name query.Name) (*page, error) {
 }
 
 // headerFacts keeps the rows of DESCRIBE MODEL that the title and the definition do not repeat.
-func headerFacts(description value.Result) (facts []models.Fact) {
+func headerFacts(description []models.Fact) (facts []models.Fact) {
 	const maxFacts, maxRunes = 40, 300
-	for i := range min(description.Len(), maxFacts) {
-		row := description.Row(i)
-		switch name := row[0].String(); name {
+	for _, fact := range description[:min(len(description), maxFacts)] {
+		switch name := fact.Name; name {
 		case "name", "method", "target":
 		case "changed":
 			var share float64
-			_, _ = fmt.Sscan(row[1].String(), &share)
+			_, _ = fmt.Sscan(fact.Value, &share)
 			facts = append(facts, models.Fact{Name: name, Value: fmt.Sprintf("%.1f%%", 100*share)})
 		default:
-			facts = append(facts, models.Fact{Name: name, Value: shorten(row[1].String(), maxRunes)})
+			facts = append(facts, models.Fact{Name: name, Value: shorten(fact.Value, maxRunes)})
 		}
 	}
 	return facts

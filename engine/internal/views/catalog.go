@@ -1,9 +1,34 @@
-// Package views keeps trained models as materialized views: it defines,
-// trains, stores, refreshes and evicts them, the same way for every method.
+// Package views keeps trained models as materialized views. It defines, trains,
+// stores, refreshes and evicts them, the same way for every method.
 //
-// Training reads one snapshot's arrays and holds no transaction. CREATE MODEL
-// and REFRESH MODEL then store their result as any statement would. A query
-// that needs a view publishes it to memory, and a background write stores it.
+// # What is stored
+//
+// A view is two blobs under its name: a record and the encoded model. The record
+// holds the definition, which names relations so that it outlives them, and a
+// stamp of each relation's change counter at training. Staleness is read off
+// those counters, so a write pays nothing for the views that it affects.
+//
+// # How a statement uses a view
+//
+//  1. [Catalog.Bind] finds the view that a statement names, in a short transaction.
+//  2. [Reference.Ensure] trains it if it is missing or stale, outside any transaction.
+//  3. [Reference.Open] gives the model, in the transaction that the statement runs in.
+//
+// # Training
+//
+// Training reads one snapshot into arrays and then holds no transaction. CREATE
+// MODEL and REFRESH MODEL store the result as any statement would. Queries that
+// need the same view share one training in the background. Its result is
+// published in memory at once, and stored by a write that no reader waits for.
+//
+// # Invariants
+//
+//   - Every record has a unique id. What is cached under an id stays true across
+//     rollbacks and replacements, so nothing has to be invalidated.
+//   - A published view names the id that it replaces, and is seen and stored only
+//     where that id is still in the file. So a late training cannot undo DROP MODEL.
+//   - No transaction gets a model that was trained on a later snapshot, whose ids
+//     it may not know.
 package views
 
 import (
@@ -25,83 +50,55 @@ type Catalog struct {
 	db      *stmt.Database
 	methods []models.Method
 
-	closing    context.Context
+	// open ends with Close, and background counts the goroutines that Close waits for.
+	open       context.Context
 	close      context.CancelFunc
 	background sync.WaitGroup
 
-	mu sync.Mutex
-	// known holds, by name, the stored view that was last looked at.
-	known map[string]*entry
-	// published holds, by name, the last view that a query trained on committed data.
-	published map[string]*entry
-	flights   map[flightKey]*flight
-	claim     budget.Claim
+	mu        sync.Mutex
+	cache     map[string]*cacheEntry
+	trainings []*sharedTraining
 }
 
-// entry is one training of a view.
-type entry struct {
-	*record
-	// The rest is guarded by Catalog.mu.
-	model  models.Model // nil until it is needed
-	peeked bool
-	// replaces is the id that was stored under the name when a query began
-	// this training, and version that of the graph that it read.
-	replaces string
-	version  uint64
-	unstored []byte // the encoded model, until it is in the file
+// cacheEntry is what memory holds under one name. Catalog.mu guards it.
+type cacheEntry struct {
+	// stored is the record that was last read from the file.
+	stored *record
+	// published is the view that a query last trained on committed data.
+	published *publication
+	model     budget.Soft[cachedModel]
+	// opened is the id of the model that was last read from the file in parts.
+	opened string
+}
+
+type cachedModel struct {
+	id    string
+	model models.Model
 }
 
 // NewCatalog returns the catalog of db, with these methods.
 func NewCatalog(db *stmt.Database, methods []models.Method) *Catalog {
-	c := &Catalog{
-		db: db, methods: methods, claim: budget.Claim{Budget: db.Budget},
-		known: map[string]*entry{}, published: map[string]*entry{}, flights: map[flightKey]*flight{},
-	}
-	c.closing, c.close = context.WithCancel(context.Background())
+	c := &Catalog{db: db, methods: methods, cache: map[string]*cacheEntry{}}
+	c.open, c.close = context.WithCancel(context.Background())
 	return c
 }
 
-func catalogOf(env *stmt.Env) *Catalog { return env.Views.(*Catalog) }
-
-// Close ends any training and waits until the trained views are stored.
+// Close stops any training, and stores the views that are only published.
+// No statement may be running.
 func (c *Catalog) Close() error {
 	c.close()
 	c.background.Wait()
-	c.mu.Lock() // a parser that is short of memory may still call Shed
-	published := maps.Clone(c.published)
-	c.mu.Unlock()
 	var failures []error
-	for _, e := range published {
-		failures = append(failures, c.store(e))
+	for _, p := range c.publications() {
+		failures = append(failures, c.storePublished(p))
 	}
 	return errors.Join(failures...)
 }
 
-// Shed forgets the models that the file can give back.
-func (c *Catalog) Shed() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.shed()
-}
+// Methods lists what USING can name. Do not modify it.
+func (c *Catalog) Methods() []models.Method { return c.methods }
 
-func (c *Catalog) shed() {
-	clear(c.known)
-	maps.DeleteFunc(c.published, func(_ string, e *entry) bool { return e.unstored == nil })
-	c.claim.ReleaseAll()
-}
-
-// decodedBytes is about what a model takes in memory.
-func (r *record) decodedBytes() int64 { return 3 * int64(r.Bytes) }
-
-// makeRoom claims the memory of one more model. Models that were replaced stay
-// in the claim until it no longer fits, and then all are shed.
-func (c *Catalog) makeRoom(r *record) {
-	if !c.claim.Try(r.decodedBytes()) {
-		c.shed()
-		c.claim.Try(r.decodedBytes())
-	}
-}
-
+// method returns the method of that name, in any case, or nil.
 func (c *Catalog) method(name string) models.Method {
 	for _, m := range c.methods {
 		if strings.EqualFold(m.Name(), name) {
@@ -111,116 +108,143 @@ func (c *Catalog) method(name string) models.Method {
 	return nil
 }
 
-// sighting is what one transaction sees under a name.
-type sighting struct {
-	*entry // nil if there is no such view
-	// stored is the id in the file, or "".
-	stored string
-	// published is what Catalog.published held, visible or not.
-	published *entry
+// visible is what one transaction sees under a name.
+type visible struct {
+	// record is nil if there is no such view.
+	record *record
+	// model is nil unless it is in memory.
+	model models.Model
+	// storedID is the id in the file, or "". It differs from the record's if the
+	// view is published and not yet stored.
+	storedID string
+	// published is the name's publication, whether or not the transaction may use it.
+	published *publication
 }
 
-// look finds the view that tx should use: one that a query has trained to
-// replace what tx sees in the file, else the stored one.
-func (c *Catalog) look(tx *storage.Tx, name string) (sighting, error) {
-	id, text := storedID(tx, name)
+// lookup finds the view that tx should use: the one that a query has trained to
+// replace what tx sees in the file, or else the stored one.
+func (c *Catalog) lookup(tx *storage.Tx, name string) (visible, error) {
+	id, text := readRecord(tx, name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := sighting{stored: id, published: c.published[name]}
-	switch p, known := s.published, c.known[name]; {
-	case p != nil && (p.id == id || p.replaces == id && p.version <= tx.Version()):
-		s.entry = p
-	case known != nil && known.id == id:
-		s.entry = known
-	case id != "":
+	v := visible{storedID: id}
+	if entry := c.cache[name]; entry != nil && entry.published != nil {
+		v.published = entry.published
+		if model := c.publishedModel(v.published, id, tx.Version()); model != nil {
+			v.record = v.published.record
+			v.model = model
+			return v, nil
+		}
+	}
+	if id == "" {
+		return v, nil
+	}
+	entry := c.entry(name)
+	if entry.stored == nil || entry.stored.id != id {
 		r, err := c.decodeRecord(name, id, text)
 		if err != nil {
-			return s, err
+			return v, err
 		}
-		s.entry = &entry{record: r}
-		c.known[name] = s.entry
+		entry.stored = r
 	}
-	return s, nil
+	v.record = entry.stored
+	v.model = c.cachedModel(v.record)
+	return v, nil
 }
 
-// names lists, in order, every name under which tx may see a view.
-func (c *Catalog) names(tx *storage.Tx) []string {
-	names := storedNames(tx)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	names = slices.AppendSeq(names, maps.Keys(c.published))
-	slices.Sort(names)
-	return slices.Compact(names)
+// entry returns a name's cache entry, making it if need be. It needs c.mu.
+func (c *Catalog) entry(name string) *cacheEntry {
+	if c.cache[name] == nil {
+		c.cache[name] = new(cacheEntry)
+	}
+	return c.cache[name]
 }
 
-// records lists the views that tx sees, by name.
-func (c *Catalog) records(tx *storage.Tx) ([]*record, error) {
-	var records []*record
-	for _, name := range c.names(tx) {
-		s, err := c.look(tx, name)
-		if err != nil {
-			return nil, err
-		}
-		if s.entry != nil {
-			records = append(records, s.record)
-		}
+// cachedModel returns r's model if it is in memory. It needs c.mu.
+func (c *Catalog) cachedModel(r *record) models.Model {
+	if cached := c.entry(r.name).model.Get(c.db.Budget); cached != nil && cached.id == r.id {
+		return cached.model
 	}
-	return records, nil
+	return nil
 }
 
-// modelOf returns e's model, decoding it on first use.
-func (c *Catalog) modelOf(env *stmt.Env, tx *storage.Tx, e *entry) (models.Model, error) {
-	c.mu.Lock()
-	model := e.model
-	c.mu.Unlock()
-	if model != nil {
-		return model, nil
-	}
-	if err := env.Reserve(e.decodedBytes()); err != nil {
-		return nil, err
-	}
-	defer env.Release(e.decodedBytes())
-	data, _ := tx.Blob(modelPrefix + e.name)
-	model, err := c.decode(e.record, models.BulkOf(data))
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.makeRoom(e.record)
-	e.model, c.known[e.name] = model, e
-	return model, nil
-}
-
-// peek is modelOf for a model that need not outlive tx. The first time, a large
-// one stays in the file: a process that asks one question reads little of it.
-func (c *Catalog) peek(env *stmt.Env, tx *storage.Tx, e *entry) (models.Model, error) {
-	const large = 256 << 10
-	c.mu.Lock()
-	first := e.model == nil && !e.peeked
-	e.peeked = true
-	c.mu.Unlock()
-	if !first || e.Bytes < large {
-		return c.modelOf(env, tx, e)
-	}
-	if err := env.Reserve(e.decodedBytes()); err != nil {
-		return nil, err
-	}
-	return c.decode(e.record, models.LazyBulk(e.Bytes, func(offset, size int) []byte { return tx.BlobPart(modelPrefix+e.name, offset, size) }))
-}
-
-func (c *Catalog) decode(r *record, data models.Bulk) (models.Model, error) {
-	model, err := c.method(r.Definition.Method).Decode(models.NewBulkDecoder(data))
-	if err != nil {
-		return nil, damagedModel(r.name, err)
-	}
-	return model, nil
+// cacheModel keeps r's model while the budget has room. It needs c.mu.
+func (c *Catalog) cacheModel(r *record, model models.Model) {
+	c.entry(r.name).model.Set(c.db.Budget, &cachedModel{r.id, model}, r.decodedBytes())
 }
 
 // forget drops what memory holds under a name, so that no late write brings it back.
 func (c *Catalog) forget(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.known, name)
-	delete(c.published, name)
+	if entry := c.cache[name]; entry != nil {
+		entry.model.Clear(c.db.Budget)
+		delete(c.cache, name)
+	}
+}
+
+// all returns the views that tx sees, in order of name.
+func (c *Catalog) all(tx *storage.Tx) ([]visible, error) {
+	c.mu.Lock()
+	names := slices.Collect(maps.Keys(c.cache))
+	c.mu.Unlock()
+	names = append(names, storedNames(tx)...)
+	slices.Sort(names)
+	var views []visible
+	for _, name := range slices.Compact(names) {
+		v, err := c.lookup(tx, name)
+		if err != nil {
+			return nil, err
+		}
+		if v.record != nil {
+			views = append(views, v)
+		}
+	}
+	return views, nil
+}
+
+// load returns a whole model, which outlives tx and serves any goroutine.
+func (c *Catalog) load(env *stmt.Env, tx *storage.Tx, v visible) (models.Model, error) {
+	if v.model != nil {
+		return v.model, nil
+	}
+	r := v.record
+	if err := env.Reserve(r.decodedBytes()); err != nil {
+		return nil, err
+	}
+	data, _ := tx.Blob(modelPrefix + r.name)
+	model, err := r.decodeModel(models.BulkOf(data))
+	env.Release(r.decodedBytes())
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cacheModel(r, model)
+	return model, nil
+}
+
+// loadInParts returns a model that reads the file as it needs to, and so ends
+// with tx and serves one goroutine.
+func loadInParts(env *stmt.Env, tx *storage.Tx, r *record) (models.Model, error) {
+	if err := env.Reserve(r.decodedBytes()); err != nil {
+		return nil, err
+	}
+	read := func(offset, size int) []byte { return tx.BlobPart(modelPrefix+r.name, offset, size) }
+	return r.decodeModel(models.LazyBulk(r.Bytes, read))
+}
+
+// staysInFile reports whether a model should be read in parts. That holds for
+// the first use of a large one: a process that asks one question reads little of it.
+func (c *Catalog) staysInFile(v visible) bool {
+	const large = 256 << 10
+	if v.model != nil || v.record.Bytes < large {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.entry(v.record.name)
+	first := entry.opened != v.record.id
+	entry.opened = v.record.id
+	return first
 }

@@ -76,9 +76,7 @@ func define(env *stmt.Env, tx *storage.Tx, method models.Method, in Inputs, with
 }
 
 func sortedNames(tx *storage.Tx, relations []models.Relation) []string {
-	sorted := each(relations, func(r models.Relation) string { return names.RelationName(tx, r) })
-	slices.Sort(sorted)
-	return slices.Compact(sorted)
+	return sortedSet(each(relations, func(r models.Relation) string { return names.RelationName(tx, r) }))
 }
 
 func readSettings(env *stmt.Env, tx *storage.Tx, method models.Method, with []query.Option, own []string) (map[string]setting, error) {
@@ -130,8 +128,7 @@ func readRelations(env *stmt.Env, tx *storage.Tx, o query.Option, kind models.Op
 			return nil, err
 		}
 	}
-	slices.Sort(relations)
-	return slices.Compact(relations), nil
+	return sortedSet(relations), nil
 }
 
 func readPaths(tx *storage.Tx, o query.Option) ([][]step, error) {
@@ -151,22 +148,27 @@ func readPaths(tx *storage.Tx, o query.Option) ([][]step, error) {
 	return all, nil
 }
 
-// resolve returns the inputs and settings in tx's ids, without the relations
-// that no longer exist.
-func (d *definition) resolve(tx *storage.Tx) (Inputs, models.Settings) {
+// inputs returns FOR and FROM in tx's ids, without the relations that no longer exist.
+func (d *definition) inputs(tx *storage.Tx) Inputs {
 	in := Inputs{All: d.All, For: existing(tx, d.For), From: existing(tx, d.From)}
-	if d.All {
-		for r := range tx.Relations() {
-			if r.Edges > 0 && graphs.Readable(tx, r) && !d.ignores(r.Name) && !slices.Contains(d.From, r.Name) {
-				in.For = append(in.For, models.Relation(r.ID))
-			}
+	if !d.All {
+		return in
+	}
+	for r := range tx.Relations() {
+		if r.Edges > 0 && graphs.Readable(tx, r) && !d.ignores(r.Name) && !slices.Contains(d.From, r.Name) {
+			in.For = append(in.For, models.Relation(r.ID))
 		}
 	}
+	return in
+}
+
+// settings returns the options in tx's ids, without the relations that no longer exist.
+func (d *definition) settings(tx *storage.Tx) models.Settings {
 	settings := models.Settings{}
 	for name, s := range d.Settings {
 		settings[name] = models.Setting{Number: s.Number, Choice: s.Choice, Relations: existing(tx, s.Relations), Paths: existingPaths(tx, s.Paths)}
 	}
-	return in, settings
+	return settings
 }
 
 func existing(tx *storage.Tx, relations []string) (ids []models.Relation) {

@@ -54,6 +54,8 @@ type setting struct {
 	Choice    string   `json:"choice,omitempty"`
 	Relations []string `json:"relations,omitempty"`
 	Paths     [][]step `json:"paths,omitempty"`
+	// Property is set if the option time names an edge property, not a relation.
+	Property string `json:"property,omitempty"`
 }
 
 type step struct {
@@ -84,6 +86,27 @@ func (d *definition) targets() []string {
 
 func (d *definition) isTarget(relation string) bool {
 	return d.All || slices.Contains(d.targets(), relation)
+}
+
+// renamed returns a copy in which one relation has another name.
+func (d *definition) renamed(from, to string) definition {
+	rename := func(name string) string {
+		if name == from {
+			return to
+		}
+		return name
+	}
+	renameAll := func(relations []string) []string { return sortedSet(each(relations, rename)) }
+	renamePath := func(path []step) []step {
+		return each(path, func(s step) step { return step{rename(s.Relation), s.Backward} })
+	}
+	copied := definition{Method: d.Method, All: d.All, For: renameAll(d.For), From: renameAll(d.From), Settings: map[string]setting{}}
+	for name, s := range d.Settings {
+		s.Relations = renameAll(s.Relations)
+		s.Paths = each(s.Paths, renamePath)
+		copied.Settings[name] = s
+	}
+	return copied
 }
 
 // target is the column of that name in SHOW MODELS.
@@ -124,6 +147,9 @@ func (s setting) text(kind models.OptionKind) string {
 	case models.ChoiceOption:
 		return s.Choice
 	case models.RelationOption:
+		if s.Property != "" {
+			return query.QuoteName(s.Property)
+		}
 		return quoted(s.Relations)
 	case models.RelationsOption:
 		return "(" + quoted(s.Relations) + ")"
@@ -138,6 +164,11 @@ func pathText(path []step) string {
 }
 
 func quoted(relations []string) string { return strings.Join(each(relations, query.QuoteName), ", ") }
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 func each[From, To any](items []From, convert func(From) To) []To {
 	converted := make([]To, len(items))
@@ -154,13 +185,15 @@ func automaticPrefix(method string) string { return "auto_" + strings.ToLower(me
 // gets a hash of its definition, after a double underscore that plain ones lack.
 func (d *definition) automaticName(method models.Method) string {
 	const longestStem = 64
-	stem, plain := "all", false
+	stem := "all"
+	plain := false
 	if targets := d.targets(); len(targets) > 0 {
 		stem = targets[0]
 		plain = len(d.For) == 1 && len(d.From) == 0 && len(d.Settings) == 0
 	}
 	if !storage.IsIdentifier(stem) || len(stem) > longestStem || strings.Contains(stem, "__") {
-		stem, plain = cmp.Or(lastWord(stem, longestStem), "relation"), false
+		stem = cmp.Or(lastWord(stem, longestStem), "relation")
+		plain = false
 	}
 	if plain {
 		return automaticPrefix(d.Method) + stem

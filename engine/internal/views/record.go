@@ -1,36 +1,30 @@
 package views
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
-// A view is two blobs under its name: its record, which is the id of the
-// training, a newline and JSON, and its encoded model.
+// A view is two blobs under its name: its record, which is an id, a newline and
+// JSON, and its encoded model.
 const (
 	recordPrefix = "view/"
 	modelPrefix  = "model/"
 )
 
-// Limits on what views may take of the file.
-const (
-	maxModelBytes     = 1 << 30
-	maxAutomaticViews = 256
-	maxAutomaticBytes = 512 << 20
-)
-
-// record is all that is stored of a view besides its model.
+// record is all that is stored of a view besides its model. It never changes.
 type record struct {
-	// id is unique to one training, so whatever is cached under it stays true
-	// across rollbacks and replacements.
-	id         string
-	name       string
+	id     string
+	name   string
+	method models.Method
+
 	Definition definition `json:"definition"`
 	Automatic  bool       `json:"automatic,omitempty"`
 	Stamp      stamp      `json:"stamp"`
@@ -39,19 +33,28 @@ type record struct {
 	Bytes      int        `json:"bytes"`
 }
 
-func (r *record) changed(tx *storage.Tx) float64 { return r.Stamp.changed(tx, &r.Definition) }
+// decodedBytes is about what a model takes in memory.
+func (r *record) decodedBytes() int64 { return 3 * int64(r.Bytes) }
 
-func (r *record) isStale(tx *storage.Tx) bool {
-	changed := r.changed(tx)
-	return changed > r.Definition.staleAfter() || changed > 0 && r.Stamp.missesTarget(tx, &r.Definition)
+// clauses returns what follows the name in the CREATE MODEL that would make r.
+func (r *record) clauses() string { return r.Definition.text(r.method) }
+
+func (r *record) quotedName() string { return query.QuoteName(r.name) }
+
+func (r *record) summary() string {
+	return fmt.Sprintf("trained model %s in %.2f s", r.quotedName(), r.Seconds)
 }
 
-// storedID returns the id of the training stored under name, or "", and the
-// rest of its record.
-func storedID(tx *storage.Tx, name string) (id, rest string) {
+// readRecord returns the id of the record stored under name, or "", and its JSON.
+func readRecord(tx *storage.Tx, name string) (id, text string) {
 	blob, _ := tx.Blob(recordPrefix + name)
-	id, rest, _ = strings.Cut(string(blob), "\n")
-	return id, rest
+	id, text, _ = strings.Cut(string(blob), "\n")
+	return id, text
+}
+
+func storedID(tx *storage.Tx, name string) string {
+	id, _ := readRecord(tx, name)
+	return id
 }
 
 func (c *Catalog) decodeRecord(name, id, text string) (*record, error) {
@@ -59,10 +62,18 @@ func (c *Catalog) decodeRecord(name, id, text string) (*record, error) {
 	if err := json.Unmarshal([]byte(text), r); err != nil {
 		return nil, damagedModel(name, err)
 	}
-	if c.method(r.Definition.Method) == nil {
+	if r.method = c.method(r.Definition.Method); r.method == nil {
 		return nil, damagedModel(name, fmt.Errorf("unknown method %q", r.Definition.Method))
 	}
 	return r, nil
+}
+
+func (r *record) decodeModel(data models.Bulk) (models.Model, error) {
+	model, err := r.method.Decode(models.NewBulkDecoder(data))
+	if err != nil {
+		return nil, damagedModel(r.name, err)
+	}
+	return model, nil
 }
 
 func damagedModel(name string, cause error) error {
@@ -76,32 +87,17 @@ func storedNames(tx *storage.Tx) (names []string) {
 	return names
 }
 
-func put(tx *storage.Tx, r *record, model []byte) error {
+func putRecord(tx *storage.Tx, r *record) error {
 	text, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	if err := tx.PutBlob(recordPrefix+r.name, slices.Concat([]byte(r.id+"\n"), text)); err != nil {
+	return tx.PutBlob(recordPrefix+r.name, slices.Concat([]byte(r.id+"\n"), text))
+}
+
+func putView(tx *storage.Tx, r *record, encoded []byte) error {
+	if err := putRecord(tx, r); err != nil {
 		return err
 	}
-	return tx.PutBlob(modelPrefix+r.name, model)
-}
-
-func remove(tx *storage.Tx, name string) {
-	tx.DeleteBlob(recordPrefix + name)
-	tx.DeleteBlob(modelPrefix + name)
-}
-
-// surplus returns the automatic views that the limits leave no room for: those
-// trained longest ago. The newest always stays.
-func surplus(records []*record) []*record {
-	records = slices.DeleteFunc(records, func(r *record) bool { return !r.Automatic })
-	slices.SortFunc(records, func(a, b *record) int { return cmp.Or(b.Trained.Compare(a.Trained), cmp.Compare(a.name, b.name)) })
-	bytes := 0
-	for i, r := range records {
-		if bytes += r.Bytes; i >= maxAutomaticViews || i > 0 && bytes > maxAutomaticBytes {
-			return records[i:]
-		}
-	}
-	return nil
+	return tx.PutBlob(modelPrefix+r.name, encoded)
 }

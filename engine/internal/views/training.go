@@ -1,16 +1,20 @@
 package views
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -23,18 +27,42 @@ type Training struct {
 	graphs.Canonical
 	Method models.Method
 	Task   models.Task
+	// RelationNames is indexed by canonical id.
+	RelationNames []string
 
 	record  record
 	version uint64
 	began   time.Time
+	notices
 }
 
-// prepare reads the snapshot that r's next model will be trained on.
-func (c *Catalog) prepare(env *stmt.Env, tx *storage.Tx, r *record) (*Training, error) {
-	t := &Training{Method: c.method(r.Definition.Method), version: tx.Version(), began: time.Now()}
-	t.record = record{id: rand.Text(), name: r.name, Definition: r.Definition, Automatic: r.Automatic}
-	in, settings := r.Definition.resolve(tx)
-	if err := checkInputs(env, tx, r, in); err != nil {
+// trained is the outcome of a Training.
+type trained struct {
+	record  *record
+	model   models.Model
+	encoded []byte
+	// version is that of the graph that was read.
+	version uint64
+	notices
+}
+
+// notices are kept until it is known which statements should get them.
+type notices []string
+
+func (n notices) notify(env *stmt.Env) {
+	for _, text := range n {
+		env.Notice("%s", text)
+	}
+}
+
+func trainingTask(r *record) string { return "training " + r.name }
+
+// newTraining reads the snapshot that r's next model will be trained on.
+func newTraining(env *stmt.Env, tx *storage.Tx, r *record) (*Training, error) {
+	t := &Training{Method: r.method, version: tx.Version(), began: time.Now()}
+	t.record = record{id: rand.Text(), name: r.name, method: r.method, Definition: r.Definition, Automatic: r.Automatic}
+	in := r.Definition.inputs(tx)
+	if err := t.checkInputs(tx, in); err != nil {
 		return nil, err
 	}
 	canonical, err := env.CanonicalGraph(tx)
@@ -42,12 +70,16 @@ func (c *Catalog) prepare(env *stmt.Env, tx *storage.Tx, r *record) (*Training, 
 		return nil, err
 	}
 	t.Canonical = *canonical
-	t.Task = t.translate(in, settings)
-	t.Task.Runtime = env.Runtime("training " + r.name)
+	t.RelationNames = each(t.ToStored.Relations, func(r models.Relation) string { return names.RelationName(tx, r) })
+
+	settings := r.Definition.settings(tx)
+	t.Task = t.canonicalTask(in, settings)
+	t.Task.Runtime = env.Runtime(trainingTask(r))
 	if typ, ok := tx.TypeNamed(words.Type); ok {
 		t.Task.Words = t.FromStored.Type(models.Type(typ))
 	}
-	t.Task.Number = t.numbers(tx, settings)
+	t.Task.Number = t.readDates(tx, settings.Relations(models.Time))
+
 	var reads []models.Relation
 	for _, read := range t.Method.Reads(t.Task) {
 		reads = append(reads, t.ToStored.Relation(read))
@@ -57,71 +89,77 @@ func (c *Catalog) prepare(env *stmt.Env, tx *storage.Tx, r *record) (*Training, 
 }
 
 // checkInputs lets a model go on without a dropped or emptied relation as long
-// as it has another.
-func checkInputs(env *stmt.Env, tx *storage.Tx, r *record, in Inputs) error {
-	d := &r.Definition
-	usable, unusable := 0, []string(nil)
+// as it has another target.
+func (t *Training) checkInputs(tx *storage.Tx, in Inputs) error {
+	d := &t.record.Definition
+	hasTarget := false
+	var empty []string
 	for _, name := range slices.Concat(d.For, d.From) {
 		stored := tx.RelationNamed(name)
 		if stored == nil || stored.Edges == 0 {
-			unusable = append(unusable, name)
-		} else if err := checkReadable(tx, stored, query.Position{}); err != nil {
-			return err
-		} else if d.isTarget(name) {
-			usable++
+			empty = append(empty, name)
+			continue
 		}
+		if err := checkReadable(tx, stored, query.Position{}); err != nil {
+			return err
+		}
+		hasTarget = hasTarget || d.isTarget(name)
 	}
+	name := t.record.quotedName()
 	switch {
 	case d.All && len(in.For) == 0:
 		return value.Errorf(value.ErrNoData, query.Position{}, "there are no edges to learn from").WithHint("add some with LOAD or INSERT")
-	case !d.All && usable == 0:
-		return value.Errorf(value.ErrNoData, query.Position{}, "model %s has nothing to learn from: there are no edges of %s", query.QuoteName(r.name), quoted(unusable)).
+	case !d.All && !hasTarget:
+		return value.Errorf(value.ErrNoData, query.Position{}, "model %s has nothing to learn from: there are no edges of %s", name, quoted(empty)).
 			WithHint("add some with LOAD or INSERT")
-	case unusable != nil:
-		env.Notice("model %s is trained without %s: there are no such edges", query.QuoteName(r.name), quoted(unusable))
+	case empty != nil:
+		t.notices = append(t.notices, fmt.Sprintf("model %s is trained without %s: there are no such edges", name, quoted(empty)))
 	}
 	return nil
 }
 
-// translate leaves out the relations that have no edges, and paths through them.
-func (t *Training) translate(in Inputs, settings models.Settings) models.Task {
-	relations := func(stored []models.Relation) []models.Relation {
-		ids := each(stored, t.FromStored.Relation)
-		slices.Sort(ids)
-		return slices.DeleteFunc(ids, func(r models.Relation) bool { return r == models.NoRelation })
-	}
-	task := models.Task{All: in.All, For: relations(in.For), From: relations(in.From), Settings: models.Settings{}}
+// canonicalTask leaves out the relations that have no edges, and paths through them.
+func (t *Training) canonicalTask(in Inputs, settings models.Settings) models.Task {
+	task := models.Task{All: in.All, For: t.canonicalRelations(in.For), From: t.canonicalRelations(in.From), Settings: models.Settings{}}
 	for name, s := range settings {
-		s.Relations = relations(s.Relations)
-		s.Paths = slices.DeleteFunc(each(s.Paths, func(p models.Path) models.Path { return each(p, t.FromStored.Step) }), func(p models.Path) bool {
-			return slices.ContainsFunc(p, func(s models.Step) bool { return s.Relation() == models.NoRelation })
-		})
+		s.Relations = t.canonicalRelations(s.Relations)
+		s.Paths = t.canonicalPaths(s.Paths)
 		task.Settings[name] = s
 	}
 	return task
 }
 
-// numbers reads, while tx is at hand, the names of the targets of each
-// relation that an option such as time names.
-func (t *Training) numbers(tx *storage.Tx, stored models.Settings) func(models.Node) (float64, bool) {
-	numbers, seen := map[models.Node]float64{}, map[storage.NodeID]bool{}
-	for _, o := range t.Method.Options() {
-		if o.Kind != models.RelationOption || len(stored.Relations(o)) == 0 {
-			continue
+func (t *Training) canonicalRelations(stored []models.Relation) []models.Relation {
+	relations := each(stored, t.FromStored.Relation)
+	slices.Sort(relations)
+	return slices.DeleteFunc(relations, func(r models.Relation) bool { return r == models.NoRelation })
+}
+
+func (t *Training) canonicalPaths(stored []models.Path) (paths []models.Path) {
+	for _, path := range stored {
+		path = each(path, t.FromStored.Step)
+		if !slices.ContainsFunc(path, func(s models.Step) bool { return s.Relation() == models.NoRelation }) {
+			paths = append(paths, path)
 		}
-		for e := range tx.Edges(storage.RelationID(stored.Relations(o)[0])) {
-			if seen[e.Target] {
-				continue
-			}
-			seen[e.Target] = true
-			if number, ok := literal.Timestamp(tx.Name(e.Target)); ok {
-				numbers[t.FromStored.Node(models.Node(e.Target))] = number
+	}
+	return paths
+}
+
+// readDates reads, while tx is at hand, the dates that the relation of the option
+// time leads to.
+func (t *Training) readDates(tx *storage.Tx, dating []models.Relation) func(models.Node) (float64, bool) {
+	dates := map[models.Node]float64{}
+	dateOf := graphs.Dates(tx)
+	for _, r := range dating {
+		for e := range tx.Edges(storage.RelationID(r)) {
+			if date, ok := dateOf(models.Node(e.Target)); ok {
+				dates[t.FromStored.Node(models.Node(e.Target))] = date
 			}
 		}
 	}
 	return func(n models.Node) (float64, bool) {
-		number, ok := numbers[n]
-		return number, ok
+		date, ok := dates[n]
+		return date, ok
 	}
 }
 
@@ -151,29 +189,82 @@ func (t *Training) InStoredIDs(err error) error {
 	return err
 }
 
-// startFrom lets the method begin where an earlier model ended.
-func (c *Catalog) startFrom(t *Training, previous models.Model) (err error) {
-	t.Task.Previous, err = c.decode(&t.record, models.BulkOf(models.Encode(previous, t.FromStored)))
-	return err
-}
-
-// train fits the model. Answers come from its decoded bytes, so that this
-// process and a later one give the same.
-func (c *Catalog) train(env *stmt.Env, t *Training) (*entry, error) {
-	t.Task.Runtime = env.Runtime("training " + t.record.name)
-	model, err := t.Method.Train(env.Ctx, t.Graph, t.Task)
+// run fits the model. Answers come from its decoded bytes, so that this process
+// and a later one give the same.
+func (t *Training) run(ctx context.Context) (*trained, error) {
+	model, err := t.Method.Train(ctx, t.Graph, t.Task)
 	if err != nil {
 		return nil, t.InStoredIDs(err)
 	}
 	r := t.record
-	e := &entry{record: &r, version: t.version, unstored: models.Encode(model, t.ToStored)}
-	if r.Bytes = len(e.unstored); r.Bytes > maxModelBytes {
+	result := &trained{record: &r, encoded: models.Encode(model, t.ToStored), version: t.version, notices: t.notices}
+	r.Bytes = len(result.encoded)
+	if r.Bytes > maxModelBytes {
 		return nil, value.Errorf(value.ErrLimit, query.Position{}, "the model takes %d MiB, and the limit is %d", r.Bytes>>20, maxModelBytes>>20).
 			WithHint("train on fewer relations, or with fewer topics or less effort")
 	}
-	if e.model, err = c.decode(&r, models.BulkOf(e.unstored)); err != nil {
+	if result.model, err = r.decodeModel(models.BulkOf(result.encoded)); err != nil {
 		return nil, err
 	}
-	r.Trained, r.Seconds = time.Now().UTC(), time.Since(t.began).Seconds()
-	return e, env.Ctx.Err()
+	if left := t.unlearned(model); len(left) > 0 {
+		result.notices = append(result.notices, fmt.Sprintf("model %s leaves out %s", r.quotedName(), TooSmall(left)))
+	}
+	r.Trained = time.Now().UTC()
+	r.Seconds = time.Since(t.began).Seconds()
+	return result, ctx.Err()
+}
+
+// unlearned names the targets that a model of FOR * cannot answer for.
+func (t *Training) unlearned(model models.Model) (left []string) {
+	ranker, ok := model.(interface{ Steps() []models.Step })
+	if !ok {
+		return nil
+	}
+	steps := ranker.Steps()
+	for _, r := range t.Task.For {
+		if _, learned := slices.BinarySearch(steps, r.Forward()); !learned {
+			left = append(left, t.RelationNames[r])
+		}
+	}
+	return left
+}
+
+// TooSmall words, for a notice, the relations that a model left out.
+func TooSmall(relations []string) string {
+	const mostListed = 8
+	listed := each(relations[:min(len(relations), mostListed)], query.QuoteName)
+	if len(relations) > mostListed {
+		listed = append(listed, "…")
+	}
+	return fmt.Sprintf("%s with too few edges to learn from: %s", phrase.Count(len(relations), "relation"), strings.Join(listed, ", "))
+}
+
+// prepareRetraining is newTraining for a model that starts from its predecessor,
+// if it has one.
+func (c *Catalog) prepareRetraining(env *stmt.Env, r *record) (t *Training, err error) {
+	err = env.Read(func(tx *storage.Tx) error {
+		if t, err = newTraining(env, tx, r); err != nil {
+			return err
+		}
+		v, err := c.lookup(tx, r.name)
+		if err != nil || v.record == nil || v.record.id != r.id && !r.Automatic {
+			return err
+		}
+		previous, err := c.load(env, tx, v)
+		if err != nil {
+			return err
+		}
+		t.Task.Previous, err = r.decodeModel(models.BulkOf(models.Encode(previous, t.FromStored)))
+		return err
+	})
+	return t, err
+}
+
+// retrain trains r's next model on the statement's own goroutine.
+func (c *Catalog) retrain(env *stmt.Env, r *record) (*trained, error) {
+	t, err := c.prepareRetraining(env, r)
+	if err != nil {
+		return nil, err
+	}
+	return t.run(env.Ctx)
 }

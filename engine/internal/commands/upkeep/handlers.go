@@ -14,11 +14,13 @@ import (
 )
 
 // Handlers lists the package's statements.
-func Handlers() []stmt.Handler {
-	return []stmt.Handler{stmt.Handle(check), stmt.Handle(backup), stmt.Handle(compact)}
+func Handlers(catalog *views.Catalog) []stmt.Handler {
+	return []stmt.Handler{stmt.Handle(checker{catalog}.check), stmt.Handle(backup), stmt.Handle(compact)}
 }
 
-func check(env *stmt.Env, _ *query.Check) (value.Result, error) {
+type checker struct{ catalog *views.Catalog }
+
+func (c checker) check(env *stmt.Env, _ *query.Check) (value.Result, error) {
 	result := value.Table("status", "nodes", "edges", "relations", "models")
 	env.Report(value.Progress{Task: "checking"})
 	err := env.Read(func(tx *storage.Tx) error {
@@ -29,7 +31,7 @@ func check(env *stmt.Env, _ *query.Check) (value.Result, error) {
 		for r := range tx.Relations() {
 			edges, relations = edges+r.Edges, relations+1
 		}
-		models, err := views.Check(env, tx)
+		models, err := c.catalog.Check(env, tx)
 		result.Add(value.Text("ok"), value.Int(tx.NodeCount()), value.Int(edges), value.Int(relations), value.Int(models))
 		return err
 	})

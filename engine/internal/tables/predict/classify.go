@@ -74,7 +74,7 @@ func isAllClassed(tx *storage.Tx, typ storage.TypeID, by *storage.Relation) bool
 
 // byVotes reports whether a request is for one of the two classifiers that
 // learn on the spot: USING RWR, or no USING and no option that needs a view.
-func byVotes(request views.Request) bool {
+func byVotes(request views.LateRequest) bool {
 	if request.Using.Model.Given() {
 		return strings.EqualFold(request.Using.Model.Text, rwr.Method{}.Name())
 	}
@@ -85,7 +85,7 @@ func byVotes(request views.Request) bool {
 
 // classifyByVotes works on the graph that a view would be trained on, so it
 // honours ignore and does not depend on the order of loading.
-func classifyByVotes(env *stmt.Env, tx *storage.Tx, request views.Request, c ranking.Classification) (pairs []ranking.Pair, err error) {
+func classifyByVotes(env *stmt.Env, tx *storage.Tx, request views.LateRequest, c ranking.Classification) (pairs []ranking.Pair, err error) {
 	t, err := views.Prepare(env, tx, request)
 	if err != nil {
 		return nil, err

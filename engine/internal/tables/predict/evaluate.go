@@ -24,7 +24,7 @@ var holdoutOption = models.Option{
 }
 
 func evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
-	request := views.Request{Using: query.Using{Model: s.Model, With: s.With}}
+	request := views.LateRequest{Using: query.Using{Model: s.Model, With: s.With}}
 	var method string
 	err := env.Read(func(tx *storage.Tx) (err error) {
 		method, err = views.MethodOf(env, tx, request)
@@ -44,7 +44,7 @@ func evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 	return evaluateHeldOut(env, s, request)
 }
 
-func evaluateHeldOut(env *stmt.Env, s *query.Evaluate, request views.Request) (result value.Result, err error) {
+func evaluateHeldOut(env *stmt.Env, s *query.Evaluate, request views.LateRequest) (result value.Result, err error) {
 	settings, err := options.Pick(env, s.With, holdoutOption)
 	if err != nil {
 		return result, err

@@ -32,7 +32,7 @@ type testFile struct {
 	triples, known []triple
 }
 
-func evaluateOn(env *stmt.Env, s *query.Evaluate, request views.Request) (result value.Result, err error) {
+func evaluateOn(env *stmt.Env, s *query.Evaluate, request views.LateRequest) (result value.Result, err error) {
 	file, err := readTestFile(env, s)
 	if err != nil {
 		return result, err

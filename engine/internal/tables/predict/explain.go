@@ -90,7 +90,7 @@ func showPaths(env *stmt.Env, s *query.ShowPaths) (value.Result, error) {
 	err = readModel(env, requestFor(s.Using, s.Relation), func(tx *storage.Tx, m model) error {
 		lister, ok := m.Unwrap().(models.RuleLister)
 		if !ok {
-			return value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "%s learns no paths", m.view.Method).WithHint("ask USING %s", usualMethod)
+			return value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "%s learns no paths", m.view.Method.Name()).WithHint("ask USING %s", usualMethod)
 		}
 		r, err := m.relation(tx, s.Relation)
 		if err != nil {

@@ -28,8 +28,8 @@ type model struct {
 }
 
 // requestFor asks for a view of one relation. own names the statement's options.
-func requestFor(using query.Using, relation query.Name, own ...string) views.Request {
-	return views.Request{Using: using, Method: usualMethod, Own: own, Inputs: func(tx *storage.Tx, method string) (views.Inputs, error) {
+func requestFor(using query.Using, relation query.Name, own ...string) views.LateRequest {
+	return views.LateRequest{Using: using, Method: usualMethod, Own: own, Inputs: func(tx *storage.Tx, method string) (views.Inputs, error) {
 		return inputsFor(tx, relation, method)
 	}}
 }
@@ -44,7 +44,7 @@ func inputsFor(tx *storage.Tx, relation query.Name, method string) (views.Inputs
 
 // findModel may train, so call it outside Env.Read, and after the checks that
 // need no model.
-func findModel(env *stmt.Env, request views.Request) (model, error) {
+func findModel(env *stmt.Env, request views.LateRequest) (model, error) {
 	view, err := views.Find(env, request)
 	if err != nil {
 		return model{}, err
@@ -53,7 +53,7 @@ func findModel(env *stmt.Env, request views.Request) (model, error) {
 }
 
 // readModel is findModel for a point query: see views.Read.
-func readModel(env *stmt.Env, request views.Request, answer func(*storage.Tx, model) error) error {
+func readModel(env *stmt.Env, request views.LateRequest, answer func(*storage.Tx, model) error) error {
 	return views.Read(env, request, func(tx *storage.Tx, view *views.View) error {
 		m, err := modelOf(view, request)
 		if err != nil {
@@ -63,7 +63,7 @@ func readModel(env *stmt.Env, request views.Request, answer func(*storage.Tx, mo
 	})
 }
 
-func modelOf(view *views.View, request views.Request) (model, error) {
+func modelOf(view *views.View, request views.LateRequest) (model, error) {
 	m, ranks := view.Model.(*ranking.Model)
 	if !ranks {
 		return model{}, value.Errorf(value.ErrInvalid, request.Using.Model.Pos, "model %s ranks no edges", query.QuoteName(view.Name)).
@@ -79,7 +79,7 @@ func (m model) relation(tx *storage.Tx, name query.Name) (*storage.Relation, err
 		return r, err
 	}
 	return nil, value.Errorf(value.ErrInvalid, name.Pos, "model %s was not made for %s", query.QuoteName(m.view.Name), query.QuoteName(name.Text)).
-		WithHint("ask USING %s, or make a model FOR %s", m.view.Method, query.QuoteName(name.Text))
+		WithHint("ask USING %s, or make a model FOR %s", m.view.Method.Name(), query.QuoteName(name.Text))
 }
 
 // ask returns an asker over tx's live graph, which the caller must release.

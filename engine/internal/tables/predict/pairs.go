@@ -35,7 +35,7 @@ type search func(m model, job ranking.Job, r models.Relation) ([]ranking.Pair, e
 
 // run searches the whole graph with the view for a relation, and passes the
 // pairs to use while their nodes can still be named.
-func (find search) run(env *stmt.Env, request views.Request, relation query.Name, use func(*storage.Tx, []ranking.Pair) error) error {
+func (find search) run(env *stmt.Env, request views.LateRequest, relation query.Name, use func(*storage.Tx, []ranking.Pair) error) error {
 	m, err := findModel(env, request)
 	if err != nil {
 		return err

@@ -58,7 +58,7 @@ func (q question) asking(variable query.Term) (question, error) {
 }
 
 // request asks for the view that suits q. A set's members choose its FROM clause.
-func (q question) request(env *stmt.Env, using query.Using) views.Request {
+func (q question) request(env *stmt.Env, using query.Using) views.LateRequest {
 	request := requestFor(using, q.relation)
 	if q.given.Kind != query.Set || q.direction != storage.Forward {
 		return request

@@ -30,15 +30,15 @@ type reader struct {
 // chooser picks the inputs of an automatic view.
 type chooser func(*storage.Tx) (views.Inputs, error)
 
-func requestFor(using query.Using, choose chooser, own ...string) views.Request {
-	return views.Request{
+func requestFor(using query.Using, choose chooser, own ...string) views.LateRequest {
+	return views.LateRequest{
 		Using: using, Method: Method, Own: own,
 		Inputs: func(tx *storage.Tx, _ string) (views.Inputs, error) { return choose(tx) },
 	}
 }
 
 // read finds a request's view, training it if need be, and has answer read it.
-func read(env *stmt.Env, request views.Request, answer func(reader) (value.Result, error)) (result value.Result, err error) {
+func read(env *stmt.Env, request views.LateRequest, answer func(reader) (value.Result, error)) (result value.Result, err error) {
 	if err := env.Read(func(tx *storage.Tx) error { return checkMethod(env, tx, request) }); err != nil {
 		return result, err
 	}
@@ -53,7 +53,7 @@ func read(env *stmt.Env, request views.Request, answer func(reader) (value.Resul
 }
 
 // checkMethod refuses another method before anything is trained for it.
-func checkMethod(env *stmt.Env, tx *storage.Tx, request views.Request) error {
+func checkMethod(env *stmt.Env, tx *storage.Tx, request views.LateRequest) error {
 	method, err := views.MethodOf(env, tx, request)
 	if err != nil || method == Method {
 		return err
@@ -143,7 +143,7 @@ func readAny(env *stmt.Env, using query.Using, answer func(reader) (value.Result
 func topicModels(env *stmt.Env, tx *storage.Tx) (known []string, err error) {
 	all, err := views.List(env, tx)
 	for _, v := range all {
-		if v.Method == Method {
+		if v.Method.Name() == Method {
 			known = append(known, v.Name)
 		}
 	}
