@@ -8,6 +8,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/match"
 	"github.com/kgdb/kgdb/engine/internal/report"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/graph"
 	"github.com/kgdb/kgdb/engine/internal/tables/inspect"
 	"github.com/kgdb/kgdb/engine/internal/tables/predict"
 	"github.com/kgdb/kgdb/engine/internal/tables/topics"
@@ -33,6 +34,6 @@ func methods() []models.Method {
 func handlers(catalog *views.Catalog) stmt.Handlers {
 	return stmt.Join(
 		match.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
-		views.Handlers(catalog), predict.Handlers(), topics.Handlers(), report.Handlers(catalog), upkeep.Handlers(catalog),
+		graph.Handlers(), views.Handlers(catalog), predict.Handlers(), topics.Handlers(), report.Handlers(catalog), upkeep.Handlers(catalog),
 	)
 }

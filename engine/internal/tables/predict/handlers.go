@@ -10,6 +10,6 @@ func Handlers() []stmt.Handler {
 	return []stmt.Handler{
 		stmt.Handle(rank), stmt.Handle(why), stmt.Handle(showPaths),
 		stmt.Handle(predict), stmt.Handle(audit), stmt.Handle(insertPredict), stmt.Handle(classify),
-		stmt.Handle(walkFrom), stmt.Handle(evaluate),
+		stmt.Handle(evaluate),
 	}
 }
