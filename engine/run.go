@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -99,6 +100,7 @@ func (r *run) start() (table stmt.Table, err error) {
 	err = r.session.transaction().run(env, func() (err error) {
 		if env.Handlers.IsTable(tree) {
 			table, err = env.Open(tree)
+			table = names.Labelled(env, table)
 		} else if result, err = env.Run(tree); result.Columns != nil {
 			table = stmt.Finished(result)
 		}

@@ -182,6 +182,9 @@ func (s *Session) execute(ctx context.Context, text string) (summary string, err
 	for name, value := range s.params {
 		args = append(args, engine.Named(name, value))
 	}
+	if s.format == tableFormat {
+		ctx = engine.WithLabels(ctx)
+	}
 	rows, err := s.conn.Query(ctx, text, args...)
 	s.messages.endProgress()
 	if err == nil {

@@ -108,7 +108,7 @@ func cellText(v engine.Value, decimals int) string {
 	const mostDecimals = 8
 	switch number, least := v.Float(), math.Pow10(-decimals); {
 	case v.Kind() != engine.FloatKind || decimals == 0:
-		return engine.Printable(v.String())
+		return engine.Printable(v.Display())
 	case decimals <= mostDecimals && number > 0 && number < least/2:
 		return "<" + strconv.FormatFloat(least, 'f', decimals, 64)
 	case decimals > mostDecimals || math.Abs(number) >= 1e15 || number < 0 && number > -least/2:

@@ -11,40 +11,49 @@ import (
 
 // FeatureText words one piece of a model's evidence. A plain path is printed
 // in the language's syntax.
-func FeatureText(tx *storage.Tx, f models.Feature) string {
+func FeatureText(tx *storage.Tx, f models.Feature) string { return Labels{tx: tx}.Feature(f) }
+
+// Feature is FeatureText with labels in place of the nodes and relations that have them.
+func (l Labels) Feature(f models.Feature) string {
 	switch f.Kind {
 	case models.IndependentFeature:
-		return cmp.Or(pathText(tx, f.Path), "any edge") + " from anywhere"
+		return cmp.Or(l.path(f.Path), "any edge") + " from anywhere"
 	case models.TargetFeature:
-		return "always " + constantText(tx, f.Target)
+		return "always " + l.constant(f.Target)
 	case models.PairFeature:
-		return conditionText(tx, f) + " => " + constantText(tx, f.Target)
+		return l.condition(f) + " => " + l.constant(f.Target)
 	case models.TypeFeature:
 		if f.SourceType != models.Untyped {
-			return typeText(tx, f.SourceType) + " => " + typeText(tx, f.Type)
+			return typeText(l.tx, f.SourceType) + " => " + typeText(l.tx, f.Type)
 		}
-		return typeText(tx, f.Type)
+		return typeText(l.tx, f.Type)
 	case models.RestartFeature:
 		return "walk with restart"
 	case models.BlockFeature:
 		return fmt.Sprintf("topic %d => topic %d", f.Topics[0]+1, f.Topics[1]+1)
 	}
-	return cmp.Or(pathText(tx, f.Path), "itself")
+	return cmp.Or(l.path(f.Path), "itself")
 }
 
-func conditionText(tx *storage.Tx, f models.Feature) string {
+func (l Labels) path(p models.Path) string {
+	return StepsText(p, func(s models.Step) (string, bool) {
+		return l.InPlace(RelationName(l.tx, s.Relation())), s.IsBackward()
+	})
+}
+
+func (l Labels) condition(f models.Feature) string {
 	if len(f.Path) == 0 {
-		return constantText(tx, f.Anchor)
+		return l.constant(f.Anchor)
 	}
-	return pathText(tx, f.Path) + "(_, " + constantText(tx, f.Anchor) + ")"
+	return l.path(f.Path) + "(_, " + l.constant(f.Anchor) + ")"
 }
 
-// constantText names a node that a model remembers.
-func constantText(tx *storage.Tx, n models.Node) string {
-	if int(n) >= tx.NodeBound() || !tx.Live(storage.NodeID(n)) {
+// constant names a node that a model remembers.
+func (l Labels) constant(n models.Node) string {
+	if int(n) >= l.tx.NodeBound() || !l.tx.Live(storage.NodeID(n)) {
 		return "(deleted)"
 	}
-	return query.QuoteNode(tx.Text(storage.NodeID(n)))
+	return query.QuoteNode(l.InPlace(l.tx.Text(storage.NodeID(n))))
 }
 
 func typeText(tx *storage.Tx, t models.Type) string {

@@ -84,10 +84,6 @@ func RelationName(tx *storage.Tx, r models.Relation) string {
 	return "(dropped)"
 }
 
-func pathText(tx *storage.Tx, p models.Path) string {
-	return StepsText(p, func(s models.Step) (string, bool) { return RelationName(tx, s.Relation()), s.IsBackward() })
-}
-
 // StepsText prints a path in the language's syntax, whatever form its steps are kept in.
 func StepsText[Step any](path []Step, describe func(Step) (relation string, backward bool)) string {
 	texts := make([]string, len(path))

@@ -38,6 +38,14 @@ const Size = 32
 // Text returns a piece of text as a value.
 func Text(s string) Value { return Value{kind: TextKind, text: s} }
 
+// Labelled returns text that people see in another form, such as an id with its label.
+func Labelled(text, display string) Value {
+	if display == text || display == "" {
+		return Text(text)
+	}
+	return Value{kind: TextKind, text: text + display, bits: uint64(len(display))}
+}
+
 // Node returns a node as a value. Its text is read only if it is needed.
 func Node[N ~uint32](n N) Value { return Value{kind: NodeKind, bits: uint64(n)} }
 
@@ -94,9 +102,19 @@ func (v Value) String() string {
 		return formatFloat(v.Float())
 	case BoolKind:
 		return strconv.FormatBool(v.Bool())
+	case TextKind:
+		return v.text[:len(v.text)-int(v.bits)] // bits is the length of the display form, which comes last
 	default:
-		return v.text
+		return ""
 	}
+}
+
+// Display is String for people. It has labels if the query asked for them.
+func (v Value) Display() string {
+	if v.kind == TextKind && v.bits > 0 {
+		return v.text[len(v.text)-int(v.bits):]
+	}
+	return v.String()
 }
 
 // formatFloat uses an exponent only where JSON encoders do.
@@ -110,7 +128,7 @@ func formatFloat(f float64) string {
 // Number returns v as a finite number, reading text as a decimal.
 func (v Value) Number() (float64, bool) {
 	if v.kind == TextKind {
-		return query.ParseNumber(v.text)
+		return query.ParseNumber(v.String())
 	}
 	f := v.Float()
 	return f, (v.kind == IntKind || v.kind == FloatKind) && f-f == 0
