@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,9 +28,13 @@ const (
 type gate struct {
 	runs    atomic.Int32
 	shut    atomic.Bool
+	fails   atomic.Bool
 	reached chan struct{}
+	stopped chan struct{}
 	opened  chan struct{}
 }
+
+var errGate = errors.New("the test fails this training")
 
 type gatedMethod struct {
 	models.Method
@@ -37,19 +43,35 @@ type gatedMethod struct {
 
 func (m gatedMethod) Train(ctx context.Context, g *models.Graph, task models.Task) (models.Model, error) {
 	m.runs.Add(1)
+	if m.fails.Load() {
+		return nil, errGate
+	}
 	if m.shut.Load() {
-		m.reached <- struct{}{}
-		select {
-		case <-m.opened:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := m.hold(ctx, task); err != nil {
+			return nil, err
 		}
 	}
 	return m.Method.Train(ctx, g, task)
 }
 
+// hold reports progress until the gate opens.
+func (g *gate) hold(ctx context.Context, task models.Task) error {
+	g.reached <- struct{}{}
+	for {
+		select {
+		case <-g.opened:
+			return nil
+		case <-ctx.Done():
+			g.stopped <- struct{}{}
+			return ctx.Err()
+		case <-time.After(time.Millisecond):
+			task.Report(models.Progress{Detail: "held"})
+		}
+	}
+}
+
 func openGated(t *testing.T, path string, options *engine.Options) (*engine.DB, *gate) {
-	g := &gate{reached: make(chan struct{}, 100), opened: make(chan struct{})}
+	g := &gate{reached: make(chan struct{}, 100), stopped: make(chan struct{}, 100), opened: make(chan struct{})}
 	db, err := engine.OpenWrapped(path, options, func(m models.Method) models.Method { return gatedMethod{m, g} })
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
