@@ -8,9 +8,6 @@ import (
 
 // The check methods, and their helpers, panic with an *Error.
 
-// filterGroupsHint shows how to test an aggregate, which SQL does with HAVING.
-const filterGroupsHint = "test an aggregate outside a subquery: FIND x, n WHERE (FIND x, count(*) AS n WHERE knows(x, _)), n > 1"
-
 func (s *Find) check() {
 	s.Where = flatten(s.Where)
 	resolveVariables(s, s.Columns, s.Where)

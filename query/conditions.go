@@ -191,6 +191,9 @@ func flatten(list []Condition) []Condition {
 	if !slices.ContainsFunc(list, isPlainGroup) {
 		return list
 	}
+	if len(list) == 1 {
+		return list[0].Group
+	}
 	var flat []Condition
 	for _, d := range list {
 		if isPlainGroup(d) {

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// cursor reads the tokens of a phrase. Its methods panic with an *Error.
+// cursor is the state of the recursive-descent parser: its place in the tokens.
+// Its methods panic with an *Error.
 type cursor struct{ *lexer.PeekingLexer }
 
 // is reports whether token is this keyword or symbol.
@@ -56,11 +57,13 @@ func (c cursor) list(closing string, item func()) {
 	}
 }
 
+const spacedNameHint = `put a name with spaces in quotes, as in "Jane Eyre", a colon after a type, and commas between names`
+
 // unexpectedAfterName allows for a name with a space in it.
 func (c cursor) unexpectedAfterName(wanted string) *Error {
 	err := unexpected(c.Peek(), wanted)
 	if isName(c.Peek()) {
-		err.Hint = `put a name with spaces in quotes, as in "Jane Eyre", a colon after a type, and commas between names`
+		err.Hint = spacedNameHint
 	}
 	return err
 }
@@ -114,12 +117,15 @@ func termOf(token *lexer.Token) Term {
 	term := Term{Pos: token.Pos, Kind: Literal, Text: textOf(token), Quoted: token.Type == quotedToken}
 	switch token.Value[0] {
 	case '?':
-		term.Kind, term.Text = Variable, term.Text[1:]
+		term.Kind = Variable
+		term.Text = term.Text[1:]
 	case '$':
-		term.Kind, term.Text = Parameter, term.Text[1:]
+		term.Kind = Parameter
+		term.Text = term.Text[1:]
 		term.Index = parameterIndex(term)
 	case ':':
-		term.Untyped, term.Text = true, term.Text[1:]
+		term.Untyped = true
+		term.Text = term.Text[1:]
 	}
 	if token.Value == "_" {
 		term.Kind = Blank

@@ -14,6 +14,9 @@ func FuzzParse(f *testing.F) {
 	for _, test := range slices.Concat(trees, mistakes) {
 		f.Add(strings.ReplaceAll(test[0], "‸", ""))
 	}
+	for _, test := range readings {
+		f.Add("FIND x WHERE " + test[0])
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if expected := Expect(text); !strings.HasSuffix(text, expected.Partial) {
 			t.Errorf("the word being written is %q", expected.Partial)
@@ -25,7 +28,7 @@ func FuzzParse(f *testing.F) {
 		parsed, err := Parse(text)
 		if err != nil {
 			fault, ok := errors.AsType[*Error](err)
-			if !ok || fault.Pos.Line < 1 || fault.Pos.Offset > len(text) || fault.Message == "" || strings.HasSuffix(fault.Message, "wanted ") {
+			if !ok || fault.Pos.Line < 1 || fault.Pos.Offset > len(text) || fault.Message == "" || strings.HasSuffix(fault.Message, "wanted something else") {
 				t.Fatalf("poor error: %#v", err)
 			}
 			return

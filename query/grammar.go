@@ -31,8 +31,24 @@ func Forms() []Form {
 type rule struct {
 	Form
 	// head is the opening keywords, and body parses what follows them.
-	head string
-	body func(*lexer.PeekingLexer) Statement
+	head        string
+	body        func(*lexer.PeekingLexer) Statement
+	returnsRows bool
+}
+
+func newRule[P Statement](head, usage string, body func(*lexer.PeekingLexer) P) rule {
+	var kind P
+	return rule{
+		Form:        Form{Name: head, Usage: head + usage},
+		head:        head,
+		body:        func(tokens *lexer.PeekingLexer) Statement { return body(tokens) },
+		returnsRows: returnsRows(kind),
+	}
+}
+
+func (r *rule) firstKeyword() string {
+	keyword, _, _ := strings.Cut(r.head, " ")
+	return keyword
 }
 
 // grammar holds a rule for every statement. Of the rules whose head matches,
@@ -120,17 +136,17 @@ type pointerTo[S any] interface {
 
 // bare returns the rule for a statement that is only its head.
 func bare[S any, P pointerTo[S]](head string) rule {
-	return rule{Form{head, head}, head, func(*lexer.PeekingLexer) Statement { return P(new(S)) }}
+	return newRule(head, "", func(*lexer.PeekingLexer) P { return new(S) })
 }
 
 // edgeList returns the rule for INSERT, SET or DELETE. Scripts hold these by the
 // hundred thousand, and reflection would double the cost of parsing them.
 func edgeList[S Insert | SetEdges | Delete, P pointerTo[S]](head, usage string) rule {
-	return rule{Form{head, head + usage}, head, func(tokens *lexer.PeekingLexer) Statement {
+	return newRule(head, usage, func(tokens *lexer.PeekingLexer) P {
 		c := cursor{tokens}
 		parsed := S(Insert{Edges: c.edges(), Where: c.optionalWhere()})
-		return P(&parsed)
-	}}
+		return &parsed
+	})
 }
 
 // tagged returns the rule for a statement that continues as the tags of S say.
@@ -139,19 +155,19 @@ func edgeList[S Insert | SetEdges | Delete, P pointerTo[S]](head, usage string) 
 func tagged[S any, P pointerTo[S]](head, usage string, options ...participle.Option) rule {
 	parser := sync.OnceValue(func() *participle.Parser[S] {
 		return participle.MustBuild[S](append(options,
-			participle.Lexer(lexicon{}), participle.CaseInsensitive("Word", "Reserved"), participle.UseLookahead(0))...)
+			participle.Lexer(lexerDefinition{}), participle.CaseInsensitive("Word", "Reserved"), participle.UseLookahead(0))...)
 	})
-	return rule{Form{head, head + usage}, head, func(tokens *lexer.PeekingLexer) Statement {
+	return newRule(head, usage, func(tokens *lexer.PeekingLexer) P {
 		parsed, err := parser().ParseFromLexer(tokens, participle.AllowTrailing(true))
 		if fault, ok := errors.AsType[participle.Error](err); ok {
 			panic(&Error{Pos: fault.Position()})
 		}
-		return P(parsed)
-	}}
+		return parsed
+	})
 }
 
 // parse parses all the tokens as a statement. An error without a message is at
-// a token that no rule allows; explain words it.
+// a token that no rule allows; diagnose words it.
 func (g *grammar) parse(tokens *lexer.PeekingLexer) (Statement, *Error) {
 	c := cursor{tokens}
 	parsed, err := g.statement(c)
@@ -170,10 +186,12 @@ func (g *grammar) parse(tokens *lexer.PeekingLexer) (Statement, *Error) {
 // statement returns the first rule's statement that parses, or else the error
 // of the rule that got furthest, with that rule's usage as its hint.
 func (g *grammar) statement(c cursor) (Statement, *Error) {
-	start, first := c.MakeCheckpoint(), c.Peek()
+	start := c.MakeCheckpoint()
+	first := c.Peek()
 	var furthest *Error
 	for i := range g.rules {
 		rule := &g.rules[i]
+		// Comparing the first letters, in upper case, rules out most statements cheaply.
 		if first.Value == "" || first.Value[0]&^0x20 != rule.head[0] {
 			continue
 		}
@@ -199,10 +217,7 @@ func (g *grammar) statement(c cursor) (Statement, *Error) {
 
 // startsStatement reports whether token is the first keyword of a statement.
 func (g *grammar) startsStatement(token *lexer.Token) bool {
-	return slices.ContainsFunc(g.rules, func(r rule) bool {
-		keyword, _, _ := strings.Cut(r.head, " ")
-		return is(token, keyword)
-	})
+	return slices.ContainsFunc(g.rules, func(r rule) bool { return is(token, r.firstKeyword()) })
 }
 
 // outranks reports whether e is further on than other, or says more.

@@ -19,9 +19,10 @@ import (
 // condition: atoms and tests hold none, and a statement's follow its WHERE,
 // which a group cannot pass.
 
-// Parse implements participle.Parseable.
+// Parse implements participle.Parseable. It reads a whole list of conditions as
+// one group, which the statement's check method flattens.
 func (d *Condition) Parse(tokens *lexer.PeekingLexer) error {
-	*d = cursor{tokens}.disjunction()
+	d.Group = cursor{tokens}.conditions()
 	return nil
 }
 

@@ -27,7 +27,7 @@ func isBare(text string) bool {
 	if text == "" {
 		return false
 	}
-	typ, size := measure(text)
+	typ, size := scanToken(text)
 	return typ == wordToken && size == len(text)
 }
 
@@ -167,7 +167,7 @@ func (q *Subquery) String() string {
 	var text strings.Builder
 	text.WriteByte('(')
 	for i, token := range q.tokens {
-		if i > 0 && token.Pos.Offset > q.tokens[i-1].Pos.Offset+len(q.tokens[i-1].Value) {
+		if i > 0 && token.Pos.Offset > endOf(&q.tokens[i-1]) {
 			text.WriteByte(' ')
 		}
 		text.WriteString(token.Value)

@@ -225,6 +225,80 @@ var mistakes = [][2]string{
 	{"EXPORT (COMMIT ‸f", `wanted ")"`},
 	{"EXPORT (FIND x WHERE r(x, y) ‸z) TO f", `")"`},
 	{"‸CREATE OR REPLACE MODEL IF NOT EXISTS m USING PRA", "contradict"},
+	{"INSERT r(a‸-, b)", "in quotes"},
+	{"LOAD a‸-", "in quotes"},
+	{"CHECK -- a\r‸b", "2:1: found b"},
+	{"CHECK\r\n\r\r\n\n‸b", "5:1: found b"},
+
+	// Conditions.
+	{"FIND x WHERE a(x, y) AND b(x, y) ‸OR c(x, y)", "(a AND b) OR c"},
+	{"FIND x WHERE NOT (a(x, y) ‸OR b(x, y) AND c(x, y))", "mixed without parentheses"},
+	{"DELETE a(?x, _) WHERE a(?x, y) AND ?x = 1 ‸OR ?x = 2", "mixed without parentheses"},
+	{"FIND x WHERE a(x, y) OR‸", "wanted a condition"},
+	{"FIND x WHERE (a(x, y), b(x, y) ‸LIMIT 1", `wanted ",", ")", AND or OR`},
+	{"FIND x WHERE NOT ‸NOT a(x, y)", "wanted a condition"},
+	{"FIND x WHERE OPTIONAL a(x‸)", "two ends"},
+	{"FIND x WHERE name(x) IS ‸book", "only a node has a type"},
+	{"FIND x WHERE upper(x‸) = A", "a function is label, name"},
+	{"FIND x WHERE (FIND x WHERE r(x, y)‸", `wanted ")"`},
+	{"FIND x WHERE (FIND x WHERE r(x, y)) AS ‸t", "AS (a, b)"},
+	{"FIND x WHERE (WALK) AS (x, ‸$y)", "wanted a variable"},
+	{"FIND x WHERE (‸INSERT r(a, b))", "changes nothing"},
+	{"FIND x WHERE NOT (r(x, y), (‸EXPORT TO f))", "changes nothing"},
+	{"FIND x WHERE (READ ‸?x)", "wanted a file's name"},
+	{"FIND x WHERE (DESCRIBE ‸_)", "wanted a node"},
+	{"FIND x WHERE r(x, y) OR r(‸{a}, x)", "only in the first condition of RANK"},
+	{"EXPORT (TOPICS OF ‸?x) TO f", "wanted a node"},
+	{"RANK t WHERE r({‸?x}, t)", "wanted a node"},
+	{"RANK t WHERE ‸r(a, t) OR s(a, t)", "the edge to predict"},
+	{"SCORE r(a, ‸?t)", "wanted a node"},
+	{"WALK VIA ‸a/b", "needs FROM"},
+	{"MERGE NODE a INTO ‸?b", "wanted a node"},
+
+	// Expressions.
+	{"FIND ?x‸-1 WHERE r(?x, y)", "need spaces"},
+	{"FIND x WHERE r(x, ?w), ?w ‸+1 > 2", "need spaces"},
+	{"FIND ‸round(x, 1, 2) WHERE r(x, y)", "round(x, decimals)"},
+	{"FIND ‸string_agg(x) WHERE r(x, y)", "string_agg(x, ', ')"},
+	{"FIND sum(‸*) WHERE r(x, y)", "wanted a variable"},
+	{"FIND 1 + ‸_ WHERE r(x, y)", "list the variables"},
+	{"FIND ‸max(1 + count(*)) WHERE r(x, y)", "another aggregate"},
+	{"FIND count(*) AS n WHERE r(x, y) ORDER BY ‸max(n)", "another aggregate"},
+	{"FIND x WHERE r(x, y) ORDER BY ‸'y'", "there is no column"},
+	{"FIND x WHERE r(x, _), ‸count(*) > 1", "outside a subquery"},
+	{"RANK ‸name(t) WHERE r(a, t)", "only variables"},
+
+	// Properties.
+	{"INSERT r(a, b, p = 1, ‸p = 2)", "given twice"},
+	{"INSERT r(a, b, p = 1, 2‸)", "property = value"},
+	{"FIND x WHERE r(x, y, p = ‸NULL)", "NOT r(x, y, p = _)"},
+	{"DELETE r(a, b, p = ‸null)", "removes a property"},
+	{"FIND x WHERE r+(x, y, ‸p = 1)", "a path has no properties"},
+	{"RANK t WHERE r(a, t, ‸p = 1)", "takes no properties"},
+	{"WHY r(a, b, ‸p = 1)", "takes no properties"},
+
+	// Other languages.
+	{"FIND x, count(*) AS n WHERE r(x, _) ‸HAVING n > 1", "outside a subquery"},
+	{"FIND x, count(*) WHERE r(x, _) ‸GROUP BY x", "leave GROUP BY out"},
+	{"FIND DISTINCT ‸x WHERE r(x, _)", "always distinct"},
+	{"FIND x WHERE r(x, _) ‸union FIND x WHERE s(x, _)", "with OR"},
+	{"FIND x WHERE (FIND x WHERE r(x, _)) ‸UNION (FIND x WHERE s(x, _))", "with OR"},
+	{"FIND x WHERE r(Soviet ‸Union, x)", "in quotes"},
+	{"FIND x WHERE r(x, _) ‸LEFT JOIN s(x, y)", "OPTIONAL aged"},
+	{"FIND x WHERE r(x, _), LEFT ‸OUTER JOIN s(x, y)", "OPTIONAL aged"},
+	{"FIND x WHERE r(x, _) ‸OPTIONAL s(x, y)", "after a comma"},
+	{"FIND x WHERE r(x, _) ‸JOIN s(x, y)", "share a variable"},
+	{"FIND x WHERE r(x, _), NOT EXISTS (s‸(x, _))", "NOT likes"},
+	{"FIND x WHERE x IN (FIND ‸y WHERE r(y, _))", "a condition of its own"},
+	{"FIND x WHERE x ‸BETWEEN 1 AND 2", "two comparisons"},
+	{"FIND count(*) ‸OVER (PARTITION BY x)", "for each value"},
+	{"‸UPDATE paper SET title = 'a' WHERE id = 1", "SET title(p1"},
+	{"‸MATCH (a:Person {name: 'Ann'})-[:knows]->(b) RETURN b.name", "FIND b WHERE knows"},
+	{"CREATE ‸(a:Person {name: 'Ann'})", "INSERT knows"},
+	{"‸SELECT * FROM t WHERE a = ?", "FIND x, y WHERE"},
+	{"INSERT INTO ‸t VALUES (1)", "INSERT knows"},
+	{"DELETE FROM ‸t", "DELETE NODE Ann"},
+	{"SHOW ‸TABLES", "SHOW RELATIONS"},
 }
 
 func TestMistakes(t *testing.T) {
@@ -242,6 +316,10 @@ func TestLimits(t *testing.T) {
 	texts := []string{
 		"FIND x WHERE " + strings.Repeat("(", 1_000_000),
 		strings.Repeat("EXPORT (", 1000),
+		"FIND x WHERE " + strings.Repeat("NOT (FIND x WHERE OPTIONAL (", 51),
+		"FIND " + strings.Repeat("- ", 10*MaxOperators) + "x WHERE r(x, y)",
+		"FIND x WHERE (x" + strings.Repeat(" / x", MaxOperators+1) + " > 1)",
+		"FIND coalesce(x" + strings.Repeat(", x", 5000) + ") AS n WHERE r(x, y) ORDER BY -n" + strings.Repeat(", -n", 500),
 		"CHECK" + strings.Repeat(" ", MaxStatementSize),
 	}
 	if !testing.Short() {
@@ -264,6 +342,13 @@ func TestExpect(t *testing.T) {
 		"RANK x WHERE r({a, ": NodeSlot, "RANK x WHERE r(a, x) USING ": ModelSlot, "WHY r(a, b) WITH (a = 1, ": OptionSlot,
 		"WHY r(a, b) WITH (ignore = (": RelationSlot, "PATH FROM a TO ": NodeSlot, "LOAD 'da": FileSlot,
 		"LOAD f INTO r(": TypeSlot, "EXPORT TO ": FileSlot, "CLASSIFY a BY ": RelationSlot, "DROP MODEL ": ModelSlot,
+		"FIND score, node, ": NoSlot, "FIND x WHERE r(x, y) ORDER BY score, abs(": NoSlot, "FIND x WHERE x > 1 + ": NoSlot,
+		"FIND x WHERE x IS a OR ": RelationSlot, "FIND x WHERE OPTIONAL (r(x, y), ": RelationSlot, "FIND x WHERE NOT (score(": NodeSlot,
+		"FIND x WHERE (FIND ": NoSlot, "FIND x WHERE (FIND count(": NoSlot, "FIND x WHERE (FIND y WHERE ": RelationSlot,
+		"FIND x WHERE (READ 'da": FileSlot, "FIND x WHERE (TOPICS OF ": NodeSlot, "FIND x WHERE (WALK) AS (": NoSlot,
+		"FIND x WHERE (WALK WITH (a = 1)), x = ": NodeSlot, "FIND x WHERE r(read, ": NodeSlot, "FIND node WHERE node IS a, ": RelationSlot,
+		"SET ": RelationSlot, "SCORE r(a, ": NodeSlot, "MERGE NODE a INTO ": NodeSlot, "RENAME RELATION ": RelationSlot,
+		"RENAME NODE a TO ": NoSlot, "COMPONENTS VIA ": RelationSlot, "INSERT PREDICT ": RelationSlot, "EXPORT (PREDICT ": RelationSlot,
 	} {
 		if got := Expect(text).Slot; got != want {
 			t.Errorf("%q: got slot %d, want %d", text, got, want)
@@ -276,12 +361,56 @@ func TestExpect(t *testing.T) {
 	}
 }
 
+func TestExpectedWords(t *testing.T) {
+	for text, want := range map[string]string{
+		"FIND x WHERE ":               "NOT OPTIONAL",
+		"FIND x WHERE x IS ":          "NOT NULL",
+		"FIND x WHERE r(x, y) ":       "AND OR ORDER LIMIT OFFSET",
+		"FIND x WHERE (SHOW TYPES) ":  "AND OR AS ORDER LIMIT OFFSET",
+		"FIND x WHERE r(":             "",
+		"CREATE RELATION r(_, text) ": "SYMMETRIC LABEL",
+		"RENAME ":                     "RELATION TOPIC NODE",
+		"DELETE ":                     "NODE",
+		"FIND sum(":                   "DISTINCT " + strings.Join(functionNames(), " "),
+		"FIND x WHERE (": "NOT FIND EXPLAIN PATH WALK COMPONENTS SEARCH READ RANK SCORE WHY PREDICT AUDIT CLASSIFY TOPICS SIMILAR " +
+			"DESCRIBE EVALUATE SHOW CHECK OPTIONAL",
+	} {
+		expected := Expect(text)
+		if got := strings.Join(slices.Concat(expected.Keywords, expected.Functions), " "); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+	got := Expect("FIND t WHERE (AUDIT r USING a), (RANK t WHERE r(s, t) USING b WITH (")
+	if got.Statement != "RANK" || got.Model != "b" || got.Slot != OptionSlot {
+		t.Errorf("in a subquery, got %+v", got)
+	}
+}
+
+func TestHintsShowValidStatements(t *testing.T) {
+	example := regexp.MustCompile(`(?:: |written )((?:FIND|INSERT) .*)`)
+	shown := 0
+	for _, entry := range foreignSyntax {
+		if match := example.FindStringSubmatch(entry.hint); match != nil {
+			mustParse(t, match[1])
+			shown++
+		}
+	}
+	if shown < len(foreignSyntax)/2 {
+		t.Errorf("only %d hints show a statement", shown)
+	}
+}
+
 func TestHighlight(t *testing.T) {
-	got := Highlight("find x WHERE rank(?a, b:'c') -- and\n LIMIT 'open", func(class Class, token string) string {
-		return fmt.Sprint(class, "<", token, ">")
-	})
-	if want := "0<find> x 0<WHERE> rank(2<?a>, 1<b:'c'>) -- and\n 0<LIMIT> 'open"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+	for text, want := range map[string]string{
+		"find x WHERE rank(?a, b:'c') -- and\n LIMIT 'open":     "0<find> x 0<WHERE> rank(2<?a>, 1<b:'c'>) -- and\n 0<LIMIT> 'open",
+		"FIND score WHERE (SCORE or(node, to)) OR(why IS NULL)": "0<FIND> score 0<WHERE> (0<SCORE> or(node, to)) 0<OR>(why 0<IS> 0<NULL>)",
+		"FIND count(DISTINCT topic) WHERE OPTIONAL optional(x":  "0<FIND> count(0<DISTINCT> topic) 0<WHERE> 0<OPTIONAL> optional(x",
+		"OPTIONAL label(x, y) ORDER BY":                         "0<OPTIONAL> label(x, y) 0<ORDER> 0<BY>",
+	} {
+		got := Highlight(text, func(class Class, token string) string { return fmt.Sprint(class, "<", token, ">") })
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -289,6 +418,7 @@ func BenchmarkParse(b *testing.B) {
 	for name, text := range map[string]string{
 		"insert":        "INSERT HasFather(person:charlotte, person:patrick);",
 		"find":          "FIND t WHERE HasFather(Charlotte, ?f), IsA(?f, t) LIMIT 5;",
+		"subquery":      "FIND a, n WHERE (FIND a, count(*) AS n WHERE (author/^cites)(_, a)), n * 2 >= 20 OR a IS NULL;",
 		"insert 1000":   "INSERT " + strings.Repeat("HasFather(person:charlotte, person:patrick), ", 999) + "r(a, b)",
 		"insert 100000": "INSERT " + strings.Repeat("HasFather(person:charlotte, person:patrick), ", 99_999) + "r(a, b)",
 	} {

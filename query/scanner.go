@@ -34,8 +34,8 @@ func (s Source) Locate(line, column int) (scriptLine, scriptColumn int) {
 // without waiting for input beyond its semicolon.
 type Scanner struct {
 	in *bufio.Reader
-	// text is what has been read since pos.
-	pos    Position
+	location
+	// text is what has been read since the location.
 	text   []byte
 	source Source
 	err    error
@@ -47,7 +47,7 @@ func NewScanner(r io.Reader) *Scanner { return newScanner(r, bufferSize) }
 const bufferSize = 4 << 10
 
 func newScanner(r io.Reader, size int) *Scanner {
-	return &Scanner{in: bufio.NewReaderSize(r, size), text: make([]byte, 0, size), pos: Position{Line: 1, Column: 1}}
+	return &Scanner{in: bufio.NewReaderSize(r, size), text: make([]byte, 0, size), location: startOfText()}
 }
 
 // Split yields the statements of a script. One past MaxStatementSize comes last,
@@ -99,8 +99,9 @@ func (s *Scanner) Err() error {
 // never closed counts as a statement, for Parse to refuse.
 func (s *Scanner) skipToStatement() bool {
 	for s.err == nil {
-		advance(&s.pos, s.text)
-		s.source, s.text = Source{Start: s.pos}, s.text[:0]
+		advance(&s.location, s.text)
+		s.source = Source{Start: s.pos}
+		s.text = s.text[:0]
 		switch {
 		case s.peekIs("--"):
 			s.readThroughAny(lineEnds)

@@ -24,6 +24,16 @@ func TestScannerCutsAtSemicolons(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnEndsALine(t *testing.T) {
+	var got []string
+	for source := range Split("-- a;\rb -- c;\r;\r.d\r\ne;") {
+		got = append(got, fmt.Sprintf("%v %q", source.Start, source.Text))
+	}
+	if want := []string{`2:1 "b -- c;\r;"`, `4:1 ".d\r"`, `5:1 "e;"`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestScannerDropsAStatementCutByAnError(t *testing.T) {
 	broken := errors.New("broken")
 	s := NewScanner(io.MultiReader(strings.NewReader("CHECK; DELETE r(?a, ?b)"), iotest.ErrReader(broken)))

@@ -70,7 +70,7 @@ type Delete struct {
 type DeleteNode struct {
 	statement
 	Nodes []Term      `parser:"@@ (',' @@)*"`
-	Where []Condition `parser:"('WHERE' @@ ((',' | 'AND') @@)*)?"`
+	Where []Condition `parser:"('WHERE' @@)?"`
 }
 
 // RenameNode is RENAME NODE … TO. Its terms are literals or parameters.
@@ -107,7 +107,7 @@ type Rollback struct{ statement }
 type Find struct {
 	statement
 	Columns []Column    `parser:"@@ (',' @@)*"`
-	Where   []Condition `parser:"'WHERE' @@ ((',' | 'AND') @@)*"`
+	Where   []Condition `parser:"'WHERE' @@"`
 	OrderBy []Order     `parser:"('ORDER' 'BY' @@ (',' @@)*)?"`
 	Limit   Limit       `parser:"@@?"`
 }

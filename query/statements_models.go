@@ -5,7 +5,7 @@ package query
 type Rank struct {
 	statement
 	Columns []Column    `parser:"@@ (',' @@)*"`
-	Where   []Condition `parser:"'WHERE' @@ ((',' | 'AND') @@)*"`
+	Where   []Condition `parser:"'WHERE' @@"`
 	Using   Using       `parser:"@@"`
 	Limit   Limit       `parser:"@@?"`
 }

@@ -51,6 +51,9 @@ func keywordChoices(expected query.Expected) (choices []string) {
 	for _, keyword := range expected.Keywords {
 		choices = append(choices, inCaseOf(expected.Partial, keyword)+" ")
 	}
+	for _, function := range expected.Functions {
+		choices = append(choices, function+"(")
+	}
 	return startingWith(expected.Partial, choices)
 }
 

@@ -71,11 +71,11 @@ func (e *scriptError) place(line, column int) string {
 // under it a caret.
 func (e *scriptError) excerpt(s screen, line, column int) string {
 	room := max(s.widthOr(104)-4, 20)
-	lines := strings.SplitN(e.source.Text, "\n", line+1)
+	lines := strings.SplitN(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(e.source.Text), "\n", line+1)
 	if e.source.Text == "" || line > len(lines) {
 		return ""
 	}
-	chars := []rune(strings.ReplaceAll(strings.TrimRight(lines[line-1], "\r"), "\t", " "))
+	chars := []rune(strings.ReplaceAll(lines[line-1], "\t", " "))
 	at := min(column-1, len(chars))
 	start := max(0, min(at-room*2/3, len(chars)-room))
 	before := engine.Printable(string(chars[start:at]))

@@ -25,28 +25,42 @@ const byteOrderMark = '\uFEFF'
 // lineEnds are the bytes that end a -- comment or a shell's command.
 const lineEnds = "\r\n"
 
-// lexicon presents the tokenizer to participle.
-type lexicon struct{}
+// lexerDefinition presents the tokenizer to participle.
+type lexerDefinition struct{}
 
-func (lexicon) Symbols() map[string]lexer.TokenType {
+func (lexerDefinition) Symbols() map[string]lexer.TokenType {
 	return map[string]lexer.TokenType{"EOF": lexer.EOF, "Word": wordToken, "Reserved": reservedToken}
 }
 
-func (lexicon) Lex(_ string, r io.Reader) (lexer.Lexer, error) {
+func (lexerDefinition) Lex(_ string, r io.Reader) (lexer.Lexer, error) {
 	text, err := io.ReadAll(r)
 	return newTokenizer(string(text)), err
 }
 
 // tokenizer cuts one statement's text into tokens.
 type tokenizer struct {
-	text         string
-	pos          Position
+	text string
+	location
 	count, depth int
 }
 
 func newTokenizer(text string) *tokenizer {
-	return &tokenizer{text: text, pos: Position{Line: 1, Column: 1}}
+	return &tokenizer{text: text, location: startOfText()}
 }
+
+// validTokens returns the tokens of text before the first invalid one, without EOF.
+func validTokens(text string) (tokens []lexer.Token) {
+	for t := newTokenizer(text); ; {
+		token, err := t.Next()
+		if err != nil || token.EOF() {
+			return tokens
+		}
+		tokens = append(tokens, token)
+	}
+}
+
+// endOf returns the offset just after token.
+func endOf(token *lexer.Token) int { return token.Pos.Offset + len(token.Value) }
 
 // Next returns the next token. The end of the text lies just after the last one.
 func (t *tokenizer) Next() (lexer.Token, error) {
@@ -61,21 +75,21 @@ func (t *tokenizer) Next() (lexer.Token, error) {
 	if rest == "" {
 		return lexer.EOFToken(end), nil
 	}
-	typ, size := measure(rest)
+	typ, size := scanToken(rest)
 	token := lexer.Token{Type: typ, Value: rest[:size], Pos: t.pos}
-	if err := t.admit(&token, rest); err != nil {
+	if err := t.validate(&token, rest); err != nil {
 		return lexer.Token{}, err
 	}
 	t.advance(size)
 	return token, nil
 }
 
-// admit returns the reason, if any, why the token at the start of rest is refused.
-func (t *tokenizer) admit(token *lexer.Token, rest string) *Error {
+// validate returns the reason, if any, why the token at the start of rest is refused.
+func (t *tokenizer) validate(token *lexer.Token, rest string) *Error {
 	t.count++
 	switch token.Value {
 	case "":
-		return stray(token, rest)
+		return invalidToken(token, rest)
 	case "(":
 		t.depth++
 	case ")":
@@ -92,8 +106,8 @@ func (t *tokenizer) admit(token *lexer.Token, rest string) *Error {
 	return nil
 }
 
-// stray explains why no token starts rest.
-func stray(token *lexer.Token, rest string) *Error {
+// invalidToken explains why no token starts rest.
+func invalidToken(token *lexer.Token, rest string) *Error {
 	r, size := utf8.DecodeRuneInString(rest)
 	switch {
 	case token.Type == quotedToken:
@@ -115,19 +129,34 @@ func notUTF8(pos Position) *Error {
 	return errorAt(pos, "the text is not valid UTF-8").withHint("save the script as UTF-8")
 }
 
-func (t *tokenizer) advance(size int) { advance(&t.pos, t.text[t.pos.Offset:t.pos.Offset+size]) }
+func (t *tokenizer) advance(size int) { advance(&t.location, t.text[t.pos.Offset:t.pos.Offset+size]) }
 
-// advance moves pos past text.
-func advance[T string | []byte](pos *Position, text T) {
-	line, column := pos.Line, pos.Column
+// location counts lines and columns. A line ends with LF, CR or both.
+type location struct {
+	pos Position
+	// afterCR says that an LF at pos ends no further line.
+	afterCR bool
+}
+
+func startOfText() location { return location{pos: Position{Line: 1, Column: 1}} }
+
+// advance moves l past text.
+func advance[T string | []byte](l *location, text T) {
+	line, column := l.pos.Line, l.pos.Column
+	afterCR := l.afterCR
 	for i := range len(text) {
-		if text[i] == '\n' {
-			line, column = line+1, 1
-		} else if utf8.RuneStart(text[i]) {
+		switch b := text[i]; {
+		case b == '\n' && afterCR:
+		case b == '\n', b == '\r':
+			line++
+			column = 1
+		case utf8.RuneStart(b):
 			column++
 		}
+		afterCR = text[i] == '\r'
 	}
-	pos.Offset, pos.Line, pos.Column = pos.Offset+len(text), line, column
+	l.pos = Position{Offset: l.pos.Offset + len(text), Line: line, Column: column}
+	l.afterCR = afterCR
 }
 
 // skipBlanks passes spaces and comments.
@@ -156,9 +185,9 @@ func (t *tokenizer) skipBlanks() *Error {
 	}
 }
 
-// measure returns the type and size of the token that starts text, which is not
+// scanToken returns the type and size of the token that starts text, which is not
 // empty. The size is 0 if there is none.
-func measure(text string) (lexer.TokenType, int) {
+func scanToken(text string) (lexer.TokenType, int) {
 	switch text[0] {
 	case '(', ')', ',', ';', '/', '|', '^', '*', '{', '}':
 		return symbolToken, 1

@@ -82,7 +82,8 @@ func (c cursor) count(wanted string) Term {
 func (o *Option) Parse(tokens *lexer.PeekingLexer) error {
 	c := cursor{tokens}
 	name := c.name("an option, as in (seed = 1)")
-	o.Pos, o.Name = name.Pos, strings.ToLower(name.Text)
+	o.Pos = name.Pos
+	o.Name = strings.ToLower(name.Text)
 	c.expect("=")
 	if o.List = c.accept("("); !o.List {
 		o.Items = []Item{c.item()}
