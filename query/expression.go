@@ -178,22 +178,21 @@ type expressionParser struct {
 }
 
 func (p *expressionParser) sum() Expression {
-	e := p.product()
-	for p.at("+") || p.at("-") {
-		e = p.apply(Function(p.Peek().Value), e)
-		e.Args = append(e.Args, p.product())
-	}
+	e := p.chain(Add, Subtract, p.product)
 	if next := p.Peek(); next.Type == wordToken && signSize(next.Value) > 0 {
 		panic(unexpected(next, "an operator").withHint("+ and - need spaces around them, as in ?x - 1"))
 	}
 	return e
 }
 
-func (p *expressionParser) product() Expression {
-	e := p.factor()
-	for p.at("*") || p.at("/") {
+func (p *expressionParser) product() Expression { return p.chain(Multiply, Divide, p.factor) }
+
+// chain reads operands joined by either of two operators, which associate to the left.
+func (p *expressionParser) chain(one, other Function, operand func() Expression) Expression {
+	e := operand()
+	for p.at(string(one)) || p.at(string(other)) {
 		e = p.apply(Function(p.Peek().Value), e)
-		e.Args = append(e.Args, p.factor())
+		e.Args = append(e.Args, operand())
 	}
 	return e
 }
