@@ -6,12 +6,15 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/pra/internal/feature"
+	"github.com/kgdb/kgdb/models/pra/internal/fit"
+	"github.com/kgdb/kgdb/models/pra/internal/search"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
 const (
 	maxOwnPaths = 10_000
-	maxDepth    = 8
+	maxDepth    = search.MaxLength
 	maxWalkSize = 10_000_000
 )
 
@@ -94,52 +97,91 @@ func (Method) Options() []models.Option {
 
 // config is a task's options, with the defaults that the graph decides.
 type config struct {
-	reading
-	budget                                 budget
-	depth                                  int
-	depthByData                            bool // each step may choose a shorter one
-	paths                                  []models.Path
-	minSupport                             int
-	minPrecision, l1, l2                   float32
-	logistic, independent, biases, anchors bool
+	options   feature.Options
+	objective fit.Objective
+	tuning    *tuning
+	budget    budget
+
+	// depth is the longest path. If autoDepth is set, a step with few queries
+	// uses a shorter one.
+	depth     int
+	autoDepth bool
+	// paths are the user's own, which replace the search.
+	paths        []models.Path
+	minSupport   int
+	minPrecision float32
+	// These say which kinds of feature to use besides paths.
+	independent, biases, constants bool
 }
 
-func configure(g *models.Graph, task models.Task) (config, error) {
+func configure(g *models.Graph, task models.Task, tuning *tuning) (*config, error) {
 	s := task.Settings
-	c := config{
-		reading: reading{pair: s.Choice(hideOption) == "pair", profile: task.From, relations: g.InUse()},
-		depth:   s.Int(depthOption), paths: s.Paths(pathsOption),
-		minSupport: s.Int(minSupportOption), minPrecision: float32(s.Number(minPrecisionOption)),
-		l1: float32(s.Number(l1Option)), l2: float32(s.Number(l2Option)),
-		logistic:    s.Choice(lossOption) == "logistic",
-		independent: s.Bool(independentOption), biases: s.Bool(biasesOption), anchors: s.Bool(constantsOption),
-	}
-	if len(c.profile) > 0 {
+	hasProfile := len(task.From) > 0
+	c := &config{
+		options: feature.Options{
+			HidePair:  s.Choice(hideOption) == "pair",
+			Profile:   task.From,
+			Relations: g.InUse(),
+		},
+		objective: fit.Objective{
+			Logistic:  s.Choice(lossOption) == "logistic",
+			Intercept: -float32(math.Log(float64(g.Nodes))),
+			L1:        float32(s.Number(l1Option)),
+			L2:        float32(s.Number(l2Option)),
+		},
+		tuning:       tuning,
+		depth:        s.Int(depthOption),
+		autoDepth:    !s.Has(depthOption),
+		paths:        s.Paths(pathsOption),
+		minSupport:   s.Int(minSupportOption),
+		minPrecision: float32(s.Number(minPrecisionOption)),
+		independent:  s.Bool(independentOption),
+		biases:       s.Bool(biasesOption),
 		// The paper's bias for a query node and an answer is a rule with constants.
-		c.anchors = c.anchors || c.biases
-	}
-	effort, branching := s.Number(effortOption), branchingOf(g)
-	if !s.Has(depthOption) {
-		c.depth, c.depthByData = affordableDepth(branching, effort)+min(1, len(c.profile)), true // a profile uses up a step
-	}
-	if affordableDepth(branching, 1) > shortDepth {
-		effort *= sparseEffort
-	}
-	if c.budget = budgetFor(effort); len(c.profile) > 0 {
-		c.budget = c.budget.forProfile()
+		constants: s.Bool(constantsOption) || hasProfile && s.Bool(biasesOption),
 	}
 	if len(c.paths) > maxOwnPaths {
-		return c, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
+		return nil, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
 	}
-	if len(c.paths) > 0 {
-		c.depth = 0
-		for _, path := range c.paths {
-			c.depth = max(c.depth, len(path))
-		}
+	effort := s.Number(effortOption)
+	branching := branchingFactor(g)
+	c.budget = tuning.budget(effort, branching, hasProfile)
+	switch {
+	case len(c.paths) > 0:
+		c.depth = len(slices.MaxFunc(c.paths, func(a, b models.Path) int { return len(a) - len(b) }))
+	case c.autoDepth:
+		c.depth = tuning.affordableDepth(branching, effort) + c.profileSteps()
 	}
 	var err error
-	c.strategy, err = chooseStrategy(s, c.budget.walkSize)
+	c.options.Strategy, err = chooseStrategy(s, c.budget.walkSize)
 	return c, err
+}
+
+// profileSteps is 1 if the first step of every path goes to the source's profile, and else 0.
+func (c *config) profileSteps() int { return min(1, len(c.options.Profile)) }
+
+// depthFor is the longest path that so many queries can tell from chance.
+func (c *config) depthFor(queries int) int {
+	if !c.autoDepth {
+		return c.depth
+	}
+	t := c.tuning
+	further := math.Log(max(1, float64(queries)/t.shortDepthQueries)) / math.Log(t.queriesPerStep)
+	return min(c.depth, t.shortDepth+int(further))
+}
+
+// branchingFactor is the typical number of ways onward for a walk: the geometric
+// mean of the degree at the end of an edge, less that edge. Hubs would swamp an
+// arithmetic mean.
+func branchingFactor(g *models.Graph) float64 {
+	var ends, logs float64
+	for n := range models.Node(g.Nodes) {
+		if degree := float64(g.Row(n).Degree()); degree > 0 {
+			ends += degree
+			logs += degree * math.Log(degree)
+		}
+	}
+	return max(2, math.Exp(logs/max(1, ends))-1)
 }
 
 // chooseStrategy reads walk and the option that sizes it. beam alone means
@@ -171,7 +213,8 @@ func chooseStrategy(s models.Settings, size int) (walk.Strategy, error) {
 			return walk.Strategy{}, optionError(given+" and "+sizing.Name+" both set the size of a walk", "give one of them")
 		}
 		number := s.Number(sizing.Option)
-		given, size = sizing.Name, int(math.Round(max(number, 1/number)))
+		given = sizing.Name
+		size = int(math.Round(max(number, 1/number))) // epsilon is the inverse of a size
 	}
 	return walk.Strategy{Kind: kind, Size: size, Seed: s.Seed()}, nil
 }

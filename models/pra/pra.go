@@ -1,19 +1,46 @@
 // Package pra predicts edges with the Path Ranking Algorithm (Lao and Cohen,
 // ECML 2010; Lao, Mitchell and Cohen, EMNLP 2011).
 //
-// A candidate's score is a sum of terms, one for each feature that holds: the
-// probability of walking to it along a path, its own edges and type, and rules
-// with constants. Each step (a relation in one direction) has its own features,
-// found and weighted by asking for stored edges with those edges hidden.
+// PRA answers a query r(s, ?) by random walks from s along relation paths. In
+// the papers a candidate t has the score
+//
+//	score(s, t) = Σ_P θ_P · Prob(s → t; P)
+//
+// with the weights θ fitted by L1- and L2-regularized logistic regression. This
+// package also has the papers' two extensions, query-independent paths (of one
+// step) and popular entity biases. It adds node types, passes each feature through
+// a few basis functions, and fits a softmax loss by default.
+//
+// A model has separate features and weights for each step, that is, each relation
+// read in one direction. The parts are internal packages:
+//
+//	basis    how a feature's value becomes a term of the score
+//	rules    rules with constants: counting them, and applying them leave-one-out
+//	feature  the features of a step, and their values for a query's candidates
+//	search   finding and selecting paths
+//	sample   training queries and negative sampling
+//	fit      the losses and the optimiser
+//
+// This package holds the options, the tuning constants and the order of training,
+// which learner.go describes. Walks are in package walk.
+//
+// The work of training is bounded, however large the relation. Every random
+// choice is seeded by the step and the piece of work, so a model does not depend
+// on the number of threads.
 package pra
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/pra/internal/feature"
+	"github.com/kgdb/kgdb/models/pra/internal/sample"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
@@ -27,38 +54,25 @@ func (Method) Name() string { return "PRA" }
 // Reads returns nil, since a path may cross any relation.
 func (Method) Reads(models.Task) []models.Relation { return nil }
 
-// Profile returns the relations that describe a question's source.
+// Profile returns the relations that describe a query's source.
 func (Method) Profile(task models.Task) []models.Relation { return task.From }
 
 // model holds one part for each step that was asked for.
 type model struct {
-	reading
-	depth     int
-	parts     []*part
-	byStep    map[models.Step]*part
-	workspace sync.Pool // of *evidence
+	options    feature.Options
+	depth      int
+	parts      []*part
+	byStep     map[models.Step]*part
+	extractors sync.Pool // of *feature.Extractor
 }
 
-// reading is how a model looks at a graph, in training and after.
-type reading struct {
-	strategy walk.Strategy
-	pair     bool
-	profile  []models.Relation
-	// relations lists those that training saw, in ascending order.
-	relations []models.Relation
-}
-
-func (r reading) hiding(step models.Step) walk.Hiding {
-	return walk.Hiding{Step: step, Pair: r.pair, Profile: r.profile}
-}
-
-// part is what a model learned about one step. A decoded part is read when it
-// is first needed.
+// part is what a model learned about one step.
 type part struct {
 	step models.Step
-	// questions and features are counts. No question means too few edges.
-	edges, questions, features int
-	rules                      func() (*rules, error)
+	// These are counts. If there were no queries, the edges were too few.
+	edges, queries, features int
+	// load returns the features. A stored model decodes them on first use.
+	load func() (*feature.Set, error)
 }
 
 func (m *model) index() {
@@ -68,36 +82,144 @@ func (m *model) index() {
 	}
 }
 
-// rulesFor returns the rules for questions along step.
-func (m *model) rulesFor(step models.Step) (*rules, error) {
+// featuresFor returns the features for queries along step.
+func (m *model) featuresFor(step models.Step) (*feature.Set, error) {
 	p := m.byStep[step]
 	switch {
-	case p != nil && p.questions > 0:
-		return p.rules()
-	case p != nil:
+	case p == nil:
+		return nil, models.Untrained(step, m.byStep[step^1] != nil && len(m.options.Profile) > 0)
+	case p.queries == 0:
 		return nil, tooFewEdges(step.Relation(), p.edges)
 	}
-	return nil, models.Untrained(step, m.byStep[step^1] != nil && len(m.profile) > 0)
+	return p.load()
 }
+
+// minEdges is the least that a relation can be learned from.
+const minEdges = sample.MinQueries
 
 func tooFewEdges(r models.Relation, edges int) error {
 	return &models.DataError{
-		Relation: r, Message: "has only " + phrase.Count(edges, "edge") + ", too few to learn from",
-		Hint: fmt.Sprintf("PRA needs at least %d examples; add some, or follow a path yourself with WALK ... VIA", minEdges),
+		Relation: r,
+		Message:  "has only " + phrase.Count(edges, "edge") + ", too few to learn from",
+		Hint:     fmt.Sprintf("PRA needs at least %d examples; add some, or follow a path yourself with WALK ... VIA", minEdges),
 	}
+}
+
+// scorer is an extractor that is borrowed from its model's pool.
+type scorer struct {
+	*feature.Extractor
+	pool *sync.Pool
+}
+
+// Scorer returns an Explainer for queries along step.
+func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error) {
+	set, err := m.featuresFor(step)
+	if err != nil {
+		return nil, err
+	}
+	x, ok := m.extractors.Get().(*feature.Extractor)
+	if !ok {
+		x = new(feature.Extractor)
+	}
+	if !x.BoundTo(g, set) { // else its cached priors still hold
+		x.Bind(g, set, &m.options)
+	}
+	return scorer{x, &m.extractors}, nil
+}
+
+// Release returns the extractor to the model.
+func (s scorer) Release() { s.pool.Put(s.Extractor) }
+
+// Rules lists the features for step, and its best rules with constants.
+func (m *model) Rules(step models.Step) ([]models.Rule, error) {
+	set, err := m.featuresFor(step)
+	if err != nil {
+		return nil, err
+	}
+	return set.List(), nil
 }
 
 // Describe lists the model's size and how it walks.
 func (m *model) Describe() []models.Fact {
-	var trained, questions, features int
+	var trained, queries, features int
 	for _, p := range m.parts {
-		trained, questions, features = trained+min(p.questions, 1), questions+p.questions, features+p.features
+		trained += min(p.queries, 1)
+		queries += p.queries
+		features += p.features
 	}
+	strategy := m.options.Strategy
 	return []models.Fact{
 		{Name: "directions", Value: fmt.Sprintf("%d of %d", trained, len(m.parts))},
-		{Name: "training questions", Value: strconv.Itoa(questions)},
+		{Name: "training questions", Value: strconv.Itoa(queries)},
 		{Name: "features", Value: strconv.Itoa(features)},
 		{Name: "longest path", Value: strconv.Itoa(m.depth)},
-		{Name: "strategy", Value: fmt.Sprintf("%s, size %d", walkOption.Choices[m.strategy.Kind], m.strategy.Size)},
+		{Name: "strategy", Value: fmt.Sprintf("%s, size %d", walkOption.Choices[strategy.Kind], strategy.Size)},
 	}
+}
+
+// Encode writes the model, with each step's features in a section of its own.
+func (m *model) Encode(e *models.Encoder) {
+	o := &m.options
+	e.Int(int(o.Strategy.Kind))
+	e.Int(o.Strategy.Size)
+	e.Int(int(o.Strategy.Seed))
+	e.Bool(o.HidePair)
+	models.EncodeList(e, o.Profile, e.Relation)
+	models.EncodeList(e, o.Relations, e.Relation)
+	e.Int(m.depth)
+	models.EncodeList(e, m.parts, func(p *part) {
+		e.Step(p.step)
+		e.Int(p.edges)
+		e.Int(p.queries)
+		e.Int(p.features)
+		e.Section(func() {
+			// A damaged section is written empty, and so stays damaged.
+			if set, err := p.load(); err == nil {
+				set.Encode(e)
+			}
+		})
+	})
+}
+
+// Decode reads what Encode wrote, leaving each step's features until they are needed.
+func (Method) Decode(d *models.Decoder) (models.Model, error) {
+	m := &model{
+		options: feature.Options{
+			Strategy:  decodeStrategy(d),
+			HidePair:  d.Bool(),
+			Profile:   models.DecodeList(d, d.Relation),
+			Relations: models.DecodeList(d, d.Relation),
+		},
+		depth: d.Int(),
+		parts: models.DecodeList(d, func() *part { return decodePart(d) }),
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	slices.Sort(m.options.Relations) // encoding may have renumbered them
+	m.index()
+	return m, nil
+}
+
+func decodeStrategy(d *models.Decoder) walk.Strategy {
+	kind, size, seed := d.Int(), d.Int(), d.Int()
+	d.Require(kind <= int(walk.Beam) && size >= 1 && size <= maxWalkSize)
+	return walk.Strategy{Kind: walk.Kind(kind), Size: size, Seed: uint64(seed)}
+}
+
+func decodePart(d *models.Decoder) *part {
+	p := &part{step: d.Step(), edges: d.Int(), queries: d.Int(), features: d.Int()}
+	section := d.Section()
+	p.load = sync.OnceValues(func() (*feature.Set, error) { return feature.Decode(&section, p.step) })
+	return p
+}
+
+// Check decodes every step's features.
+func (m *model) Check(ctx context.Context) error {
+	for _, p := range m.parts {
+		if _, err := p.load(); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	return nil
 }

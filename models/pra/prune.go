@@ -6,119 +6,99 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
-// qualified says which features belong in the finished model: those that pay
-// their l1 penalty and, if they are paths, meet the user's limits.
-func (t *trainer) qualified(ctx context.Context, fit *fitter) (keep []bool) {
-	var gains []float32
-	if t.l1 > 0 {
-		gains = fit.gains(ctx)
+// screen says which features to keep after a fit on a screening batch: those that
+// lowered the loss and, among paths, did so most for their cost. gains is by
+// feature, costs is by prefix, and both are sums over so many queries.
+func screen(c *config, set *feature.Set, gains []float32, costs []int64, queries int) (keep []bool) {
+	for id, f := range set.Features {
+		isPath := f.Kind == feature.Path
+		useful := isEssential(f, set.Step) || gains[id] > 0 || isPath && len(c.paths) > 0
+		keep = append(keep, useful && (!isPath || f.Precision >= c.minPrecision))
 	}
-	for i, f := range t.rules.features {
-		var size float32
-		for _, weight := range f.weights.usual {
-			size += max(weight, -weight)
-		}
-		pays := t.l1 == 0 || gains[i] > t.l1*size || f.kind == agreementKind
-		keep = append(keep, pays && (f.kind != pathKind || f.support >= t.minSupport && f.precision >= t.minPrecision))
+	if len(c.paths) == 0 {
+		pruneByCost(c, set, gains, costs, queries, keep)
 	}
 	return keep
 }
 
-// ration says which features go on after a trial: those that did some good and,
-// among paths, did the most for their cost.
-func (t *trainer) ration(gains []float32, lessons []lesson) (keep []bool) {
-	for i, f := range t.rules.features {
-		essential := len(f.path) == 0 && f.kind != typeKind && f.kind != typePairKind || slices.Equal(f.path, models.Path{t.step})
-		useful := essential || gains[i] > 0 || f.kind == pathKind && len(t.paths) > 0
-		keep = append(keep, useful && (f.kind != pathKind || f.precision >= t.minPrecision))
+// isEssential reports whether f is kept whatever a small batch says of it. Such
+// are the features of which a set has only one, and those of the target step.
+func isEssential(f feature.Feature, step models.Step) bool {
+	isSingle := len(f.Path) == 0 && f.Kind != feature.Type && f.Kind != feature.TypePair
+	return isSingle || slices.Equal(f.Path, models.Path{step})
+}
+
+// pruneByCost unmarks the paths that the budget cannot afford. It is the greedy
+// solution of a knapsack problem, by gain over cost, in which a prefix that several
+// paths share is paid for once. A path must also gain more than the price of its
+// last step.
+func pruneByCost(c *config, set *feature.Set, gains []float32, totalCosts []int64, queries int, keep []bool) {
+	paths, trie := set.Paths()
+	costs := prefixCosts{trie: trie}
+	for _, total := range totalCosts {
+		costs.unpaid = append(costs.unpaid, float32(total)/float32(queries))
 	}
-	if len(t.paths) > 0 {
-		return keep
+	efficiency := func(p feature.Walked) float32 {
+		// Other paths are expected to pay for half of its prefix.
+		return gains[p.ID] / (c.tuning.pathOverhead + costs.unpaid[p.Prefix] + costs.marginal(trie.Parent(p.Prefix))/2)
 	}
-	costs := t.pathCosts(lessons)
-	paths := slices.Clone(t.rules.walked)
-	slices.SortStableFunc(paths, func(a, b walkedPath) int {
-		return cmp.Compare(gains[b.slot]/costs.shared(b.branch), gains[a.slot]/costs.shared(a.branch))
-	})
-	left := float32(t.budget.work)
+	paths = slices.Clone(paths)
+	slices.SortStableFunc(paths, func(a, b feature.Walked) int { return cmp.Compare(efficiency(b), efficiency(a)) })
+	left := float32(c.budget.walkCost)
 	for _, p := range paths {
-		cost := costs.added(p.branch)
-		if keep[p.slot] = keep[p.slot] && cost <= left && gains[p.slot] >= t.budget.price*costs.lessons*costs.work[p.branch]; keep[p.slot] {
+		cost := costs.marginal(p.Prefix)
+		price := c.budget.edgePrice * float32(queries) * costs.unpaid[p.Prefix]
+		keep[p.ID] = keep[p.ID] && cost <= left && gains[p.ID] >= price
+		if keep[p.ID] {
 			left -= cost
-			costs.pay(p.branch)
+			costs.pay(p.Prefix)
 		}
 	}
-	return keep
 }
 
-// pathCosts holds the mean work of each branch that has not been paid for yet.
-type pathCosts struct {
-	trie    *walk.Trie
-	work    []float32
-	lessons float32
+// prefixCosts holds what the last step of each prefix costs the mean query, or 0
+// once a kept path has paid for it.
+type prefixCosts struct {
+	trie   *walk.Trie
+	unpaid []float32
 }
 
-func (t *trainer) pathCosts(lessons []lesson) pathCosts {
-	c := pathCosts{trie: t.rules.trie}
-	for _, l := range lessons {
-		c.lessons += float32(t.cost(l))
-	}
-	for b := range c.trie.Len() {
-		var total int64
-		for _, w := range t.workers {
-			total += w.work[b]
-		}
-		c.work = append(c.work, float32(total)/c.lessons)
-	}
-	return c
-}
-
-// added is what b would add to the branches that are paid for.
-func (c pathCosts) added(b walk.Branch) (sum float32) {
-	for ; b != walk.Root; b = c.trie.Parent(b) {
-		sum += c.work[b]
+// marginal is what p would add to the cost of the paths that are kept.
+func (c prefixCosts) marginal(p walk.Prefix) (sum float32) {
+	for ; p != walk.Root; p = c.trie.Parent(p) {
+		sum += c.unpaid[p]
 	}
 	return sum
 }
 
-// shared is a guess at b's cost if other paths share its prefix.
-func (c pathCosts) shared(b walk.Branch) float32 {
-	const overhead = 100
-	return overhead + c.work[b] + c.added(c.trie.Parent(b))/2
-}
-
-func (c pathCosts) pay(b walk.Branch) {
-	for ; b != walk.Root; b = c.trie.Parent(b) {
-		c.work[b] = 0
+func (c prefixCosts) pay(p walk.Prefix) {
+	for ; p != walk.Root; p = c.trie.Parent(p) {
+		c.unpaid[p] = 0
 	}
 }
 
-// keep drops the other features from the rules and the examples.
-func (t *trainer) keep(wanted []bool, examples []example) {
-	var kept []feature
-	moved := slices.Repeat([]slot{absent}, len(wanted))
-	for i, f := range t.rules.features {
-		if wanted[i] {
-			moved[i], kept = slot(len(kept)), append(kept, f)
+// withinLimits says which features belong in the finished model. A path must have
+// the support and precision that the user asks for, which are the two constraints
+// of Lao, Mitchell and Cohen (EMNLP 2011). Any feature must gain more than its L1
+// penalty, since averaged iterates are seldom exactly zero.
+func withinLimits(ctx context.Context, c *config, set *feature.Set, b *batch) (keep []bool) {
+	l1 := c.objective.L1
+	var gains []float32
+	if l1 > 0 {
+		gains = b.model.Gains(ctx, b.examples)
+	}
+	for id, f := range set.Features {
+		var norm float32
+		for _, weight := range f.Weights.Base {
+			norm += max(weight, -weight)
 		}
+		paysPenalty := l1 == 0 || gains[id] > l1*norm || f.Kind == feature.Agreement
+		meetsConstraints := f.Kind != feature.Path || f.Support >= c.minSupport && f.Precision >= c.minPrecision
+		keep = append(keep, paysPenalty && meetsConstraints)
 	}
-	t.rules.features = kept
-	t.rules.compile()
-	for i := range examples {
-		examples[i].renumber(moved, t.rules.agreement)
-	}
-}
-
-// dropIdleConstants forgets the rules whose features were not kept.
-func (r *rules) dropIdleConstants() {
-	r.constants.anchors = slices.DeleteFunc(r.constants.anchors, func(a anchorRules) bool {
-		if a.anchor == everyone {
-			return r.bias == absent
-		}
-		return slotOf(r.byAnchor, a.step) == absent
-	})
-	r.constants.index()
+	return keep
 }

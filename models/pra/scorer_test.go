@@ -4,10 +4,16 @@ import (
 	"context"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/pra/internal/feature"
+	"github.com/kgdb/kgdb/models/pra/internal/fit"
+	"github.com/kgdb/kgdb/models/pra/internal/rules"
+	"github.com/kgdb/kgdb/models/pra/internal/sample"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
@@ -56,25 +62,6 @@ func TestHiddenEdgeScoresAsIfDeleted(t *testing.T) {
 	}
 }
 
-// Constants are stored, so they are compared with a count that never saw the edge.
-func TestHiddenEdgeIsTakenOutOfTheConstants(t *testing.T) {
-	g, task := leagueGraph(), taskFor(inLeague)
-	m := train(t, g, task)
-	r, _ := m.rulesFor(inLeague.Forward())
-	for _, edge := range slices.Collect(g.Edges(inLeague))[:10] {
-		without := g.Select(func(e models.Edge) bool { return e != edge })
-		c, _ := configure(without, task)
-		counter := newTrainer(&school{config: c, graph: without}, 1)
-		counter.step, counter.rules = r.step, r
-		recounted := *r
-		recounted.constants = counter.countConstants(t.Context(), timeline{sources: without.Sources([]models.Step{r.step})[r.step]})
-		var fresh evidence
-		fresh.bind(without, &recounted, m.reading)
-		got := scorerOf(t, m, g, r.step).Score(t.Context(), models.Question{Source: edge.Source, Hidden: []models.Node{edge.Target}})
-		requireSameScores(t, byNode(got), byNode(scorer{evidence: &fresh}.Score(t.Context(), models.Question{Source: edge.Source})))
-	}
-}
-
 func TestNewNodesAreAnsweredAndNewRelationsIgnored(t *testing.T) {
 	g := leagueGraph()
 	m, newcomer := train(t, g, taskFor(inLeague)), models.Node(g.Nodes+500)
@@ -120,7 +107,7 @@ func TestCheckFindsADamagedPart(t *testing.T) {
 	if err := m.Check(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	m.parts[1].rules = func() (*rules, error) { return nil, models.ErrMalformed }
+	m.parts[1].load = func() (*feature.Set, error) { return nil, models.ErrMalformed }
 	damaged, err := Method{}.Decode(models.NewDecoder(models.Encode(m, nil)))
 	if err != nil || damaged.(models.Checker).Check(t.Context()) == nil {
 		t.Errorf("decoding gave %v, and the check passed", err)
@@ -153,42 +140,46 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-// Training must fit the very scores that answers get.
-func TestExamplesScoreAsTheScorerDoes(t *testing.T) {
-	g, task := leagueGraph(), taskFor(playsFor)
-	m := train(t, g, task)
-	r, _ := m.rulesFor(playsFor.Backward())
-	c, _ := configure(g, task)
-	tr := newTrainer(&school{config: c, graph: g}, 1)
-	tr.step, tr.rules = r.step, r
-	tr.bindWorkers()
-	for source := models.Node(players); source < players+teams; source++ {
-		q := models.Question{Source: source, Hidden: g.Row(source).Neighbours(r.step)[:1]}
-		ex, f := tr.workers[0].example(t.Context(), q, 8, tr.random(0)), tr.newFitter(nil)
-		f.score(&ex)
-		raw := byNode(scorerOf(t, m, g, r.step).Score(t.Context(), q))
-		for i, c := range ex.candidates {
-			if want, listed := raw[c.node]; listed && math.Abs(float64(f.scores[i]-want)) > 1e-3 {
-				t.Errorf("%d to %d: fitted as %v, scored as %v", source, c.node, f.scores[i], want)
-			}
-		}
-	}
-}
-
 func TestScoringStopsWithItsContext(t *testing.T) {
 	const spokes = 1 << 19
 	edges := make([]models.Edge, spokes)
 	for i := range edges {
 		edges[i].Target = models.Node(i + 1)
 	}
-	r := &rules{constants: &constants{}, features: []feature{{path: models.Path{0}}, {path: models.Path{0, 1, 0}}}}
-	r.compile()
-	s := scorer{evidence: new(evidence)}
-	s.bind(models.FromEdges(edges, nil), r, reading{strategy: walk.Strategy{Kind: walk.Exact}})
+	set := &feature.Set{Rules: new(rules.Table), Features: []feature.Feature{{Path: models.Path{0}}, {Path: models.Path{0, 1, 0}}}}
+	set.Reindex()
+	var s feature.Extractor
+	s.Bind(models.FromEdges(edges, nil), set, &feature.Options{Strategy: walk.Strategy{Kind: walk.Exact}})
 	ctx, cancel := context.WithCancel(t.Context())
 	whole := len(s.Score(ctx, models.Question{}).Nodes)
 	cancel()
 	if cut := len(s.Score(ctx, models.Question{}).Nodes); whole != spokes || cut > 0 {
 		t.Errorf("%d candidates, and %d once cancelled", whole, cut)
+	}
+}
+
+// Training must fit the very scores that answers get.
+func TestExamplesScoreAsTheScorerDoes(t *testing.T) {
+	g := leagueGraph()
+	m := train(t, g, taskFor(playsFor))
+	set, _ := m.featuresFor(playsFor.Backward())
+	var weights []basis.Weights
+	for _, f := range set.Features {
+		weights = append(weights, f.Weights)
+	}
+	tuning := defaultTuning()
+	fitted := fit.NewModel(weights, &tuning.fit)
+	var sampler sample.Sampler
+	sampler.Bind(g, set, &m.options, &tuning.sample)
+	for source := models.Node(players); source < players+teams; source++ {
+		q := models.Question{Source: source, Hidden: g.Row(source).Neighbours(set.Step)[:1]}
+		ex := sampler.Example(t.Context(), q, 8, rand.New(rand.NewPCG(1, 1)))
+		raw := byNode(scorerOf(t, m, g, set.Step).Score(t.Context(), q))
+		for i, got := range fitted.Score(&ex) {
+			n := ex.Candidates[i].Node
+			if want, listed := raw[n]; listed && math.Abs(float64(got-want)) > 1e-3 {
+				t.Errorf("%d to %d: fitted as %v, scored as %v", source, n, got, want)
+			}
+		}
 	}
 }

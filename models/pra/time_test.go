@@ -7,6 +7,7 @@ import (
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/metrics"
+	"github.com/kgdb/kgdb/models/pra/internal/sample"
 )
 
 // The relations of the paper graph, whose nodes are papers, words and years.
@@ -101,9 +102,10 @@ func TestPeriodsHaveAPast(t *testing.T) {
 	g := paperGraph()
 	clock := recommending(cites).Clock(g)
 	for _, c := range []struct{ sources, recent, periods int }{{papers, papers / 2, 4}, {perYear + 1, 1, 1}, {perYear, perYear, 1}, {0, 0, 1}} {
-		recent, periods := newTimeline(g.Sources([]models.Step{year.Forward()})[year.Forward()][:c.sources], clock).periods(papers)
-		if len(recent) != c.recent || len(periods) != c.periods {
-			t.Errorf("%d sources: %d are recent, in the periods %v", c.sources, len(recent), periods)
+		sources := g.Sources([]models.Step{year.Forward()})[year.Forward()][:c.sources]
+		timeline := sample.NewTimeline(sources, clock, papers, &defaultTuning().sample)
+		if len(timeline.Recent) != c.recent || len(timeline.Starts) != c.periods {
+			t.Errorf("%d sources: %d are recent, in the periods %v", c.sources, len(timeline.Recent), timeline.Starts)
 		}
 	}
 }

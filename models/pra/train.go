@@ -4,19 +4,29 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
+	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/pra/internal/feature"
+	"github.com/kgdb/kgdb/models/pra/internal/rules"
+	"github.com/kgdb/kgdb/models/pra/internal/sample"
+	"github.com/kgdb/kgdb/models/pra/internal/search"
 )
 
 // Train learns each relation of task.For, in both directions unless it is
 // symmetric or the task has From.
 func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (models.Model, error) {
-	c, err := configure(g, task)
+	return trainWith(ctx, g, task, defaultTuning())
+}
+
+func trainWith(ctx context.Context, g *models.Graph, task models.Task, tuning *tuning) (models.Model, error) {
+	c, err := configure(g, task, tuning)
 	if err != nil {
 		return nil, err
 	}
-	m := &model{reading: c.reading, depth: c.depth}
+	m := &model{options: c.options, depth: c.depth}
 	for _, r := range task.For {
 		edges := g.Relations[r].Edges
 		if edges < minEdges && !task.All {
@@ -28,49 +38,121 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 		}
 	}
 	m.index()
-	if err := (&school{config: c, graph: g, task: task, clock: task.Clock(g)}).teach(ctx, m.parts); err != nil {
+	if err := trainParts(ctx, g, task, c, m.parts); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-// school is what the trainers of all steps share.
-type school struct {
-	config
-	graph   *models.Graph
-	task    models.Task
-	clock   *models.Clock
-	sources [][]models.Node // by step
-}
-
-// teach trains the parts, the largest first. Threads go to different parts
-// where there are enough of those, and else share the work of each.
-func (s *school) teach(ctx context.Context, parts []*part) error {
+// trainParts fills the parts, the largest first. Threads go to different parts
+// where there are enough of those, and otherwise share the work of each.
+func trainParts(ctx context.Context, g *models.Graph, task models.Task, c *config, parts []*part) error {
 	parts = slices.Clone(parts)
 	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(b.edges, a.edges) })
-	steps := make([]models.Step, len(parts))
-	var total, done int64
-	for i, p := range parts {
-		steps[i], total = p.step, total+int64(min(p.edges, s.budget.lessons))
+	work := func(p *part) int64 { return int64(min(p.edges, c.budget.queries)) }
+	var steps []models.Step
+	var total int64
+	for _, p := range parts {
+		steps = append(steps, p.step)
+		total += work(p)
 	}
-	if err := s.task.Reserve(int64(s.task.Workers()) * s.scratchBytes()); err != nil {
+	if err := task.Reserve(int64(task.Workers()) * scratchBytes(g, c.budget)); err != nil {
 		return err
 	}
-	s.task.Report(models.Progress{Total: total})
-	s.sources = s.graph.Sources(steps)
-	trainers := make([]*trainer, min(s.task.Workers(), len(parts)))
-	for i := range trainers {
-		trainers[i] = newTrainer(s, s.task.Workers()/len(trainers))
+	task.Report(models.Progress{Total: total})
+
+	sources := g.Sources(steps)
+	clock := task.Clock(g)
+	spaces := make([]*workspace, min(task.Workers(), len(parts)))
+	for i := range spaces {
+		spaces[i] = newWorkspace(task.Runtime, task.Workers()/len(spaces))
 	}
-	return models.InParallel(ctx, len(trainers), len(parts), func(ctx context.Context, worker, i int) error {
-		err := trainers[worker].train(ctx, parts[i])
-		s.task.Report(models.Progress{Done: atomic.AddInt64(&done, int64(min(parts[i].edges, s.budget.lessons))), Total: total})
-		return err
+	var done atomic.Int64
+	return parallel.For(ctx, len(spaces), len(parts), func(ctx context.Context, worker, i int) error {
+		p := parts[i]
+		set := &feature.Set{Step: p.step, Rules: new(rules.Table)}
+		p.load = func() (*feature.Set, error) { return set, nil }
+		if p.edges >= minEdges {
+			l := newLearner(c, spaces[worker], set, newQueries(g, task, c, p.step, sources[p.step], clock))
+			if err := l.learn(ctx); err != nil {
+				return err
+			}
+			p.queries = len(l.queries)
+			p.features = len(set.Features)
+		}
+		task.Report(models.Progress{Done: done.Add(work(p)), Total: total})
+		return nil
 	})
 }
 
+func newQueries(g *models.Graph, task models.Task, c *config, step models.Step, sources []models.Node, clock *models.Clock) *sample.Queries {
+	if step.IsBackward() {
+		clock = nil // time restrains what a source points to, not what points to it
+	}
+	return &sample.Queries{
+		Graph:    g,
+		Step:     step,
+		Options:  &c.options,
+		Tuning:   &c.tuning.sample,
+		Timeline: sample.NewTimeline(sources, clock, c.budget.queries, &c.tuning.sample),
+		HeldOut:  task.HeldOut,
+	}
+}
+
 // scratchBytes is what one thread needs besides its searches, walks and examples.
-func (s *school) scratchBytes() int64 {
+func scratchBytes(g *models.Graph, b budget) int64 {
 	const perNode, perCountedEdge = 40, 16
-	return perNode*int64(s.graph.Nodes) + min(perCountedEdge*int64(s.budget.counting), s.graph.Bytes())
+	return perNode*int64(g.Nodes) + min(perCountedEdge*int64(b.countingCost), g.Bytes())
+}
+
+// workspace is the scratch space for training one step after another.
+type workspace struct {
+	workers       []*worker
+	counter       rules.Counter
+	exampleMemory reservation
+}
+
+// worker is the scratch space of one goroutine.
+type worker struct {
+	sampler                  sample.Sampler
+	searcher                 search.Searcher
+	walkMemory, searchMemory reservation
+	// err is why a walk was cut short.
+	err error
+}
+
+func newWorkspace(rt models.Runtime, threads int) *workspace {
+	space := &workspace{exampleMemory: reservation{runtime: rt}}
+	for range threads {
+		w := &worker{walkMemory: reservation{runtime: rt}, searchMemory: reservation{runtime: rt}}
+		w.sampler.Extractor.Walker.OnGrow = func(bytes int64) bool {
+			w.err = w.walkMemory.ensure(bytes)
+			return w.err == nil
+		}
+		space.workers = append(space.workers, w)
+	}
+	return space
+}
+
+// reservation accounts for memory that is reused, so that only its peak counts.
+// It is safe for concurrent use.
+type reservation struct {
+	runtime models.Runtime
+	mu      sync.Mutex
+	bytes   int64
+}
+
+// ensure grows the reservation to at least so many bytes.
+func (r *reservation) ensure(bytes int64) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if bytes <= r.bytes {
+		return nil
+	}
+	more := bytes + bytes/8 - r.bytes
+	if err := r.runtime.Reserve(more); err != nil {
+		return err
+	}
+	r.bytes += more
+	return nil
 }

@@ -64,7 +64,7 @@ func rightAnswers(t *testing.T, g *models.Graph, m models.Ranker) (right int) {
 
 func TestTrainingLearnsWhichRelationsMatter(t *testing.T) {
 	g := tastes()
-	plain := rightAnswers(t, g, train(t, g, models.Task{Settings: models.Settings{trained.Name: {}}}))
+	plain := rightAnswers(t, g, train(t, g, models.Task{Settings: models.Settings{trainedOption.Name: {}}}))
 	m := train(t, g, models.Task{})
 	if learned := rightAnswers(t, g, m); learned < people*9/10 || plain > people*3/4 {
 		t.Errorf("of %d, the trained walk answers %d and the plain one %d", people, learned, plain)
@@ -76,7 +76,7 @@ func TestTrainingLearnsWhichRelationsMatter(t *testing.T) {
 }
 
 func TestDecodeRefusesTruncatedBytes(t *testing.T) {
-	data := models.Encode(train(t, tastes(), models.Task{Settings: models.Settings{trained.Name: {}}}), nil)
+	data := models.Encode(train(t, tastes(), models.Task{Settings: models.Settings{trainedOption.Name: {}}}), nil)
 	for size := range data {
 		if _, err := (Method{}).Decode(models.NewDecoder(data[:size])); err == nil {
 			t.Errorf("%d of %d bytes were accepted", size, len(data))

@@ -8,69 +8,76 @@ import (
 	"github.com/kgdb/kgdb/models/walk"
 )
 
-// epsilon bounds the cost of a question to some milliseconds. A coarser one is
-// faster but ranks worse, as walkers stop short of large nodes.
-const epsilon = 1e-5
-
+// scorer answers queries along one step. It is borrowed from its model's pool.
 type scorer struct {
-	model  *model
-	graph  *models.Graph
-	hiding walk.Hiding
-	// isAnswerType is indexed by type.
-	isAnswerType []bool
+	model        *model
+	graph        *models.Graph
+	mask         walk.Mask
+	isAnswerType []bool // by type
 
 	view   walk.View
 	walker walk.RestartWalker
 	scores models.Scores
 }
 
+// Scorer returns an Explainer for queries along step.
 func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error) {
-	t, err := m.target(step)
+	p, err := m.partFor(step)
 	if err != nil {
 		return nil, err
 	}
-	return m.scorer(g, step, t), nil
+	return m.scorer(g, step, p), nil
 }
 
-func (m *model) scorer(g *models.Graph, step models.Step, t *target) *scorer {
+func (m *model) scorer(g *models.Graph, step models.Step, p *part) *scorer {
 	s, ok := m.scorers.Get().(*scorer)
 	if !ok {
 		s = &scorer{model: m, walker: walk.RestartWalker{Restart: m.restart}}
 	}
-	s.graph, s.hiding, s.isAnswerType = g, walk.Hiding{Step: step, Profile: m.profile}, make([]bool, g.Types)
-	for _, kind := range t.types {
-		if int(kind) < g.Types {
-			s.isAnswerType[kind] = true
+	s.graph = g
+	s.mask = walk.Mask{Step: step, Profile: m.profile}
+	s.isAnswerType = make([]bool, g.Types)
+	for _, t := range p.answerTypes {
+		if int(t) < g.Types {
+			s.isAnswerType[t] = true
 		}
 	}
+	s.walker.StepWeights = m.stepWeights(g, p)
+	s.walker.Record = false
+	return s
+}
+
+// stepWeights returns β for each step of the live graph, which may have gained
+// or lost relations.
+func (m *model) stepWeights(g *models.Graph, p *part) []float64 {
 	weights := make([]float64, g.Steps())
 	for _, r := range m.relations {
 		if int(r) < len(g.Relations) {
 			weights[r.Forward()], weights[r.Backward()] = 1, 1
 		}
 	}
-	for step, weight := range t.weights {
+	for step, weight := range p.weights {
 		if int(step) < len(weights) {
 			weights[step] = weight
 		}
 	}
-	s.walker.StepWeights, s.walker.Record = weights, false
-	return s
+	return weights
 }
 
+// Release returns the scorer to the model.
 func (s *scorer) Release() {
 	s.graph, s.view.Graph = nil, nil // the pool must not keep a graph alive
 	s.model.scorers.Put(s)
 }
 
-// Score gives the logarithm of each node's probability, for the types that
-// answers have.
+// Score returns the logarithm of each candidate's probability.
 func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
-	const usualVisits = 5 // to each node reached
-	s.walk(ctx, q, epsilon)
+	const visitsPerNode = 5 // typical of a push
+	s.walk(ctx, q, tuning.epsilon)
 	s.scores = models.Scores{Nodes: s.scores.Nodes[:0], Raw: s.scores.Raw[:0]}
 	for n, p := range s.walker.Reached() {
-		if s.scores.Work += usualVisits; s.isCandidate(n, p) {
+		s.scores.Work += visitsPerNode
+		if s.isCandidate(n, p) {
 			s.scores.Nodes = append(s.scores.Nodes, n)
 			s.scores.Raw = append(s.scores.Raw, float32(math.Log(p)))
 		}
@@ -79,7 +86,7 @@ func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
 }
 
 func (s *scorer) walk(ctx context.Context, q models.Question, epsilon float64) {
-	s.view.Look(s.graph, q, s.hiding)
+	s.view.Reset(s.graph, q, s.mask)
 	s.walker.Begin(ctx, &s.view)
 	_ = s.walker.Settle(ctx, epsilon) // it fails only if cancelled
 }
@@ -88,6 +95,7 @@ func (s *scorer) isCandidate(n models.Node, probability float64) bool {
 	return probability > 0 && s.isAnswerType[s.graph.Type(n)]
 }
 
+// Explain returns the one term of target's score in the last query.
 func (s *scorer) Explain(target models.Node, examples bool) []models.Contribution {
 	p := s.walker.Probability(target)
 	if p == 0 {

@@ -4,24 +4,16 @@ import (
 	"context"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/kgdb/kgdb/internal/adagrad"
+	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
 )
 
-// The size and pace of training.
-const (
-	mostQuestions      = 512 // along one step
-	mostQuestionsInAll = 8192
-	// trainingEpsilon is coarser than epsilon: more questions teach more than finer walks.
-	trainingEpsilon = 1e-4
-	batchSize       = 8
-	learningRate    = 0.7
-	// shrinkage pulls the logarithms of the weights towards 0, the plain walk.
-	shrinkage = 0.002
-)
-
-// Train learns a set of weights for each direction of each relation of FOR.
+// Train learns a set of weights for each direction of each relation of task.For,
+// or only forwards if the task has From.
 func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (models.Model, error) {
 	const bytesPerNode = 64
 	if len(task.For) == 0 {
@@ -30,96 +22,155 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 	if err := task.Reserve(int64(task.Workers()) * int64(g.Nodes) * bytesPerNode); err != nil {
 		return nil, err
 	}
-	m := &model{restart: task.Settings.Number(Restart), relations: g.InUse(), profile: task.From, targets: map[models.Step]*target{}}
-	if err := m.addTargets(g, task); err != nil {
+	parts, err := emptyParts(g, task)
+	if err != nil {
 		return nil, err
 	}
-	steps := slices.Sorted(maps.Keys(m.targets))
-	t := trainer{m, g, task, task.Clock(g), g.Sources(steps)}
-	return m, models.InParallel(ctx, task.Workers(), len(steps), func(ctx context.Context, _, i int) error {
+	m := &model{restart: task.Settings.Number(Restart), relations: g.InUse(), profile: task.From, parts: parts}
+	steps := slices.Sorted(maps.Keys(parts))
+	sources := g.Sources(steps)
+	sampler := querySampler{graph: g, task: task, clock: task.Clock(g)}
+	return m, parallel.For(ctx, task.Workers(), len(steps), func(ctx context.Context, _, i int) (err error) {
 		task.Report(models.Progress{Done: int64(i), Total: int64(len(steps))})
-		return t.fit(ctx, steps[i], m.targets[steps[i]])
+		step := steps[i]
+		p := parts[step]
+		p.answerTypes = answerTypes(g, step, sources[step])
+		if !task.Settings.Bool(trainedOption) {
+			return nil
+		}
+		s := m.scorer(g, step, p)
+		defer s.Release()
+		count := max(2*tuning.batchSize, min(tuning.maxQueries, tuning.maxQueriesInAll/len(steps)))
+		p.weights, err = fitWeights(ctx, s, sampler.draw(step, sources[step], count))
+		return err
 	})
 }
 
-func (m *model) addTargets(g *models.Graph, task models.Task) error {
+// emptyParts returns a part for each step that the task asks for.
+func emptyParts(g *models.Graph, task models.Task) (map[models.Step]*part, error) {
+	parts := map[models.Step]*part{}
 	for _, r := range task.For {
 		if g.Relations[r].Edges == 0 {
 			if task.All {
 				continue
 			}
-			return &models.DataError{Relation: r, Message: "has no edges to learn from", Hint: "store some of its edges first"}
+			return nil, &models.DataError{Relation: r, Message: "has no edges to learn from", Hint: "store some of its edges first"}
 		}
-		m.targets[r.Forward()] = new(target)
-		if len(m.profile) == 0 {
-			m.targets[g.Reverse(r.Forward())] = new(target)
+		parts[r.Forward()] = new(part)
+		if len(task.From) == 0 {
+			parts[g.Reverse(r.Forward())] = new(part)
 		}
 	}
-	return nil
+	return parts, nil
 }
 
-type trainer struct {
-	*model
-	graph   *models.Graph
-	task    models.Task
-	clock   *models.Clock
-	sources [][]models.Node // by step
-}
-
-// fit minimises the cross-entropy of hidden answers among the candidates, by Adagrad.
-func (t trainer) fit(ctx context.Context, step models.Step, target *target) error {
-	if target.types = t.answerTypes(step); !t.task.Settings.Bool(trained) {
-		return nil
+// answerTypes lists the types of the nodes that step leads to from the sources.
+func answerTypes(g *models.Graph, step models.Step, sources []models.Node) (types []models.Type) {
+	seen := make([]bool, g.Types)
+	for _, source := range sources {
+		for _, answer := range g.Row(source).Neighbours(step) {
+			seen[g.Type(answer)] = true
+		}
 	}
-	s := t.scorer(t.graph, step, target)
-	defer s.Release()
+	for t, isAnswerType := range seen {
+		if isAnswerType {
+			types = append(types, models.Type(t))
+		}
+	}
+	return types
+}
+
+// querySampler draws training queries: stored edges that are hidden and asked for.
+type querySampler struct {
+	graph *models.Graph
+	task  models.Task
+	clock *models.Clock
+}
+
+// draw asks for a reservoir sample of so many edges along step, in random order.
+func (s querySampler) draw(step models.Step, sources []models.Node, count int) (queries []models.Question) {
+	random := rand.New(rand.NewPCG(s.task.Settings.Seed(), uint64(step)))
+	seen := 0
+	for _, source := range sources {
+		for i, answer := range s.graph.Row(source).Neighbours(step) {
+			if s.task.HeldOut != nil && s.task.HeldOut(s.graph.EdgeOf(source, step, answer, 1)) {
+				continue
+			}
+			seen++
+			if len(queries) < count {
+				queries = append(queries, s.query(source, step, i))
+			} else if at := random.IntN(seen); at < count {
+				queries[at] = s.query(source, step, i)
+			}
+		}
+	}
+	random.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
+	return queries
+}
+
+// query asks for the source's i-th answer, or for all if it has a profile.
+func (s querySampler) query(source models.Node, step models.Step, i int) models.Question {
+	q := models.Question{Source: source, Hidden: s.graph.Row(source).Neighbours(step)}
+	if len(s.task.From) == 0 {
+		q.Hidden = q.Hidden[i : i+1]
+	}
+	if !step.IsBackward() { // time restrains what a source points to, not what points to it
+		q.Visible = s.clock.Visible(q)
+		q.Unanswered = s.clock.Since(s.clock.Time(source))
+	}
+	return q
+}
+
+// fitWeights maximises the likelihood of the queries' hidden answers, by one pass
+// of Adagrad on ln β. It returns the weights that moved.
+func fitWeights(ctx context.Context, s *scorer, queries []models.Question) (map[models.Step]float64, error) {
 	s.walker.Record = true
 	weights := s.walker.StepWeights
-	gradient, squares := make([]float64, len(weights)), make([]float64, len(weights))
-	for batch := range slices.Chunk(t.drawQuestions(step), batchSize) {
+	gradient := make([]float64, len(weights))
+	squares := make([]float64, len(weights))
+	for batch := range slices.Chunk(queries, tuning.batchSize) {
 		clear(gradient)
 		for _, q := range batch {
 			if err := ctx.Err(); err != nil {
-				return err
+				return nil, err
 			}
-			s.addGradient(ctx, q, gradient)
+			addGradient(ctx, s, q, gradient)
 		}
-		ascend(weights, gradient, squares)
+		for step, sum := range gradient {
+			if sum != 0 {
+				g := sum/float64(tuning.batchSize) - tuning.l2*math.Log(weights[step])
+				weights[step] *= math.Exp(g * adagrad.Step(&squares[step], g, tuning.rate, tuning.damping))
+			}
+		}
 	}
-	target.weights = map[models.Step]float64{}
+	learned := map[models.Step]float64{}
 	for step, weight := range weights {
 		if squares[step] > 0 {
-			target.weights[models.Step(step)] = weight
+			learned[models.Step(step)] = weight
 		}
 	}
-	return nil
+	return learned, nil
 }
 
-func ascend(weights, gradient, squares []float64) {
-	const damping = 0.003 // a relation that hardly matters hardly moves
-	for step, slope := range gradient {
-		if slope != 0 {
-			slope = slope/batchSize - shrinkage*math.Log(weights[step])
-			squares[step] += slope * slope
-			weights[step] *= math.Exp(learningRate * slope / math.Sqrt(squares[step]+damping))
-		}
-	}
-}
-
-// addGradient adds the gradient of the mean over the reached hidden answers t
-// of log(p(t) / Σ p), where the sum leaves out the other stored answers.
-func (s *scorer) addGradient(ctx context.Context, q models.Question, gradient []float64) {
-	s.walk(ctx, q, trainingEpsilon)
-	stored := s.graph.Row(q.Source).Neighbours(s.hiding.Step)
+// addGradient adds the gradient of one query's log-likelihood,
+//
+//	mean over the reached hidden answers t of ln(r(t) / Σ_n r(n))
+//
+// where n ranges over the candidates other than the source's known answers.
+func addGradient(ctx context.Context, s *scorer, q models.Question, gradient []float64) {
+	s.walk(ctx, q, tuning.trainingEpsilon)
+	stored := s.graph.Row(q.Source).Neighbours(s.mask.Step)
 	competes := func(n models.Node, p float64) bool {
 		return s.isCandidate(n, p) && (!models.Among(stored, n) || models.Among(q.Hidden, n))
 	}
-	total, found := 0.0, 0.0
+	var total, found float64
 	for n, p := range s.walker.Reached() {
-		if competes(n, p) {
-			if total += p; models.Among(q.Hidden, n) {
-				found++
-			}
+		if !competes(n, p) {
+			continue
+		}
+		total += p
+		if models.Among(q.Hidden, n) {
+			found++
 		}
 	}
 	if found == 0 || ctx.Err() != nil {

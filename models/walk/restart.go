@@ -9,37 +9,44 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-// RestartWalker computes walks with restart by local push (Andersen, Chung and
-// Lang, 2006), which costs what it touches and not the size of the graph.
+// RestartWalker approximates a random walk with restart (personalized PageRank)
+// by local push (Andersen, Chung and Lang, FOCS 2006). It serves one goroutine.
 //
-// Each node holds probability that has settled there and a residual that is
-// still on its way. A push settles the restart share of a node's residual and
-// passes the rest to its neighbours. The pushes of a round all take their
-// residuals before any passes them on, so the order of ids does not matter.
+// Each node u has an estimate p(u) and a residual r(u), the mass that has yet
+// to be passed on. With restart probability c, a push from u does
+//
+//	p(u) += c·r(u)
+//	r(v) += (1 − c)·r(u)·W(u, v)   for each neighbour v
+//	r(u)  = 0
+//
+// The true distribution always equals p plus the PageRank of r, so p is a lower
+// bound. Pushes are done in synchronous rounds, each of which takes all its
+// residuals before it passes any on, so the order of ids does not matter.
 type RestartWalker struct {
-	// Restart is the chance of going back to the source at each move.
+	// Restart is the probability of going back to the source at each move.
 	Restart float64
 	// StepWeights, if set, scales the weights of the edges along each step.
 	StepWeights []float64
 	// Record keeps the pushes, for Gradient.
 	Record bool
 
-	view   *View
-	start  []Fan    // the source's edges, or a sample
-	visits []visit  // the source comes first
-	slots  []uint32 // by node, one more than its index in visits, or 0
-	queue  []uint32
-	fans   []Fan
-	pushes []push
-	rounds []int // where each recorded round starts in pushes
-	work   int
+	view        *View
+	sourceEdges []Adjacency // a sample, if the source is a hub
+	visits      []visit     // the source comes first
+	indexOf     []uint32    // by node, 1 + its index in visits, or 0
+	queue       []uint32    // the visits to push from in the next round
+	lists       []Adjacency // scratch space
+	pushes      []push
+	rounds      []int // where each recorded round starts in pushes
+	cost        int   // in units of one edge followed
 	// inOrder reads rows by ascending id, which pays on a stored graph.
 	inOrder bool
 }
 
+// visit is the state of a node that the walk has reached.
 type visit struct {
-	settled, residual float64
-	node              models.Node
+	estimate, residual float64
+	node               models.Node
 	// degree counts the node's edges, or is 0 until its row has been read.
 	degree uint32
 	// from and step tell how the walk first came here.
@@ -49,39 +56,40 @@ type visit struct {
 }
 
 type push struct {
-	at   uint32
+	at   uint32 // an index in visits
 	mass float64
 }
 
-// Begin takes the first step from the view's source, however many edges it has.
+// Begin pushes from the view's source, however many edges it has.
 func (w *RestartWalker) Begin(ctx context.Context, view *View) {
-	const widest, sampled = 1 << 16, 1 << 12
+	const hubDegree, sampleSize = 1 << 16, 1 << 12
 	w.reset(view)
-	for _, fan := range view.Start {
-		if w.visits[0].degree += uint32(fan.Len()); fan.Len() > widest {
-			fan = fan.thinned(sampled)
+	for _, edges := range view.SourceEdges {
+		w.visits[0].degree += uint32(edges.Len())
+		if edges.Len() > hubDegree {
+			edges = edges.sample(sampleSize)
 		}
-		w.start = append(w.start, fan)
+		w.sourceEdges = append(w.sourceEdges, edges)
 	}
 	w.round(ctx, []uint32{0}, 0)
 	for i := range w.visits[1:] {
-		// An edge of a sample carries the walkers of many onward, but only its own stay.
+		// A sampled neighbour passes on the mass of many, but keeps only its own.
 		v := &w.visits[i+1]
-		if whole := view.Leaving(v.step); whole.Len() > widest {
-			v.settled -= w.Restart * v.residual * (1 - sampled/float64(whole.Len()))
+		if all := view.FromSource(v.step); all.Len() > hubDegree {
+			v.estimate -= w.Restart * v.residual * (1 - sampleSize/float64(all.Len()))
 		}
 	}
 }
 
-// BeginAt shares all probability evenly among some nodes of g. They count as
-// reached from a source that is not stored.
+// BeginAt starts the walk at the seeds, uniformly. They count as reached from a
+// source that is not stored.
 func (w *RestartWalker) BeginAt(g *models.Graph, seeds []models.Node) {
 	var view View
-	view.Look(g, models.Question{Source: models.NoNode}, Hiding{})
+	view.Reset(g, models.Question{Source: models.NoNode}, Mask{})
 	w.reset(&view)
 	for _, n := range seeds {
-		if w.slots[n] == 0 {
-			w.visit(visit{node: n})
+		if w.indexOf[n] == 0 {
+			w.addVisit(visit{node: n})
 		}
 	}
 	w.visits[0].residual = 0
@@ -90,40 +98,44 @@ func (w *RestartWalker) BeginAt(g *models.Graph, seeds []models.Node) {
 	}
 }
 
-// reset puts all probability on the view's source.
+// reset puts all the mass on the view's source.
 func (w *RestartWalker) reset(view *View) {
 	for _, v := range w.visits {
 		if v.node != models.NoNode {
-			w.slots[v.node] = 0
+			w.indexOf[v.node] = 0
 		}
 	}
-	if len(w.slots) < view.Graph.Nodes {
-		w.slots = make([]uint32, view.Graph.Nodes)
+	if len(w.indexOf) < view.Graph.Nodes {
+		w.indexOf = make([]uint32, view.Graph.Nodes)
 	}
-	w.view, w.start, w.pushes, w.rounds, w.work = view, w.start[:0], w.pushes[:0], w.rounds[:0], 0
+	w.view = view
+	w.sourceEdges = w.sourceEdges[:0]
+	w.pushes = w.pushes[:0]
+	w.rounds = w.rounds[:0]
+	w.cost = 0
 	w.visits = append(w.visits[:0], visit{node: view.Source, residual: 1})
 	if view.Source != models.NoNode {
-		w.slots[view.Source] = 1
+		w.indexOf[view.Source] = 1
 	}
 }
 
-func (w *RestartWalker) visit(v visit) {
+func (w *RestartWalker) addVisit(v visit) {
 	w.visits = append(w.visits, v)
-	w.slots[v.node] = uint32(len(w.visits))
+	w.indexOf[v.node] = uint32(len(w.visits))
 }
 
 // Settle pushes until no node's residual exceeds epsilon times its degree. That
-// takes at most 1/(epsilon·Restart) steps along edges.
+// follows at most 1/(epsilon·Restart) edges.
 func (w *RestartWalker) Settle(ctx context.Context, epsilon float64) error {
 	w.queue = w.queue[:0]
 	for at := range w.visits {
 		w.visits[at].queued = false
 		w.enqueue(uint32(at), epsilon)
 	}
-	var due []uint32
+	var active []uint32
 	for len(w.queue) > 0 && ctx.Err() == nil {
-		due, w.queue = w.queue, due[:0]
-		w.round(ctx, due, epsilon)
+		active, w.queue = w.queue, active[:0]
+		w.round(ctx, active, epsilon)
 	}
 	return ctx.Err()
 }
@@ -135,81 +147,87 @@ func (w *RestartWalker) enqueue(at uint32, epsilon float64) {
 	}
 }
 
-// round pushes from those of the due visits whose residuals are large enough,
-// until ctx ends.
-func (w *RestartWalker) round(ctx context.Context, due []uint32, epsilon float64) {
+// round pushes from those of the active visits whose residuals are large
+// enough, until ctx ends.
+func (w *RestartWalker) round(ctx context.Context, active []uint32, epsilon float64) {
 	if w.inOrder {
-		slices.SortFunc(due, func(a, b uint32) int { return cmp.Compare(w.visits[a].node, w.visits[b].node) })
+		slices.SortFunc(active, func(a, b uint32) int { return cmp.Compare(w.visits[a].node, w.visits[b].node) })
 	}
 	if !w.Record {
-		w.pushes, w.rounds = w.pushes[:0], w.rounds[:0]
+		w.pushes = w.pushes[:0]
+		w.rounds = w.rounds[:0]
 	}
 	first := len(w.pushes)
 	w.rounds = append(w.rounds, first)
-	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
-		w.take(due[i], epsilon)
+	for i := 0; i < len(active) && ctx.Err() == nil; i++ {
+		w.takeResidual(active[i], epsilon)
 	}
 	for i := first; i < len(w.pushes) && ctx.Err() == nil; i++ {
-		w.pass(w.pushes[i], epsilon)
+		w.passOn(w.pushes[i], epsilon)
 	}
 }
 
-// take begins a push, unless the node proves to have too many edges for it.
-func (w *RestartWalker) take(at uint32, epsilon float64) {
-	const rowCost = 100 // reading a stored row, in steps along edges
+// takeResidual is the first half of a push. It does nothing if the node's
+// degree, which is read only now, proves too high for its residual.
+func (w *RestartWalker) takeResidual(at uint32, epsilon float64) {
+	const storedRowCost = 100
 	v := &w.visits[at]
-	if v.queued = false; v.degree == 0 && at > 0 {
+	v.queued = false
+	if v.degree == 0 && at > 0 {
 		v.degree = uint32(w.view.Graph.Row(v.node).Degree())
-		w.work += rowCost
+		w.cost += storedRowCost
 	}
 	if v.residual > epsilon*float64(v.degree) {
 		w.pushes = append(w.pushes, push{at, v.residual})
-		v.residual, v.settled = 0, v.settled+w.Restart*v.residual
+		v.estimate += w.Restart * v.residual
+		v.residual = 0
 	}
 }
 
-// pass ends a push.
-func (w *RestartWalker) pass(p push, epsilon float64) {
-	fans, total := w.leaving(p.at)
+// passOn is the second half of a push.
+func (w *RestartWalker) passOn(p push, epsilon float64) {
+	lists, total := w.outEdges(p.at)
 	moving := (1 - w.Restart) * p.mass / total
-	for i := range fans {
-		fan := &fans[i]
-		share := moving * w.stepWeight(fan.Step)
-		w.work += fan.Len()
-		for to, weight := range fan.Edges() {
-			if w.slots[to] == 0 {
-				w.visit(visit{node: to, from: p.at, step: fan.Step})
+	for i := range lists {
+		edges := &lists[i]
+		share := moving * w.stepWeight(edges.Step)
+		w.cost += edges.Len()
+		for to, weight := range edges.Edges() {
+			if w.indexOf[to] == 0 {
+				w.addVisit(visit{node: to, from: p.at, step: edges.Step})
 			}
-			next := w.slots[to] - 1
+			next := w.indexOf[to] - 1
 			w.visits[next].residual += share * float64(weight)
 			w.enqueue(next, epsilon)
 		}
 	}
 }
 
-// leaving returns the edges that a walker may take from a visited node, until
-// the next call, and the sum of their scaled weights.
-func (w *RestartWalker) leaving(at uint32) (fans []Fan, total float64) {
-	if fans = w.fans[:0]; at == 0 {
-		fans = append(fans, w.start...)
+// outEdges returns the edges that a walker may take from a visited node, and the
+// sum of their scaled weights. They last until the next call.
+func (w *RestartWalker) outEdges(at uint32) (lists []Adjacency, total float64) {
+	lists = w.lists[:0]
+	if at == 0 {
+		lists = append(lists, w.sourceEdges...)
 	} else {
 		n := w.visits[at].node
 		row := w.view.Graph.Row(n)
 		for _, run := range row.Runs {
-			fans = w.view.appendFan(fans, n, row, run)
+			lists = w.view.appendAdjacency(lists, n, row, run)
 		}
 	}
 	kept := 0
-	for i := range fans {
-		if weight := w.stepWeight(fans[i].Step) * float64(fans[i].Total); weight > 0 {
-			if total += weight; kept < i {
-				fans[kept] = fans[i]
+	for i := range lists {
+		if weight := w.stepWeight(lists[i].Step) * float64(lists[i].Total); weight > 0 {
+			total += weight
+			if kept < i {
+				lists[kept] = lists[i]
 			}
 			kept++
 		}
 	}
-	w.fans = fans
-	return fans[:kept], total
+	w.lists = lists
+	return lists[:kept], total
 }
 
 func (w *RestartWalker) stepWeight(step models.Step) float64 {
@@ -233,22 +251,71 @@ func (w *RestartWalker) Reached() iter.Seq2[models.Node, float64] {
 
 // Probability returns what Reached yields for n, or 0.
 func (w *RestartWalker) Probability(n models.Node) float64 {
-	if w.slots[n] == 0 {
+	if w.indexOf[n] == 0 {
 		return 0
 	}
-	return w.probability(w.visits[w.slots[n]-1])
+	return w.probability(w.visits[w.indexOf[n]-1])
 }
 
-// probability counts the part of the residual that the next push would settle.
-func (w *RestartWalker) probability(v visit) float64 { return v.settled + w.Restart*v.residual }
+// probability includes what the next push from v would add to its estimate.
+func (w *RestartWalker) probability(v visit) float64 { return v.estimate + w.Restart*v.residual }
 
 // Route returns the edges by which the walk first came to a node it has reached.
 func (w *RestartWalker) Route(n models.Node) []models.Hop {
 	var hops []models.Hop
-	for at := w.slots[n] - 1; at > 0; at = w.visits[at].from {
+	for at := w.indexOf[n] - 1; at > 0; at = w.visits[at].from {
 		v := w.visits[at]
 		hops = append(hops, models.Hop{From: w.visits[v.from].node, Step: v.step, To: v.node})
 	}
 	slices.Reverse(hops)
 	return hops
+}
+
+// Gradient adds to sum[step] the derivative of an objective by the logarithm of
+// that step's weight. derivative gives the objective's derivative by a reached
+// node's probability. This is reverse-mode differentiation of the recorded pushes,
+// so it costs as much as the walk did.
+func (w *RestartWalker) Gradient(derivative func(n models.Node, p float64) float64, sum []float64) {
+	// adjoint is the objective's derivative by a node's residual, and direct is
+	// the part of it that comes from the node's own probability.
+	direct := make([]float64, len(w.visits))
+	for at, v := range w.visits[1:] {
+		direct[at+1] = w.Restart * derivative(v.node, w.probability(v))
+	}
+	adjoint := slices.Clone(direct)
+	onward := make([]float64, len(w.pushes))
+	end := len(w.pushes)
+	for _, first := range slices.Backward(w.rounds) {
+		for i := first; i < end; i++ {
+			onward[i] = w.backpropagate(w.pushes[i], adjoint, sum)
+		}
+		for i := first; i < end; i++ {
+			at := w.pushes[i].at
+			adjoint[at] = direct[at] + (1-w.Restart)*onward[i]
+		}
+		end = first
+	}
+}
+
+// backpropagate adds one push's part of the gradient to sum, and returns the
+// expected adjoint of the neighbour that a walker moves to.
+func (w *RestartWalker) backpropagate(p push, adjoint, sum []float64) (expected float64) {
+	lists, total := w.outEdges(p.at)
+	moving := (1 - w.Restart) * p.mass
+	for i := range lists {
+		edges := &lists[i]
+		part := 0.0
+		for to, weight := range edges.Edges() {
+			part += float64(weight) * adjoint[w.indexOf[to]-1]
+		}
+		part *= w.stepWeight(edges.Step) / total
+		sum[edges.Step] += moving * part
+		expected += part
+	}
+	// What one step's edges gain, normalisation takes from all.
+	for i := range lists {
+		edges := &lists[i]
+		sum[edges.Step] -= moving * expected * w.stepWeight(edges.Step) * float64(edges.Total) / total
+	}
+	return expected
 }

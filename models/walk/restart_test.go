@@ -93,26 +93,26 @@ func TestAroundStopsWhenCancelled(t *testing.T) {
 func TestRestartGradientMatchesDifferences(t *testing.T) {
 	g := restartGraph(4, 30, 90, true)
 	w := RestartWalker{Restart: 0.3, StepWeights: []float64{1, 2, 0.5, 1, 3, 0}, Record: true}
-	slope := func(n models.Node) float64 { return math.Sin(float64(n)) }
+	derivative := func(n models.Node) float64 { return math.Sin(float64(n)) }
 	objective := func() (sum float64) {
 		var view View
-		view.Look(g, models.Question{Source: 6, Hidden: g.Row(6).Neighbours(0)[:1]}, Hiding{})
+		view.Reset(g, models.Question{Source: 6, Hidden: g.Row(6).Neighbours(0)[:1]}, Mask{})
 		w.Begin(t.Context(), &view)
 		if err := w.Settle(t.Context(), 1e-13); err != nil {
 			t.Fatal(err)
 		}
 		for n, p := range w.Reached() {
-			sum += slope(n) * p
+			sum += derivative(n) * p
 		}
 		return sum
 	}
 	base, gradient := objective(), make([]float64, g.Steps())
-	w.Gradient(func(n models.Node, _ float64) float64 { return slope(n) }, gradient)
+	w.Gradient(func(n models.Node, _ float64) float64 { return derivative(n) }, gradient)
 	for step, weight := range w.StepWeights {
 		const delta = 1e-5
 		w.StepWeights[step] *= math.Exp(delta)
 		if want := (objective() - base) / delta; math.Abs(gradient[step]-want) > 1e-5 {
-			t.Errorf("step %d has slope %v, want %v", step, gradient[step], want)
+			t.Errorf("step %d has derivative %v, want %v", step, gradient[step], want)
 		}
 		w.StepWeights[step] = weight
 	}
@@ -126,14 +126,14 @@ func TestAHubIsLeftByASampleOfItsEdges(t *testing.T) {
 	}
 	g, w := models.FromEdges(edges, nil), RestartWalker{Restart: 0.5}
 	var view View
-	view.Look(g, models.Question{}, Hiding{})
+	view.Reset(g, models.Question{}, Mask{})
 	w.Begin(t.Context(), &view)
 	if err := w.Settle(t.Context(), 1e-5); err != nil {
 		t.Fatal(err)
 	}
 	// Half the walkers take each step, half of those the right edge, and half stay.
-	if p := w.Probability(collector); math.Abs(p-1.0/16) > 1e-6 || w.work > spokes*4 {
-		t.Errorf("the collector has %v, for the work of %d edges", p, w.work)
+	if p := w.Probability(collector); math.Abs(p-1.0/16) > 1e-6 || w.cost > spokes*4 {
+		t.Errorf("the collector has %v, for the work of %d edges", p, w.cost)
 	}
 	if p := w.Probability(1); math.Abs(p*spokes-0.25) > 1e-6 {
 		t.Errorf("a sampled neighbour has %v", p)

@@ -10,123 +10,155 @@ import (
 // path-constrained random walks" (KDD 2010).
 type Kind uint8
 
-// The kinds of strategy.
+// The kinds of strategy. Their numbers are stored in models.
 const (
-	// Particles splits mass exactly while a share is large enough, then samples.
+	// Particles is weighted particle filtering: mass is split exactly while each
+	// share is large enough, and sampled after that. It is unbiased.
 	Particles Kind = iota
 	// Exact follows every edge.
 	Exact
-	// Fingerprint counts where independent walkers end.
+	// Fingerprint counts where independent walkers end. It is unbiased.
 	Fingerprint
-	// Fixed takes ε from every node after each step.
+	// Fixed is fixed truncation: h(e) ← max(0, h(e) − ε) after each step.
 	Fixed
-	// Beam takes the W-th largest probability from every node after each step.
+	// Beam is beam truncation: the same, with ε the W-th largest h.
 	Beam
 )
 
 // Strategy says how to walk.
 type Strategy struct {
 	Kind Kind
-	// Size is the number of walkers for Fingerprint, the most edges that one
-	// step crosses for Particles, and 1/ε for Fixed and W for Beam.
+	// Size is the most edges that one step follows for Particles, the number of
+	// walkers for Fingerprint, 1/ε for Fixed and W for Beam.
 	Size int
 	Seed uint64
 }
 
-// width is the most nodes that a step sets out from.
-func (s Strategy) width() int {
-	const edgesPerNode = 8 // finding a node's fans costs as much as crossing so many edges
+// maxFrontier is the most nodes that a step sets out from.
+func (s Strategy) maxFrontier() int {
+	const edgesPerNode = 8 // finding a node's edges costs as much as following so many
 	if s.Kind == Particles {
 		return max(1, s.Size/edgesPerNode)
 	}
 	return math.MaxInt
 }
 
-// move sends the mass across c, and returns the number of edges that it used.
-func (w *Walker) move(c *crossing) int {
+// propagate moves the frontier's mass along its edges, and returns how many of
+// them it followed.
+func (w *Walker) propagate(f *frontier) int {
 	size := w.strategy.Size
 	switch {
 	case w.strategy.Kind == Fingerprint:
-		for i := range c.fans {
-			w.fingerprint(&c.fans[i], c.masses[i])
+		for i := range f.lists {
+			w.moveWalkers(&f.lists[i], f.masses[i])
 		}
 		return size
-	case w.strategy.Kind == Particles && c.edges > size:
-		w.filter(c)
+	case w.strategy.Kind == Particles && f.edges > size:
+		w.moveParticles(f)
 		return size
 	}
-	for i := range c.fans {
-		w.spread(&c.fans[i], c.masses[i])
+	for i := range f.lists {
+		w.distribute(&f.lists[i], f.masses[i])
 	}
-	return c.edges
+	return f.edges
 }
 
-// filter spreads exactly over the fans where each edge gets a particle's worth,
-// and places particles at even strides along the others.
-func (w *Walker) filter(c *crossing) {
-	w.scratch = w.scratch[:0]
-	for i := range c.fans {
-		w.scratch = append(w.scratch, float32(c.fans[i].Len()))
+// distribute splits mass exactly among the edges.
+func (w *Walker) distribute(edges *Adjacency, mass float32) {
+	if edges.weights != nil || edges.skipped != nil {
+		for to, weight := range edges.Edges() {
+			w.deposit(to, mass*(weight/edges.Total))
+		}
+		return
 	}
-	level := WaterLevel(c.masses, w.scratch, w.strategy.Size)
-	due := w.phase()
-	for i := range c.fans {
-		fan, mass := &c.fans[i], c.masses[i]
-		edges := float32(fan.Len())
-		if mass >= level*edges {
-			w.spread(fan, mass)
+	// This is deposit without its branches, for the loop where walks spend their time.
+	count := len(w.nodes)
+	nodes := slices.Grow(w.nodes, len(edges.nodes))[:count+len(edges.nodes)]
+	sums := w.sums
+	share := mass / edges.Total
+	for _, to := range edges.nodes {
+		sum := sums[to]
+		sums[to] = sum + share
+		nodes[count] = to
+		if math.Float32bits(sum) == 0 {
+			count++
+		}
+	}
+	w.nodes = nodes[:count]
+}
+
+// moveParticles splits a node's mass exactly if each of its edges gets at least
+// one particle's worth. The other nodes' edges are sampled systematically.
+func (w *Walker) moveParticles(f *frontier) {
+	w.scratch = w.scratch[:0]
+	for i := range f.lists {
+		w.scratch = append(w.scratch, float32(f.lists[i].Len()))
+	}
+	threshold := Threshold(f.masses, w.scratch, w.strategy.Size)
+	next := w.uniform() // the position of the next particle
+	for i, mass := range f.masses {
+		edges := &f.lists[i]
+		degree := float32(edges.Len())
+		if mass >= threshold*degree {
+			w.distribute(edges, mass)
 			continue
 		}
-		particles := mass / level
-		for stride := edges / particles; due < particles; due++ {
-			to, weight := fan.Edge(min(int(due*stride), fan.Len()-1))
-			w.land(to, level*edges*(weight/fan.Total))
+		particles := mass / threshold
+		for stride := degree / particles; next < particles; next++ {
+			to, weight := edges.Edge(min(int(next*stride), edges.Len()-1))
+			w.deposit(to, threshold*degree*(weight/edges.Total))
 		}
-		due -= particles
+		next -= particles
 	}
 }
 
-// fingerprint lets each of the walkers that make up mass choose an edge.
-func (w *Walker) fingerprint(fan *Fan, mass float32) {
+// moveWalkers lets each of the walkers that make up mass choose an edge.
+func (w *Walker) moveWalkers(edges *Adjacency, mass float32) {
 	size := float32(w.strategy.Size)
-	bounds, sum := w.scratch[:0], float32(0)
-	if fan.weights != nil {
-		for _, weight := range fan.Edges() {
+	cumulative := w.scratch[:0]
+	if edges.weights != nil {
+		var sum float32
+		for _, weight := range edges.Edges() {
 			sum += weight
-			bounds = append(bounds, sum)
+			cumulative = append(cumulative, sum)
 		}
 	}
 	for range int(mass*size + 0.5) {
-		draw := w.phase() * fan.Total
+		draw := w.uniform() * edges.Total
 		at := int(draw)
-		if fan.weights != nil {
-			at, _ = slices.BinarySearch(bounds, draw)
+		if edges.weights != nil {
+			at, _ = slices.BinarySearch(cumulative, draw)
 		}
-		to, _ := fan.Edge(min(at, fan.Len()-1))
-		w.land(to, 1/size)
+		to, _ := edges.Edge(min(at, edges.Len()-1))
+		w.deposit(to, 1/size)
 	}
-	w.scratch = bounds
+	w.scratch = cumulative
 }
 
-// truncate applies Fixed or Beam to the nodes listed since from.
+// truncate applies Fixed or Beam to the distribution that starts at w.nodes[from].
 func (w *Walker) truncate(from int) {
-	var cut float32
+	var epsilon float32
 	switch size := w.strategy.Size; {
 	case w.strategy.Kind == Fixed:
-		cut = 1 / float32(size)
+		epsilon = 1 / float32(size)
 	case w.strategy.Kind == Beam && len(w.nodes)-from > size:
 		w.scratch = append(w.scratch[:0], w.masses[from:]...)
 		slices.Sort(w.scratch)
-		cut = w.scratch[len(w.scratch)-size]
+		epsilon = w.scratch[len(w.scratch)-size]
 	default:
 		return
 	}
 	count := from
 	for i := from; i < len(w.nodes); i++ {
-		if w.masses[i] > cut {
-			w.nodes[count], w.masses[count] = w.nodes[i], w.masses[i]-cut
+		if w.masses[i] > epsilon {
+			w.nodes[count] = w.nodes[i]
+			w.masses[count] = w.masses[i] - epsilon
 			count++
 		}
 	}
-	w.nodes, w.masses = w.nodes[:count], w.masses[:count]
+	w.nodes = w.nodes[:count]
+	w.masses = w.masses[:count]
 }
+
+// uniform returns a random number from 0 up to 1.
+func (w *Walker) uniform() float32 { return float32(w.random.Uint64()>>40) / (1 << 24) }

@@ -6,46 +6,46 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-// Branch identifies a path of a Trie, or a prefix of one.
-type Branch int32
+// Prefix identifies a node of a Trie: a path, or the beginning of one.
+type Prefix int32
 
 // Root is the empty path.
-const Root Branch = 0
+const Root Prefix = 0
 
-// Trie holds paths so that a prefix which they share is walked once. A branch
-// comes after its parent.
+// Trie holds paths so that a prefix which they share is walked once. Prefixes
+// are numbered densely, each after its parent.
 type Trie struct {
-	branches []branch
+	nodes []trieNode
 }
 
-type branch struct {
+type trieNode struct {
 	step     models.Step
-	parent   Branch
-	children []Branch
+	parent   Prefix
+	children []Prefix
 }
 
 // NewTrie returns a trie that holds only the empty path.
-func NewTrie() *Trie { return &Trie{branches: make([]branch, 1)} }
+func NewTrie() *Trie { return &Trie{nodes: make([]trieNode, 1)} }
 
-// Add returns the branch of path, adding what is missing.
-func (t *Trie) Add(path models.Path) Branch {
+// Add inserts path, if it is new, and returns its number.
+func (t *Trie) Add(path models.Path) Prefix {
 	at := Root
 	for _, step := range path {
-		children := t.branches[at].children
-		if i := slices.IndexFunc(children, func(c Branch) bool { return t.branches[c].step == step }); i >= 0 {
+		children := t.nodes[at].children
+		if i := slices.IndexFunc(children, func(c Prefix) bool { return t.nodes[c].step == step }); i >= 0 {
 			at = children[i]
 			continue
 		}
-		child := Branch(len(t.branches))
-		t.branches[at].children = append(t.branches[at].children, child)
-		t.branches = append(t.branches, branch{step: step, parent: at})
+		child := Prefix(len(t.nodes))
+		t.nodes[at].children = append(children, child)
+		t.nodes = append(t.nodes, trieNode{step: step, parent: at})
 		at = child
 	}
 	return at
 }
 
-// Len bounds the branches.
-func (t *Trie) Len() int { return len(t.branches) }
+// Len is the number of prefixes, Root included.
+func (t *Trie) Len() int { return len(t.nodes) }
 
-// Parent returns b less its last step.
-func (t *Trie) Parent(b Branch) Branch { return t.branches[b].parent }
+// Parent returns p less its last step.
+func (t *Trie) Parent(p Prefix) Prefix { return t.nodes[p].parent }

@@ -7,8 +7,9 @@ import (
 	"github.com/kgdb/kgdb/models"
 )
 
-// Hiding says what the questions along one step must not see.
-type Hiding struct {
+// Mask says what the queries along one step must not see.
+type Mask struct {
+	// Step is the relation and direction that the queries ask for.
 	Step models.Step
 	// Pair hides every edge between the source and a hidden answer, and not
 	// only the one along Step.
@@ -18,204 +19,234 @@ type Hiding struct {
 	Profile []models.Relation
 }
 
-// View is a graph as one question sees it: without its hidden edges and the
-// nodes that do not exist yet. Its zero value is ready for Look.
+// View is a graph as one query sees it: without the edges to its hidden answers
+// and, under the time option, without the nodes and answers of the future. This
+// is what makes leave-one-out training cheap. The zero value is ready for Reset.
 type View struct {
-	Graph *models.Graph
-	// Source is the question's, and Start is its edges in ascending order of step.
+	Graph  *models.Graph
 	Source models.Node
-	Start  []Fan
+	// SourceEdges are the source's visible edges, in ascending order of step.
+	SourceEdges []Adjacency
 
-	hiding Hiding
-	// visible and unanswered are the question's, and timed says that it has either.
+	mask Mask
+	// visible and unanswered are the query's, and timed says that it has either.
 	visible, unanswered func(models.Node) bool
 	timed               bool
 
-	cut      []models.Node // the nodes that have lost an edge to the source
-	isCut    []uint64      // the same, as a set of bits
-	filtered map[fanKey]Fan
+	masked   []models.Node // the nodes that have a hidden edge
+	isMasked []uint64      // the same, as a bit set
+	// filtered caches the long lists that time has filtered.
+	filtered map[adjacencyKey]Adjacency
 }
 
-type fanKey struct {
+type adjacencyKey struct {
 	node models.Node
 	step models.Step
 }
 
-// Look makes v show g to q.
-func (v *View) Look(g *models.Graph, q models.Question, hiding Hiding) {
-	for _, n := range v.cut {
-		v.isCut[n/64] = 0
-	}
-	if words := g.Nodes/64 + 1; len(v.isCut) < words {
-		v.isCut = make([]uint64, words+words/8)
-	}
-	if v.filtered == nil {
-		v.filtered = map[fanKey]Fan{}
-	}
-	clear(v.filtered)
-	v.Graph, v.Source, v.hiding = g, q.Source, hiding
-	v.visible, v.unanswered, v.timed = q.Visible, q.Unanswered, q.Visible != nil || q.Unanswered != nil
-	v.Start, v.cut = v.Start[:0], v.cut[:0]
+// Reset makes v show g as q sees it.
+func (v *View) Reset(g *models.Graph, q models.Question, mask Mask) {
+	v.clear(g.Nodes)
+	v.Graph = g
+	v.Source = q.Source
+	v.mask = mask
+	v.visible = q.Visible
+	v.unanswered = q.Unanswered
+	v.timed = q.Visible != nil || q.Unanswered != nil
 	if q.Source == models.NoNode {
-		v.leaveBy(q.Neighbours)
+		v.describeSource(q.Neighbours)
 	} else {
-		v.leave(g.Row(q.Source), q.Hidden)
+		v.readSource(q.Hidden)
 	}
-	for _, n := range v.cut {
-		v.isCut[n/64] |= 1 << (n % 64)
+	for _, n := range v.masked {
+		v.isMasked[n/64] |= 1 << (n % 64)
 	}
 }
 
-// leave sets out from a stored source.
-func (v *View) leave(row models.Row, hidden []models.Node) {
-	v.cut = append(v.cut, hidden...)
+// clear forgets the last query and makes room for so many nodes.
+func (v *View) clear(nodes int) {
+	for _, n := range v.masked {
+		v.isMasked[n/64] = 0
+	}
+	if words := nodes/64 + 1; len(v.isMasked) < words {
+		v.isMasked = make([]uint64, words+words/8)
+	}
+	if v.filtered == nil {
+		v.filtered = map[adjacencyKey]Adjacency{}
+	}
+	clear(v.filtered)
+	v.SourceEdges = v.SourceEdges[:0]
+	v.masked = v.masked[:0]
+}
+
+// readSource fills SourceEdges for a stored source.
+func (v *View) readSource(hidden []models.Node) {
+	v.masked = append(v.masked, hidden...)
+	row := v.Graph.Row(v.Source)
 	for _, run := range row.Runs {
-		fan := fanOf(row, run)
-		if len(v.hiding.Profile) > 0 {
-			v.cut = append(v.cut, fan.nodes...)
-			if run.Step.IsBackward() || !slices.Contains(v.hiding.Profile, run.Step.Relation()) {
+		edges := adjacencyOf(row, run)
+		if len(v.mask.Profile) > 0 {
+			v.masked = append(v.masked, edges.nodes...)
+			if run.Step.IsBackward() || !slices.Contains(v.mask.Profile, run.Step.Relation()) {
 				continue
 			}
 		}
-		if v.hiding.Pair || run.Step == v.hiding.Step {
-			fan = fan.without(hidden...)
-		} else if run.Step == v.Graph.Reverse(v.hiding.Step) && models.Among(hidden, v.Source) {
-			fan = fan.without(v.Source) // a loop is in its node's row twice
+		if v.mask.Pair || run.Step == v.mask.Step {
+			edges = edges.without(hidden...)
+		} else if run.Step == v.Graph.Reverse(v.mask.Step) && models.Among(hidden, v.Source) {
+			edges = edges.without(v.Source) // a loop is in its node's row twice
 		}
-		v.addStart(fan)
+		v.addSourceEdges(edges)
 	}
 }
 
-// leaveBy sets out from a node that is not stored.
-func (v *View) leaveBy(neighbours []models.Neighbour) {
+// describeSource fills SourceEdges for a source that is not stored. The weights
+// of repeated neighbours add up.
+func (v *View) describeSource(neighbours []models.Neighbour) {
 	sorted := slices.SortedFunc(slices.Values(neighbours), func(a, b models.Neighbour) int {
 		return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(a.Node, b.Node))
 	})
-	var fan Fan
+	var edges Adjacency
 	for i, edge := range sorted {
-		if last, weight := len(fan.nodes)-1, cmp.Or(edge.Weight, 1); last >= 0 && fan.nodes[last] == edge.Node {
-			fan.weights[last], fan.Total = fan.weights[last]+weight, fan.Total+weight
+		weight := cmp.Or(edge.Weight, 1)
+		if last := len(edges.nodes) - 1; last >= 0 && edges.nodes[last] == edge.Node {
+			edges.weights[last] += weight
+			edges.Total += weight
 		} else {
-			fan.add(edge.Node, weight)
+			edges.add(edge.Node, weight)
 		}
 		if i+1 == len(sorted) || sorted[i+1].Step != edge.Step {
-			fan.Step = edge.Step
-			v.addStart(fan)
-			fan = Fan{}
+			edges.Step = edge.Step
+			v.addSourceEdges(edges)
+			edges = Adjacency{}
 		}
 	}
 }
 
-func (v *View) addStart(fan Fan) {
-	if fan = v.inTime(v.Source, fan); fan.Len() > 0 {
-		v.Start = append(v.Start, fan)
+func (v *View) addSourceEdges(edges Adjacency) {
+	if edges = v.withoutFuture(v.Source, edges); edges.Len() > 0 {
+		v.SourceEdges = append(v.SourceEdges, edges)
 	}
 }
 
-// Leaving returns the source's edges by step, which may be none.
-func (v *View) Leaving(step models.Step) Fan {
-	at, ok := slices.BinarySearchFunc(v.Start, step, func(f Fan, s models.Step) int { return cmp.Compare(f.Step, s) })
+// FromSource returns the source's visible edges by step, which may be none.
+func (v *View) FromSource(step models.Step) Adjacency {
+	at, ok := slices.BinarySearchFunc(v.SourceEdges, step, func(a Adjacency, s models.Step) int { return cmp.Compare(a.Step, s) })
 	if !ok {
-		return Fan{Step: step}
+		return Adjacency{Step: step}
 	}
-	return v.Start[at]
+	return v.SourceEdges[at]
 }
 
-// Exists reports whether the question can see n at all.
+// Exists reports whether the query can see n at all.
 func (v *View) Exists(n models.Node) bool {
 	return int(n) < v.Graph.Nodes && (v.visible == nil || v.visible(n))
 }
 
-// Intact reports whether n is sure to have all its stored edges.
+// Intact reports whether the query is sure to see all of n's stored edges.
 func (v *View) Intact(n models.Node) bool {
-	return !v.timed && !v.lostEdge(n) && n != v.Source
+	return !v.timed && !v.hasHiddenEdge(n) && n != v.Source
 }
 
-func (v *View) lostEdge(n models.Node) bool { return v.isCut[n/64]&(1<<(n%64)) != 0 }
+func (v *View) hasHiddenEdge(n models.Node) bool { return v.isMasked[n/64]&(1<<(n%64)) != 0 }
 
-// Fan returns what is left of a run in n's row, which may be nothing.
-func (v *View) Fan(n models.Node, row models.Row, run models.Run) Fan {
+// Adjacency returns the visible edges of a run in n's row, which may be none.
+func (v *View) Adjacency(n models.Node, row models.Row, run models.Run) Adjacency {
 	if v.Intact(n) {
-		return fanOf(row, run)
+		return adjacencyOf(row, run)
 	}
-	return v.remainder(n, fanOf(row, run))
+	return v.visiblePart(n, adjacencyOf(row, run))
 }
 
-// appendFan appends Fan to fans. The common case is built in place, since
-// copying a Fan costs more than crossing a short one.
-func (v *View) appendFan(fans []Fan, n models.Node, row models.Row, run models.Run) []Fan {
+// Neighbours returns n's visible edges by a step that n has edges for.
+func (v *View) Neighbours(n models.Node, step models.Step) Adjacency {
+	row := v.Graph.Row(n)
+	run, _ := row.Find(step)
+	return v.Adjacency(n, row, run)
+}
+
+// appendAdjacency appends what Adjacency returns. The common case is built in
+// place, since copying the struct costs more than following a few edges.
+func (v *View) appendAdjacency(lists []Adjacency, n models.Node, row models.Row, run models.Run) []Adjacency {
 	if !v.Intact(n) {
-		return append(fans, v.remainder(n, fanOf(row, run)))
+		return append(lists, v.visiblePart(n, adjacencyOf(row, run)))
 	}
-	fans = append(fans, Fan{})
-	fan := &fans[len(fans)-1]
-	fan.Step, fan.Total, fan.nodes, fan.weights = run.Step, run.Total, row.Nodes(run), row.Weights(run)
-	return fans
+	lists = append(lists, Adjacency{})
+	edges := &lists[len(lists)-1]
+	edges.Step = run.Step
+	edges.Total = run.Total
+	edges.nodes = row.Nodes(run)
+	edges.weights = row.Weights(run)
+	return lists
 }
 
-// Degree is the length of Fan, without the cost of making it. How many of a
-// hub's edges exist yet is judged from a sample.
+// Degree is the length of what Adjacency returns, without the cost of building
+// it. Under the time option a hub's degree is estimated from a sample.
 func (v *View) Degree(n models.Node, row models.Row, run models.Run) int {
-	const sampleOfRow, leastSample = 256, 4
-	if v.visible == nil || v.lostEdge(n) || n == v.Source {
-		fan := v.Fan(n, row, run)
-		return fan.Len()
+	const samplePerRow, minSample = 256, 4
+	if v.visible == nil || v.hasHiddenEdge(n) || n == v.Source {
+		edges := v.Adjacency(n, row, run)
+		return edges.Len()
 	}
-	if v.withheld(n, run.Step) {
+	if v.isFutureAnswer(n, run.Step) {
 		return 0
 	}
-	answers := v.unanswered != nil && run.Step == v.Graph.Reverse(v.hiding.Step)
-	nodes, existing, sampled := row.Nodes(run), 0, 0
-	stride := max(1, min(row.Degree()/sampleOfRow, len(nodes)/leastSample))
+	mustBeAnswered := v.unanswered != nil && run.Step == v.Graph.Reverse(v.mask.Step)
+	nodes := row.Nodes(run)
+	stride := max(1, min(row.Degree()/samplePerRow, len(nodes)/minSample))
+	var existing, sampled int
 	for i := stride / 2; i < len(nodes); i += stride {
-		if sampled++; v.visible(nodes[i]) && (!answers || v.answered(nodes[i])) {
+		sampled++
+		if v.visible(nodes[i]) && (!mustBeAnswered || v.answered(nodes[i])) {
 			existing++
 		}
 	}
 	return int(float64(existing) * float64(len(nodes)) / float64(sampled))
 }
 
-func (v *View) remainder(n models.Node, fan Fan) Fan {
-	const worthKeeping = 32 // a shorter fan is filtered faster than it is looked up
+// visiblePart returns those of n's edges that the query sees.
+func (v *View) visiblePart(n models.Node, edges Adjacency) Adjacency {
+	const minCached = 32 // a shorter list is filtered faster than it is looked up
 	if n == v.Source {
-		return v.Leaving(fan.Step)
+		return v.FromSource(edges.Step)
 	}
-	if !v.timed || fan.Len() < worthKeeping {
-		return v.strip(n, fan)
+	if !v.timed || edges.Len() < minCached {
+		return v.withoutFuture(n, v.withoutHidden(n, edges))
 	}
-	key := fanKey{n, fan.Step}
+	key := adjacencyKey{n, edges.Step}
 	kept, ok := v.filtered[key]
 	if !ok {
-		kept = v.strip(n, fan)
+		kept = v.withoutFuture(n, v.withoutHidden(n, edges))
 		v.filtered[key] = kept
 	}
 	return kept
 }
 
-func (v *View) strip(n models.Node, fan Fan) Fan {
-	if v.lostEdge(n) && (v.hiding.Pair || len(v.hiding.Profile) > 0 || fan.Step == v.Graph.Reverse(v.hiding.Step)) {
-		fan = fan.without(v.Source)
+// withoutHidden removes the edge back to the source, if it is hidden.
+func (v *View) withoutHidden(n models.Node, edges Adjacency) Adjacency {
+	if v.hasHiddenEdge(n) && (v.mask.Pair || len(v.mask.Profile) > 0 || edges.Step == v.Graph.Reverse(v.mask.Step)) {
+		return edges.without(v.Source)
 	}
-	return v.inTime(n, fan)
+	return edges
 }
 
-// inTime returns those edges of n's fan that exist yet.
-func (v *View) inTime(n models.Node, fan Fan) Fan {
-	if v.withheld(n, fan.Step) {
-		return Fan{Step: fan.Step}
+// withoutFuture returns those of n's edges that exist at the query's time.
+func (v *View) withoutFuture(n models.Node, edges Adjacency) Adjacency {
+	if v.isFutureAnswer(n, edges.Step) {
+		return Adjacency{Step: edges.Step}
 	}
-	if v.unanswered != nil && fan.Step == v.Graph.Reverse(v.hiding.Step) {
-		fan = fan.filter(v.answered)
+	if v.unanswered != nil && edges.Step == v.Graph.Reverse(v.mask.Step) {
+		edges = edges.filter(v.answered)
 	}
 	if v.visible != nil {
-		fan = fan.filter(v.visible)
+		edges = edges.filter(v.visible)
 	}
-	return fan
+	return edges
 }
 
-// withheld reports whether n's edges by step are answers that are not known yet.
-func (v *View) withheld(n models.Node, step models.Step) bool {
-	return v.unanswered != nil && step == v.hiding.Step && !v.answered(n)
+// isFutureAnswer reports whether n's edges by step are answers that are not known yet.
+func (v *View) isFutureAnswer(n models.Node, step models.Step) bool {
+	return v.unanswered != nil && step == v.mask.Step && !v.answered(n)
 }
 
 func (v *View) answered(n models.Node) bool { return n == v.Source || !v.unanswered(n) }

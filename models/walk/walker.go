@@ -2,76 +2,84 @@ package walk
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
 )
 
-// Walker walks all the paths of a trie from a question's source. A walk is lost
-// if it returns to the source (except by a loop as its only step), or to a node
-// that its path had reached two steps before. The zero value is ready, and
-// serves one goroutine.
+// Walker computes the path-constrained random walks from a query's source along
+// all the paths of a trie. The zero value is ready, and serves one goroutine.
+//
+// Its walks do not backtrack: mass is lost if it returns to the source (except
+// by a loop as the only step), or to any node that its path had reached two steps
+// earlier. Otherwise r/^r/r would mostly repeat r.
 type Walker struct {
-	// Room, if set, is told now and then of the memory that the walk holds, and
+	// OnGrow, if set, is told now and then how many bytes the walk holds, and
 	// ends it by returning false.
-	Room func(bytes int64) bool
+	OnGrow func(bytes int64) bool
 
 	view     *View
 	trie     *Trie
 	strategy Strategy
 	random   rand.PCG
 
-	// Branch b ends at nodes[ends[b].from:ends[b].to], with those masses.
-	ends   []span
-	nodes  []models.Node
-	masses []float32
+	// The sparse distributions of all prefixes lie end to end in nodes and masses.
+	results []result // by prefix
+	nodes   []models.Node
+	masses  []float32
 
-	sums      []float32 // by node; all zero between steps
-	childOf   []int32   // by step: 1 + its place among a branch's children, or 0
-	crossings []crossing
+	sums      []float32 // by node, the mass that this step has brought; zero between steps
+	childOf   []int32   // by step, 1 + its index among the current prefix's children, or 0
+	frontiers []frontier
 	particles []Particle
 	scratch   []float32
 }
 
-type span struct{ from, to, work int }
+// result locates a prefix's distribution, and records what its last step cost.
+type result struct{ from, to, cost int }
 
-// crossing is the fans that one step is about to cross, with the mass on each.
-type crossing struct {
-	fans   []Fan
+// frontier holds the edges that one step is about to follow: a list for each
+// node, with the mass on that node.
+type frontier struct {
+	lists  []Adjacency
 	masses []float32
 	edges  int
 }
 
-// carry puts mass on the fan that was appended last, or drops it if it is empty.
-func (c *crossing) carry(mass float32) {
-	last := len(c.fans) - 1
-	if edges := c.fans[last].Len(); edges > 0 {
-		c.masses, c.edges = append(c.masses, mass), c.edges+edges
-	} else {
-		c.fans = c.fans[:last]
+// commit puts mass on the list that was appended last, or drops it if it is empty.
+func (f *frontier) commit(mass float32) {
+	last := len(f.lists) - 1
+	edges := f.lists[last].Len()
+	if edges == 0 {
+		f.lists = f.lists[:last]
+		return
 	}
+	f.masses = append(f.masses, mass)
+	f.edges += edges
 }
 
-// Walk follows every path of trie through view, or some if ctx ends. The results
-// last until the next call.
+// Walk follows every path of trie through view, or only some if ctx ends. The
+// results last until the next call.
 func (w *Walker) Walk(ctx context.Context, view *View, trie *Trie, strategy Strategy) {
-	const tellEvery = 1 << 18 // nodes reached
-	w.begin(view, trie, strategy)
+	const reportEvery, bytesPerEntry = 1 << 18, 8
+	w.reset(view, trie, strategy)
 	w.leaveSource()
-	told := 0
-	for b := Root + 1; int(b) < trie.Len(); b++ {
-		if len(trie.branches[b].children) == 0 || w.ends[b].to == w.ends[b].from {
+	reported := 0
+	for p := Root + 1; int(p) < trie.Len(); p++ {
+		children := trie.nodes[p].children
+		if len(children) == 0 || w.results[p].to == w.results[p].from {
 			continue
 		}
-		w.gather(ctx, b)
-		for i, child := range trie.branches[b].children {
+		w.expand(ctx, p)
+		for i, child := range children {
 			if ctx.Err() != nil {
 				return
 			}
-			if w.cross(child, &w.crossings[i]); len(w.nodes) > told+tellEvery && w.Room != nil {
-				if told = len(w.nodes); !w.Room(8 * int64(cap(w.nodes))) {
+			w.advance(child, &w.frontiers[i])
+			if w.OnGrow != nil && len(w.nodes) > reported+reportEvery {
+				reported = len(w.nodes)
+				if !w.OnGrow(bytesPerEntry * int64(cap(w.nodes))) {
 					return
 				}
 			}
@@ -79,20 +87,27 @@ func (w *Walker) Walk(ctx context.Context, view *View, trie *Trie, strategy Stra
 	}
 }
 
-// Reached returns the nodes where b ends, in any order, and their probabilities.
-func (w *Walker) Reached(b Branch) ([]models.Node, []float32) {
-	end := w.ends[b]
-	return w.nodes[end.from:end.to], w.masses[end.from:end.to]
+// Reached returns the nodes where p ends, in any order, and their probabilities.
+func (w *Walker) Reached(p Prefix) ([]models.Node, []float32) {
+	r := w.results[p]
+	return w.nodes[r.from:r.to], w.masses[r.from:r.to]
 }
 
-// Work is about the number of edges that b's last step cost.
-func (w *Walker) Work(b Branch) int { return w.ends[b].work }
+// Cost is the work of p's last step, in units of one edge followed. It also
+// counts the nodes that the step left from and those that it reached.
+func (w *Walker) Cost(p Prefix) int { return w.results[p].cost }
 
-func (w *Walker) begin(view *View, trie *Trie, strategy Strategy) {
-	w.view, w.trie, w.strategy = view, trie, strategy
+// rowCost is the Cost of each node that a step leaves from.
+const rowCost = 4
+
+func (w *Walker) reset(view *View, trie *Trie, strategy Strategy) {
+	w.view = view
+	w.trie = trie
+	w.strategy = strategy
 	w.random.Seed(strategy.Seed, 0)
-	w.nodes, w.masses = w.nodes[:0], w.masses[:0]
-	w.ends = append(w.ends[:0], make([]span, trie.Len())...)
+	w.nodes = w.nodes[:0]
+	w.masses = w.masses[:0]
+	w.results = append(w.results[:0], make([]result, trie.Len())...)
 	if nodes := view.Graph.Nodes; len(w.sums) < nodes {
 		w.sums = make([]float32, nodes+nodes/8)
 	}
@@ -101,101 +116,113 @@ func (w *Walker) begin(view *View, trie *Trie, strategy Strategy) {
 	}
 }
 
-// emptyCrossings returns n crossings that keep their old capacity.
-func (w *Walker) emptyCrossings(n int) []crossing {
-	for len(w.crossings) < n {
-		w.crossings = append(w.crossings, crossing{})
+// emptyFrontiers returns n frontiers that keep their old capacity.
+func (w *Walker) emptyFrontiers(n int) []frontier {
+	for len(w.frontiers) < n {
+		w.frontiers = append(w.frontiers, frontier{})
 	}
 	for i := range n {
-		c := &w.crossings[i]
-		c.fans, c.masses, c.edges = c.fans[:0], c.masses[:0], 0
+		f := &w.frontiers[i]
+		f.lists = f.lists[:0]
+		f.masses = f.masses[:0]
+		f.edges = 0
 	}
-	return w.crossings[:n]
+	return w.frontiers[:n]
 }
 
+// leaveSource takes the first step of every path.
 func (w *Walker) leaveSource() {
-	for _, child := range w.trie.branches[Root].children {
-		c := &w.emptyCrossings(1)[0]
-		c.fans = append(c.fans, w.view.Leaving(w.trie.branches[child].step))
-		c.carry(1)
-		w.cross(child, c)
+	for _, child := range w.trie.nodes[Root].children {
+		f := &w.emptyFrontiers(1)[0]
+		f.lists = append(f.lists, w.view.FromSource(w.trie.nodes[child].step))
+		f.commit(1)
+		w.advance(child, f)
 	}
 }
 
-// gather fills one crossing for each child of b, until ctx ends.
-func (w *Walker) gather(ctx context.Context, b Branch) {
+// expand fills one frontier for each child of p, reading each row once for all
+// of them. It stops if ctx ends.
+func (w *Walker) expand(ctx context.Context, p Prefix) {
 	const rowsPerCheck = 256
-	children := w.trie.branches[b].children
-	crossings := w.emptyCrossings(len(children))
-	nodes, masses := w.Reached(b)
-	w.particles = Resample(w.particles[:0], masses, w.strategy.width(), w.phase())
-	w.markChildren(children, 1)
-	for i, p := range w.particles {
+	children := w.trie.nodes[p].children
+	frontiers := w.emptyFrontiers(len(children))
+	nodes, masses := w.Reached(p)
+	w.particles = Resample(w.particles[:0], masses, w.strategy.maxFrontier(), w.uniform())
+	for i, child := range children {
+		w.setChildOf(child, int32(i+1))
+	}
+	for i, particle := range w.particles {
 		if i%rowsPerCheck == 0 && ctx.Err() != nil {
 			break
 		}
-		if n := nodes[p.Index]; n != w.view.Source {
-			w.setOut(n, p.Mass, children, crossings)
+		if n := nodes[particle.Index]; n != w.view.Source {
+			w.expandNode(n, particle.Mass, children, frontiers)
 		}
 	}
-	w.markChildren(children, 0)
 	for _, child := range children {
-		w.ends[child].work = 4 * len(w.particles)
+		w.setChildOf(child, 0)
+		w.results[child].cost = rowCost * len(w.particles)
 	}
 }
 
-// setOut adds n's fans to the crossings of the children that follow them.
-func (w *Walker) setOut(n models.Node, mass float32, children []Branch, crossings []crossing) {
-	const runsPerSearch = 24 // reading so many runs costs as much as searching for one
+func (w *Walker) setChildOf(child Prefix, value int32) {
+	// The live graph may lack a step that the trie has.
+	if step := w.trie.nodes[child].step; int(step) < len(w.childOf) {
+		w.childOf[step] = value
+	}
+}
+
+// expandNode adds n's edges to the frontiers of the children that follow them.
+func (w *Walker) expandNode(n models.Node, mass float32, children []Prefix, frontiers []frontier) {
+	const runsPerSearch = 24 // scanning so many runs costs as much as one binary search
 	row := w.view.Graph.Row(n)
 	if len(children)*runsPerSearch < len(row.Runs) {
 		for i, child := range children {
-			if run, ok := row.Find(w.trie.branches[child].step); ok {
-				w.queue(&crossings[i], n, row, run, mass)
+			if run, ok := row.Find(w.trie.nodes[child].step); ok {
+				w.addRun(&frontiers[i], n, row, run, mass)
 			}
 		}
 		return
 	}
 	for _, run := range row.Runs {
 		if i := w.childOf[run.Step]; i > 0 {
-			w.queue(&crossings[i-1], n, row, run, mass)
+			w.addRun(&frontiers[i-1], n, row, run, mass)
 		}
 	}
 }
 
-// queue adds a run of n's row to c.
-func (w *Walker) queue(c *crossing, n models.Node, row models.Row, run models.Run, mass float32) {
-	c.fans = w.view.appendFan(c.fans, n, row, run)
-	c.carry(mass)
+func (w *Walker) addRun(f *frontier, n models.Node, row models.Row, run models.Run, mass float32) {
+	f.lists = w.view.appendAdjacency(f.lists, n, row, run)
+	f.commit(mass)
 }
 
-// markChildren fills childOf if on is 1, and clears it if on is 0.
-func (w *Walker) markChildren(children []Branch, on int32) {
-	for i, child := range children {
-		// The live graph may lack a step that the trie has.
-		if step := w.trie.branches[child].step; int(step) < len(w.childOf) {
-			w.childOf[step] = on * int32(i+1)
-		}
-	}
-}
-
-// cross takes the last step of b.
-func (w *Walker) cross(b Branch, c *crossing) {
-	if c.edges == 0 {
+// advance takes the last step of p.
+func (w *Walker) advance(p Prefix, f *frontier) {
+	if f.edges == 0 {
 		return
 	}
 	from := len(w.nodes)
-	work := w.move(c)
-	w.forbidReturns(b)
+	followed := w.propagate(f)
+	w.dropBacktracking(p)
 	w.collect(from)
 	w.truncate(from)
-	w.ends[b] = span{from, len(w.nodes), w.ends[b].work + work + len(w.nodes) - from}
+	r := &w.results[p]
+	r.from, r.to = from, len(w.nodes)
+	r.cost += followed + r.to - r.from
 }
 
-// forbidReturns takes the mass off the source and off the nodes where b was two
-// steps earlier. Without that a long path is mostly an echo of a shorter one.
-func (w *Walker) forbidReturns(b Branch) {
-	parent := w.trie.Parent(b)
+// deposit adds mass to n in the step that is being taken.
+func (w *Walker) deposit(n models.Node, mass float32) {
+	if w.sums[n] == 0 {
+		w.nodes = append(w.nodes, n)
+	}
+	w.sums[n] += mass
+}
+
+// dropBacktracking takes the mass off the source, and off the nodes where p was
+// two steps earlier.
+func (w *Walker) dropBacktracking(p Prefix) {
+	parent := w.trie.Parent(p)
 	if parent != Root && w.view.Source != models.NoNode {
 		w.sums[w.view.Source] = 0
 	}
@@ -205,48 +232,55 @@ func (w *Walker) forbidReturns(b Branch) {
 	}
 }
 
-// spread shares mass among all of a fan's nodes.
-func (w *Walker) spread(fan *Fan, mass float32) {
-	if fan.weights != nil || fan.holes != nil {
-		for to, weight := range fan.Edges() {
-			w.land(to, mass*(weight/fan.Total))
-		}
-		return
-	}
-	// This is land without its branches, for the loop where walks spend their time.
-	count := len(w.nodes)
-	nodes := slices.Grow(w.nodes, len(fan.nodes))[:count+len(fan.nodes)]
-	sums, share := w.sums, mass/fan.Total
-	for _, to := range fan.nodes {
-		sum := sums[to]
-		sums[to], nodes[count] = sum+share, to
-		if math.Float32bits(sum) == 0 {
-			count++
-		}
-	}
-	w.nodes = nodes[:count]
-}
-
-func (w *Walker) land(n models.Node, mass float32) {
-	if w.sums[n] == 0 {
-		w.nodes = append(w.nodes, n)
-	}
-	w.sums[n] += mass
-}
-
-// collect moves the sums of the nodes listed since from into masses.
+// collect moves the sums of w.nodes[from:] into masses, and drops the nodes
+// that have none.
 func (w *Walker) collect(from int) {
 	nodes, sums := w.nodes, w.sums
 	masses := slices.Grow(w.masses, len(nodes)-from)[:len(nodes)]
 	count := from
 	for _, n := range nodes[from:] {
 		if sum := sums[n]; sum > 0 {
-			nodes[count], masses[count], sums[n] = n, sum, 0
+			nodes[count] = n
+			masses[count] = sum
+			sums[n] = 0
 			count++
 		}
 	}
-	w.nodes, w.masses = nodes[:count], masses[:count]
+	w.nodes = nodes[:count]
+	w.masses = masses[:count]
 }
 
-// phase is a random number from 0 up to 1.
-func (w *Walker) phase() float32 { return float32(w.random.Uint64()>>40) / (1 << 24) }
+// Route returns the edges of one likely walk along p to target, which the last
+// Walk must have reached. It traces the walk back greedily.
+func (w *Walker) Route(p Prefix, target models.Node) []models.Hop {
+	var hops []models.Hop
+	for ; p != Root; p = w.trie.Parent(p) {
+		hop := models.Hop{From: w.view.Source, Step: w.trie.nodes[p].step, To: target}
+		if parent := w.trie.Parent(p); parent != Root {
+			hop.From = w.likeliestPredecessor(parent, hop.Step, target)
+		}
+		hops = append(hops, hop)
+		target = hop.From
+	}
+	slices.Reverse(hops)
+	return hops
+}
+
+// likeliestPredecessor is the end of p that sends the most mass to target by step.
+func (w *Walker) likeliestPredecessor(p Prefix, step models.Step, target models.Node) models.Node {
+	g := w.view.Graph
+	predecessors := g.Row(target).Neighbours(g.Reverse(step))
+	best := models.NoNode
+	most := float32(-1)
+	nodes, masses := w.Reached(p)
+	for i, n := range nodes {
+		if !models.Among(predecessors, n) || n == w.view.Source {
+			continue
+		}
+		edges := w.view.Neighbours(n, step)
+		if mass := masses[i] * edges.Probability(target); mass > most {
+			best, most = n, mass
+		}
+	}
+	return best
+}

@@ -13,9 +13,9 @@ import (
 
 type ends = map[models.Node]float64
 
-// tangle returns a graph with loops, parallel edges, a symmetric relation and,
+// randomGraph returns a graph with loops, parallel edges, a symmetric relation and,
 // for odd seeds, weights.
-func tangle(seed uint64, nodes, edges int) *models.Graph {
+func randomGraph(seed uint64, nodes, edges int) *models.Graph {
 	random := rand.New(rand.NewPCG(seed, 1))
 	list := make([]models.Edge, edges)
 	for i := range list {
@@ -27,7 +27,7 @@ func tangle(seed uint64, nodes, edges int) *models.Graph {
 	return models.FromEdges(list, make([]models.Type, nodes), 2)
 }
 
-// allPaths lists the paths over a tangle's steps, up to depth.
+// allPaths lists the paths over a randomGraph's steps, up to depth.
 func allPaths(depth int) []models.Path {
 	paths := []models.Path{nil}
 	for i := 0; len(paths[i]) < depth; i++ {
@@ -61,11 +61,11 @@ func enumerate(g *models.Graph, n models.Node, path models.Path, lost func(int, 
 	return found
 }
 
-// enumerateOnward is enumerate under the Walker's rules against returning.
-func enumerateOnward(g *models.Graph, source models.Node, path models.Path) ends {
+// enumerateNonBacktracking is enumerate under the Walker's rules against returning.
+func enumerateNonBacktracking(g *models.Graph, source models.Node, path models.Path) ends {
 	earlier := map[int]ends{}
 	for depth := 3; depth <= len(path); depth++ {
-		earlier[depth] = enumerateOnward(g, source, path[:depth-2])
+		earlier[depth] = enumerateNonBacktracking(g, source, path[:depth-2])
 	}
 	return enumerate(g, source, path, func(depth int, n models.Node) bool {
 		return n == source && len(path) > 1 || earlier[depth][n] > 0
@@ -73,14 +73,14 @@ func enumerateOnward(g *models.Graph, source models.Node, path models.Path) ends
 }
 
 // walkAll returns where each path ends.
-func walkAll(w *Walker, g *models.Graph, q models.Question, hiding Hiding, paths []models.Path, strategy Strategy) (all []ends, branches []Branch) {
+func walkAll(w *Walker, g *models.Graph, q models.Question, mask Mask, paths []models.Path, strategy Strategy) (all []ends, prefixes []Prefix) {
 	trie, view := NewTrie(), new(View)
 	for _, path := range paths {
-		branches = append(branches, trie.Add(path))
+		prefixes = append(prefixes, trie.Add(path))
 	}
-	view.Look(g, q, hiding)
+	view.Reset(g, q, mask)
 	w.Walk(context.Background(), view, trie, strategy)
-	for _, b := range branches {
+	for _, b := range prefixes {
 		found := ends{}
 		nodes, masses := w.Reached(b)
 		for i, n := range nodes {
@@ -88,11 +88,11 @@ func walkAll(w *Walker, g *models.Graph, q models.Question, hiding Hiding, paths
 		}
 		all = append(all, found)
 	}
-	return all, branches
+	return all, prefixes
 }
 
-func exactly(g *models.Graph, q models.Question, hiding Hiding) []ends {
-	all, _ := walkAll(new(Walker), g, q, hiding, allPaths(3), Strategy{Kind: Exact})
+func exactly(g *models.Graph, q models.Question, mask Mask) []ends {
+	all, _ := walkAll(new(Walker), g, q, mask, allPaths(3), Strategy{Kind: Exact})
 	return all
 }
 
@@ -120,7 +120,7 @@ func requireSame(t *testing.T, what string, got, want []ends) {
 func TestAlongEqualsEnumeration(t *testing.T) {
 	never := func(int, models.Node) bool { return false }
 	for seed := range uint64(4) {
-		g := tangle(seed, 12, 60)
+		g := randomGraph(seed, 12, 60)
 		for _, path := range allPaths(3) {
 			want := ends{}
 			for _, start := range []models.Node{0, 5} {
@@ -143,7 +143,7 @@ func TestAlongEqualsEnumeration(t *testing.T) {
 func TestAlongStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := Along(ctx, tangle(1, 12, 60), []models.Node{0}, []models.Path{{0}}, models.Runtime{}); err == nil {
+	if _, _, err := Along(ctx, randomGraph(1, 12, 60), []models.Node{0}, []models.Path{{0}}, models.Runtime{}); err == nil {
 		t.Error("no error")
 	}
 }
@@ -152,12 +152,12 @@ func TestExactWalksEqualEnumeration(t *testing.T) {
 	var w Walker // reused, so that what one walk leaves behind would show
 	paths := allPaths(4)
 	for seed := range uint64(6) {
-		g, source := tangle(seed, 20, 90), models.Node(seed)
+		g, source := randomGraph(seed, 20, 90), models.Node(seed)
 		var want []ends
 		for _, path := range paths {
-			want = append(want, enumerateOnward(g, source, path))
+			want = append(want, enumerateNonBacktracking(g, source, path))
 		}
-		got, _ := walkAll(&w, g, models.Question{Source: source}, Hiding{}, paths, Strategy{Kind: Exact})
+		got, _ := walkAll(&w, g, models.Question{Source: source}, Mask{}, paths, Strategy{Kind: Exact})
 		requireSame(t, "exact", got, want)
 	}
 }
@@ -165,10 +165,10 @@ func TestExactWalksEqualEnumeration(t *testing.T) {
 func TestFastStrategiesApproachExact(t *testing.T) {
 	for _, kind := range []Kind{Particles, Fingerprint, Fixed, Beam} {
 		for seed := range uint64(2) {
-			g, q := tangle(seed, 400, 4000), models.Question{Source: 3}
-			want, previous := exactly(g, q, Hiding{}), math.Inf(1)
+			g, q := randomGraph(seed, 400, 4000), models.Question{Source: 3}
+			want, previous := exactly(g, q, Mask{}), math.Inf(1)
 			for _, size := range []int{8, 64, 20_000} {
-				got, _ := walkAll(new(Walker), g, q, Hiding{}, allPaths(3), Strategy{kind, size, 1})
+				got, _ := walkAll(new(Walker), g, q, Mask{}, allPaths(3), Strategy{kind, size, 1})
 				mean := 0.0
 				for i := range want {
 					mean += gap(got[i], want[i]) / float64(len(want))
@@ -184,12 +184,12 @@ func TestFastStrategiesApproachExact(t *testing.T) {
 
 func TestSamplingIsUnbiased(t *testing.T) {
 	const runs = 3000
-	g, q, paths := tangle(1, 40, 600), models.Question{Source: 3}, []models.Path{{0, 1}}
-	want := enumerateOnward(g, q.Source, paths[0])
+	g, q, paths := randomGraph(1, 40, 600), models.Question{Source: 3}, []models.Path{{0, 1}}
+	want := enumerateNonBacktracking(g, q.Source, paths[0])
 	for _, kind := range []Kind{Particles, Fingerprint} {
 		mean := ends{}
 		for seed := range uint64(runs) {
-			got, _ := walkAll(new(Walker), g, q, Hiding{}, paths, Strategy{kind, 16, seed})
+			got, _ := walkAll(new(Walker), g, q, Mask{}, paths, Strategy{kind, 16, seed})
 			for n, p := range got[0] {
 				mean[n] += p / runs
 			}
@@ -202,49 +202,49 @@ func TestSamplingIsUnbiased(t *testing.T) {
 
 func TestHiddenEdgesEqualDeletedOnes(t *testing.T) {
 	for seed := range uint64(24) {
-		g, source := tangle(seed, 10, 120), models.Node(seed%10)
-		hiding := Hiding{Step: models.Step(seed % 5), Pair: seed%4 >= 2}
-		hidden := g.Row(source).Neighbours(hiding.Step)
+		g, source := randomGraph(seed, 10, 120), models.Node(seed%10)
+		mask := Mask{Step: models.Step(seed % 5), Pair: seed%4 >= 2}
+		hidden := g.Row(source).Neighbours(mask.Step)
 		hidden = hidden[:(len(hidden)+1)/2]
 		without := g.Select(func(e models.Edge) bool {
 			return !slices.ContainsFunc(hidden, func(n models.Node) bool {
 				between := e.Source == source && e.Target == n || e.Source == n && e.Target == source
-				return hiding.Pair && between || e == g.EdgeOf(source, hiding.Step, n, e.Weight)
+				return mask.Pair && between || e == g.EdgeOf(source, mask.Step, n, e.Weight)
 			})
 		})
-		requireSame(t, "hidden", exactly(g, models.Question{Source: source, Hidden: hidden}, hiding), exactly(without, models.Question{Source: source}, hiding))
+		requireSame(t, "hidden", exactly(g, models.Question{Source: source, Hidden: hidden}, mask), exactly(without, models.Question{Source: source}, mask))
 	}
 }
 
 func TestInvisibleNodesEqualDeletedOnes(t *testing.T) {
-	g, visible := tangle(1, 100, 6000), func(n models.Node) bool { return n%3 != 1 }
+	g, visible := randomGraph(1, 100, 6000), func(n models.Node) bool { return n%3 != 1 }
 	without := g.Select(func(e models.Edge) bool { return visible(e.Source) && visible(e.Target) })
-	requireSame(t, "invisible", exactly(g, models.Question{Visible: visible}, Hiding{}), exactly(without, models.Question{}, Hiding{}))
+	requireSame(t, "invisible", exactly(g, models.Question{Visible: visible}, Mask{}), exactly(without, models.Question{}, Mask{}))
 }
 
 func TestUnansweredNodesEqualThoseWithDeletedAnswers(t *testing.T) {
-	g, source := tangle(5, 12, 90), models.Node(3)
+	g, source := randomGraph(5, 12, 90), models.Node(3)
 	unanswered := func(n models.Node) bool { return n%3 == 0 }
 	for _, r := range []models.Relation{0, 2} {
 		gone := func(n models.Node) bool { return n != source && unanswered(n) }
 		without := g.Select(func(e models.Edge) bool {
 			return e.Relation != r || !gone(e.Source) && (r != 2 || !gone(e.Target))
 		})
-		got := exactly(g, models.Question{Source: source, Unanswered: unanswered}, Hiding{Step: r.Forward()})
-		requireSame(t, "unanswered", got, exactly(without, models.Question{Source: source}, Hiding{}))
+		got := exactly(g, models.Question{Source: source, Unanswered: unanswered}, Mask{Step: r.Forward()})
+		requireSame(t, "unanswered", got, exactly(without, models.Question{Source: source}, Mask{}))
 	}
 }
 
 func TestDegreesCountTheEdgesThatExistYet(t *testing.T) {
-	g, view := tangle(2, 500, 60_000), new(View)
+	g, view := randomGraph(2, 500, 60_000), new(View)
 	q := models.Question{Visible: func(n models.Node) bool { return n < 400 }, Unanswered: func(n models.Node) bool { return n >= 300 }}
-	view.Look(g, q, Hiding{})
+	view.Reset(g, q, Mask{})
 	for n := range models.Node(g.Nodes) {
 		row := g.Row(n)
 		for _, run := range row.Runs {
-			fan, slack := view.Fan(n, row, run), 2*(row.Degree()/512)
-			if got := view.Degree(n, row, run); got < fan.Len()-slack || got > fan.Len()+slack {
-				t.Fatalf("node %d, step %d: %d edges, want %d", n, run.Step, got, fan.Len())
+			edges, slack := view.Adjacency(n, row, run), 2*(row.Degree()/512)
+			if got := view.Degree(n, row, run); got < edges.Len()-slack || got > edges.Len()+slack {
+				t.Fatalf("node %d, step %d: %d edges, want %d", n, run.Step, got, edges.Len())
 			}
 		}
 	}
@@ -252,24 +252,24 @@ func TestDegreesCountTheEdgesThatExistYet(t *testing.T) {
 
 func TestProfiledSourceEqualsOneNotStored(t *testing.T) {
 	const source = 4
-	g := tangle(1, 15, 150).Select(func(e models.Edge) bool { return e.Source != e.Target })
+	g := randomGraph(1, 15, 150).Select(func(e models.Edge) bool { return e.Source != e.Target })
 	described := models.Question{Source: models.NoNode}
 	for _, n := range slices.Backward(g.Row(source).Neighbours(2)) {
 		described.Neighbours = append(described.Neighbours, models.Neighbour{Step: 2, Node: n, Weight: g.Row(source).Weight(2, n)})
 	}
-	without, hiding := g.Select(func(e models.Edge) bool { return e.Source != source && e.Target != source }), Hiding{Profile: []models.Relation{1}}
-	requireSame(t, "profiled", exactly(g, models.Question{Source: source}, hiding), exactly(without, described, hiding))
+	without, mask := g.Select(func(e models.Edge) bool { return e.Source != source && e.Target != source }), Mask{Profile: []models.Relation{1}}
+	requireSame(t, "profiled", exactly(g, models.Question{Source: source}, mask), exactly(without, described, mask))
 }
 
-func TestChainsAreStoredWalks(t *testing.T) {
+func TestRoutesAreStoredWalks(t *testing.T) {
 	var w Walker
-	g, paths := tangle(1, 60, 600), allPaths(3)
+	g, paths := randomGraph(1, 60, 600), allPaths(3)
 	hidden := g.Row(7).Neighbours(0)[:1]
-	all, branches := walkAll(&w, g, models.Question{Source: 7, Hidden: hidden}, Hiding{}, paths, Strategy{Particles, 24, 1})
+	all, prefixes := walkAll(&w, g, models.Question{Source: 7, Hidden: hidden}, Mask{}, paths, Strategy{Particles, 24, 1})
 	for i, path := range paths {
 		for target := range maps.Keys(all[i]) {
 			at := models.Node(7)
-			for depth, hop := range w.Chain(branches[i], target) {
+			for depth, hop := range w.Route(prefixes[i], target) {
 				isHidden := hop == models.Hop{From: 7, To: hidden[0]}
 				if hop.From != at || hop.Step != path[depth] || g.Row(at).Weight(hop.Step, hop.To) == 0 || isHidden {
 					t.Fatalf("path %v to %d: bad hop %v", path, target, hop)

@@ -1,0 +1,129 @@
+package walk
+
+import (
+	"iter"
+	"slices"
+	"sort"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// Adjacency lists the edges that leave one node by one step. It usually shares
+// the graph's arrays.
+type Adjacency struct {
+	Step models.Step
+	// Total is the sum of the edges' weights.
+	Total float32
+
+	nodes   []models.Node // in ascending order
+	weights []float32     // nil if all are 1
+	// skipped holds the positions in nodes of the hidden edges, in ascending
+	// order, so that hiding one edge of a hub does not copy the rest.
+	skipped []int
+}
+
+func adjacencyOf(row models.Row, run models.Run) Adjacency {
+	return Adjacency{Step: run.Step, Total: run.Total, nodes: row.Nodes(run), weights: row.Weights(run)}
+}
+
+// Len is the number of edges.
+func (a *Adjacency) Len() int { return len(a.nodes) - len(a.skipped) }
+
+// Edge returns the end and the weight of the i-th edge.
+func (a *Adjacency) Edge(i int) (models.Node, float32) {
+	if a.skipped != nil {
+		i += a.skippedBefore(i)
+	}
+	return a.nodes[i], a.weight(i)
+}
+
+func (a *Adjacency) skippedBefore(edge int) int {
+	return sort.Search(len(a.skipped), func(k int) bool { return a.skipped[k]-k > edge })
+}
+
+func (a *Adjacency) weight(position int) float32 { return models.WeightAt(a.weights, position) }
+
+// Edges yields each edge's end and weight.
+func (a *Adjacency) Edges() iter.Seq2[models.Node, float32] {
+	return func(yield func(models.Node, float32) bool) {
+		skipped := a.skipped
+		for position, n := range a.nodes {
+			if len(skipped) > 0 && skipped[0] == position {
+				skipped = skipped[1:]
+			} else if !yield(n, a.weight(position)) {
+				return
+			}
+		}
+	}
+}
+
+// Probability is the probability that a walker takes the edge to n.
+func (a *Adjacency) Probability(n models.Node) float32 {
+	if position, ok := slices.BinarySearch(a.nodes, n); ok && !slices.Contains(a.skipped, position) {
+		return a.weight(position) / a.Total
+	}
+	return 0
+}
+
+// add appends an edge to a list that is being built.
+func (a *Adjacency) add(n models.Node, weight float32) {
+	a.nodes = append(a.nodes, n)
+	a.weights = append(a.weights, weight)
+	a.Total += weight
+}
+
+// without returns a less its edges to the given nodes, which are in strictly
+// ascending order. No edge of a may be skipped already.
+func (a Adjacency) without(nodes ...models.Node) Adjacency {
+	var removed float32
+	for _, n := range nodes {
+		if position, ok := slices.BinarySearch(a.nodes, n); ok {
+			a.skipped = append(a.skipped, position)
+			removed += a.weight(position)
+		}
+	}
+	a.Total -= removed
+	if !(a.Total >= removed) { // the subtraction may have cancelled the light edges
+		a.recomputeTotal()
+	}
+	return a
+}
+
+func (a *Adjacency) recomputeTotal() {
+	a.Total = 0
+	for _, weight := range a.Edges() {
+		a.Total += weight
+	}
+}
+
+// filter returns the edges to the nodes that keep accepts.
+func (a Adjacency) filter(keep func(models.Node) bool) Adjacency {
+	if !slices.ContainsFunc(a.nodes, func(n models.Node) bool { return !keep(n) }) {
+		return a
+	}
+	kept := Adjacency{Step: a.Step, nodes: make([]models.Node, 0, len(a.nodes)-1)}
+	for n, weight := range a.Edges() {
+		if !keep(n) {
+			continue
+		}
+		kept.nodes = append(kept.nodes, n)
+		if a.weights != nil {
+			kept.weights = append(kept.weights, weight)
+		}
+	}
+	kept.recomputeTotal()
+	return kept
+}
+
+// sample returns size edges at even strides, reweighted to the same Total.
+func (a *Adjacency) sample(size int) Adjacency {
+	sample := Adjacency{Step: a.Step}
+	for i := range size {
+		sample.add(a.Edge(int(int64(i) * int64(a.Len()) / int64(size))))
+	}
+	for i := range sample.weights {
+		sample.weights[i] *= a.Total / sample.Total
+	}
+	sample.Total = a.Total
+	return sample
+}
