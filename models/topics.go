@@ -2,6 +2,32 @@ package models
 
 import "context"
 
+// TopicMethod is a Method whose models are TopicModels.
+type TopicMethod interface {
+	Method
+	// Perplexity trains task's model on part of g and scores the rest: the links
+	// first, if it has any, and then each bag. The split depends on the seed alone,
+	// so the figures of different models and shares can be compared.
+	Perplexity(ctx context.Context, g *Graph, task Task, split TopicSplit) ([]Perplexity, error)
+}
+
+// TopicSplit says how to divide the data for an evaluation of topics.
+type TopicSplit struct {
+	// Holdout is the share of the links, and of the documents, that is scored.
+	Holdout float64
+	// Links and Documents are the shares of the rest that are trained on.
+	Links, Documents float64
+}
+
+// Perplexity is the held-out perplexity of the links or of one bag.
+type Perplexity struct {
+	// Bag is NoRelation for the links.
+	Bag Relation
+	// Scored counts the held-out links or tokens. Value is 0 if there are none.
+	Scored int
+	Value  float64
+}
+
 // TopicModel is a model that describes nodes as mixtures of topics. A topic
 // has, for each node type, a distribution over the nodes of that type: its
 // terms. Topics are indexed from 0 in descending order of share; users see
@@ -32,6 +58,9 @@ type TopicModel interface {
 	// training did not see is folded in from its edges in the live graph g.
 	// The result is nil if the model covers neither n nor a neighbour of it.
 	Mixture(g *Graph, n Node) []float64
+	// Memberships says how strongly n belongs to each topic, on a scale that all
+	// nodes of its type share. It is nil for a node that training did not see.
+	Memberships(g *Graph, n Node) []float64
 	// Infer returns the mixture of a document that is not stored, given its
 	// terms with their counts, or nil if the model knows none of them.
 	Infer(g *Graph, counts []Term) []float64

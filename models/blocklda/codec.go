@@ -2,17 +2,22 @@ package blocklda
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
+	"slices"
 	"sync"
 
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
+	"github.com/kgdb/kgdb/models/blocklda/internal/kernel"
 )
 
 // Encode writes the model. The tables' rows are bulk, and stay as they are stored.
-func (m *Model) Encode(e *models.Encoder) {
+func (m *model) Encode(e *models.Encoder) {
 	models.EncodeList(e, m.links, e.Relation)
 	models.EncodeList(e, m.bags, e.Relation)
-	for _, n := range []int{m.topics, m.samples, m.tokens, m.linkCount, m.minCount, int(m.origin)} {
+	for _, n := range []int{m.topics, m.samples, m.tokens, m.linkCopies, m.minCount, int(m.start)} {
 		e.Int(n)
 	}
 	for _, f := range []float64{m.alpha, m.alphaLinks, m.linkWeight, m.degreePrior} {
@@ -23,37 +28,47 @@ func (m *Model) Encode(e *models.Encoder) {
 		e.Int(l.Sweep)
 		e.Float64(l.PerToken)
 	})
-	models.EncodeList(e, m.tables, func(t *table) { t.encode(e) })
-	if e.Bool(m.blocks != nil); m.blocks != nil {
+	models.EncodeList(e, m.tables, func(t *table) { encodeTable(e, t) })
+	e.Bool(m.blocks != nil)
+	if m.blocks != nil {
 		e.Bool(m.symmetric)
 		for _, counts := range m.blocks {
 			e.Bytes(counts)
 		}
-		for _, reach := range m.reach {
-			models.EncodeList(e, reach, e.Float64)
+		for _, totals := range m.endTotals {
+			models.EncodeList(e, totals, e.Float64)
 		}
 	}
 }
 
-// Decode reads what Model.Encode wrote.
+// Decode reads what a model's Encode wrote.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
-	m := &Model{links: models.DecodeList(d, d.Relation), bags: models.DecodeList(d, d.Relation)}
-	m.topics, m.samples, m.tokens, m.linkCount, m.minCount, m.origin = d.Int(), d.Int(), d.Int(), d.Int(), d.Int(), origin(d.Int())
-	m.alpha, m.alphaLinks, m.linkWeight, m.degreePrior = positive(d), positive(d), positive(d), positive(d)
-	m.shares = m.decodeByTopic(d)
+	m := new(model)
+	m.links = models.DecodeList(d, d.Relation)
+	m.bags = models.DecodeList(d, d.Relation)
+	for _, n := range []*int{&m.topics, &m.samples, &m.tokens, &m.linkCopies, &m.minCount} {
+		*n = d.Int()
+	}
+	m.start = startKind(d.Int())
+	for _, f := range []*float64{&m.alpha, &m.alphaLinks, &m.linkWeight, &m.degreePrior} {
+		*f = decodePositive(d)
+	}
+	m.shares = decodeByTopic(d, m.topics)
 	m.trace = models.DecodeList(d, func() models.Likelihood { return models.Likelihood{Sweep: d.Int(), PerToken: d.Float64()} })
-	if !d.Require(m.topics >= 1 && m.topics <= maxTopics && m.samples >= 1 && m.origin < origins && len(m.trace) > 0) {
+	if !d.Require(m.topics >= 1 && m.topics <= kernel.MaxTopics && m.samples >= 1 && m.start < startKinds && len(m.trace) > 0) {
 		return nil, d.Err()
 	}
 	for tables := d.Len(); len(m.tables) < tables && d.Err() == nil; {
-		m.tables = append(m.tables, m.decodeTable(d))
+		m.tables = append(m.tables, decodeTable(d, m))
 	}
-	if d.Bool() {
+	if hasBlocks := d.Bool(); hasBlocks {
 		m.symmetric = d.Bool()
 		for range m.topics {
 			m.blocks = append(m.blocks, d.Bytes())
 		}
-		m.reach = [2][]float64{m.decodeByTopic(d), m.decodeByTopic(d)}
+		for side := range m.endTotals {
+			m.endTotals[side] = decodeByTopic(d, m.topics)
+		}
 	}
 	if d.Err() != nil {
 		return nil, d.Err()
@@ -61,57 +76,62 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	return m, nil
 }
 
-// positive reads a number in a range where no arithmetic here overflows.
-func positive(d *models.Decoder) float64 {
+// decodePositive reads a number in a range where no arithmetic here overflows.
+func decodePositive(d *models.Decoder) float64 {
 	f := d.Float64()
 	d.Require(f >= 1e-30 && f <= 1e30)
 	return f
 }
 
-func (m *Model) decodeByTopic(d *models.Decoder) []float64 {
-	numbers := models.DecodeList(d, func() float64 { return positive(d) })
-	d.Require(len(numbers) == m.topics)
+func decodeByTopic(d *models.Decoder, topics int) []float64 {
+	numbers := models.DecodeList(d, func() float64 { return decodePositive(d) })
+	d.Require(len(numbers) == topics)
 	return numbers
 }
 
-func (t *table) encode(e *models.Encoder) {
+func encodeTable(e *models.Encoder, t *table) {
 	e.Type(t.typ)
-	e.Bool(t.role == asTerm)
+	e.Bool(t.role == corpus.Term)
 	e.Float64(t.prior)
 	models.EncodeList(e, t.reachedBy, e.Step)
 	if t.hasTerms() {
 		models.EncodeList(e, t.totals, e.Float64)
-		e.Section(func() { t.encodeLeaders(e) })
+		e.Section(func() { encodeTermLists(e, t.topTerms()) })
 	}
-	translated, records, size := t.rows, bytes.Clone(t.records.All()), 0
-	for offset, r := range t.each(records) {
-		binary.LittleEndian.PutUint32(records[offset:], uint32(e.Translate(r.node)))
+	data := bytes.Clone(t.data.All())
+	size := 0
+	for offset, r := range t.each(data) {
+		binary.LittleEndian.PutUint32(data[offset:], uint32(e.Translate(r.node)))
 		size++
 	}
-	translated.setRecords(records, size)
+	translated := t.records
+	translated.setData(data, size)
 	e.Int(size)
-	e.Bulk(records)
+	e.Bulk(data)
 	e.Bulk(translated.index.All())
 }
 
-func (m *Model) decodeTable(d *models.Decoder) *table {
-	t := &table{typ: d.Type()}
+func decodeTable(d *models.Decoder, m *model) *table {
+	t := &table{typ: d.Type(), records: records{packing: m.packing}, degreePrior: m.degreePrior}
 	if d.Bool() {
-		t.role = asTerm
+		t.role = corpus.Term
 	}
-	t.prior, t.reachedBy = positive(d), models.DecodeList(d, d.Step)
-	t.packing, t.degreePrior, t.linked = m.packing, m.degreePrior, len(t.reachedBy) > 0
+	t.prior = decodePositive(d)
+	t.reachedBy = models.DecodeList(d, d.Step)
+	t.linked = len(t.reachedBy) > 0
 	if t.hasTerms() {
-		t.totals = m.decodeByTopic(d)
+		t.totals = decodeByTopic(d, m.topics)
 		section := d.Section()
-		t.leaders = sync.OnceValue(func() [][]models.Term { return m.decodeLeaders(&section) })
+		t.topTerms = sync.OnceValue(func() [][]models.Term { return decodeTermLists(&section, m.topics) })
 	}
-	t.size, t.records, t.index = d.Int(), d.Bulk(), d.Bulk()
+	t.size = d.Int()
+	t.data = d.Bulk()
+	t.index = d.Bulk()
 	return t
 }
 
-func (t *table) encodeLeaders(e *models.Encoder) {
-	for _, terms := range t.leaders() {
+func encodeTermLists(e *models.Encoder, lists [][]models.Term) {
+	for _, terms := range lists {
 		models.EncodeList(e, terms, func(term models.Term) {
 			e.Node(term.Node)
 			e.Float64(term.Value)
@@ -119,14 +139,42 @@ func (t *table) encodeLeaders(e *models.Encoder) {
 	}
 }
 
-// decodeLeaders returns nil for a malformed section.
-func (m *Model) decodeLeaders(d *models.Decoder) [][]models.Term {
-	leaders := make([][]models.Term, m.topics)
-	for z := range leaders {
-		leaders[z] = models.DecodeList(d, func() models.Term { return models.Term{Node: d.Node(), Value: positive(d)} })
+// decodeTermLists returns nil for a malformed section.
+func decodeTermLists(d *models.Decoder, topics int) [][]models.Term {
+	lists := make([][]models.Term, topics)
+	for z := range lists {
+		lists[z] = models.DecodeList(d, func() models.Term { return models.Term{Node: d.Node(), Value: decodePositive(d)} })
 	}
 	if d.Err() != nil {
 		return nil
 	}
-	return leaders
+	return lists
+}
+
+// Check reads all that Decode passed over. Questions skip malformed parts in silence, as the
+// file's checksums have all but ruled them out.
+func (m *model) Check(ctx context.Context) (err error) {
+	defer halt.Catch(&err)
+	if slices.ContainsFunc(m.blocks, m.isMalformed) || slices.ContainsFunc(m.tables, func(t *table) bool { return !isSound(ctx, t) }) {
+		return models.ErrMalformed
+	}
+	return nil
+}
+
+// isSound writes a table's rows again from what can be read of them, which must give the same bytes.
+func isSound(ctx context.Context, t *table) bool {
+	data := make([]byte, 0, t.data.Len())
+	size := 0
+	for i, r := range t.all() {
+		corpus.Poll(ctx, i)
+		if t.isMalformed(r.counts) {
+			return false
+		}
+		data = t.appendRow(data, *r)
+		size++
+	}
+	again := t.records
+	again.setData(data, size)
+	sameRows := size == t.size && bytes.Equal(data, t.data.All()) && bytes.Equal(again.index.All(), t.index.All())
+	return sameRows && (!t.hasTerms() || t.topTerms() != nil)
 }

@@ -1,15 +1,20 @@
 package blocklda
 
 import (
+	"context"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
 )
 
-// Model is a trained Block-LDA model: counts averaged over the chain's last
-// samples. It is a models.TopicModel and a models.Ranker.
-type Model struct {
+// model is a trained Block-LDA model: counts averaged over the chain's last
+// samples. models.TopicModel and models.Ranker describe its methods.
+type model struct {
 	links, bags []models.Relation
 	packing
 	alpha, alphaLinks float64
@@ -22,33 +27,37 @@ type Model struct {
 	symmetric bool
 	// degreePrior is added to the links of every node on each side, so that no link is impossible.
 	degreePrior float64
-	// reach holds, for each side and topic, the sum over nodes of degree times mixture.
-	reach        [2][]float64
-	affinityOnce sync.Once
-	affinities   [readings]affinity
+	// endTotals holds, for each side and topic z, the sum over nodes of degree × θ(z).
+	endTotals [2][]float64
+	liftsOnce sync.Once
+	lifts     [directions]lifts
 
-	tokens, linkCount, minCount int
-	origin                      origin
-	trace                       []models.Likelihood
+	// What training saw and did.
+	tokens, linkCopies, minCount int
+	start                        startKind
+	trace                        []models.Likelihood
 }
 
-func (m *Model) table(typ models.Type, r role) *table {
-	return m.firstTable(func(t *table) bool { return t.typ == typ && t.role == r })
+func (m *model) table(typ models.Type, role corpus.Role) *table {
+	return m.firstTable(typ, func(t *table) bool { return t.role == role })
 }
 
-func (m *Model) firstTable(suits func(*table) bool) *table {
-	if at := slices.IndexFunc(m.tables, suits); at >= 0 {
-		return m.tables[at]
+// firstTable returns the first suitable table of a type, or nil.
+func (m *model) firstTable(typ models.Type, suits func(*table) bool) *table {
+	for _, t := range m.tables {
+		if t.typ == typ && suits(t) {
+			return t
+		}
 	}
 	return nil
 }
 
 // locate returns the first suitable table that has counts for n, and n's row there.
-func (m *Model) locate(g *models.Graph, n models.Node, suits func(*table) bool) (*table, row) {
+func (m *model) locate(g *models.Graph, n models.Node, suits func(*table) bool) (*table, row) {
 	typ := g.Type(n)
 	for _, t := range m.tables {
 		if t.typ == typ && suits(t) {
-			if r, ok := t.counted(n); ok {
+			if r, ok := t.trained(n); ok {
 				return t, r
 			}
 		}
@@ -56,25 +65,29 @@ func (m *Model) locate(g *models.Graph, n models.Node, suits func(*table) bool) 
 	return nil, row{}
 }
 
-func anyTable(*table) bool     { return true }
-func holdsTerms(t *table) bool { return t.role == asTerm }
-func holdsDocs(t *table) bool  { return t.role == asDocument }
-func holdsLinks(t *table) bool { return t.linked }
+func anyTable(*table) bool      { return true }
+func ofTerms(t *table) bool     { return t.role == corpus.Term }
+func ofDocuments(t *table) bool { return t.role == corpus.Document }
+func ofLinked(t *table) bool    { return t.linked }
 
-// byTopic returns a number for each topic.
-func (m *Model) byTopic() []float64 { return make([]float64, m.topics) }
+// byTopic returns a zero for each topic.
+func (m *model) byTopic() []float64 { return make([]float64, m.topics) }
 
-// Parts returns the relations that were modelled as links and as bags.
-func (m *Model) Parts() (links, bags []models.Relation) { return m.links, m.bags }
+// priorOf returns the prior count of each topic in a node of this type.
+func (m *model) priorOf(typ models.Type) float64 {
+	if t := m.firstTable(typ, anyTable); t != nil {
+		return t.prior
+	}
+	return m.alpha
+}
 
-// Shares returns each topic's share of all tokens and link ends.
-func (m *Model) Shares() []float64 { return m.shares }
+func (m *model) Parts() (links, bags []models.Relation) { return m.links, m.bags }
 
-// Likelihoods traces the log-likelihood per token through training.
-func (m *Model) Likelihoods() []models.Likelihood { return m.trace }
+func (m *model) Shares() []float64 { return m.shares }
 
-// TermTypes lists the types that have terms.
-func (m *Model) TermTypes() []models.Type {
+func (m *model) Likelihoods() []models.Likelihood { return m.trace }
+
+func (m *model) TermTypes() []models.Type {
 	var types []models.Type
 	for _, t := range m.tables {
 		if t.hasTerms() && !slices.Contains(types, t.typ) {
@@ -84,26 +97,27 @@ func (m *Model) TermTypes() []models.Type {
 	return types
 }
 
-// Terms returns some of a topic's terms of one type, most probable first.
-func (m *Model) Terms(topic int, typ models.Type, wanted models.Selection) []models.Term {
-	t := m.firstTable(func(t *table) bool { return t.typ == typ && t.hasTerms() })
-	if t == nil || t.leaders() == nil {
+// Terms reads the whole table only if the stored top terms are too few.
+func (m *model) Terms(topic int, typ models.Type, wanted models.Selection) []models.Term {
+	t := m.firstTable(typ, (*table).hasTerms)
+	if t == nil || t.topTerms() == nil {
 		return nil
 	}
+	stored := t.topTerms()[topic]
 	var terms []models.Term
-	for _, leader := range t.leaders()[topic] {
-		if len(terms) < wanted.Limit && wanted.Accept(leader.Node) {
-			terms = append(terms, leader)
+	for _, term := range stored {
+		if len(terms) < wanted.Limit && wanted.Accept(term.Node) {
+			terms = append(terms, term)
 		}
 	}
-	if len(terms) == wanted.Limit || len(t.leaders()[topic]) < leadersKept {
+	if len(terms) == wanted.Limit || len(stored) < topTermsKept {
 		return terms
 	}
-	return t.topTerms(topic, topic+1, wanted)[0]
+	return t.rankTerms(topic, topic+1, wanted)[0]
 }
 
-// Blocks returns the paper's π_L, or nil for a model without links.
-func (m *Model) Blocks() [][]float64 {
+// Blocks returns the posterior mean of the paper's π_L.
+func (m *model) Blocks() [][]float64 {
 	if m.blocks == nil {
 		return nil
 	}
@@ -120,38 +134,26 @@ func (m *Model) Blocks() [][]float64 {
 	return slices.Collect(slices.Chunk(normalize(cells), m.topics))
 }
 
-// Linked lists the nodes that had links, each with its main topic.
-func (m *Model) Linked() []models.Member {
+func (m *model) Linked() []models.Member {
 	var members []models.Member
 	for _, t := range m.tables {
 		if !t.linked {
 			continue
 		}
 		for _, r := range t.all() {
-			if r.degrees != [2]int{} {
-				members = append(members, t.member(r))
+			if r.halfLinks != [2]int32{} {
+				members = append(members, t.mainTopic(r))
 			}
 		}
 	}
 	return members
 }
 
-func (t *table) member(r *row) models.Member {
-	main, most := 0, 0.0
-	for z, count := range t.entries(r.counts) {
-		if count > most {
-			main, most = z, count
-		}
-	}
-	return models.Member{Node: r.node, Topic: main, Probability: (t.prior + most) / t.length(r)}
-}
-
-// Mixture returns the probability of each topic for n, or nil.
-func (m *Model) Mixture(g *models.Graph, n models.Node) []float64 {
+func (m *model) Mixture(g *models.Graph, n models.Node) []float64 {
 	if t, r := m.locate(g, n, anyTable); t != nil {
 		return t.mixture(m.byTopic(), &r)
 	}
-	f := m.newFolder(g)
+	f := newFoldIn(m, g)
 	f.addEdges(n, func(models.Step, models.Node) bool { return true })
 	if f.isEmpty() {
 		return nil
@@ -159,17 +161,20 @@ func (m *Model) Mixture(g *models.Graph, n models.Node) []float64 {
 	return f.mixture(m.priorOf(g.Type(n)))
 }
 
-// priorOf returns the prior count of each topic in a node of this type.
-func (m *Model) priorOf(typ models.Type) float64 {
-	if t := m.firstTable(func(t *table) bool { return t.typ == typ }); t != nil {
-		return t.prior
+// Memberships is β for a term, as in the paper's section 4.1, and θ for a document.
+func (m *model) Memberships(g *models.Graph, n models.Node) []float64 {
+	switch t, r := m.locate(g, n, anyTable); {
+	case t == nil:
+		return nil
+	case t.role == corpus.Term:
+		return t.emissions(m.byTopic(), &r)
+	default:
+		return t.mixture(m.byTopic(), &r)
 	}
-	return m.alpha
 }
 
-// Infer returns the mixture of a document with these terms, or nil.
-func (m *Model) Infer(g *models.Graph, counts []models.Term) []float64 {
-	f := m.newFolder(g)
+func (m *model) Infer(g *models.Graph, counts []models.Term) []float64 {
+	f := newFoldIn(m, g)
 	for _, term := range counts {
 		f.addTerm(term.Node, term.Value)
 	}
@@ -177,4 +182,63 @@ func (m *Model) Infer(g *models.Graph, counts []models.Term) []float64 {
 		return nil
 	}
 	return f.mixture(m.alpha)
+}
+
+// Similar compares mixtures by the Bhattacharyya coefficient, Σ √(p q).
+func (m *model) Similar(ctx context.Context, mixture []float64, typ models.Type, wanted models.Selection) (_ []models.Term, err error) {
+	defer halt.Catch(&err)
+	nearest := newTermList(wanted)
+	for _, t := range m.tables {
+		if t.typ != typ {
+			continue
+		}
+		similarity := t.bhattacharyya(mixture)
+		for i, r := range t.all() {
+			corpus.Poll(ctx, i)
+			if len(r.counts) > 0 {
+				nearest.offer(r.node, similarity(r))
+			}
+		}
+		// A type may have a second table, but a node's mixture is that in its first.
+		nearest.accept = func(n models.Node) bool {
+			_, seen := t.trained(n)
+			return !seen && wanted.Accept(n)
+		}
+	}
+	return nearest.Sorted(), nil
+}
+
+// Describe lists the model's size, priors and training.
+func (m *model) Describe() (facts []models.Fact) {
+	add := func(name, value string) { facts = append(facts, models.Fact{Name: name, Value: value}) }
+	prior := func(value float64) string { return strconv.FormatFloat(value, 'g', 3, 32) }
+	var rows [2]int // by role
+	var gammas []string
+	for _, t := range m.tables {
+		rows[t.role] += t.size
+		if t.role == corpus.Term {
+			gammas = append(gammas, prior(t.prior))
+		}
+	}
+	add("topics", strconv.Itoa(m.topics))
+	add("terms", strconv.Itoa(rows[corpus.Term]))
+	if m.tokens > 0 {
+		add("documents", strconv.Itoa(rows[corpus.Document]))
+		add("tokens", strconv.Itoa(m.tokens))
+		add("min_count", strconv.Itoa(m.minCount))
+		add("alpha", prior(m.alpha))
+	}
+	if m.blocks != nil {
+		add("links", strconv.Itoa(m.linkCopies))
+		add("alpha_links", prior(m.alphaLinks))
+	}
+	if gammas != nil {
+		add("gamma", strings.Join(gammas, ", "))
+	}
+	last := m.trace[len(m.trace)-1]
+	add("start", m.start.String())
+	add("sweeps", strconv.Itoa(last.Sweep))
+	add("samples", strconv.Itoa(m.samples))
+	add("log_likelihood", strconv.FormatFloat(last.PerToken, 'f', 4, 64))
+	return facts
 }

@@ -13,10 +13,11 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/dirichlet"
 )
 
 func TestThreadsDoNotChangeTheModel(t *testing.T) {
-	w, _, _, _ := jointWorld(6, 500, 0)
+	w, _, _, _ := plantJoint(6, 500, 0)
 	g := w.graph(linkRelation)
 	encoded := func(threads int, seed float64) []byte {
 		task := newTask(theLinks, bothBags, options{"topics": 9, "sweeps": 12, "link_weight": 100, "seed": seed})
@@ -32,8 +33,22 @@ func TestThreadsDoNotChangeTheModel(t *testing.T) {
 	}
 }
 
+func tinyCorpora() map[string]*models.Graph {
+	types := []models.Type{documentType, documentType, wordType, wordType, entityType, entityType}
+	edge := func(source models.Node, r models.Relation, target models.Node) models.Edge {
+		return models.Edge{Source: source, Relation: r, Target: target}
+	}
+	withLinks := func(links ...models.Edge) *models.Graph {
+		return models.FromEdges(append(links, edge(0, wordRelation, 2), edge(1, wordRelation, 3), edge(0, mentionRelation, 4)), types)
+	}
+	return map[string]*models.Graph{
+		"links between terms":     withLinks(edge(4, linkRelation, 5), edge(5, linkRelation, 5)),
+		"links between documents": withLinks(edge(0, linkRelation, 1), edge(1, linkRelation, 0)),
+	}
+}
+
 // askEverything fails if an answer about any node is not a number.
-func askEverything(t *testing.T, m *Model, g *models.Graph) {
+func askEverything(t *testing.T, m *model, g *models.Graph) {
 	t.Helper()
 	m.Describe()
 	numbers := slices.Concat(slices.Concat(m.Blocks()...), m.Shares())
@@ -46,11 +61,13 @@ func askEverything(t *testing.T, m *Model, g *models.Graph) {
 		numbers = append(numbers, member.Probability)
 	}
 	for _, typ := range m.TermTypes() {
-		addTerms(m.Terms(m.topics-1, typ, firstOfAll(2*leadersKept)))
+		addTerms(m.Terms(m.topics-1, typ, selectAll(2*topTermsKept)))
 	}
 	for n := range models.Node(min(g.Nodes, 8)) {
-		similar, _ := m.Similar(t.Context(), m.Mixture(g, n), g.Type(n), firstOfAll(100))
-		addTerms(similar)
+		if mixture := m.Mixture(g, n); mixture != nil {
+			similar, _ := m.Similar(t.Context(), mixture, g.Type(n), selectAll(100))
+			addTerms(similar)
+		}
 		numbers = slices.Concat(numbers, m.Mixture(g, n), m.Infer(g, []models.Term{{Node: n, Value: 2}}))
 		if s, err := m.Scorer(g, linkRelation.Forward()); err == nil {
 			scores := s.Score(t.Context(), models.Question{Source: n, Hidden: g.Row(n).Neighbours(linkRelation.Forward())})
@@ -74,8 +91,8 @@ func TestDegenerateTasksGiveSoundModels(t *testing.T) {
 		newTask(theLinks, bothBags, options{"min_count": 1000}),
 		newTask(theLinks, bothBags, options{"link_weight": 0.001}),
 		newTask(theLinks, theLinks, nil),
-		newTask(theLinks, bothBags, options{"alpha": minPrior, "alpha_links": minPrior, "gamma": minPrior}),
-		newTask(theLinks, bothBags, options{"alpha": maxPrior, "alpha_links": maxPrior, "gamma": maxPrior}),
+		newTask(theLinks, bothBags, options{"alpha": dirichlet.MinPrior, "alpha_links": dirichlet.MinPrior, "gamma": dirichlet.MinPrior}),
+		newTask(theLinks, bothBags, options{"alpha": dirichlet.MaxPrior, "alpha_links": dirichlet.MaxPrior, "gamma": dirichlet.MaxPrior}),
 	}
 	for _, g := range tinyCorpora() {
 		for _, task := range tasks {
@@ -116,7 +133,7 @@ func TestImpossibleTasksAreRefused(t *testing.T) {
 }
 
 func TestCancellationEndsTraining(t *testing.T) {
-	w, _, _, _ := jointWorld(3, 10, 0)
+	w, _, _, _ := plantJoint(3, 10, 0)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	task, reports := newTask(theLinks, bothBags, options{"sweeps": 1e6}), 0
@@ -129,17 +146,17 @@ func TestCancellationEndsTraining(t *testing.T) {
 	}
 }
 
-func mustDecode(t *testing.T, data []byte) *Model {
+func mustDecode(t *testing.T, data []byte) *model {
 	t.Helper()
 	m, err := Method{}.Decode(models.NewDecoder(data))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return m.(*Model)
+	return m.(*model)
 }
 
 func TestCheckFindsMalformedRows(t *testing.T) {
-	w, _, _, _ := jointWorld(3, 10, 1)
+	w, _, _, _ := plantJoint(3, 10, 1)
 	data := models.Encode(mustFit(t, w.graph(), newTask(theLinks, bothBags, options{"sweeps": 20})), nil)
 	m := mustDecode(t, data)
 	if err := m.Check(t.Context()); err != nil {
@@ -147,8 +164,8 @@ func TestCheckFindsMalformedRows(t *testing.T) {
 	}
 	for i, table := range m.tables {
 		var r row
-		records, index := table.records.All(), table.index.All()
-		table.readRecord(&r, records)
+		records, index := table.data.All(), table.index.All()
+		table.readRow(&r, records)
 		for name, place := range map[string]*byte{"node": &records[3], "topic": &r.counts[0], "end": &records[len(records)-1], "slot": &index[0]} {
 			if *place ^= 0xC0; !errors.Is(m.Check(t.Context()), models.ErrMalformed) {
 				t.Errorf("table %d passes with a wrong %s", i, name)
@@ -159,7 +176,7 @@ func TestCheckFindsMalformedRows(t *testing.T) {
 }
 
 func TestOneMixtureReadsLittleOfTheModel(t *testing.T) {
-	w, _, _, documents := jointWorld(4, 2000, 0)
+	w, _, _, documents := plantJoint(4, 2000, 0)
 	g := w.graph()
 	trained := mustFit(t, g, newTask(nil, theWords, options{"topics": 4, "sweeps": 2}))
 	data, read := models.Encode(trained, nil), 0
@@ -170,17 +187,17 @@ func TestOneMixtureReadsLittleOfTheModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := m.(*Model).Mixture(g, documents[4321]); !slices.Equal(got, trained.Mixture(g, documents[4321])) || read > len(data)/50 {
+	if got := m.(*model).Mixture(g, documents[4321]); !slices.Equal(got, trained.Mixture(g, documents[4321])) || read > len(data)/50 {
 		t.Errorf("read %d of %d bytes for the mixture %v", read, len(data), got)
 	}
 }
 
 func TestSimilarityIsTheBhattacharyyaCoefficient(t *testing.T) {
-	w, entities, _, _ := jointWorld(3, 10, 1)
+	w, entities, _, _ := plantJoint(3, 10, 1)
 	g := w.graph()
 	m := mustFit(t, g, newTask(theLinks, []models.Relation{linkRelation, wordRelation}, options{"sweeps": 20}))
 	own := m.Mixture(g, entities[0])
-	similar, err := m.Similar(t.Context(), own, entityType, firstOfAll(1000))
+	similar, err := m.Similar(t.Context(), own, entityType, selectAll(1000))
 	if err != nil || len(similar) != len(entities) {
 		t.Fatalf("%d of %d nodes, error %v", len(similar), len(entities), err)
 	}
@@ -193,7 +210,7 @@ func TestSimilarityIsTheBhattacharyyaCoefficient(t *testing.T) {
 }
 
 func TestAnswersSurviveRenumbering(t *testing.T) {
-	w, _, _, _ := jointWorld(3, 10, 1)
+	w, _, _, _ := plantJoint(3, 10, 1)
 	g := w.graph()
 	m := mustFit(t, g, newTask(theLinks, bothBags, options{"sweeps": 20}))
 	ids := &models.Numbering{Relations: []models.Relation{2, 0, 1}, Types: []models.Type{0, 3, 1, 2}}
@@ -212,24 +229,24 @@ func TestAnswersSurviveRenumbering(t *testing.T) {
 }
 
 func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
-	w, _, _, _ := jointWorld(4, 20, 0)
-	m := mustFit(t, w.graph(), newTask(nil, theWords, options{"topics": 2, "sweeps": 20, "gamma": minPrior, "min_count": 1}))
-	all, total := m.Terms(0, wordType, firstOfAll(math.MaxInt/2)), 0.0
+	w, _, _, _ := plantJoint(4, 20, 0)
+	m := mustFit(t, w.graph(), newTask(nil, theWords, options{"topics": 2, "sweeps": 20, "gamma": dirichlet.MinPrior, "min_count": 1}))
+	all, total := m.Terms(0, wordType, selectAll(math.MaxInt/2)), 0.0
 	for _, term := range all {
 		total += term.Value
 	}
-	if math.Abs(total-1) > 1e-3 || len(all) <= leadersKept+2 {
+	if math.Abs(total-1) > 1e-3 || len(all) <= topTermsKept+2 {
 		t.Fatalf("the %d terms have probability %v in all", len(all), total)
 	}
-	for _, limit := range []int{0, 1, leadersKept, leadersKept + 2} {
-		if got := m.Terms(0, wordType, firstOfAll(limit)); !slices.Equal(got, all[:limit]) {
+	for _, limit := range []int{0, 1, topTermsKept, topTermsKept + 2} {
+		if got := m.Terms(0, wordType, selectAll(limit)); !slices.Equal(got, all[:limit]) {
 			t.Errorf("the top %d terms are %v, want %v", limit, got, all[:limit])
 		}
 	}
 }
 
 func TestNewNodesAreFoldedIn(t *testing.T) {
-	w, entities, words, documents := jointWorld(4, 30, 1)
+	w, entities, words, documents := plantJoint(4, 30, 1)
 	m := mustFit(t, w.graph(), newTask(theLinks, bothBags, options{"topics": 4}))
 	found, _ := w.recovered(m, w.graph(), entities)
 	written, linked, mentioned, alone := w.add(documentType, 1), w.add(entityType, 1), w.add(entityType, 1), w.add(entityType, 1)
@@ -252,7 +269,7 @@ func TestNewNodesAreFoldedIn(t *testing.T) {
 }
 
 func TestRefreshStartsFromThePreviousModel(t *testing.T) {
-	w, entities, words, documents := jointWorld(6, 40, 1)
+	w, entities, words, documents := plantJoint(6, 40, 1)
 	task := newTask(theLinks, bothBags, options{"topics": 6})
 	first := mustFit(t, w.graph(), task)
 	added := w.add(documentType, 10)
@@ -260,7 +277,7 @@ func TestRefreshStartsFromThePreviousModel(t *testing.T) {
 	task.Previous = first
 	g := w.graph()
 	second := mustFit(t, g, task)
-	sweeps := func(m *Model) int { return m.trace[len(m.trace)-1].Sweep }
+	sweeps := func(m *model) int { return m.trace[len(m.trace)-1].Sweep }
 	found, accuracy := w.recovered(second, g, slices.Concat(entities, documents, added))
 	if 4*sweeps(second) > sweeps(first) || accuracy < 0.98 {
 		t.Fatalf("%d sweeps after %d put %.2f of the nodes in their planted topic", sweeps(second), sweeps(first), accuracy)
@@ -271,12 +288,12 @@ func TestRefreshStartsFromThePreviousModel(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	corpora := tinyCorpora()
 	for _, g := range corpora {
-		f.Add(models.Encode(mustFit(f, g, tinyTask()), nil))
+		f.Add(models.Encode(mustFit(f, g, newTask(theLinks, bothBags, options{"topics": 2, "min_count": 1})), nil))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if m, err := (Method{}).Decode(models.NewDecoder(data)); err == nil {
-			_ = m.(*Model).Check(t.Context())
-			askEverything(t, m.(*Model), corpora["links between terms"])
+			_ = m.(*model).Check(t.Context())
+			askEverything(t, m.(*model), corpora["links between terms"])
 			mustDecode(t, models.Encode(m, nil))
 		}
 	})

@@ -7,180 +7,170 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
 )
 
-// Split says how to divide the data for Perplexity.
-type Split struct {
-	// Holdout is the share of the links, and of the documents, that is scored.
-	Holdout float64
-	// Links and Documents are the shares of the rest that are trained on.
-	Links, Documents float64
-}
-
-// Part is the held-out perplexity of the links or of one bag.
-type Part struct {
-	// Bag is NoRelation for the links.
-	Bag models.Relation
-	// Scored counts the held-out links or tokens. Perplexity is 0 if there are none.
-	Scored     int
-	Perplexity float64
-}
-
-// Perplexity trains task's model on part of g and scores the rest: the links
-// first, if it has any, and then each bag. The split depends on the seed alone,
-// so the figures of different models and shares can be compared.
+// Perplexity is exp(−mean log p) over the held-out links, and over each bag's held-out tokens.
 //
-// A link's probability is that of its pair of nodes, as the scorer has it. A held-out
-// document's mixture is inferred from half its tokens, and the other half is scored.
-func Perplexity(ctx context.Context, g *models.Graph, task models.Task, split Split) ([]Part, error) {
-	task.Previous, task.HeldOut = nil, nil
-	d := division{split, task.Settings.Seed()}
-	c, err := newCorpus(ctx, g, task, selection{d.trainsDocument, d.trainsLink})
+// A link's probability is that of its pair of nodes, as the scorer has it. Documents are scored by
+// completion: a held-out one's mixture is inferred from half its tokens, and the other half is scored.
+func (Method) Perplexity(ctx context.Context, g *models.Graph, task models.Task, shares models.TopicSplit) (parts []models.Perplexity, err error) {
+	defer halt.Catch(&err)
+	task.Previous = nil
+	task.HeldOut = nil
+	config := corpusConfig(task)
+	s := split{shares, config.Seed}
+	config.TrainsDocument = s.trainsDocument
+	config.TrainsLink = s.trainsLink
+	c, err := corpus.New(ctx, g, config)
 	if err != nil {
 		return nil, err
 	}
-	m, err := train(ctx, c)
+	m, err := train(ctx, c, task)
 	if err != nil {
 		return nil, err
 	}
-	x := &exam{corpus: c, division: d, folder: m.newFolder(g)}
-	var parts []Part
+	e := evaluator{corpus: c, split: s, model: m, fold: newFoldIn(m, g)}
 	if m.blocks != nil {
-		parts = append(parts, x.scoreLinks(ctx))
+		parts = append(parts, e.scoreLinks(ctx))
 	}
-	return append(parts, x.scoreBags(ctx)...), ctx.Err()
+	return append(parts, e.scoreBags(ctx)...), nil
 }
 
-// division is a Split made with one seed.
-type division struct {
-	Split
-	seed uint64
+// split divides the data by hashing it with a seed.
+type split struct {
+	models.TopicSplit
+	seed corpus.Seed
 }
 
-func (d division) holdsLink(e models.Edge) bool {
-	return edgeChance(d.seed, holdoutStream, e) < d.Holdout
+func (s split) holdsOutLink(e models.Edge) bool {
+	return s.seed.ForEdge(corpus.HoldoutStream, e) < s.Holdout
 }
 
-func (d division) trainsLink(e models.Edge) bool {
-	return !d.holdsLink(e) && edgeChance(d.seed, shareStream, e) < d.Links
+func (s split) trainsLink(e models.Edge) bool {
+	return !s.holdsOutLink(e) && s.seed.ForEdge(corpus.TrainingStream, e) < s.Links
 }
 
-func (d division) holdsDocument(n models.Node) bool {
-	return nodeChance(d.seed, holdoutStream, n) < d.Holdout
+func (s split) holdsOutDocument(n models.Node) bool {
+	return s.seed.ForNode(corpus.HoldoutStream, n) < s.Holdout
 }
 
-func (d division) trainsDocument(n models.Node) bool {
-	return !d.holdsDocument(n) && nodeChance(d.seed, shareStream, n) < d.Documents
+func (s split) trainsDocument(n models.Node) bool {
+	return !s.holdsOutDocument(n) && s.seed.ForNode(corpus.TrainingStream, n) < s.Documents
 }
 
 // scoredHalf returns how many of an edge's tokens are scored. An odd one goes either way.
-func (d division) scoredHalf(e models.Edge) int {
-	return (tokenCount(e.Weight) + int(2*edgeChance(d.seed, halfStream, e))) / 2
+func (s split) scoredHalf(e models.Edge) int {
+	return (corpus.TokenCount(e.Weight) + int(2*s.seed.ForEdge(corpus.HalfStream, e))) / 2
 }
 
-// exam scores held-out data.
-type exam struct {
-	corpus *corpus
-	division
-	*folder
-}
-
-// tally sums log-probabilities.
-type tally struct {
+// logSum sums log-probabilities.
+type logSum struct {
 	count int
 	sum   float64
 }
 
-func (t *tally) add(probability float64, times int) {
-	t.count += times
-	t.sum += float64(times) * math.Log(probability)
+func (l *logSum) add(probability float64, times int) {
+	l.count += times
+	l.sum += float64(times) * math.Log(probability)
 }
 
-func (t *tally) part(bag models.Relation) Part {
-	if t.count == 0 {
-		return Part{Bag: bag}
+func (l *logSum) perplexity(bag models.Relation) models.Perplexity {
+	if l.count == 0 {
+		return models.Perplexity{Bag: bag}
 	}
-	return Part{bag, t.count, math.Exp(-t.sum / float64(t.count))}
+	return models.Perplexity{Bag: bag, Scored: l.count, Value: math.Exp(-l.sum / float64(l.count))}
+}
+
+// evaluator scores held-out data.
+type evaluator struct {
+	corpus *corpus.Corpus
+	split  split
+	model  *model
+	fold   *foldIn
 }
 
 // rowOf returns a node's row in a role, whether or not it has counts.
-func (x *exam) rowOf(n models.Node, r role) (*table, *row) {
-	t := x.table(x.graph.Type(n), r)
-	known, _ := t.find(n)
-	return t, &known
+func (e evaluator) rowOf(n models.Node, role corpus.Role) (*table, *row) {
+	t := e.model.table(e.corpus.Graph.Type(n), role)
+	r, _ := t.find(n)
+	return t, &r
 }
 
 // asTerm returns the probability that each topic gives the term n.
-func (x *exam) asTerm(n models.Node) []float64 {
-	t, r := x.rowOf(n, asTerm)
-	return t.emissions(x.byTopic(), r)
+func (e evaluator) asTerm(n models.Node) []float64 {
+	t, r := e.rowOf(n, corpus.Term)
+	return t.emissions(e.model.byTopic(), r)
 }
 
 // asEnd returns the probability that each topic puts n on this side of a link.
-func (x *exam) asEnd(n models.Node, side int) []float64 {
-	t, r := x.rowOf(n, x.corpus.linkRole[x.graph.Type(n)])
-	weights := t.mixture(x.byTopic(), r)
+func (e evaluator) asEnd(n models.Node, side int) []float64 {
+	t, r := e.rowOf(n, e.corpus.LinkRole(n))
+	weights := t.mixture(e.model.byTopic(), r)
 	floats.Scale(t.degree(r, side), weights)
-	floats.Div(weights, x.reach[side])
+	floats.Div(weights, e.model.endTotals[side])
 	return weights
 }
 
-// scoreLinks stops early if ctx ends.
-func (x *exam) scoreLinks(ctx context.Context) Part {
-	var scored tally
-	blocks := x.Blocks()
+func (e evaluator) scoreLinks(ctx context.Context) models.Perplexity {
+	blocks := e.model.Blocks()
 	probability := func(from, to models.Node) (sum float64) {
-		source, target := x.asEnd(from, sourceSide), x.asEnd(to, targetSide)
-		for z, towards := range blocks {
-			sum += source[z] * floats.Dot(towards, target)
+		source, target := e.asEnd(from, corpus.Source), e.asEnd(to, corpus.Target)
+		for y, row := range blocks {
+			sum += source[y] * floats.Dot(row, target)
 		}
 		return sum
 	}
-	_ = x.corpus.eachLink(ctx, func(e models.Edge, _ link) {
-		if !x.holdsLink(e) || ctx.Err() != nil {
+	var scored logSum
+	e.corpus.EachLink(ctx, func(link models.Edge, _ corpus.Link) {
+		if !e.split.holdsOutLink(link) {
 			return
 		}
-		p := probability(e.Source, e.Target)
-		if x.graph.Relations[e.Relation].Symmetric && e.Source != e.Target {
-			p += probability(e.Target, e.Source)
+		halt.On(ctx.Err())
+		p := probability(link.Source, link.Target)
+		if e.corpus.Graph.Relations[link.Relation].Symmetric && link.Source != link.Target {
+			p += probability(link.Target, link.Source)
 		}
-		scored.add(p, tokenCount(e.Weight))
+		scored.add(p, corpus.TokenCount(link.Weight))
 	})
-	return scored.part(models.NoRelation)
+	return scored.perplexity(models.NoRelation)
 }
 
-// scoreBags stops early if ctx ends.
-func (x *exam) scoreBags(ctx context.Context) []Part {
-	scored := make([]tally, len(x.bags))
-	for n := range models.Node(x.graph.Nodes) {
-		if x.corpus.rowOf[asDocument][n] == noRow || !x.holdsDocument(n) || ctx.Err() != nil {
+func (e evaluator) scoreBags(ctx context.Context) []models.Perplexity {
+	g, bags := e.corpus.Graph, e.corpus.Bags
+	scored := make([]logSum, len(bags))
+	for n := range models.Node(g.Nodes) {
+		if e.corpus.Row(corpus.Document, n) == corpus.NoRow || !e.split.holdsOutDocument(n) {
 			continue
 		}
-		mixture := x.inferFromHalf(n)
-		eachEdge(x.graph, n, x.bags, func(e models.Edge) {
-			if half := x.scoredHalf(e); half > 0 && x.corpus.rowOf[asTerm][e.Target] != noRow {
-				scored[slices.Index(x.bags, e.Relation)].add(floats.Dot(mixture, x.asTerm(e.Target)), half)
+		halt.On(ctx.Err())
+		mixture := e.inferFromHalf(n)
+		corpus.EachEdge(g, n, bags, func(edge models.Edge) {
+			if half := e.split.scoredHalf(edge); half > 0 && e.corpus.Row(corpus.Term, edge.Target) != corpus.NoRow {
+				scored[slices.Index(bags, edge.Relation)].add(floats.Dot(mixture, e.asTerm(edge.Target)), half)
 			}
 		})
 	}
-	parts := make([]Part, len(x.bags))
-	for i, bag := range x.bags {
-		parts[i] = scored[i].part(bag)
+	parts := make([]models.Perplexity, len(bags))
+	for i, bag := range bags {
+		parts[i] = scored[i].perplexity(bag)
 	}
 	return parts
 }
 
 // inferFromHalf also uses the document's trained links, if it has any.
-func (x *exam) inferFromHalf(n models.Node) []float64 {
-	x.reset()
-	x.addEdges(n, func(step models.Step, to models.Node) bool {
-		return !slices.Contains(x.bags, step.Relation()) && x.trainsLink(x.graph.EdgeOf(n, step, to, 1))
+func (e evaluator) inferFromHalf(n models.Node) []float64 {
+	g, bags := e.corpus.Graph, e.corpus.Bags
+	e.fold.reset()
+	e.fold.addEdges(n, func(step models.Step, to models.Node) bool {
+		return !slices.Contains(bags, step.Relation()) && e.split.trainsLink(g.EdgeOf(n, step, to, 1))
 	})
-	eachEdge(x.graph, n, x.bags, func(e models.Edge) {
-		if seen := tokenCount(e.Weight) - x.scoredHalf(e); seen > 0 {
-			x.addTerm(e.Target, float64(seen))
+	corpus.EachEdge(g, n, bags, func(edge models.Edge) {
+		if seen := corpus.TokenCount(edge.Weight) - e.split.scoredHalf(edge); seen > 0 {
+			e.fold.addTerm(edge.Target, float64(seen))
 		}
 	})
-	return x.mixture(x.alpha)
+	return e.fold.mixture(e.model.alpha)
 }

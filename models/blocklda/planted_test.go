@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
 )
 
 const (
@@ -25,20 +26,20 @@ const (
 	categoryType
 )
 
-// world generates data from planted topics: node n is in topic n % topics.
-type world struct {
+// planted generates data from planted topics: node n is in topic n % topics.
+type planted struct {
 	*rand.Rand
 	topics int
 	types  []models.Type
 	counts map[models.Edge]float32
 }
 
-func newWorld(topics int) *world {
-	return &world{Rand: rand.New(rand.NewPCG(7, 7)), topics: topics, counts: map[models.Edge]float32{}}
+func newPlanted(topics int) *planted {
+	return &planted{Rand: rand.New(rand.NewPCG(7, 7)), topics: topics, counts: map[models.Edge]float32{}}
 }
 
 // add makes perTopic nodes of a type in each topic.
-func (w *world) add(typ models.Type, perTopic int) (nodes []models.Node) {
+func (w *planted) add(typ models.Type, perTopic int) (nodes []models.Node) {
 	for range perTopic * w.topics {
 		nodes = append(nodes, models.Node(len(w.types)))
 		w.types = append(w.types, typ)
@@ -46,10 +47,10 @@ func (w *world) add(typ models.Type, perTopic int) (nodes []models.Node) {
 	return nodes
 }
 
-func (w *world) topicOf(n models.Node) int { return int(n) % w.topics }
+func (w *planted) topicOf(n models.Node) int { return int(n) % w.topics }
 
 // pick returns one of the topic's nodes, or with probability noise any node.
-func (w *world) pick(nodes []models.Node, topic int, noise float64) models.Node {
+func (w *planted) pick(nodes []models.Node, topic int, noise float64) models.Node {
 	if w.Float64() < noise {
 		return nodes[w.IntN(len(nodes))]
 	}
@@ -57,7 +58,7 @@ func (w *world) pick(nodes []models.Node, topic int, noise float64) models.Node 
 }
 
 // fill gives each document some tokens of its own topic.
-func (w *world) fill(documents []models.Node, bag models.Relation, terms []models.Node, tokens int, noise float64) {
+func (w *planted) fill(documents []models.Node, bag models.Relation, terms []models.Node, tokens int, noise float64) {
 	for _, d := range documents {
 		for range tokens {
 			w.counts[models.Edge{Source: d, Relation: bag, Target: w.pick(terms, w.topicOf(d), noise)}]++
@@ -66,7 +67,7 @@ func (w *world) fill(documents []models.Node, bag models.Relation, terms []model
 }
 
 // link gives each node some links to the topic that is shift after its own.
-func (w *world) link(nodes []models.Node, degree, shift int, noise float64) {
+func (w *planted) link(nodes []models.Node, degree, shift int, noise float64) {
 	for _, n := range nodes {
 		for range degree {
 			if other := w.pick(nodes, w.topicOf(n)+shift, noise); other != n {
@@ -76,7 +77,7 @@ func (w *world) link(nodes []models.Node, degree, shift int, noise float64) {
 	}
 }
 
-func (w *world) graph(symmetric ...models.Relation) *models.Graph {
+func (w *planted) graph(symmetric ...models.Relation) *models.Graph {
 	var edges []models.Edge
 	for e, count := range w.counts {
 		e.Weight = count
@@ -87,7 +88,7 @@ func (w *world) graph(symmetric ...models.Relation) *models.Graph {
 
 // recovered returns the model's topic for each planted one, and the share of
 // nodes whose main topic is that one. Topics that were merged count for nothing.
-func (w *world) recovered(m *Model, g *models.Graph, nodes []models.Node) (found []int, accuracy float64) {
+func (w *planted) recovered(m *model, g *models.Graph, nodes []models.Node) (found []int, accuracy float64) {
 	votes := make([][]float64, w.topics)
 	for z := range votes {
 		votes[z] = m.byTopic()
@@ -123,13 +124,13 @@ func newTask(links, bags []models.Relation, given options) models.Task {
 	return task
 }
 
-func mustFit(t testing.TB, g *models.Graph, task models.Task) *Model {
+func mustFit(t testing.TB, g *models.Graph, task models.Task) *model {
 	t.Helper()
-	m, err := fit(t.Context(), g, task)
+	m, err := Method{}.Train(t.Context(), g, task)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return m
+	return m.(*model)
 }
 
 var (
@@ -138,9 +139,9 @@ var (
 	bothBags = []models.Relation{wordRelation, mentionRelation}
 )
 
-// jointWorld has documents with words and mentions, and links among what they mention.
-func jointWorld(topics, documentsPerTopic, shift int) (w *world, entities, words, documents []models.Node) {
-	w = newWorld(topics)
+// plantJoint has documents with words and mentions, and links among what they mention.
+func plantJoint(topics, documentsPerTopic, shift int) (w *planted, entities, words, documents []models.Node) {
+	w = newPlanted(topics)
 	entities, words, documents = w.add(entityType, 20), w.add(wordType, 30), w.add(documentType, documentsPerTopic)
 	w.fill(documents, wordRelation, words, 15, 0.2)
 	w.fill(documents, mentionRelation, entities, 3, 0.1)
@@ -148,19 +149,19 @@ func jointWorld(topics, documentsPerTopic, shift int) (w *world, entities, words
 	return w, entities, words, documents
 }
 
-func checkBlocks(t *testing.T, m *Model, found []int, shift int) {
+func checkBlocks(t *testing.T, m *model, found []int, shift int) {
 	t.Helper()
 	blocks := m.Blocks()
-	for planted, z := range found {
+	for topic, z := range found {
 		want := 0.9 / float64(len(found))
-		if got := blocks[z][found[(planted+shift)%len(found)]]; math.Abs(got-want) > 0.25*want {
-			t.Errorf("the block of planted topic %d has probability %.3f, want about %.3f", planted, got, want)
+		if got := blocks[z][found[(topic+shift)%len(found)]]; math.Abs(got-want) > 0.25*want {
+			t.Errorf("the block of planted topic %d has probability %.3f, want about %.3f", topic, got, want)
 		}
 	}
 }
 
 func TestRecoversPlantedTopicsAndBlocks(t *testing.T) {
-	w, entities, words, documents := jointWorld(6, 40, 1)
+	w, entities, words, documents := plantJoint(6, 40, 1)
 	g := w.graph()
 	m := mustFit(t, g, newTask(theLinks, bothBags, options{"topics": 6}))
 	found, accuracy := w.recovered(m, g, slices.Concat(entities, words, documents))
@@ -173,7 +174,7 @@ func TestRecoversPlantedTopicsAndBlocks(t *testing.T) {
 func TestRecoversPlantedBlocksFromLinksAlone(t *testing.T) {
 	skipIfShort(t)
 	for _, shift := range []int{0, 1} {
-		w := newWorld(5)
+		w := newPlanted(5)
 		nodes := w.add(entityType, 40)
 		w.link(nodes, 8, shift, 0.1)
 		g := w.graph()
@@ -188,7 +189,7 @@ func TestRecoversPlantedBlocksFromLinksAlone(t *testing.T) {
 
 func TestLinksShapeTheTopicsOfLinkedDocuments(t *testing.T) {
 	skipIfShort(t)
-	w := newWorld(4)
+	w := newPlanted(4)
 	documents, words := w.add(documentType, 100), w.add(wordType, 20)
 	w.fill(documents, wordRelation, words, 4, 0.45)
 	w.link(documents, 4, 0, 0.1)
@@ -200,9 +201,9 @@ func TestLinksShapeTheTopicsOfLinkedDocuments(t *testing.T) {
 	}
 }
 
-func TestAPilotFormsTheTopicsOfALargeCorpus(t *testing.T) {
+func TestASubsampleFormsTheTopicsOfALargeCorpus(t *testing.T) {
 	skipIfShort(t)
-	w := newWorld(4)
+	w := newPlanted(4)
 	documents, words := w.add(documentType, 400), w.add(wordType, 10)
 	w.fill(documents, wordRelation, words, 8, 0.1)
 	for e := range w.counts {
@@ -210,16 +211,15 @@ func TestAPilotFormsTheTopicsOfALargeCorpus(t *testing.T) {
 	}
 	g, task := w.graph(), newTask(nil, theWords, options{"topics": 4, "alpha": 0.1, "gamma": 0.01})
 	task.Threads = 2
-	c, err := newCorpus(t.Context(), g, task, everything())
+	c, err := corpus.New(t.Context(), g, corpusConfig(task))
 	if err != nil {
 		t.Fatal(err)
 	}
-	pilot, err := c.pilot(t.Context(), 4)
-	if err != nil || pilot == nil || pilot.tokens > c.tokens/4 || pilot.rows() > c.rows()/3 {
-		t.Fatalf("the pilot is not a small part of the corpus: error %v", err)
+	if sample := subsample(t.Context(), c, 4); sample == nil || sample.Tokens > c.Tokens/4 || sample.Rows() > c.Rows()/3 {
+		t.Fatal("the subsample is not a small part of the corpus")
 	}
 	m := mustFit(t, g, task)
-	if _, accuracy := w.recovered(m, g, slices.Concat(words, documents)); m.origin != fromPilot || accuracy < 0.98 {
-		t.Errorf("starting from %v, %.2f of the nodes are in their planted topic", m.origin, accuracy)
+	if _, accuracy := w.recovered(m, g, slices.Concat(words, documents)); m.start != fromSubsample || accuracy < 0.98 {
+		t.Errorf("starting from %v, %.2f of the nodes are in their planted topic", m.start, accuracy)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/kgdb/kgdb/models/ranking"
 )
 
-func mustScorer(t *testing.T, m *Model, g *models.Graph, step models.Step) models.Explainer {
+func mustScorer(t *testing.T, m *model, g *models.Graph, step models.Step) models.Explainer {
 	t.Helper()
 	s, err := m.Scorer(g, step)
 	if err != nil {
@@ -33,7 +33,7 @@ func place(scores models.Scores, target models.Node) float64 {
 }
 
 func TestScoresFollowTheBlocksInBothDirections(t *testing.T) {
-	w, entities, _, _ := jointWorld(4, 30, 1)
+	w, entities, _, _ := plantJoint(4, 30, 1)
 	g := w.graph()
 	m := mustFit(t, g, newTask(theLinks, bothBags, options{"topics": 4}))
 	for step, shift := range map[models.Step]int{linkRelation.Forward(): 1, linkRelation.Backward(): 3} {
@@ -49,7 +49,7 @@ func TestScoresFollowTheBlocksInBothDirections(t *testing.T) {
 }
 
 func TestSymmetricLinksScoreAlikeFromBothEnds(t *testing.T) {
-	w, entities, _, _ := jointWorld(4, 30, 1)
+	w, entities, _, _ := plantJoint(4, 30, 1)
 	g := w.graph(linkRelation)
 	s := mustScorer(t, mustFit(t, g, newTask(theLinks, bothBags, options{"topics": 4})), g, linkRelation.Forward())
 	hidden := func(source, target models.Node) float64 {
@@ -67,7 +67,7 @@ func TestSymmetricLinksScoreAlikeFromBothEnds(t *testing.T) {
 
 // In a random graph nothing but a link itself is evidence for it.
 func TestHiddenLinksDoNotVouchForThemselves(t *testing.T) {
-	w := newWorld(1)
+	w := newPlanted(1)
 	w.link(w.add(entityType, 400), 3, 0, 1)
 	g, task := w.graph(), newTask(theLinks, nil, options{"topics": 20})
 	task.HeldOut = func(e models.Edge) bool { return (e.Source+e.Target)%5 == 0 }
@@ -84,7 +84,7 @@ func TestHiddenLinksDoNotVouchForThemselves(t *testing.T) {
 }
 
 func TestExplanationsAddUpToTheScore(t *testing.T) {
-	w, entities, _, _ := jointWorld(3, 10, 1)
+	w, entities, _, _ := plantJoint(3, 10, 1)
 	g := w.graph()
 	s := mustScorer(t, mustFit(t, g, newTask(theLinks, bothBags, options{"sweeps": 30})), g, linkRelation.Forward())
 	scores := s.Score(t.Context(), models.Question{Source: entities[0], Hidden: g.Row(entities[0]).Neighbours(linkRelation.Forward())[:2]})
@@ -100,7 +100,7 @@ func TestExplanationsAddUpToTheScore(t *testing.T) {
 }
 
 func TestAnswersHaveTheTypesThatTheRelationReaches(t *testing.T) {
-	w, _, _, documents := jointWorld(3, 10, 0)
+	w, _, _, documents := plantJoint(3, 10, 0)
 	g := w.graph()
 	m := mustFit(t, g, newTask([]models.Relation{linkRelation, wordRelation}, nil, options{"sweeps": 10}))
 	answers := mustScorer(t, m, g, wordRelation.Forward()).Score(t.Context(), models.Question{Source: documents[0]}).Nodes
@@ -111,7 +111,7 @@ func TestAnswersHaveTheTypesThatTheRelationReaches(t *testing.T) {
 
 // skewedLinks has a few popular nodes, and many that are faint answers.
 func skewedLinks() (*models.Graph, []models.Node) {
-	w := newWorld(2)
+	w := newPlanted(2)
 	nodes := w.add(entityType, 10_000)
 	for i, n := range nodes {
 		w.counts[models.Edge{Source: n, Relation: linkRelation, Target: nodes[w.IntN(1+i/200)]}] = 1

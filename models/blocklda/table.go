@@ -1,22 +1,32 @@
 package blocklda
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
 )
 
-// leadersKept is how many of each topic's terms are stored ready to list.
-const leadersKept = 30
+// topTermsKept is how many of each topic's terms are stored ready to list.
+const topTermsKept = 30
 
-// table is what a model keeps of a group: the nodes of one type in one role.
+// table is what a model keeps of the nodes of one type in one role: their counts
+// n_z by topic. From those and the prior come a node's mixture and its
+// probability as a term:
+//
+//	θ(z) = (n_z + prior) / Σ_z (n_z + prior)
+//	β_z  = (n_z + prior) / Σ_nodes (n_z + prior)
+//
+// Linked documents have a β too, in which each weighs as much as its links.
 type table struct {
 	typ  models.Type
-	role role
-	size int
-	rows
+	role corpus.Role
+	records
 	// prior is γ for terms and α for documents.
 	prior float64
 	// degreePrior is the model's.
@@ -24,23 +34,23 @@ type table struct {
 	// reachedBy lists the steps of links that lead to its nodes. A symmetric link
 	// counts as leading both forwards and backwards.
 	reachedBy []models.Step
-	// totals holds the sums of weights by topic.
+	// totals holds the denominators of β.
 	totals []float64
-	// leaders returns each topic's likeliest terms, or nil if they are malformed.
-	leaders    func() [][]models.Term
-	candidates [readings]candidates
+	// topTerms returns each topic's likeliest terms, or nil if they are malformed.
+	topTerms   func() [][]models.Term
+	candidates [directions]candidates
 }
 
 // isOn reports whether t's nodes are found on this side of links.
 func (t *table) isOn(side int) bool {
-	return slices.ContainsFunc(t.reachedBy, func(s models.Step) bool { return s.IsBackward() == (side == sourceSide) })
+	return slices.ContainsFunc(t.reachedBy, func(s models.Step) bool { return s.IsBackward() == (side == corpus.Source) })
 }
 
 // hasTerms reports whether topics have a distribution over t's nodes.
-func (t *table) hasTerms() bool { return t.role == asTerm || t.linked }
+func (t *table) hasTerms() bool { return t.role == corpus.Term || t.linked }
 
-// counted returns n's row, if it has any counts.
-func (t *table) counted(n models.Node) (row, bool) {
+// trained returns n's row, if it has any counts.
+func (t *table) trained(n models.Node) (row, bool) {
 	r, _ := t.find(n)
 	return r, len(r.counts) > 0
 }
@@ -65,7 +75,7 @@ func (t *table) length(r *row) float64 {
 	return length
 }
 
-// mixture sets dst to the probability of each topic for r.
+// mixture sets dst to θ: the probability of each topic for r.
 func (t *table) mixture(dst []float64, r *row) []float64 { return normalize(t.smoothed(dst, r)) }
 
 func normalize(weights []float64) []float64 {
@@ -73,52 +83,108 @@ func normalize(weights []float64) []float64 {
 	return weights
 }
 
-// degree returns r's links on a side, smoothed.
-func (t *table) degree(r *row, side int) float64 { return float64(r.degrees[side])/2 + t.degreePrior }
-
-// scale turns r's smoothed counts into its weights as a term. A linked
-// document weighs as much as its links.
-func (t *table) scale(r *row) float64 {
-	if t.role == asTerm {
-		return 1
+// mainTopic returns r's most probable topic.
+func (t *table) mainTopic(r *row) models.Member {
+	var main int
+	var most float64
+	for z, count := range t.entries(r.counts) {
+		if count > most {
+			main, most = z, count
+		}
 	}
-	return (t.degree(r, sourceSide) + t.degree(r, targetSide)) / t.length(r)
+	return models.Member{Node: r.node, Topic: main, Probability: (t.prior + most) / t.length(r)}
 }
 
-// emissions sets dst to the probability that each topic gives r: the paper's β.
+// degree returns r's links on a side, smoothed.
+func (t *table) degree(r *row, side int) float64 {
+	return float64(r.halfLinks[side])/2 + t.degreePrior
+}
+
+// termWeight is the factor that turns r's smoothed counts into the numerators of β.
+func (t *table) termWeight(r *row) float64 {
+	if t.role == corpus.Term {
+		return 1
+	}
+	return (t.degree(r, corpus.Source) + t.degree(r, corpus.Target)) / t.length(r)
+}
+
+// emissions sets dst to β: the probability that each topic gives r.
 func (t *table) emissions(dst []float64, r *row) []float64 {
-	floats.Scale(t.scale(r), t.smoothed(dst, r))
+	floats.Scale(t.termWeight(r), t.smoothed(dst, r))
 	floats.Div(dst, t.totals)
 	return dst
 }
 
-// addScaled adds the records' smoothed counts to sums, each row by its own scale.
-func (t *table) addScaled(sums []float64, records []byte, scale func(*row) float64) {
-	scales := 0.0
-	for _, r := range t.each(records) {
-		factor := scale(r)
-		scales += factor
+// addScaled adds the smoothed counts of the rows in data to sums, each row by its own factor.
+func (t *table) addScaled(sums []float64, data []byte, factorOf func(*row) float64) {
+	factors := 0.0
+	for _, r := range t.each(data) {
+		factor := factorOf(r)
+		factors += factor
 		for z, count := range t.entries(r.counts) {
 			sums[z] += factor * count
 		}
 	}
-	floats.AddConst(scales*t.prior, sums)
+	floats.AddConst(factors*t.prior, sums)
 }
 
-// topTerms returns the likeliest terms of each of the topics from first to before end.
-func (t *table) topTerms(first, end int, wanted models.Selection) [][]models.Term {
-	tops := slices.Repeat([]best{{Selection: wanted}}, end-first)
+// rankTerms returns the likeliest terms of each of the topics from first to before end.
+func (t *table) rankTerms(first, end int, wanted models.Selection) [][]models.Term {
+	lists := slices.Repeat([]termList{newTermList(wanted)}, end-first)
 	for _, r := range t.all() {
-		scale := t.scale(r)
+		weight := t.termWeight(r)
 		for z, count := range t.entries(r.counts) {
 			if z >= first && z < end {
-				tops[z-first].add(r.node, scale*(t.prior+count)/t.totals[z])
+				lists[z-first].offer(r.node, weight*(t.prior+count)/t.totals[z])
 			}
 		}
 	}
-	terms := make([][]models.Term, len(tops))
-	for i := range tops {
-		terms[i] = tops[i].sorted()
+	terms := make([][]models.Term, len(lists))
+	for i := range lists {
+		terms[i] = lists[i].Sorted()
 	}
 	return terms
+}
+
+// bhattacharyya returns a function that gives the coefficient Σ √(p θ) of a row.
+// That visits only the row's own topics.
+func (t *table) bhattacharyya(p []float64) func(*row) float64 {
+	roots := make([]float64, len(p))
+	rootOfPrior := math.Sqrt(t.prior)
+	ofEmptyRow := 0.0
+	for z := range p {
+		roots[z] = math.Sqrt(p[z])
+		ofEmptyRow += roots[z] * rootOfPrior
+	}
+	return func(r *row) float64 {
+		sum := ofEmptyRow
+		length := t.prior * float64(t.topics)
+		for z, count := range t.entries(r.counts) {
+			sum += roots[z] * (math.Sqrt(t.prior+count) - rootOfPrior)
+			length += count
+		}
+		return min(sum/math.Sqrt(length), 1)
+	}
+}
+
+// termList keeps the top k of the nodes that a selection accepts.
+type termList struct {
+	topk.List[models.Term]
+	accept func(models.Node) bool
+}
+
+func newTermList(wanted models.Selection) termList {
+	descending := func(a, b models.Term) int { return cmp.Compare(b.Value, a.Value) }
+	return termList{topk.New(wanted.Limit, descending), wanted.Accept}
+}
+
+// offer asks the selection only about a node that would be kept, since that may read the database.
+func (l *termList) offer(n models.Node, value float64) {
+	if last, full := l.Threshold(); (!full || value > last.Value) && l.accept(n) {
+		l.Add(models.Term{Node: n, Value: value})
+	}
+}
+
+func selectAll(limit int) models.Selection {
+	return models.Selection{Limit: limit, Accept: func(models.Node) bool { return true }}
 }

@@ -2,122 +2,163 @@ package blocklda
 
 import (
 	"context"
-	"fmt"
+	"math"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
+	"github.com/kgdb/kgdb/models/blocklda/internal/dirichlet"
+	"github.com/kgdb/kgdb/models/blocklda/internal/gibbs"
 )
 
-// chain runs a sampler and keeps its record.
-type chain struct {
-	*sampler
-	schedule
-	sweeps int
-	census *census // of the last check
-	trace  []models.Likelihood
+// startKind says where a chain's first topics came from. Its values are stored.
+type startKind int
+
+const (
+	atRandom startKind = iota
+	fromPrevious
+	fromSubsample
+	startKinds
+)
+
+func (k startKind) String() string {
+	return [startKinds]string{"random", "the previous model", "a model of a sample of the documents"}[k]
 }
 
-func train(ctx context.Context, c *corpus) (*Model, error) {
-	from, err := c.chooseStart(ctx)
+// start is where a chain begins: at random, or at a model of part of its data.
+type start struct {
+	kind   startKind
+	topics int
+	model  *model
+}
+
+// train halts if ctx ends.
+func train(ctx context.Context, c *corpus.Corpus, task models.Task) (*model, error) {
+	from, err := chooseStart(ctx, c, task)
 	if err != nil {
 		return nil, err
 	}
-	return trainFrom(ctx, c, from)
+	return trainFrom(ctx, c, task, from)
 }
 
-func trainFrom(ctx context.Context, c *corpus, from start) (*Model, error) {
-	var best *chain
-	for attempt := range c.plan(from.origin).attempts {
-		next, err := newChain(ctx, c, from, attempt)
-		if err == nil {
-			err = next.burnIn(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if best == nil || next.likelihood() > best.likelihood() {
-			best = next
-		}
-	}
-	sum, err := best.average(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return best.newModel(ctx, sum, from.origin)
-}
-
-func newChain(ctx context.Context, c *corpus, from start, attempt int) (*chain, error) {
-	s, err := newSampler(ctx, c, from.topics, attempt)
-	if err != nil {
-		return nil, err
-	}
-	run := &chain{sampler: s, schedule: c.plan(from.origin)}
+func trainFrom(ctx context.Context, c *corpus.Corpus, task models.Task, from start) (*model, error) {
+	config := samplerConfig(c, task, from.topics)
 	if from.model != nil {
-		s.adoptPriors(from.model)
-		s.adoptCounts(ctx, from.model)
-	} else if run.cooling > 0 {
-		err = s.addGuide(ctx)
+		warmStart(ctx, &config, c, from.model)
 	}
-	s.scatter(ctx)
-	return run, err
+	samples, err := gibbs.Run(ctx, c, config)
+	if err != nil {
+		return nil, err
+	}
+	m, err := estimate(ctx, c, samples, !task.Settings.Has(topicsOption))
+	if err != nil {
+		return nil, err
+	}
+	m.start = from.kind
+	return m, nil
 }
 
-// scatter gives every token and link end a first topic, drawn from the counts
-// as they are: at random, if those are empty.
-func (s *sampler) scatter(ctx context.Context) {
-	s.sweepTokens(ctx, observe)
-	for side := 0; side < 2 && s.fitted.len() > 0; side++ {
-		s.blocks = s.sweepSide(ctx, &s.fitted, side, s.noBlocks(), observe)
+func chooseStart(ctx context.Context, c *corpus.Corpus, task models.Task) (start, error) {
+	given := task.Settings.Has(topicsOption)
+	cold := start{topics: task.Settings.Int(topicsOption)}
+	if !given {
+		cold.topics = defaultTopics(c)
 	}
-	s.recount(ctx)
-}
-
-func (c *chain) likelihood() float64 { return c.trace[len(c.trace)-1].PerToken }
-
-func (c *chain) burnIn(ctx context.Context) error {
-	for !c.burnedIn() {
-		if err := c.step(ctx); err != nil {
-			return err
-		}
-		if c.sweeps%checkEvery == 0 && c.sweeps >= c.learning {
-			c.learnPriors(c.census)
-		}
-		if c.sweeps == c.cooling {
-			c.dropGuide(ctx)
+	if previous, ok := task.Previous.(*model); ok {
+		sameTopics := !given || previous.topics == cold.topics
+		if sameTopics && c.Size() <= c.Tuning.WarmStartGrowth*(previous.tokens+2*previous.linkCopies) {
+			return start{fromPrevious, previous.topics, previous}, nil
 		}
 	}
-	return nil
+	if task.Settings.Has(sweepsOption) {
+		return cold, nil
+	}
+	sample := subsample(ctx, c, cold.topics)
+	if sample == nil {
+		return cold, nil
+	}
+	m, err := trainFrom(ctx, sample, task, cold)
+	if err != nil {
+		return start{}, err
+	}
+	return start{fromSubsample, m.topics, m}, nil
 }
 
-func (c *chain) burnedIn() bool {
-	if c.total > 0 {
-		return c.sweeps >= c.total-(c.samples-1)*c.spacing
-	}
-	last := len(c.trace) - 1
-	earlier := last - c.patience
-	return c.sweeps >= c.cooling+c.settling ||
-		earlier >= 0 && c.trace[earlier].Sweep > c.cooling && c.trace[last].PerToken-c.trace[earlier].PerToken < settledGain*float64(c.patience)
+func defaultTopics(c *corpus.Corpus) int {
+	t := c.Tuning
+	return min(t.MaxDefaultTopics, max(2, int(t.TopicsScale*math.Pow(float64(c.Size()), t.TopicsExponent)+0.5)))
 }
 
-// step makes one sweep and reports it.
-func (c *chain) step(ctx context.Context) error {
-	cold := c.priors
-	c.priors = c.heated(c.heatAt(c.sweeps))
-	err := c.sweep(ctx)
-	if c.priors = cold; err != nil {
-		return err
+// subsample returns c with a sample of its documents, or nil if that would save little.
+//
+// Topics take as many sweeps to form in a large corpus as in a small one, so
+// they are formed in a sample and only refined on the whole. All links stay,
+// since communities vanish from a thinned graph.
+func subsample(ctx context.Context, c *corpus.Corpus, topics int) *corpus.Corpus {
+	t := c.Tuning
+	tokens := max(t.SubsampleTokens, t.SubsampleTokensPerTopic*topics, c.Tokens/t.SubsampleMostSaving)
+	if t.SubsampleLeastSaving*(tokens+2*c.LinkCopies) > c.Size() {
+		return nil
 	}
-	if c.sweeps++; c.sweeps%checkEvery == 0 || c.sweeps == 1 {
-		c.check(ctx)
+	sample := c.Subsample(ctx, float64(tokens)/float64(c.Tokens))
+	if sample.Tokens < tokens/2 { // as with a few huge documents
+		return nil
 	}
-	c.task.Report(models.Progress{
-		Done: int64(c.sweeps), Total: int64(c.total),
-		Detail: fmt.Sprintf("sweep %d, log-likelihood %.3f", c.sweeps, c.likelihood()),
-	})
-	return nil
+	return sample
 }
 
-// check records the likelihood.
-func (c *chain) check(ctx context.Context) {
-	c.census = c.takeCensus(ctx)
-	c.trace = append(c.trace, models.Likelihood{Sweep: c.sweeps, PerToken: c.logLikelihood(c.census)})
+// samplerConfig learns the priors that the user did not give, starting from their defaults.
+func samplerConfig(c *corpus.Corpus, task models.Task, topics int) gibbs.Config {
+	first := func(o models.Option) float32 { return float32(task.Settings.Number(o)) }
+	hyperprior := func(o models.Option) *dirichlet.Hyperprior {
+		if task.Settings.Has(o) {
+			return nil
+		}
+		return &dirichlet.Hyperprior{Mode: o.Default, Shape: c.Tuning.HyperpriorShape}
+	}
+	return gibbs.Config{
+		Topics:  topics,
+		Sweeps:  task.Settings.Int(sweepsOption),
+		HeldOut: task.HeldOut,
+		Priors: gibbs.Priors{
+			Alpha:      slices.Repeat([]float32{first(alphaOption)}, topics),
+			AlphaLinks: first(alphaLinksOption),
+			Gamma:      slices.Repeat([]float32{first(gammaOption)}, len(c.Groups)),
+		},
+		Learned: gibbs.Hyperpriors{
+			Alpha:      hyperprior(alphaOption),
+			AlphaLinks: hyperprior(alphaLinksOption),
+			Gamma:      hyperprior(gammaOption),
+		},
+	}
+}
+
+// warmStart has the chain begin at m's counts, and at its values of the priors that are learned.
+func warmStart(ctx context.Context, config *gibbs.Config, c *corpus.Corpus, m *model) {
+	if config.Learned.Alpha != nil {
+		for z := range config.Priors.Alpha {
+			config.Priors.Alpha[z] = float32(m.alpha)
+		}
+	}
+	if config.Learned.AlphaLinks != nil {
+		config.Priors.AlphaLinks = float32(m.alphaLinks)
+	}
+	for i, g := range c.Groups {
+		if t := m.table(g.Type, g.Role); t != nil && config.Learned.Gamma != nil {
+			config.Priors.Gamma[i] = float32(t.prior)
+		}
+	}
+	config.WarmStart = func(set func(row int32, topic int, count float64)) {
+		for _, t := range m.tables {
+			for i, r := range t.all() {
+				corpus.Poll(ctx, i)
+				if r.node >= models.Node(c.Graph.Nodes) || c.Row(t.role, r.node) == corpus.NoRow {
+					continue
+				}
+				for z, count := range t.entries(r.counts) {
+					set(c.Row(t.role, r.node), z, count)
+				}
+			}
+		}
+	}
 }

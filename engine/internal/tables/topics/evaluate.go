@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda"
+	"github.com/kgdb/kgdb/models/categories"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -78,8 +79,8 @@ func perplexity(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 		return result, err
 	}
 	share := t.Task.Settings.Number
-	split := blocklda.Split{Holdout: share(holdoutOption), Links: share(linksOption), Documents: share(documentsOption)}
-	parts, err := blocklda.Perplexity(env.Ctx, t.Graph, t.Task, split)
+	split := models.TopicSplit{Holdout: share(holdoutOption), Links: share(linksOption), Documents: share(documentsOption)}
+	parts, err := blocklda.Method{}.Perplexity(env.Ctx, t.Graph, t.Task, split)
 	if err != nil {
 		return result, t.InStoredIDs(err)
 	}
@@ -89,7 +90,7 @@ func perplexity(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 			name = t.relations[part.Bag]
 		}
 		if part.Scored > 0 {
-			result.Add(value.Text(name), value.Float(part.Perplexity))
+			result.Add(value.Text(name), value.Float(part.Value))
 		} else {
 			env.Notice("nothing of %s was held out, so it has no perplexity", query.QuoteName(name))
 		}
@@ -102,7 +103,7 @@ func perplexity(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 
 func against(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 	var t trial
-	var categories models.Relation
+	var relation models.Relation
 	result := value.Table("method", "f1", "precision", "recall")
 	err := env.Read(func(tx *storage.Tx) error {
 		in, err := views.InputsOf(tx, query.Inputs{For: []query.Name{s.Against}})
@@ -117,14 +118,14 @@ func against(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
 			return schemaOf(tx).forType(endTypes(tx, stored, storage.Forward)[0]), nil
 		}
 		if t, err = prepare(env, tx, s, usual, labelledOption); err == nil {
-			categories = t.FromStored.Relation(in.For[0])
+			relation = t.FromStored.Relation(in.For[0])
 		}
 		return err
 	})
 	if err != nil {
 		return result, err
 	}
-	scores, err := blocklda.Categories(env.Ctx, t.Graph, t.Task, categories, t.Task.Settings.Number(labelledOption))
+	scores, err := categories.Evaluate(env.Ctx, blocklda.Method{}, t.Graph, t.Task, relation, t.Task.Settings.Number(labelledOption))
 	for _, score := range scores {
 		result.Add(value.Text(score.Name), value.Float(score.F1), value.Float(score.Precision), value.Float(score.Recall))
 	}
