@@ -63,11 +63,6 @@ func unbuiltPart(tree query.Statement) string {
 			return "LABEL or an open end in LOAD"
 		}
 
-	case *query.Predict:
-		if s.All {
-			return "PREDICT *"
-		}
-
 	case *query.Walk:
 		if s.From == nil {
 			return "WALK without FROM"

@@ -18,6 +18,19 @@ func Count(n int, noun string) string {
 	return digits + " " + noun + "s"
 }
 
+// Some lists the first few items as "a, b, …", each as quote spells it.
+func Some(items []string, quote func(string) string) string {
+	const most = 8
+	var listed []string
+	for _, item := range items[:min(len(items), most)] {
+		listed = append(listed, quote(item))
+	}
+	if len(items) > most {
+		listed = append(listed, "…")
+	}
+	return strings.Join(listed, ", ")
+}
+
 // Or joins choices as "a, b or c".
 func Or(choices []string) string {
 	last := len(choices) - 1

@@ -53,12 +53,6 @@ func Read(env *stmt.Env, r LateRequest, answer func(*storage.Tx, *View) error) e
 	})
 }
 
-// Find is Read that returns the view.
-func Find(env *stmt.Env, r LateRequest) (view *View, err error) {
-	err = Read(env, r, func(_ *storage.Tx, found *View) error { view = found; return nil })
-	return view, err
-}
-
 // Prepare is Reference.Training.
 func Prepare(env *stmt.Env, tx *storage.Tx, r LateRequest) (*Training, error) {
 	ref, err := r.bind(env, tx)

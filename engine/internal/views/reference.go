@@ -167,6 +167,11 @@ func (ref *Reference) Method() models.Method { return ref.wanted.method }
 // Inputs returns what the view learns, in tx's ids.
 func (ref *Reference) Inputs(tx *storage.Tx) Inputs { return ref.wanted.Definition.inputs(tx) }
 
+// IsFresh reports whether the view exists and is not stale, so that Ensure has nothing to do.
+func (ref *Reference) IsFresh() bool {
+	return ref.found.record != nil && !ref.found.record.isStale(ref.drift)
+}
+
 // Ensure trains the view if it is missing or stale. Call it outside Env.Read,
 // and after the checks that need no model, so that a mistake waits for no training.
 func (ref *Reference) Ensure(env *stmt.Env) error {
@@ -174,7 +179,7 @@ func (ref *Reference) Ensure(env *stmt.Env) error {
 	switch {
 	case old == nil:
 		return ref.train(env.Ctx, env)
-	case !old.isStale(ref.drift):
+	case ref.IsFresh():
 		return nil
 	case old.Definition.isManual() || env.NoTraining:
 		ref.noticeStale(env, "REFRESH MODEL "+old.quotedName()+" retrains it")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
@@ -231,12 +230,7 @@ func (t *Training) unlearned(model models.Model) (left []string) {
 
 // TooSmall words, for a notice, the relations that a model left out.
 func TooSmall(relations []string) string {
-	const mostListed = 8
-	listed := each(relations[:min(len(relations), mostListed)], query.QuoteName)
-	if len(relations) > mostListed {
-		listed = append(listed, "…")
-	}
-	return fmt.Sprintf("%s with too few edges to learn from: %s", phrase.Count(len(relations), "relation"), strings.Join(listed, ", "))
+	return fmt.Sprintf("%s with too few edges to learn from: %s", phrase.Count(len(relations), "relation"), phrase.Some(relations, query.QuoteName))
 }
 
 // prepareRetraining is newTraining for a model that starts from its predecessor,

@@ -7,7 +7,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/models/rwr"
@@ -15,90 +14,119 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-func classify(env *stmt.Env, s *query.Classify) (value.Result, error) {
-	result := value.Table("node", "class", "score")
-	p, err := env.Page(s.Limit, stmt.NoLimit)
-	if err != nil {
-		return result, err
-	}
-	var c ranking.Classification
-	if c.Wanted, err = wantedOf(env, s.Using, p, 1); err != nil {
-		return result, err
-	}
-	if err := env.Read(func(tx *storage.Tx) error { return resolveClassification(env, tx, s, &c) }); err != nil {
-		return result, err
-	}
-	request := requestFor(s.Using, s.By, minScoreOption.Name, topOption.Name)
-	if byVotes(request) {
-		err = env.Read(func(tx *storage.Tx) error {
-			pairs, err := classifyByVotes(env, tx, request, c)
-			if err != nil {
-				return err
-			}
-			return into(env, &result, p)(tx, pairs)
-		})
-		return result, err
-	}
-	err = search(func(m model, job ranking.Job, _ models.Relation) ([]ranking.Pair, error) {
-		return m.Classify(env.Ctx, job, c)
-	}).run(env, request, s.By, into(env, &result, p))
-	return result, err
+// classifyTable is CLASSIFY: classes for the nodes of a type that have none.
+type classifyTable struct {
+	source *modelSource
+	typ    query.Name
+	want   ranking.Wanted
+	page   stmt.Page
+	// transductive says that the method labels the nodes directly, and stores no model.
+	transductive bool
 }
 
-func resolveClassification(env *stmt.Env, tx *storage.Tx, s *query.Classify, c *ranking.Classification) error {
-	typ, err := names.Type(tx, s.Type)
-	if err != nil {
+func (h handlers) classify(env *stmt.Env, s *query.Classify) (_ stmt.Table, err error) {
+	t := &classifyTable{source: h.source(s.Using, s.By, minScoreOption.Name, topOption.Name), typ: s.Type}
+	if t.page, err = env.Page(s.Limit, stmt.NoLimit); err != nil {
+		return nil, err
+	}
+	t.want, err = wantedOf(env, s.Using, t.page, 1)
+	return t, err
+}
+
+func (t *classifyTable) Columns() []value.Column {
+	return []value.Column{value.NodeColumn("node"), value.NodeColumn("class"), value.FloatColumn("score")}
+}
+
+func (t *classifyTable) Prepare(env *stmt.Env) error {
+	err := env.Read(func(tx *storage.Tx) error {
+		if _, err := t.resolve(env, tx); err != nil {
+			return err
+		}
+		return t.source.bind(env, tx)
+	})
+	using := t.source.request.Using.Model
+	t.transductive = !using.Given() || strings.EqualFold(using.Text, rwr.Method{}.Name())
+	if err != nil || t.transductive {
 		return err
 	}
-	by, err := names.Relation(tx, s.By)
+	return t.source.view.Ensure(env)
+}
+
+func (t *classifyTable) resolve(env *stmt.Env, tx *storage.Tx) (c ranking.Classification, err error) {
+	typ, err := names.Type(tx, t.typ)
 	if err != nil {
-		return err
+		return c, err
+	}
+	by, err := names.Relation(tx, t.source.relation)
+	if err != nil {
+		return c, err
 	}
 	if !names.EndHasType(tx, by, storage.Forward, typ) {
-		return value.Errorf(value.ErrNoData, s.By.Pos, "no %s has an edge of %s to learn from", s.Type.Text, query.QuoteName(by.Name)).
+		return c, value.Errorf(value.ErrNoData, t.source.relation.Pos, "no %s has an edge of %s to learn from", t.typ.Text, query.QuoteName(by.Name)).
 			WithHint("store some examples first, with the node as the source and its class as the target")
 	}
-	if isAllClassed(tx, typ, by) {
-		env.Notice("every %s already has an edge of %s; RANK proposes further ones for a node", s.Type.Text, query.QuoteName(by.Name))
+	if isAllLabelled(tx, typ, by) {
+		env.Notice("every %s already has an edge of %s; RANK proposes further ones for a node", t.typ.Text, query.QuoteName(by.Name))
 	}
-	c.Type, c.By = models.Type(typ), models.Relation(by.ID)
-	return nil
+	return ranking.Classification{Type: models.Type(typ), By: models.Relation(by.ID), Wanted: t.want}, nil
 }
 
-// isAllClassed reports whether every node of a type is a source of by.
-func isAllClassed(tx *storage.Tx, typ storage.TypeID, by *storage.Relation) bool {
-	return slices.ContainsFunc(tx.EndTypes(by.ID, storage.Forward), func(classed storage.Type) bool {
-		return classed.ID == typ && classed.Nodes == tx.Types()[typ].Nodes
+// isAllLabelled reports whether every node of a type is a source of by.
+func isAllLabelled(tx *storage.Tx, typ storage.TypeID, by *storage.Relation) bool {
+	return slices.ContainsFunc(tx.EndTypes(by.ID, storage.Forward), func(labelled storage.Type) bool {
+		return labelled.ID == typ && labelled.Nodes == tx.Types()[typ].Nodes
 	})
 }
 
-// byVotes reports whether a request is for one of the two classifiers that
-// learn on the spot: USING RWR, or no USING and no option that needs a view.
-func byVotes(request views.LateRequest) bool {
-	if request.Using.Model.Given() {
-		return strings.EqualFold(request.Using.Model.Text, rwr.Method{}.Name())
-	}
-	return !slices.ContainsFunc(request.Using.With, func(o query.Option) bool {
-		return o.Name != "ignore" && o.Name != models.Seed.Name && !slices.Contains(request.Own, o.Name)
+func (t *classifyTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	return batch.Each(tx, sink, func(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+		c, err := t.resolve(env, tx)
+		if err != nil {
+			return outcome, err
+		}
+		classify := t.byModel
+		if t.transductive {
+			classify = t.byMethod
+		}
+		pairs, err := classify(env, tx, c)
+		if err == nil {
+			yieldPairs(stmt.Cut(pairs, t.page), yield)
+		}
+		return outcome, err
 	})
 }
 
-// classifyByVotes works on the graph that a view would be trained on, so it
-// honours ignore and does not depend on the order of loading.
-func classifyByVotes(env *stmt.Env, tx *storage.Tx, request views.LateRequest, c ranking.Classification) (pairs []ranking.Pair, err error) {
-	t, err := views.Prepare(env, tx, request)
+// byModel gives each node the model's best answers to relation(node, ?).
+func (t *classifyTable) byModel(env *stmt.Env, tx *storage.Tx, c ranking.Classification) ([]ranking.Pair, error) {
+	m, err := t.source.load(env, tx)
 	if err != nil {
 		return nil, err
 	}
-	c.Type, c.By = t.FromStored.Type(c.Type), t.FromStored.Relation(c.By)
-	job := ranking.Job{Graph: t.Graph, Runtime: env.Runtime("classifying")}
-	if request.Using.Model.Given() {
-		pairs, err = ranking.ClassifyByRestart(env.Ctx, job, c, t.Task.Settings.Number(rwr.Restart))
+	job, err := m.job(env, tx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Classify(env.Ctx, job, c)
+}
+
+// byMethod works on the graph that a view would be trained on, so it honours
+// ignore and does not depend on the order of loading.
+func (t *classifyTable) byMethod(env *stmt.Env, tx *storage.Tx, c ranking.Classification) (pairs []ranking.Pair, err error) {
+	training, err := t.source.view.Training(env, tx)
+	if err != nil {
+		return nil, err
+	}
+	c.Type = training.FromStored.Type(c.Type)
+	c.By = training.FromStored.Relation(c.By)
+	job := ranking.Job{Graph: training.Graph, Runtime: env.Runtime("classifying")}
+	if t.source.request.Using.Model.Given() {
+		pairs, err = ranking.ClassifyByRestart(env.Ctx, job, c, training.Task.Settings.Number(rwr.Restart))
 	} else {
 		pairs, err = ranking.ClassifyByPaths(env.Ctx, job, c)
 	}
 	for i, pair := range pairs {
-		pairs[i].Source, pairs[i].Target = t.ToStored.Node(pair.Source), t.ToStored.Node(pair.Target)
+		pairs[i].Source = training.ToStored.Node(pair.Source)
+		pairs[i].Target = training.ToStored.Node(pair.Target)
 	}
-	return pairs, t.InStoredIDs(err)
+	return pairs, training.InStoredIDs(err)
 }

@@ -1,12 +1,11 @@
 package predict
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/tables/topics"
@@ -23,76 +22,128 @@ var holdoutOption = models.Option{
 	Help: "the share of edges that are held out",
 }
 
-func evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
-	request := views.LateRequest{Using: query.Using{Model: s.Model, With: s.With}}
-	var method string
+// evaluate chooses among the three forms of EVALUATE, which have different columns.
+func (h handlers) evaluate(env *stmt.Env, s *query.Evaluate) (stmt.Table, error) {
+	using := query.Using{Model: s.Model, With: s.With}
+	var method models.Method
+	var automatic bool
 	err := env.Read(func(tx *storage.Tx) (err error) {
-		method, err = views.MethodOf(env, tx, request)
+		method, automatic, err = h.catalog.MethodOf(tx, views.Request{Using: using})
 		return err
 	})
 	switch {
 	case err != nil:
-		return value.Result{}, err
-	case s.Inputs.Given() && !strings.EqualFold(method, s.Model.Text):
-		return value.Result{}, value.Errorf(value.ErrInvalid, s.Model.Pos, "model %s has its own FOR and FROM", query.QuoteName(s.Model.Text)).
-			WithHint("leave them out, or name the method %s", method)
+		return nil, err
+	case s.Inputs.Given() && !automatic:
+		return nil, value.Errorf(value.ErrInvalid, s.Model.Pos, "model %s has its own FOR and FROM", query.QuoteName(s.Model.Text)).
+			WithHint("leave them out, or name the method %s", method.Name())
 	case s.On.Given():
-		return evaluateOn(env, s, request)
-	case s.Against.Given() || method == topics.Method:
-		return topics.Evaluate(env, s)
+		return &fileTest{source: h.source(using, query.Name{}, testFileOptions()...), statement: s, automatic: automatic}, nil
+	case s.Against.Given() || hasTopics(method):
+		result, err := topics.Evaluate(env, s)
+		return stmt.Finished(result), err
 	}
-	return evaluateHeldOut(env, s, request)
+	settings, err := options.Pick(env, s.With, holdoutOption)
+	return &holdoutTest{
+		catalog: h.catalog,
+		request: views.Request{Using: using, Own: []string{holdoutOption.Name}},
+		inputs:  s.Inputs,
+		share:   settings.Number(holdoutOption),
+	}, err
 }
 
-func evaluateHeldOut(env *stmt.Env, s *query.Evaluate, request views.LateRequest) (result value.Result, err error) {
-	settings, err := options.Pick(env, s.With, holdoutOption)
-	if err != nil {
-		return result, err
+// holdoutTest is EVALUATE without a file. It trains a throwaway copy without a
+// share of the edges, and ranks those.
+type holdoutTest struct {
+	catalog *views.Catalog
+	request views.Request
+	inputs  query.Inputs
+	share   float64
+	reports reports
+}
+
+func (t *holdoutTest) Columns() []value.Column {
+	columns := rankingColumns()
+	for _, depth := range ranking.PrecisionDepths() {
+		columns = append(columns, value.FloatColumn("precision"+strconv.Itoa(depth)))
 	}
-	request.Own = []string{holdoutOption.Name}
-	request.Inputs = func(tx *storage.Tx, _ string) (views.Inputs, error) {
-		written := s.Inputs
-		written.ForAll = len(written.For) == 0
-		return views.InputsOf(tx, written)
-	}
-	err = env.Read(func(tx *storage.Tx) error {
-		t, err := views.Prepare(env, tx, request)
-		if err != nil {
+	return columns
+}
+
+// Prepare does all the work, which needs no transaction once the graph is read.
+func (t *holdoutTest) Prepare(env *stmt.Env) error {
+	var training *views.Training
+	err := env.Read(func(tx *storage.Tx) (err error) {
+		t.inputs.ForAll = len(t.inputs.For) == 0
+		if t.request.Inputs, err = views.InputsOf(tx, t.inputs); err != nil {
 			return err
 		}
-		t.Task.Runtime = env.Runtime("evaluating " + s.Model.Text)
-		reports, err := ranking.HoldOut(env.Ctx, t.Graph, t.Method, t.Task, settings.Number(holdoutOption))
-		named := map[string]ranking.Report{}
-		for r, report := range reports {
-			named[names.RelationName(tx, t.ToStored.Relation(r))] = report
+		view, err := t.catalog.Bind(env, tx, t.request)
+		if err == nil {
+			training, err = view.Training(env, tx)
 		}
-		result = reportTable(named, true)
-		return t.InStoredIDs(err)
+		return err
 	})
-	return result, err
+	if err != nil {
+		return err
+	}
+	training.Task.Runtime = env.Runtime("evaluating " + t.request.Using.Model.Text)
+	byRelation, err := ranking.HoldOut(env.Ctx, training.Graph, training.Method, training.Task, t.share)
+	t.reports = reports{}
+	for r, report := range byRelation {
+		t.reports[training.RelationNames[r]] = report
+	}
+	return training.InStoredIDs(err)
 }
 
-// reportTable has a row for each relation, and a last one for all.
-func reportTable(reports map[string]ranking.Report, withPrecision bool) value.Result {
-	result := value.Table("relation", "queries", "mrr", "hits1", "hits10", "map")
-	if withPrecision {
-		for _, depth := range ranking.PrecisionDepths() {
-			result.Columns = append(result.Columns, "precision"+strconv.Itoa(depth))
+func (t *holdoutTest) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	return batch.Each(tx, sink, func(_ *stmt.Env, _ *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+		for relation, report := range t.reports.withTotal() {
+			row := rankingRow(relation, report)
+			for _, precision := range report.Precisions() {
+				row = append(row, value.Float(precision))
+			}
+			yield(row...)
 		}
-	}
-	add := func(relation string, r ranking.Report) {
-		result.Add(value.Text(relation), value.Int(r.Answers), value.Float(r.MRR()), value.Float(r.Hits1()), value.Float(r.Hits10()), value.Float(r.MAP()))
-		if withPrecision {
-			for _, share := range r.Precisions() {
-				result.Add(value.Float(share))
+		return stmt.Outcome{}, nil
+	})
+}
+
+// reports holds a report for each relation, by name.
+type reports map[string]ranking.Report
+
+// withTotal yields the reports in order of name, and then their total as "all".
+func (r reports) withTotal() iter.Seq2[string, ranking.Report] {
+	return func(yield func(string, ranking.Report) bool) {
+		var total ranking.Report
+		for _, relation := range slices.Sorted(maps.Keys(r)) {
+			total.Merge(r[relation])
+			if !yield(relation, r[relation]) {
+				return
 			}
 		}
+		yield("all", total)
 	}
-	var all ranking.Report
-	for _, relation := range slices.Sorted(maps.Keys(reports)) {
-		add(relation, reports[relation])
-		all.Merge(reports[relation])
+}
+
+func rankingColumns() []value.Column {
+	return []value.Column{
+		value.TextColumn("relation"),
+		value.IntColumn("queries"),
+		value.FloatColumn("mrr"),
+		value.FloatColumn("hits1"),
+		value.FloatColumn("hits10"),
+		value.FloatColumn("map"),
 	}
-	add("all", all)
-	return result
+}
+
+func rankingRow(relation string, r ranking.Report) []value.Value {
+	return []value.Value{
+		value.Text(relation),
+		value.Int(r.Answers),
+		value.Float(r.MRR()),
+		value.Float(r.Hits1()),
+		value.Float(r.Hits10()),
+		value.Float(r.MAP()),
+	}
 }

@@ -20,50 +20,103 @@ import (
 // knownOption names files of further true edges, which are not counted as wrong.
 const knownOption = "known"
 
+func testFileOptions() []string { return append(load.ReadingOptions(), knownOption) }
+
+// fileTest is EVALUATE … ON: filtered ranking of the triples in a file.
+type fileTest struct {
+	source    *modelSource
+	statement *query.Evaluate
+	automatic bool
+	file      testFile
+}
+
+func (t *fileTest) Columns() []value.Column { return rankingColumns() }
+
+func (t *fileTest) Prepare(env *stmt.Env) (err error) {
+	if t.file, err = readTestFile(env, t.statement); err != nil {
+		return err
+	}
+	s := t.source
+	err = env.Read(func(tx *storage.Tx) (err error) {
+		if _, err := t.file.resolve(env, tx); err != nil {
+			return err
+		}
+		if t.automatic {
+			if s.request.Inputs, err = t.automaticInputs(tx); err != nil {
+				return err
+			}
+		}
+		s.view, err = s.catalog.Bind(env, tx, s.request)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.view.EnsureUnseen(env)
+}
+
+// automaticInputs takes the relations of the file, unless the statement has a FOR.
+func (t *fileTest) automaticInputs(tx *storage.Tx) (views.Inputs, error) {
+	written := t.statement.Inputs
+	if !written.ForAll && len(written.For) == 0 {
+		written.For = t.file.relations(tx)
+	}
+	return views.InputsOf(tx, written)
+}
+
+func (t *fileTest) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	return batch.Each(tx, sink, t.test)
+}
+
+// test ranks the test edges of the relations that the model has learned.
+func (t *fileTest) test(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+	m, err := t.source.load(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	set, err := t.file.resolve(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	edges := set.answerable(env, m)
+	if len(edges) == 0 {
+		return outcome, value.Errorf(value.ErrInvalid, query.Position{}, "the file has no edge of a relation that model %s was made for", query.QuoteName(m.view.Name))
+	}
+	job, err := m.job(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	rankings, err := m.Evaluate(env.Ctx, job, edges, set.known)
+	if err != nil {
+		return outcome, err
+	}
+	byRelation := reports{}
+	for r, ranks := range rankings {
+		byRelation[names.RelationName(tx, r)] = ranking.Report{Ranking: ranks}
+	}
+	for relation, report := range byRelation.withTotal() {
+		yield(rankingRow(relation, report)...)
+	}
+	unknown := 0
+	for _, e := range edges {
+		if !set.hasBothNodes(e) {
+			unknown++
+		}
+	}
+	outcome.Summary = fmt.Sprintf("tested %s; %d named an unknown node and counted as misses", phrase.Count(len(edges), "triple"), unknown)
+	return outcome, nil
+}
+
 // triple is one row of a file.
 type triple struct {
 	source, relation, target string
 	line                     int
 }
 
-// testFile is what EVALUATE ... ON reads.
+// testFile is what EVALUATE … ON reads.
 type testFile struct {
 	name           string
 	triples, known []triple
-}
-
-func evaluateOn(env *stmt.Env, s *query.Evaluate, request views.LateRequest) (result value.Result, err error) {
-	file, err := readTestFile(env, s)
-	if err != nil {
-		return result, err
-	}
-	request.Check = func(tx *storage.Tx) error {
-		_, err := file.resolve(env, tx)
-		return err
-	}
-	request.Own = append(load.ReadingOptions(), knownOption)
-	request.Inputs = func(tx *storage.Tx, _ string) (views.Inputs, error) {
-		written := s.Inputs
-		if !written.ForAll && len(written.For) == 0 {
-			written.For = file.relations(tx)
-		}
-		if !written.Given() {
-			return views.Inputs{}, request.Check(tx)
-		}
-		return views.InputsOf(tx, written)
-	}
-	m, err := findModel(env, request)
-	if err != nil {
-		return result, err
-	}
-	err = env.Read(func(tx *storage.Tx) error {
-		test, err := file.resolve(env, tx)
-		if err == nil {
-			result, err = m.examine(env, tx, test)
-		}
-		return err
-	})
-	return result, err
 }
 
 func readTestFile(env *stmt.Env, s *query.Evaluate) (file testFile, err error) {
@@ -102,23 +155,24 @@ func (f testFile) relations(tx *storage.Tx) (listed []query.Name) {
 	seen := map[string]bool{}
 	for _, t := range f.triples {
 		if r := tx.RelationNamed(t.relation); r != nil && r.Edges > 0 && !seen[t.relation] {
-			listed, seen[t.relation] = append(listed, query.Name{Text: t.relation}), true
+			listed = append(listed, query.Name{Text: t.relation})
+			seen[t.relation] = true
 		}
 	}
 	return listed
 }
 
-// test is a file in ids. Unknown nodes have ids beyond the stored ones.
-type test struct {
+// testSet is a file in ids. Unknown nodes have ids beyond the stored ones.
+type testSet struct {
 	tx           *storage.Tx
 	edges, known []models.Edge
-	strangers    map[string]models.Node
-	// unknownRelations counts the triples of each relation that is not stored.
-	unknownRelations map[string]int
+	unknownNodes map[string]models.Node
+	// unknownRelations holds the relation of each triple whose relation is not stored.
+	unknownRelations []string
 }
 
-func (f testFile) resolve(env *stmt.Env, tx *storage.Tx) (*test, error) {
-	t := &test{tx: tx, strangers: map[string]models.Node{}, unknownRelations: map[string]int{}}
+func (f testFile) resolve(env *stmt.Env, tx *storage.Tx) (*testSet, error) {
+	t := &testSet{tx: tx, unknownNodes: map[string]models.Node{}}
 	anyKnown := false
 	for _, row := range f.triples {
 		e, ok := t.edge(row)
@@ -126,12 +180,13 @@ func (f testFile) resolve(env *stmt.Env, tx *storage.Tx) (*test, error) {
 		case env.Ctx.Err() != nil:
 			return nil, env.Ctx.Err()
 		case !ok:
-			t.unknownRelations[row.relation]++
+			t.unknownRelations = append(t.unknownRelations, row.relation)
 			continue
 		case t.hasBothNodes(e) && tx.Weight(storage.NodeID(e.Source), storage.RelationID(e.Relation), storage.NodeID(e.Target)) > 0:
 			return nil, f.fault(row.line, "this test edge is already stored", "a model must not be tested on what it has seen: load the training edges only")
 		}
-		t.edges, anyKnown = append(t.edges, e), anyKnown || t.hasBothNodes(e)
+		t.edges = append(t.edges, e)
+		anyKnown = anyKnown || t.hasBothNodes(e)
 	}
 	if !anyKnown {
 		return nil, f.fault(0, "no row names a stored relation between two stored nodes", "load the training edges first, and read both files in the same FORMAT")
@@ -148,7 +203,7 @@ func (f testFile) fault(line int, message, hint string) error {
 	return &value.Error{Kind: value.ErrBadInput, Input: value.InputPlace{File: f.name, Line: line}, Message: message, Hint: hint}
 }
 
-func (t *test) edge(row triple) (models.Edge, bool) {
+func (t *testSet) edge(row triple) (models.Edge, bool) {
 	r := t.tx.RelationNamed(row.relation)
 	if r == nil {
 		return models.Edge{}, false
@@ -156,58 +211,38 @@ func (t *test) edge(row triple) (models.Edge, bool) {
 	return models.Edge{Source: t.node(row.source, r, storage.Forward), Relation: models.Relation(r.ID), Target: t.node(row.target, r, storage.Backward)}, true
 }
 
-func (t *test) node(text string, r *storage.Relation, end storage.Direction) models.Node {
+func (t *testSet) node(text string, r *storage.Relation, end storage.Direction) models.Node {
 	if n, ok, _ := names.Lookup(t.tx, text, names.At(r, end)); ok {
 		return models.Node(n)
 	}
-	if _, seen := t.strangers[text]; !seen {
-		t.strangers[text] = models.Node(t.tx.NodeBound() + len(t.strangers))
+	if _, seen := t.unknownNodes[text]; !seen {
+		t.unknownNodes[text] = models.Node(t.tx.NodeBound() + len(t.unknownNodes))
 	}
-	return t.strangers[text]
+	return t.unknownNodes[text]
 }
 
-func (t *test) hasBothNodes(e models.Edge) bool {
+func (t *testSet) hasBothNodes(e models.Edge) bool {
 	return int(max(e.Source, e.Target)) < t.tx.NodeBound()
 }
 
-// examine ranks the test edges of the relations that m was made for.
-func (m model) examine(env *stmt.Env, tx *storage.Tx, t *test) (value.Result, error) {
-	reports, left := m.missUnknownRelations(t)
-	edges := slices.DeleteFunc(t.edges, func(e models.Edge) bool { return !m.view.All && !slices.Contains(m.view.For, e.Relation) })
-	if len(edges) == 0 {
-		return value.Result{}, value.Errorf(value.ErrInvalid, query.Position{}, "the file has no edge of a relation that model %s was made for", query.QuoteName(m.view.Name))
+// answerable returns the test edges of the relations that m has learned. The others
+// would say nothing about it, so they are left out with a notice.
+func (t *testSet) answerable(env *stmt.Env, m model) (edges []models.Edge) {
+	learned := map[models.Relation]bool{}
+	for _, r := range m.relations(t.tx) {
+		learned[models.Relation(r.ID)] = true
 	}
-	if left += len(t.edges) - len(edges); left > 0 {
-		env.Notice("left out %s of relations that the model was not made for", phrase.Count(left, "triple"))
-	}
-	job, err := m.job(env, tx)
-	if err != nil {
-		return value.Result{}, err
-	}
-	rankings, err := m.Evaluate(env.Ctx, job, edges, t.known)
-	for r, ranks := range rankings {
-		reports[names.RelationName(tx, r)] = ranking.Report{Ranking: ranks}
-	}
-	result, tested := reportTable(reports, false), len(edges)
-	unknown := tested - len(slices.DeleteFunc(edges, func(e models.Edge) bool { return !t.hasBothNodes(e) }))
-	result.Summary = fmt.Sprintf("tested %s; %d named an unknown node and counted as misses", phrase.Count(tested, "triple"), unknown)
-	return result, err
-}
-
-// missUnknownRelations counts the triples of relations that are not stored as
-// misses if m is for every relation, and otherwise as left out.
-func (m model) missUnknownRelations(t *test) (reports map[string]ranking.Report, left int) {
-	reports = map[string]ranking.Report{}
-	for relation, triples := range t.unknownRelations {
-		if !m.view.All {
-			left += triples
-			continue
+	left := slices.Clone(t.unknownRelations)
+	for _, e := range t.edges {
+		if learned[e.Relation] {
+			edges = append(edges, e)
+		} else {
+			left = append(left, names.RelationName(t.tx, e.Relation))
 		}
-		var report ranking.Report
-		for range 2 * triples {
-			report.Add(nil, 1)
-		}
-		reports[relation] = report
 	}
-	return reports, left
+	if count := len(left); count > 0 {
+		slices.Sort(left)
+		env.Notice("left out %s of relations that the model has not learned: %s", phrase.Count(count, "triple"), phrase.Some(slices.Compact(left), query.QuoteName))
+	}
+	return edges
 }

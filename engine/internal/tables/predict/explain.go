@@ -12,99 +12,134 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-func why(env *stmt.Env, s *query.Why) (result value.Result, err error) {
-	q, err := questionOf(env, &s.Edge)
+// whyTable is WHY: the terms of one edge's raw score, each with an example.
+type whyTable struct {
+	source *modelSource
+	edge   question
+	page   stmt.Page
+}
+
+func (h handlers) why(env *stmt.Env, s *query.Why) (stmt.Table, error) {
+	edge, err := edgeOf(env, &s.Edge)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
-	p, err := env.Page(s.Limit, stmt.NoLimit)
+	page, err := env.Page(s.Limit, stmt.NoLimit)
+	return &whyTable{h.source(s.Using, edge.relation), edge, page}, err
+}
+
+func (t *whyTable) Columns() []value.Column {
+	return []value.Column{value.TextColumn("feature"), value.FloatColumn("contribution"), value.TextColumn("example")}
+}
+
+func (t *whyTable) Prepare(env *stmt.Env) error {
+	err := env.Read(func(tx *storage.Tx) error {
+		if err := t.source.bind(env, tx); err != nil || !t.edge.relation.Given() {
+			return err
+		}
+		_, _, err := t.edge.ends(env, tx, tx.RelationNamed(t.edge.relation.Text))
+		return err
+	})
 	if err != nil {
-		return result, err
-	}
-	request := requestFor(s.Using, q.relation)
-	request.Check = func(tx *storage.Tx) error {
-		_, err := q.claim(env, tx)
 		return err
 	}
-	err = readModel(env, request, func(tx *storage.Tx, m model) error {
-		if _, err := m.relation(tx, q.relation); err != nil {
-			return err
-		}
-		claim, err := q.claim(env, tx)
-		if err != nil {
-			return err
-		}
-		asker, err := m.ask(env, tx, claim.Step)
-		if err != nil {
-			return err
-		}
-		defer asker.Release()
-		result = whyTable(tx, claim, asker.Explain(env.Ctx, models.Question{Source: claim.From}, claim.To), p)
-		return env.Ctx.Err()
+	return t.source.view.Ensure(env)
+}
+
+func (t *whyTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	m, err := t.source.open(batch[0], tx)
+	if err != nil {
+		return stmt.Outcome{}, err
+	}
+	w := newWorker(batch[0], tx, m)
+	defer w.release()
+	return batch.Each(tx, sink, func(env *stmt.Env, _ *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+		return t.explain(env, w, yield)
 	})
-	return result, err
 }
 
-// claim resolves a question that names both its nodes.
-func (q question) claim(env *stmt.Env, tx *storage.Tx) (models.Hop, error) {
-	r, err := names.Relation(tx, q.relation)
-	if err != nil {
-		return models.Hop{}, err
+func (t *whyTable) explain(env *stmt.Env, w *worker, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+	r, err := t.edge.relationOf(env, w.tx, w.model)
+	if r == nil {
+		return outcome, err
 	}
-	source, err := names.Node(env, tx, q.given, names.At(r, storage.Forward))
-	if err != nil {
-		return models.Hop{}, err
+	edge, found, err := t.edge.ends(env, w.tx, r)
+	if !found {
+		return outcome, err
 	}
-	target, err := names.Node(env, tx, q.asked, names.At(r, storage.Backward))
-	return models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}, err
-}
-
-func whyTable(tx *storage.Tx, claim models.Hop, e ranking.Explanation, p stmt.Page) value.Result {
-	result := value.Table("feature", "contribution", "example")
-	result.Evidence = &value.Evidence{Claim: &names.Hops(tx, []models.Hop{claim})[0]}
-	for _, c := range stmt.Cut(e.Contributions, p) {
-		chain := value.Chain{Label: names.FeatureText(tx, c.Feature), Weight: c.Value, Hops: names.Hops(tx, c.Example)}
+	asker, err := w.along(r, storage.Forward)
+	if err != nil {
+		return outcome, err
+	}
+	explanation := asker.Explain(env.Ctx, models.Question{Source: edge.From}, edge.To)
+	if err := env.Ctx.Err(); err != nil {
+		return outcome, err
+	}
+	evidence := &value.Evidence{Claim: &names.Hops(w.tx, []models.Hop{edge})[0]}
+	for _, c := range stmt.Cut(explanation.Contributions, t.page) {
+		chain := value.Chain{Label: names.FeatureText(w.tx, c.Feature), Weight: c.Value, Hops: names.Hops(w.tx, c.Example)}
 		var example value.Value
 		if len(chain.Hops) > 0 {
 			example = value.Text(names.ChainText(chain.Hops))
 		}
-		result.Add(value.Text(chain.Label), value.Float(chain.Weight), example)
-		result.Evidence.Chains = append(result.Evidence.Chains, chain)
+		yield(value.Text(chain.Label), value.Float(chain.Weight), example)
+		evidence.Chains = append(evidence.Chains, chain)
 	}
-	result.Summary = "the model has no evidence for this edge"
-	if e.Score > 0 {
-		result.Summary = fmt.Sprintf("score %.3g, from a raw score of %.4g", e.Score, e.Raw)
-	}
-	if e.Known {
-		result.Summary += "; the edge is stored, and was hidden"
-	}
-	return result
+	return stmt.Outcome{Summary: summarize(explanation), Evidence: evidence}, nil
 }
 
-func showPaths(env *stmt.Env, s *query.ShowPaths) (value.Result, error) {
-	result := value.Table("path", "weight", "support", "precision")
-	p, err := env.Page(s.Limit, stmt.NoLimit)
-	if err != nil {
-		return result, err
+func summarize(e ranking.Explanation) string {
+	summary := "the model has no evidence for this edge"
+	if e.Score > 0 {
+		summary = fmt.Sprintf("score %.3g, from a raw score of %.4g", e.Score, e.Raw)
 	}
-	err = readModel(env, requestFor(s.Using, s.Relation), func(tx *storage.Tx, m model) error {
-		lister, ok := m.Unwrap().(models.RuleLister)
-		if !ok {
-			return value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "%s learns no paths", m.view.Method.Name()).WithHint("ask USING %s", usualMethod)
+	if e.Known {
+		summary += "; the edge is stored, and was hidden"
+	}
+	return summary
+}
+
+// pathsTable is SHOW PATHS: the rules that a model has learned for a relation.
+type pathsTable struct {
+	*modelSource
+	page stmt.Page
+}
+
+func (h handlers) showPaths(env *stmt.Env, s *query.ShowPaths) (stmt.Table, error) {
+	page, err := env.Page(s.Limit, stmt.NoLimit)
+	return &pathsTable{h.source(s.Using, s.Relation), page}, err
+}
+
+func (t *pathsTable) Columns() []value.Column {
+	return []value.Column{value.TextColumn("path"), value.FloatColumn("weight"), value.IntColumn("support"), value.FloatColumn("precision")}
+}
+
+func (t *pathsTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	return batch.Each(tx, sink, t.listRules)
+}
+
+func (t *pathsTable) listRules(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+	m, err := t.open(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	lister, ok := m.Unwrap().(models.RuleLister)
+	if !ok {
+		return outcome, value.Errorf(value.ErrInvalid, t.request.Using.Model.Pos, "%s learns no paths", m.view.Method.Name()).
+			WithHint("ask USING %s", usualMethod)
+	}
+	r, err := names.Relation(tx, t.relation)
+	if err != nil {
+		return outcome, err
+	}
+	rules, err := lister.Rules(names.Step(r, storage.Forward))
+	for _, rule := range stmt.Cut(rules, t.page) {
+		var support, precision value.Value
+		if rule.Support > 0 {
+			support = value.Int(rule.Support)
+			precision = value.Float(rule.Precision)
 		}
-		r, err := m.relation(tx, s.Relation)
-		if err != nil {
-			return err
-		}
-		rules, err := lister.Rules(names.Step(r, storage.Forward))
-		for _, rule := range stmt.Cut(rules, p) {
-			var support, precision value.Value
-			if rule.Support > 0 {
-				support, precision = value.Int(rule.Support), value.Float(rule.Precision)
-			}
-			result.Add(value.Text(names.FeatureText(tx, rule.Feature)), value.Float(rule.Weight), support, precision)
-		}
-		return err
-	})
-	return result, err
+		yield(value.Text(names.FeatureText(tx, rule.Feature)), value.Float(rule.Weight), support, precision)
+	}
+	return outcome, err
 }

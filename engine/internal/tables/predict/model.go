@@ -1,10 +1,10 @@
 package predict
 
 import (
-	"math"
 	"slices"
+	"strings"
 
-	"github.com/kgdb/kgdb/engine/internal/literal"
+	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/tables/topics"
@@ -21,71 +21,134 @@ const (
 	usualLimit  = 10
 )
 
+// modelSource finds the model behind a statement's USING clause.
+type modelSource struct {
+	catalog *views.Catalog
+	request views.Request
+	// relation is what the statement asks about. If it is not given, that is every relation.
+	relation query.Name
+	// view is set by bind.
+	view *views.Reference
+}
+
+// source returns a statement's modelSource. own names the statement's own options.
+func (h handlers) source(using query.Using, relation query.Name, own ...string) *modelSource {
+	return &modelSource{catalog: h.catalog, request: views.Request{Using: using, Method: usualMethod, Own: own}, relation: relation}
+}
+
+// Prepare serves the tables that name nothing but a relation.
+func (s *modelSource) Prepare(env *stmt.Env) error {
+	if err := env.Read(func(tx *storage.Tx) error { return s.bind(env, tx) }); err != nil {
+		return err
+	}
+	return s.view.Ensure(env)
+}
+
+// bind finds the view, which may have to be trained yet.
+func (s *modelSource) bind(env *stmt.Env, tx *storage.Tx) error {
+	method, automatic, err := s.catalog.MethodOf(tx, s.request)
+	if err != nil {
+		return err
+	}
+	if automatic {
+		if s.request.Inputs, err = s.automaticInputs(tx, method); err != nil {
+			return err
+		}
+	}
+	s.view, err = s.catalog.Bind(env, tx, s.request)
+	if err != nil || automatic || !s.relation.Given() {
+		return err
+	}
+	return s.checkMadeFor(tx)
+}
+
+// automaticInputs chooses what a method's automatic view learns. It keeps any FROM
+// that the request has.
+func (s *modelSource) automaticInputs(tx *storage.Tx, method models.Method) (views.Inputs, error) {
+	if !s.relation.Given() {
+		return views.Inputs{All: true}, nil
+	}
+	in, err := views.InputsOf(tx, query.Inputs{For: []query.Name{s.relation}})
+	if err != nil {
+		return in, err
+	}
+	if hasTopics(method) {
+		return topics.ForRelation(tx, in.For[0]), nil
+	}
+	in.From = s.request.Inputs.From
+	return in, nil
+}
+
+func hasTopics(method models.Method) bool { return method.Name() == topics.Method }
+
+func (s *modelSource) checkMadeFor(tx *storage.Tx) error {
+	r, err := names.Relation(tx, s.relation)
+	if err != nil {
+		return err
+	}
+	name := query.QuoteName(s.view.Name())
+	switch in := s.view.Inputs(tx); {
+	case slices.Contains(in.For, models.Relation(r.ID)):
+		return nil
+	case len(in.For) == 0 && len(in.From) > 0:
+		return s.ranksNothing()
+	}
+	return value.Errorf(value.ErrInvalid, s.relation.Pos, "model %s was not made for %s", name, query.QuoteName(r.Name)).
+		WithHint("ask USING %s, or make a model FOR %s", s.view.Method().Name(), query.QuoteName(r.Name))
+}
+
+func (s *modelSource) ranksNothing() error {
+	return value.Errorf(value.ErrInvalid, s.request.Using.Model.Pos, "model %s ranks no edges", query.QuoteName(s.view.Name())).
+		WithHint("make one with a FOR clause")
+}
+
 // model is a view that ranks.
 type model struct {
 	*ranking.Model
-	view *views.View
+	view  *views.View
+	steps []models.Step
 }
 
-// requestFor asks for a view of one relation. own names the statement's options.
-func requestFor(using query.Using, relation query.Name, own ...string) views.LateRequest {
-	return views.LateRequest{Using: using, Method: usualMethod, Own: own, Inputs: func(tx *storage.Tx, method string) (views.Inputs, error) {
-		return inputsFor(tx, relation, method)
-	}}
-}
-
-func inputsFor(tx *storage.Tx, relation query.Name, method string) (views.Inputs, error) {
-	in, err := views.InputsOf(tx, query.Inputs{For: []query.Name{relation}})
-	if err == nil && method == topics.Method {
-		in = topics.ForRelation(tx, in.For[0])
+// open returns the model for a point query. Only a subquery asks many questions,
+// and so needs all of it in memory.
+func (s *modelSource) open(env *stmt.Env, tx *storage.Tx) (model, error) {
+	if env.IsSubquery() {
+		return s.load(env, tx)
 	}
-	return in, err
+	return s.asModel(s.view.Open(env, tx))
 }
 
-// findModel may train, so call it outside Env.Read, and after the checks that
-// need no model.
-func findModel(env *stmt.Env, request views.LateRequest) (model, error) {
-	view, err := views.Find(env, request)
+// load returns the whole model, which serves any goroutine.
+func (s *modelSource) load(env *stmt.Env, tx *storage.Tx) (model, error) {
+	return s.asModel(s.view.Load(env, tx))
+}
+
+func (s *modelSource) asModel(view *views.View, err error) (model, error) {
 	if err != nil {
 		return model{}, err
 	}
-	return modelOf(view, request)
-}
-
-// readModel is findModel for a point query: see views.Read.
-func readModel(env *stmt.Env, request views.LateRequest, answer func(*storage.Tx, model) error) error {
-	return views.Read(env, request, func(tx *storage.Tx, view *views.View) error {
-		m, err := modelOf(view, request)
-		if err != nil {
-			return err
-		}
-		return answer(tx, m)
-	})
-}
-
-func modelOf(view *views.View, request views.LateRequest) (model, error) {
 	m, ranks := view.Model.(*ranking.Model)
 	if !ranks {
-		return model{}, value.Errorf(value.ErrInvalid, request.Using.Model.Pos, "model %s ranks no edges", query.QuoteName(view.Name)).
-			WithHint("make one with a FOR clause")
+		return model{}, s.ranksNothing()
 	}
-	return model{m, view}, nil
+	return model{m, view, m.Steps()}, nil
 }
 
-// relation resolves a relation that the model must have been made for.
-func (m model) relation(tx *storage.Tx, name query.Name) (*storage.Relation, error) {
-	r, err := names.Relation(tx, name)
-	if err != nil || slices.Contains(m.view.For, models.Relation(r.ID)) {
-		return r, err
-	}
-	return nil, value.Errorf(value.ErrInvalid, name.Pos, "model %s was not made for %s", query.QuoteName(m.view.Name), query.QuoteName(name.Text)).
-		WithHint("ask USING %s, or make a model FOR %s", m.view.Method.Name(), query.QuoteName(name.Text))
+// learned reports whether the model answers questions about r. One for every
+// relation leaves out those that are too small, or newer than itself.
+func (m model) learned(r models.Relation) bool {
+	return slices.Contains(m.view.For, r) && slices.Contains(m.steps, r.Forward())
 }
 
-// ask returns an asker over tx's live graph, which the caller must release.
-func (m model) ask(env *stmt.Env, tx *storage.Tx, step models.Step) (*ranking.Asker, error) {
-	g := env.LiveGraph(tx)
-	return m.Ask(g, step, m.Clock(g, numbers(tx)))
+// relations lists the stored relations that the model has learned, in order of name.
+func (m model) relations(tx *storage.Tx) (learned []*storage.Relation) {
+	for _, r := range m.view.For {
+		if m.learned(r) {
+			learned = append(learned, tx.Relation(storage.RelationID(r)))
+		}
+	}
+	slices.SortFunc(learned, func(a, b *storage.Relation) int { return strings.Compare(a.Name, b.Name) })
+	return learned
 }
 
 // job returns what a pass over tx's whole graph needs.
@@ -94,24 +157,5 @@ func (m model) job(env *stmt.Env, tx *storage.Tx) (ranking.Job, error) {
 	if err != nil {
 		return ranking.Job{}, err
 	}
-	return ranking.Job{Graph: g, Clock: m.Clock(g, numbers(tx)).Filled(), Runtime: env.Runtime("asking " + m.view.Name)}, nil
-}
-
-// numbers reads names as numbers, each once: many nodes share a date.
-func numbers(tx *storage.Tx) func(models.Node) (float64, bool) {
-	read := map[models.Node]float64{}
-	return func(n models.Node) (float64, bool) {
-		number, ok := read[n]
-		if !ok {
-			if number, ok = literal.Timestamp(tx.Name(storage.NodeID(n))); !ok {
-				number = math.NaN()
-			}
-			read[n] = number
-		}
-		return number, !math.IsNaN(number)
-	}
-}
-
-func nameIn(tx *storage.Tx) func(models.Node) string {
-	return func(n models.Node) string { return tx.Text(storage.NodeID(n)) }
+	return ranking.Job{Graph: g, Clock: m.Clock(g, graphs.Dates(tx)).Filled(), Runtime: env.Runtime("asking " + m.view.Name)}, nil
 }

@@ -1,13 +1,15 @@
 package predict
 
 import (
+	"cmp"
 	"math"
-	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/budget"
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
@@ -21,92 +23,151 @@ var (
 )
 
 // wantedOf reads which predictions a statement wants.
-func wantedOf(env *stmt.Env, using query.Using, p stmt.Page, usualTop int) (ranking.Wanted, error) {
+func wantedOf(env *stmt.Env, using query.Using, page stmt.Page, usualTop int) (ranking.Wanted, error) {
 	settings, err := options.Pick(env, using.With, minScoreOption, topOption)
-	want := ranking.Wanted{Limit: p.End, PerSource: usualTop, MinScore: settings.Number(minScoreOption)}
+	want := ranking.Wanted{Limit: page.End, PerSource: usualTop, MinScore: settings.Number(minScoreOption)}
 	if settings.Has(topOption) {
 		want.PerSource = settings.Int(topOption)
 	}
 	return want, err
 }
 
-// search finds scored pairs of one relation.
-type search func(m model, job ranking.Job, r models.Relation) ([]ranking.Pair, error)
+func pairColumns() []value.Column {
+	return []value.Column{value.NodeColumn("source"), value.NodeColumn("target"), value.FloatColumn("score")}
+}
 
-// run searches the whole graph with the view for a relation, and passes the
-// pairs to use while their nodes can still be named.
-func (find search) run(env *stmt.Env, request views.LateRequest, relation query.Name, use func(*storage.Tx, []ranking.Pair) error) error {
-	m, err := findModel(env, request)
-	if err != nil {
-		return err
+func yieldPairs(pairs []ranking.Pair, yield stmt.Yield) {
+	for _, pair := range pairs {
+		if !yield(value.Node(pair.Source), value.Node(pair.Target), value.Float(pair.Score)) {
+			return
+		}
 	}
-	return env.Read(func(tx *storage.Tx) error {
-		r, err := m.relation(tx, relation)
-		if err != nil {
-			return err
+}
+
+// predictTable is PREDICT: the likeliest missing edges of one relation, or of all.
+type predictTable struct {
+	*modelSource
+	want ranking.Wanted
+	page stmt.Page
+}
+
+func (h handlers) predict(env *stmt.Env, s *query.Predict) (stmt.Table, error) {
+	page, err := env.Page(s.Limit, usualLimit)
+	if err != nil {
+		return nil, err
+	}
+	return h.newPredictTable(env, s.Relation, s.Using, page)
+}
+
+func (h handlers) newPredictTable(env *stmt.Env, relation query.Name, using query.Using, page stmt.Page) (*predictTable, error) {
+	want, err := wantedOf(env, using, page, stmt.NoLimit)
+	return &predictTable{h.source(using, relation, minScoreOption.Name, topOption.Name), want, page}, err
+}
+
+func (t *predictTable) Columns() []value.Column {
+	if t.relation.Given() {
+		return pairColumns()
+	}
+	return append(pairColumns(), value.RelationColumn("relation"))
+}
+
+func (t *predictTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	width := len(t.Columns())
+	return batch.Each(tx, sink, func(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+		predictions, err := t.predictions(env, tx)
+		for _, p := range predictions {
+			row := [...]value.Value{value.Node(p.Source), value.Node(p.Target), value.Float(p.Score), value.Text(p.relation.Name)}
+			if !yield(row[:width]...) {
+				break
+			}
 		}
-		job, err := m.job(env, tx)
-		if err != nil {
-			return err
-		}
-		pairs, err := find(m, job, models.Relation(r.ID))
-		if err != nil {
-			return err
-		}
-		return use(tx, pairs)
+		return stmt.Outcome{}, err
 	})
 }
 
-// predictions passes the likeliest missing edges of a relation to use.
-func predictions(env *stmt.Env, relation query.Name, using query.Using, p stmt.Page, use func(*storage.Tx, []ranking.Pair) error) error {
-	want, err := wantedOf(env, using, p, stmt.NoLimit)
+// prediction is a missing edge with its score.
+type prediction struct {
+	ranking.Pair
+	relation *storage.Relation
+}
+
+// predictions returns the page of predictions. It merges the lists of the relations,
+// and a full list raises the least score for which the next relation is searched.
+func (t *predictTable) predictions(env *stmt.Env, tx *storage.Tx) ([]prediction, error) {
+	const bytesPerPrediction = 48 // twice its size, in a top-k list
+	m, err := t.load(env, tx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return search(func(m model, job ranking.Job, r models.Relation) ([]ranking.Pair, error) {
-		pairs, err := m.Predict(env.Ctx, job, r, want)
-		if err == nil && len(pairs) == 0 && want.Limit > 0 && want.MinScore > 0 {
-			env.Notice("no missing edge scores %g or more; PREDICT without min_score shows the best scores", want.MinScore)
+	relations := m.relations(tx)
+	if t.relation.Given() {
+		r, err := names.Relation(tx, t.relation)
+		if err != nil {
+			return nil, err
 		}
-		return pairs, err
-	}).run(env, requestFor(using, relation, minScoreOption.Name, topOption.Name), relation, use)
-}
-
-func predict(env *stmt.Env, s *query.Predict) (value.Result, error) {
-	result := value.Table("source", "target", "score")
-	p, err := env.Page(s.Limit, usualLimit)
-	if err == nil {
-		err = predictions(env, s.Relation, s.Using, p, into(env, &result, p))
+		relations = []*storage.Relation{r}
 	}
-	return result, err
-}
-
-func audit(env *stmt.Env, s *query.Audit) (value.Result, error) {
-	result := value.Table("source", "target", "score")
-	p, err := env.Page(s.Limit, usualLimit)
-	if err == nil {
-		err = search(func(m model, job ranking.Job, r models.Relation) ([]ranking.Pair, error) {
-			return m.Audit(env.Ctx, job, r, p.End)
-		}).run(env, requestFor(s.Using, s.Relation), s.Relation, into(env, &result, p))
+	job, err := m.job(env, tx)
+	if err != nil {
+		return nil, err
 	}
-	return result, err
-}
-
-// into returns a function that adds a page of pairs to a result.
-func into(env *stmt.Env, result *value.Result, p stmt.Page) func(*storage.Tx, []ranking.Pair) error {
-	return func(tx *storage.Tx, pairs []ranking.Pair) error {
-		pairs = stmt.Cut(pairs, p)
-		if err := env.ReserveRows(len(pairs), len(result.Columns)); err != nil {
-			return err
+	best := topk.New(t.page.End, func(a, b prediction) int { return cmp.Compare(b.Score, a.Score) })
+	want := t.want
+	for _, r := range relations {
+		memory := budget.Claim{Budget: env.Budget}
+		job.OnReserve = memory.Reserve
+		pairs, err := m.Predict(env.Ctx, job, models.Relation(r.ID), want)
+		memory.ReleaseAll()
+		if err != nil {
+			return nil, err
 		}
-		name := nameIn(tx)
-		result.Cells = slices.Grow(result.Cells, len(pairs)*len(result.Columns))
+		if err := env.Reserve(int64(len(pairs)) * bytesPerPrediction); err != nil {
+			return nil, err
+		}
 		for _, pair := range pairs {
-			if err := env.Ctx.Err(); err != nil {
-				return err
-			}
-			result.Add(value.Text(name(pair.Source)), value.Text(name(pair.Target)), value.Float(pair.Score))
+			best.Add(prediction{pair, r})
 		}
-		return nil
+		if sorted := best.Sorted(); len(sorted) > 0 && len(sorted) == want.Limit {
+			want.MinScore = sorted[len(sorted)-1].Score
+		}
 	}
+	if best.Len() == 0 && want.Limit > 0 && want.MinScore > 0 {
+		env.Notice("no missing edge scores %g or more; PREDICT without min_score shows the best scores", want.MinScore)
+	}
+	return stmt.Cut(best.Sorted(), t.page), nil
+}
+
+// auditTable is AUDIT: the least likely stored edges of a relation.
+type auditTable struct {
+	*modelSource
+	page stmt.Page
+}
+
+func (h handlers) audit(env *stmt.Env, s *query.Audit) (stmt.Table, error) {
+	page, err := env.Page(s.Limit, usualLimit)
+	return &auditTable{h.source(s.Using, s.Relation), page}, err
+}
+
+func (t *auditTable) Columns() []value.Column { return pairColumns() }
+
+func (t *auditTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	return batch.Each(tx, sink, t.audit)
+}
+
+func (t *auditTable) audit(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+	m, err := t.load(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	r, err := names.Relation(tx, t.relation)
+	if err != nil {
+		return outcome, err
+	}
+	job, err := m.job(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	pairs, err := m.Audit(env.Ctx, job, models.Relation(r.ID), t.page.End)
+	yieldPairs(stmt.Cut(pairs, t.page), yield)
+	return outcome, err
 }

@@ -3,9 +3,7 @@ package predict
 import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -13,14 +11,17 @@ import (
 
 // question is an atom read as relation(given, asked), in that direction.
 type question struct {
-	relation     query.Name
-	direction    storage.Direction
-	given, asked query.Term
+	// relation is not given if the atom has a variable in its place.
+	relation         query.Name
+	relationVariable query.Term
+	direction        storage.Direction
+	given, asked     query.Term
 }
 
 // questionOf reads an atom in the direction in which its edge is stored.
 func questionOf(env *stmt.Env, atom *query.Atom) (q question, err error) {
-	q.given, q.asked = atom.Source, atom.Target
+	q.given = atom.Source
+	q.asked = atom.Target
 	path := atom.Path
 	for ; path != nil && path.Op == query.Inverse; path = path.Parts[0] {
 		q.given, q.asked = q.asked, q.given
@@ -28,9 +29,14 @@ func questionOf(env *stmt.Env, atom *query.Atom) (q question, err error) {
 	switch {
 	case atom.Weight.Given():
 		err = value.Errorf(value.ErrInvalid, atom.Weight.Pos, "a question to a model takes no weight")
+	case path == nil && atom.Relation.Kind == query.Variable:
+		q.relationVariable = atom.Relation
 	case path == nil && atom.Relation.Kind == query.Parameter:
 		q.relation.Pos = atom.Relation.Pos
 		q.relation.Text, err = env.Text(atom.Relation)
+		if err == nil && q.relation.Text == "" {
+			err = value.Errorf(value.ErrInvalid, q.relation.Pos, "a relation's name cannot be empty")
+		}
 	case path != nil && path.Op == query.Step:
 		q.relation = query.Name{Pos: path.Pos, Text: path.Relation}
 	default:
@@ -40,58 +46,90 @@ func questionOf(env *stmt.Env, atom *query.Atom) (q question, err error) {
 	return q, err
 }
 
+// edgeOf is questionOf for a statement about one edge, of which all is given.
+func edgeOf(env *stmt.Env, atom *query.Atom) (question, error) {
+	q, err := questionOf(env, atom)
+	if err != nil {
+		return q, err
+	}
+	return q, checkBound(env, q.relationVariable, q.given, q.asked)
+}
+
+// checkBound refuses the variables that are no inputs.
+func checkBound(env *stmt.Env, terms ...query.Term) error {
+	for _, t := range terms {
+		if t.Kind != query.Variable {
+			continue
+		}
+		if _, err := env.Value(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isVariable(t query.Term, name string) bool { return t.Kind == query.Variable && t.Text == name }
+
 // asking turns q so that it asks for a variable.
-func (q question) asking(variable query.Term) (question, error) {
-	isAsked := func(t query.Term) bool { return t.Kind == query.Variable && t.Text == variable.Text }
-	if !isAsked(q.asked) {
-		q.given, q.asked, q.direction = q.asked, q.given, storage.Backward
+func (q question) asking(env *stmt.Env, variable query.Term) (question, error) {
+	if !isVariable(q.asked, variable.Text) {
+		q.given, q.asked = q.asked, q.given
+		q.direction = storage.Backward
 	}
 	switch {
-	case !isAsked(q.asked):
+	case !isVariable(q.asked, variable.Text):
 		return q, value.Errorf(value.ErrInvalid, variable.Pos, "%s must be one end of the first condition", variable.Text).
 			WithHint("the first condition is the question, and the first variable is ranked")
-	case q.given.Kind == query.Variable || q.given.Kind == query.Blank:
-		return q, value.Errorf(value.ErrInvalid, q.given.Pos, "the other end of the question must be a node").
-			WithHint("PREDICT %s ranks all pairs", query.QuoteName(q.relation.Text))
-	}
-	return q, nil
-}
-
-// request asks for the view that suits q. A set's members choose its FROM clause.
-func (q question) request(env *stmt.Env, using query.Using) views.LateRequest {
-	request := requestFor(using, q.relation)
-	if q.given.Kind != query.Set || q.direction != storage.Forward {
-		return request
-	}
-	request.Inputs = func(tx *storage.Tx, method string) (views.Inputs, error) {
-		in, err := inputsFor(tx, q.relation, method)
-		if r := tx.RelationNamed(q.relation.Text); err == nil && !r.Symmetric && method != topics.Method {
-			var resolved models.Question
-			resolved, _, err = q.resolve(env, tx, r, nil)
-			in.From = profileOf(resolved.Neighbours, models.Relation(r.ID))
+	case q.given.Kind == query.Blank || q.given.Kind == query.Variable && !env.IsInput(q.given.Text):
+		relation := "*"
+		if q.relation.Given() {
+			relation = query.QuoteName(q.relation.Text)
 		}
-		return in, err
+		return q, value.Errorf(value.ErrInvalid, q.given.Pos, "the other end of the question must be a node").
+			WithHint("PREDICT %s ranks all pairs", relation)
 	}
-	return request
+	return q, checkBound(env, q.relationVariable)
 }
 
-// check resolves q's names, and so finds any that is misspelt.
-func (q question) check(env *stmt.Env, tx *storage.Tx) error {
-	r, err := names.Relation(tx, q.relation)
-	if err == nil {
-		_, _, err = q.resolve(env, tx, r, nil)
+// relationOf returns the relation that one input asks about. That is nil if it is
+// an input that names none which the model has learned.
+func (q question) relationOf(env *stmt.Env, tx *storage.Tx, m model) (*storage.Relation, error) {
+	if q.relation.Given() {
+		return names.Relation(tx, q.relation)
 	}
-	return err
+	v, err := env.Value(q.relationVariable)
+	if r := tx.RelationNamed(v.Text(tx)); r != nil && m.learned(models.Relation(r.ID)) {
+		return r, err
+	}
+	return nil, err
 }
 
-// resolve returns q in ids, and the members of a set that it had to skip.
-// profile is the model's.
-func (q question) resolve(env *stmt.Env, tx *storage.Tx, r *storage.Relation, profile []models.Relation) (models.Question, []string, error) {
-	if q.given.Kind == query.Set {
-		set := newSet(env, tx, r, q.direction, profile)
-		err := set.addAll(q.given)
-		return models.Question{Source: models.NoNode, Neighbours: set.neighbours}, set.skipped, err
+// ends resolves both nodes of an edge of r. It reports false if an input names no node.
+func (q question) ends(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (edge models.Hop, found bool, err error) {
+	source, found, err := names.Given(env, tx, q.given, names.At(r, storage.Forward))
+	if err != nil {
+		return edge, false, err
 	}
-	n, err := names.Node(env, tx, q.given, names.At(r, q.direction))
-	return models.Question{Source: models.Node(n)}, nil, err
+	target, hasTarget, err := names.Given(env, tx, q.asked, names.At(r, storage.Backward))
+	edge = models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}
+	return edge, found && hasTarget, err
+}
+
+// noticeTypeMismatch warns when a question gives a node of a type that r never has
+// at that end. The answers are then none or noise, and the cause is usually swapped
+// ends, or a name that was found under another type.
+func noticeTypeMismatch(env *stmt.Env, tx *storage.Tx, r *storage.Relation, end storage.Direction, given storage.NodeID) {
+	typ := tx.TypeOf(given)
+	if names.EndHasType(tx, r, end, typ) {
+		return
+	}
+	role := "source"
+	if end == storage.Backward {
+		role = "target"
+	}
+	advice := "SHOW RELATIONS lists the types at its ends"
+	if names.EndHasType(tx, r, end^1, typ) {
+		advice = "are the two ends swapped?"
+	}
+	env.Notice("no %s of %s has the type of %s; %s", role, query.QuoteName(r.Name), names.Brief(tx.Text(given)), advice)
 }

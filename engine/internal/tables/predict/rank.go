@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kgdb/kgdb/engine/internal/match"
+	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/predict/match"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/ranking"
@@ -14,123 +15,376 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-func rank(env *stmt.Env, s *query.Rank) (result value.Result, err error) {
-	q, err := questionOf(env, s.Where[0].Atom)
-	if err == nil {
-		q, err = q.asking(s.Columns[0].Expr.Term)
+// rankTable is RANK: the best nodes at one end of an edge, or the best relations
+// between two nodes.
+type rankTable struct {
+	question question
+	// ranksRelations says that the ranked variable is the question's relation.
+	ranksRelations bool
+	// filter holds the conditions after the first, and the listed variables. It is
+	// nil if there is nothing but the ranked variable.
+	filter  *match.Conditions
+	listed  int
+	columns []value.Column
+	page    stmt.Page
+	source  *modelSource
+}
+
+func (h handlers) rank(env *stmt.Env, s *query.Rank) (_ stmt.Table, err error) {
+	t := &rankTable{listed: len(s.Columns)}
+	ranked := s.Columns[0].Expr.Term
+	if err := t.bindQuestion(env, s.Where[0].Atom, ranked); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return result, err
+	if t.page, err = env.Page(s.Limit, usualLimit); err != nil {
+		return nil, err
 	}
-	p, err := env.Page(s.Limit, usualLimit)
-	if err != nil {
-		return result, err
+	if len(s.Where) > 1 || len(s.Columns) > 1 {
+		if t.filter, err = t.bindFilter(env, s); err != nil {
+			return nil, err
+		}
 	}
-	prepare := func(tx *storage.Tx) (*match.Matcher, error) {
-		return match.Prepare(env, tx, s.Where[1:], q.asked.Text, variablesOf(s.Columns))
+	first := value.NodeColumn(s.Columns[0].Heading())
+	if t.ranksRelations {
+		first.Type = value.RelationType
 	}
-	request := q.request(env, s.Using)
-	request.Check = func(tx *storage.Tx) error {
-		_, err := prepare(tx)
-		return cmp.Or(q.check(env, tx), err)
+	t.columns = append(make([]value.Column, 0, t.listed+len(answerColumns)), first)
+	for i := 1; i < t.listed; i++ {
+		t.columns = append(t.columns, value.Column{Name: s.Columns[i].Heading(), Type: t.filter.Type(i)})
 	}
-	err = readModel(env, request, func(tx *storage.Tx, m model) error {
-		filter, err := prepare(tx)
-		if err != nil {
+	t.columns = append(t.columns, answerColumns...)
+	t.source = h.source(s.Using, t.question.relation)
+	return t, nil
+}
+
+func (t *rankTable) bindQuestion(env *stmt.Env, atom *query.Atom, ranked query.Term) (err error) {
+	if t.question, err = questionOf(env, atom); err != nil {
+		return err
+	}
+	t.ranksRelations = isVariable(t.question.relationVariable, ranked.Text)
+	if !t.ranksRelations {
+		t.question, err = t.question.asking(env, ranked)
+		return err
+	}
+	for _, end := range []query.Term{t.question.given, t.question.asked} {
+		if end.Kind == query.Set || end.Kind == query.Blank || end.Kind == query.Variable && !env.IsInput(end.Text) {
+			return value.Errorf(value.ErrInvalid, end.Pos, "to rank relations, both ends must be nodes").
+				WithHint("PREDICT * ranks all pairs of all relations")
+		}
+	}
+	return nil
+}
+
+func (t *rankTable) bindFilter(env *stmt.Env, s *query.Rank) (*match.Conditions, error) {
+	var listed []query.Term
+	for _, c := range s.Columns {
+		listed = append(listed, c.Expr.Term)
+	}
+	if t.ranksRelations {
+		return match.BindRelation(env, s.Where[1:], listed[0].Text, listed)
+	}
+	return match.Bind(env, s.Where[1:], listed[0].Text, listed)
+}
+
+func (t *rankTable) Columns() []value.Column { return t.columns }
+
+func (t *rankTable) Prepare(env *stmt.Env) error {
+	if t.filter != nil {
+		if err := t.filter.Prepare(env); err != nil {
 			return err
 		}
-		answers, err := m.top(env, tx, q, filter, p.End)
-		if err == nil {
-			result, err = rankTable(env, tx, s.Columns, filter, answers, p)
+	}
+	err := env.Read(func(tx *storage.Tx) error {
+		if err := t.chooseProfile(env, tx); err != nil {
+			return err
 		}
-		return err
+		if err := t.source.bind(env, tx); err != nil || t.source.view.IsFresh() {
+			return err
+		}
+		return t.checkNames(env, tx)
 	})
-	return result, err
+	if err != nil {
+		return err
+	}
+	return t.source.view.Ensure(env)
 }
 
-func variablesOf(columns []query.Column) []query.Term {
-	variables := make([]query.Term, len(columns))
-	for i, c := range columns {
-		variables[i] = c.Expr.Term
+// chooseProfile lets the members of a set choose the FROM clause of an automatic view.
+func (t *rankTable) chooseProfile(env *stmt.Env, tx *storage.Tx) error {
+	q := t.question
+	if q.given.Kind != query.Set || q.direction != storage.Forward || !q.relation.Given() {
+		return nil
 	}
-	return variables
+	method, automatic, err := t.source.catalog.MethodOf(tx, t.source.request)
+	if err != nil || !automatic || hasTopics(method) {
+		return err
+	}
+	r, err := names.Relation(tx, q.relation)
+	if err != nil || r.Symmetric {
+		return err
+	}
+	t.source.request.Inputs.From, err = newVirtualNode(env, tx, r, q.direction, nil).impliedProfile(q.given, r)
+	return err
 }
 
-// top returns the best answers that pass the filter.
-func (m model) top(env *stmt.Env, tx *storage.Tx, q question, filter *match.Matcher, limit int) ([]ranking.Answer, error) {
-	r, err := m.relation(tx, q.relation)
-	if err != nil {
-		return nil, err
+// checkNames finds a misspelt name before the statement waits for a training.
+func (t *rankTable) checkNames(env *stmt.Env, tx *storage.Tx) (err error) {
+	switch q := t.question; {
+	case t.ranksRelations:
+		_, _, _, err = t.pair(env, tx)
+	case q.relation.Given() && q.given.Kind != query.Set:
+		_, _, err = names.Given(env, tx, q.given, names.At(tx.RelationNamed(q.relation.Text), q.direction))
 	}
-	asker, err := m.ask(env, tx, names.Step(r, q.direction))
-	if err != nil {
-		return nil, err
+	if err == nil && t.filter != nil {
+		_, err = t.filter.Start(env, tx)
 	}
-	defer asker.Release()
-	resolved, skipped, err := q.resolve(env, tx, r, m.Profile())
+	return err
+}
+
+// inputsPerRound is how many inputs each thread answers, on average, before their
+// rows are passed on. More would hold more rows, and fewer would leave threads idle.
+const inputsPerRound = 64
+
+func (t *rankTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (outcome stmt.Outcome, err error) {
+	env := batch[0]
+	m, err := t.source.open(env, tx)
 	if err != nil {
-		return nil, err
+		return outcome, err
 	}
-	noticeSkipped(env, skipped)
-	noticeMisfit(env, tx, r, q.direction, resolved.Source)
-	var filterErr error
-	var passed bool
-	pass := func() bool { passed = true; return false }
-	accept := func(n models.Node) bool {
-		if passed = false; filterErr == nil {
-			filterErr = filter.EachWith(storage.NodeID(n), pass)
+	threads := min(env.Threads, len(batch))
+	if t.filter != nil && t.filter.HasSubquery() {
+		threads = 1
+	}
+	workers := newPool(env, tx, m, threads)
+	defer workers.release()
+	memory := &budget.Claim{Budget: env.Budget}
+	defer memory.ReleaseAll()
+	rankers := make([]ranker, threads)
+	for i, w := range workers {
+		if rankers[i], err = t.newRanker(env, w, memory); err != nil {
+			return outcome, err
 		}
-		return passed
 	}
-	answers, err := asker.Top(env.Ctx, resolved, ranking.Selection{Limit: limit, Name: nameIn(tx), Accept: accept})
-	if err = cmp.Or(filterErr, err); err == nil && len(answers) == 0 && limit > 0 {
-		env.Notice("the model has no evidence for any node that meets the conditions")
-	}
-	return answers, err
-}
 
-// rankTable gives an answer one row for each way to bind the other columns.
-func rankTable(env *stmt.Env, tx *storage.Tx, columns []query.Column, filter *match.Matcher, answers []ranking.Answer, p stmt.Page) (value.Result, error) {
-	var result value.Result
-	for _, c := range columns {
-		result.Columns = append(result.Columns, c.Heading())
-	}
-	result.Columns = append(result.Columns, "score", "known", "why")
-	var rows [][]value.Value
-	for _, answer := range answers {
-		if len(rows) >= p.End {
-			break
-		}
-		bound, err := bindings(env, filter, answer.Node, len(columns))
+	rows := make([][]value.Value, min(len(batch), threads*inputsPerRound))
+	for first := 0; first < len(batch); first += len(rows) {
+		round := batch[first:min(first+len(rows), len(batch))]
+		err := workers.each(env, len(round), func(worker, i int) (err error) {
+			rows[i], err = rankers[worker].rows(round[i])
+			return err
+		})
 		if err != nil {
-			return result, err
+			return outcome, err
 		}
-		var reason value.Value
-		if answer.Reason != nil {
-			reason = value.Text(names.FeatureText(tx, *answer.Reason))
+		for i := range round {
+			if len(rows[i]) > 0 && !sink(first+i, rows[i]...) {
+				return outcome, nil
+			}
 		}
-		for _, row := range bound {
-			rows = append(rows, append(row, value.Float(answer.Score), value.Bool(answer.Known), reason))
-		}
+		memory.ReleaseAll()
 	}
-	result.Cells = slices.Concat(stmt.Cut(rows, p)...)
-	return result, nil
+	return outcome, nil
 }
 
-// bindings returns the listed variables' values for one answer, in order of text.
-func bindings(env *stmt.Env, filter *match.Matcher, answer models.Node, width int) (rows [][]value.Value, err error) {
-	const added = 3 // score, known and why
-	var memoryErr error
-	err = filter.EachWith(storage.NodeID(answer), func() bool {
-		row := make([]value.Value, width, width+added)
-		for i := range row {
-			row[i] = filter.Value(i)
+// ranker answers a rankTable's inputs on one goroutine.
+type ranker struct {
+	*rankTable
+	*worker
+	matcher *match.Matcher // nil without a filter
+	memory  *budget.Claim
+}
+
+func (t *rankTable) newRanker(env *stmt.Env, w *worker, memory *budget.Claim) (r ranker, err error) {
+	r = ranker{rankTable: t, worker: w, memory: memory}
+	if t.filter != nil {
+		r.matcher, err = t.filter.Start(env, w.tx)
+	}
+	return r, err
+}
+
+// ranked is an answer with the node or the relation that it is about.
+type ranked struct {
+	ranking.Answer
+	relation *storage.Relation // nil for a node
+}
+
+// rows returns the page of rows for one input, end to end.
+func (r *ranker) rows(env *stmt.Env) (cells []value.Value, err error) {
+	if r.matcher != nil {
+		r.matcher.SetInputs(env)
+	}
+	var answers []ranked
+	if r.ranksRelations {
+		answers, err = r.bestRelations(env)
+	} else {
+		answers, err = r.bestNodes(env)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(answers) == 0 && r.page.End > 0 && !env.IsSubquery() {
+		what := "node"
+		if r.ranksRelations {
+			what = "relation"
 		}
-		rows, memoryErr = append(rows, row), env.ReserveRows(1, cap(row))
+		env.Notice("the model has no evidence for any %s that meets the conditions", what)
+	}
+
+	width := len(r.columns)
+	for i := 0; i < len(answers) && len(cells)/width < r.page.End; i++ {
+		if cells, err = r.appendRows(cells, answers[i]); err != nil {
+			return nil, err
+		}
+	}
+	count := len(cells) / width
+	return cells[min(r.page.Start, count)*width : min(r.page.End, count)*width], nil
+}
+
+// bestNodes returns the best answers that pass the filter.
+func (r *ranker) bestNodes(env *stmt.Env) ([]ranked, error) {
+	relation, err := r.question.relationOf(env, r.tx, r.model)
+	if relation == nil {
+		return nil, err
+	}
+	asker, err := r.along(relation, r.question.direction)
+	if err != nil {
+		return nil, err
+	}
+	question, found, err := r.resolveGiven(env, relation)
+	if !found {
+		return nil, err
+	}
+	var filterErr error
+	best, err := asker.Top(env.Ctx, question, ranking.Selection{
+		Limit: r.page.End,
+		Name:  func(n models.Node) string { return r.tx.Text(storage.NodeID(n)) },
+		Accept: func(n models.Node) (passes bool) {
+			if filterErr == nil {
+				passes, filterErr = r.passes(ranked{Answer: ranking.Answer{Node: n}})
+			}
+			return passes
+		},
+	})
+	answers := make([]ranked, len(best))
+	for i, answer := range best {
+		answers[i].Answer = answer
+	}
+	return answers, cmp.Or(filterErr, err)
+}
+
+// resolveGiven resolves the given end. It reports false if inputs name no node.
+func (r *ranker) resolveGiven(env *stmt.Env, relation *storage.Relation) (_ models.Question, found bool, err error) {
+	q := r.question
+	if q.given.Kind == query.Set {
+		neighbours, err := newVirtualNode(env, r.tx, relation, q.direction, r.model.Profile()).edges(q.given)
+		return models.Question{Source: models.NoNode, Neighbours: neighbours}, len(neighbours) > 0, err
+	}
+	n, found, err := names.Given(env, r.tx, q.given, names.At(relation, q.direction))
+	if found {
+		noticeTypeMismatch(env, r.tx, relation, q.direction, n)
+	}
+	return models.Question{Source: models.Node(n)}, found, err
+}
+
+// bestRelations scores the pair under each relation that suits its types and passes
+// the filter. Calibration makes the scores comparable.
+func (r *ranker) bestRelations(env *stmt.Env) (answers []ranked, err error) {
+	source, target, found, err := r.pair(env, r.tx)
+	if !found {
+		return nil, err
+	}
+	for _, relation := range r.model.relations(r.tx) {
+		if !names.EndHasType(r.tx, relation, storage.Forward, r.tx.TypeOf(source)) ||
+			!names.EndHasType(r.tx, relation, storage.Backward, r.tx.TypeOf(target)) {
+			continue
+		}
+		passes, err := r.passes(ranked{relation: relation})
+		if err != nil {
+			return nil, err
+		}
+		if !passes {
+			continue
+		}
+		scored, err := r.scorePairs(env.Ctx, relation, models.Node(source), []models.Node{models.Node(target)})
+		if err != nil {
+			return nil, err
+		}
+		if scored[0].Score > 0 || scored[0].Known {
+			answers = append(answers, ranked{scored[0], relation})
+		}
+	}
+	slices.SortStableFunc(answers, func(a, b ranked) int { return cmp.Compare(b.Score, a.Score) })
+	return answers, nil
+}
+
+// pair resolves the two nodes whose relations are ranked.
+func (t *rankTable) pair(env *stmt.Env, tx *storage.Tx) (source, target storage.NodeID, found bool, err error) {
+	source, hasSource, err := names.Given(env, tx, t.question.given, names.Anywhere)
+	if err != nil {
+		return 0, 0, false, err
+	}
+	target, hasTarget, err := names.Given(env, tx, t.question.asked, names.Anywhere)
+	return source, target, hasSource && hasTarget, err
+}
+
+// matches calls yield for each way in which the filter holds for an answer.
+func (r *ranker) matches(answer ranked, yield func() bool) error {
+	if answer.relation != nil {
+		return r.matcher.EachWithRelation(answer.relation.ID, yield)
+	}
+	return r.matcher.EachWith(storage.NodeID(answer.Node), yield)
+}
+
+func (r *ranker) passes(answer ranked) (bool, error) {
+	if r.matcher == nil {
+		return true, nil
+	}
+	passed := false
+	err := r.matches(answer, func() bool {
+		passed = true
+		return false
+	})
+	return passed, err
+}
+
+// appendRows gives an answer one row for each way to bind the other listed
+// variables, in order of their texts.
+func (r *ranker) appendRows(cells []value.Value, answer ranked) ([]value.Value, error) {
+	if r.listed == 1 {
+		cell := value.Node(answer.Node)
+		if answer.relation != nil {
+			cell = value.Text(answer.relation.Name)
+		}
+		return r.appendAnswer(append(cells, cell), answer.Answer), r.reserveRow()
+	}
+	var bindings [][]value.Value
+	var memoryErr error
+	err := r.matches(answer, func() bool {
+		binding := make([]value.Value, r.listed)
+		for i := range binding {
+			binding[i] = r.matcher.Cell(i)
+		}
+		bindings = append(bindings, binding)
+		memoryErr = r.reserveRow()
 		return memoryErr == nil
 	})
-	slices.SortFunc(rows, func(a, b []value.Value) int {
-		return slices.CompareFunc(a, b, func(a, b value.Value) int { return cmp.Compare(a.String(), b.String()) })
+	if err := cmp.Or(err, memoryErr); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(bindings, func(a, b []value.Value) int {
+		return slices.CompareFunc(a, b, func(a, b value.Value) int {
+			if a == b {
+				return 0
+			}
+			return cmp.Compare(a.Text(r.tx), b.Text(r.tx))
+		})
 	})
-	return rows, cmp.Or(err, memoryErr)
+	scored := r.appendAnswer(nil, answer.Answer)
+	for _, binding := range bindings {
+		cells = append(append(cells, binding...), scored...)
+	}
+	return cells, nil
 }
+
+// reserveRow counts a row twice, for the slices that grow to hold it.
+func (r *ranker) reserveRow() error { return r.memory.Reserve(2 * value.Size * int64(len(r.columns))) }

@@ -1,0 +1,90 @@
+package predict
+
+import (
+	"context"
+
+	"github.com/kgdb/kgdb/engine/internal/graphs"
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/parallel"
+	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/ranking"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// worker puts point queries to a model on one goroutine.
+type worker struct {
+	model model
+	tx    *storage.Tx
+	graph *models.Graph
+	clock *models.Clock
+	// asker holds the scratch space for questions along step.
+	asker *ranking.Asker
+	step  models.Step
+}
+
+// newWorker returns a worker, which must be released.
+func newWorker(env *stmt.Env, tx *storage.Tx, m model) *worker {
+	g := env.LiveGraph(tx)
+	return &worker{model: m, tx: tx, graph: g, clock: m.Clock(g, graphs.Dates(tx))}
+}
+
+// along returns an asker that lasts until the next call.
+func (w *worker) along(r *storage.Relation, direction storage.Direction) (_ *ranking.Asker, err error) {
+	if step := names.Step(r, direction); w.asker == nil || w.step != step {
+		w.release()
+		w.step = step
+		w.asker, err = w.model.Ask(w.graph, step, w.clock)
+	}
+	return w.asker, err
+}
+
+func (w *worker) release() {
+	if w.asker != nil {
+		w.asker.Release()
+		w.asker = nil
+	}
+}
+
+// appendAnswer appends the cells score, known and why.
+func (w *worker) appendAnswer(row []value.Value, answer ranking.Answer) []value.Value {
+	var why value.Value
+	if answer.Reason != nil {
+		why = value.Text(names.FeatureText(w.tx, *answer.Reason))
+	}
+	return append(row, value.Float(answer.Score), value.Bool(answer.Known), why)
+}
+
+// answerColumns are those that appendAnswer fills.
+var answerColumns = []value.Column{value.FloatColumn("score"), value.BoolColumn("known"), value.TextColumn("why")}
+
+// pool is a worker for each thread. The first reads the statement's transaction,
+// and the others forks of it.
+type pool []*worker
+
+// newPool returns a pool, which must be released.
+func newPool(env *stmt.Env, tx *storage.Tx, m model, size int) pool {
+	workers := pool{newWorker(env, tx, m)}
+	for len(workers) < size {
+		workers = append(workers, newWorker(env, tx.Fork(), m))
+	}
+	return workers
+}
+
+func (p pool) release() {
+	for i, w := range p {
+		w.release()
+		if i > 0 {
+			w.tx.Rollback()
+		}
+	}
+}
+
+// each does the jobs from 0 to count-1. It tells each job the index of its worker.
+func (p pool) each(env *stmt.Env, count int, job func(worker, i int) error) error {
+	if count == 1 {
+		return job(0, 0)
+	}
+	return parallel.For(env.Ctx, len(p), count, func(_ context.Context, worker, i int) error { return job(worker, i) })
+}
