@@ -75,14 +75,15 @@ func (t *whyTable) explain(env *stmt.Env, w *worker, yield stmt.Yield) (outcome 
 	if err := env.Ctx.Err(); err != nil {
 		return outcome, err
 	}
+	labels := names.LabelsOf(w.tx) // a drawing is always for people
 	evidence := &value.Evidence{Claim: &names.Hops(w.tx, []models.Hop{edge})[0]}
 	for _, c := range stmt.Cut(explanation.Contributions, t.page) {
-		chain := value.Chain{Label: names.FeatureText(w.tx, c.Feature), Weight: c.Value, Hops: names.Hops(w.tx, c.Example)}
+		chain := value.Chain{Label: labels.Feature(c.Feature), Weight: c.Value, Hops: names.Hops(w.tx, c.Example)}
 		var example value.Value
 		if len(chain.Hops) > 0 {
-			example = value.Text(names.ChainText(chain.Hops))
+			example = w.labels.ChainCell(chain.Hops)
 		}
-		yield(value.Text(chain.Label), value.Float(chain.Weight), example)
+		yield(w.labels.FeatureCell(c.Feature), value.Float(chain.Weight), example)
 		evidence.Chains = append(evidence.Chains, chain)
 	}
 	return stmt.Outcome{Summary: summarize(explanation), Evidence: evidence}, nil
@@ -132,6 +133,7 @@ func (t *pathsTable) listRules(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) 
 	if err != nil {
 		return outcome, err
 	}
+	labels := names.WantedLabels(env, tx)
 	rules, err := lister.Rules(names.Step(r, storage.Forward))
 	for _, rule := range stmt.Cut(rules, t.page) {
 		var support, precision value.Value
@@ -139,7 +141,7 @@ func (t *pathsTable) listRules(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) 
 			support = value.Int(rule.Support)
 			precision = value.Float(rule.Precision)
 		}
-		yield(value.Text(names.FeatureText(tx, rule.Feature)), value.Float(rule.Weight), support, precision)
+		yield(labels.FeatureCell(rule.Feature), value.Float(rule.Weight), support, precision)
 	}
 	return outcome, err
 }

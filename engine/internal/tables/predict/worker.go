@@ -15,10 +15,11 @@ import (
 
 // worker puts point queries to a model on one goroutine.
 type worker struct {
-	model model
-	tx    *storage.Tx
-	graph *models.Graph
-	clock *models.Clock
+	model  model
+	tx     *storage.Tx
+	graph  *models.Graph
+	clock  *models.Clock
+	labels names.Labels
 	// asker holds the scratch space for questions along step.
 	asker *ranking.Asker
 	step  models.Step
@@ -27,7 +28,7 @@ type worker struct {
 // newWorker returns a worker, which must be released.
 func newWorker(env *stmt.Env, tx *storage.Tx, m model) *worker {
 	g := env.LiveGraph(tx)
-	return &worker{model: m, tx: tx, graph: g, clock: m.Clock(g, graphs.Dates(tx))}
+	return &worker{model: m, tx: tx, graph: g, clock: m.Clock(g, graphs.Dates(tx)), labels: names.WantedLabels(env, tx)}
 }
 
 // along returns an asker that lasts until the next call.
@@ -51,7 +52,7 @@ func (w *worker) release() {
 func (w *worker) appendAnswer(row []value.Value, answer ranking.Answer) []value.Value {
 	var why value.Value
 	if answer.Reason != nil {
-		why = value.Text(names.FeatureText(w.tx, *answer.Reason))
+		why = w.labels.FeatureCell(*answer.Reason)
 	}
 	return append(row, value.Float(answer.Score), value.Bool(answer.Known), why)
 }
