@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,5 +86,45 @@ func TestRulesReadDifferently(t *testing.T) {
 			t.Errorf("%s is listed twice", rule)
 		}
 		seen[rule] = true
+	}
+}
+
+// A model that learned the test edges remembers their targets as popular.
+func TestDeletedTestEdgesDoNotFlatterAModel(t *testing.T) {
+	dir := t.TempDir()
+	var train, test strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&train, "n%d\tr\tc%d\nn%d\tnear\tc%d\n", i, i%20, i, (i+7)%20)
+	}
+	for i := range 15 {
+		fmt.Fprintf(&test, "n%d\tr\tstar\n", 20*(i%10)+i/10)
+	}
+	train.WriteString("star\tnear\tsky\n")
+	must(t, os.WriteFile(filepath.Join(dir, "train.tsv"), []byte(train.String()), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "test.tsv"), []byte(test.String()), 0o600))
+	db := open(t, &engine.Options{Files: engine.Files{Dir: dir}})
+	run(t, db, `LOAD 'train.tsv'; LOAD 'test.tsv';
+		CREATE MODEL seen USING PRA FOR r; CREATE MODEL pinned USING PRA FOR r WITH (refresh = manual, stale_after = 0);
+		DELETE r(?n, star) WHERE r(?n, star); CREATE MODEL unseen USING PRA FOR r`)
+	before := run(t, db, "SHOW MODELS")
+	for _, model := range []string{"seen", "pinned"} {
+		wantRows(t, run(t, db, "EVALUATE "+model+" ON 'test.tsv'"), run(t, db, "EVALUATE unseen ON 'test.tsv'")...)
+	}
+	wantRows(t, run(t, db, "SHOW MODELS"), before...)
+}
+
+func TestPredictOfAllRelationsMergesTheirLists(t *testing.T) {
+	const limit = 25
+	db := open(t, nil)
+	loadDemo(t, db)
+	run(t, db, "CREATE MODEL m USING PRA FOR IsA, Wrote, category WITH (effort = 0.1)")
+	var want []float64
+	for _, relation := range []string{"IsA", "Wrote", "category"} {
+		want = append(want, numbersIn(t, db, 2, fmt.Sprintf("PREDICT %s USING m LIMIT %d", relation, limit))...)
+	}
+	slices.Sort(want)
+	slices.Reverse(want)
+	if got := numbersIn(t, db, 2, fmt.Sprintf("PREDICT * USING m LIMIT %d OFFSET 5", limit-5)); !slices.Equal(got, want[5:limit]) {
+		t.Errorf("got the scores %v, want %v", got, want[5:limit])
 	}
 }
