@@ -26,8 +26,9 @@ var awkwardText = rapid.OneOf(
 
 func drawGraph(t *rapid.T, db *engine.DB) {
 	exec := func(text string, args ...any) {
-		// A name may not fit a declaration, or be no name at all.
-		if _, err := db.Exec(t.Context(), text, args...); err != nil && !errors.Is(err, engine.ErrInvalid) && !errors.Is(err, engine.ErrSyntax) {
+		// A name may not fit a declaration, be ambiguous, or be no name at all.
+		_, err := db.Exec(t.Context(), text, args...)
+		if err != nil && !errors.Is(err, engine.ErrInvalid) && !errors.Is(err, engine.ErrAmbiguous) && !errors.Is(err, engine.ErrSyntax) {
 			t.Fatalf("%s: %v", text, err)
 		}
 	}
