@@ -26,6 +26,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/internal/osfile"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -69,7 +70,7 @@ type Files struct {
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
 	session
-	path    string
+	file    files.Database
 	shared  stmt.Database
 	catalog *views.Catalog
 	scripts *lru.Cache[string, *script]
@@ -105,7 +106,7 @@ func open(path string, options *Options, methods []models.Method) (*DB, error) {
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	db := &DB{path: path, scripts: scripts}
+	db := &DB{file: files.Database{Path: osfile.Anchor(path), Stat: store.Stat}, scripts: scripts}
 	db.session = session{db: db, files: db.access(o.Files)}
 	db.share(store, memory, o, methods)
 	return db, nil
@@ -127,7 +128,20 @@ func (db *DB) share(store *storage.DB, memory *budget.Budget, o Options, methods
 }
 
 func (db *DB) access(f Files) files.Access {
-	return files.Access{Dir: f.Dir, Anywhere: f.Anywhere, Stdin: f.Stdin, Database: db.path}
+	return files.Access{Dir: osfile.Anchor(f.Dir), Anywhere: f.Anywhere, Stdin: f.Stdin, Database: db.file}
+}
+
+// Ping returns the error that would stop a statement from reading the file or,
+// unless the database is read-only, from committing to it.
+func (db *DB) Ping() error {
+	if err := db.enter(); err != nil {
+		return err
+	}
+	defer db.leave()
+	if err := db.shared.Store.Ping(); err != nil {
+		return new(asError(err))
+	}
+	return nil
 }
 
 // Close waits for running statements, rolls back an open transaction, stores

@@ -52,6 +52,8 @@ var (
 	ErrBusy = storage.ErrBusy
 	// ErrLocked means that another process has the file open.
 	ErrLocked = storage.ErrLocked
+	// ErrMoved means that the open file was renamed, removed or replaced, so that a commit could be lost.
+	ErrMoved = storage.ErrMoved
 	// ErrClosed means that the database, connection or transaction has ended.
 	ErrClosed = storage.ErrClosed
 	// ErrCorrupt means that the file is damaged.
@@ -102,6 +104,8 @@ func storageHint(err error) string {
 		return "restore it from a backup"
 	case errors.Is(err, ErrLocked):
 		return "close it there; only read-only processes share a file"
+	case errors.Is(err, ErrMoved):
+		return "move it back, or save its contents with BACKUP"
 	case errors.Is(err, ErrNewerFormat):
 		return "upgrade kgdb"
 	case errors.Is(err, ErrNotDatabase):

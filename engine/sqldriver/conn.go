@@ -32,6 +32,9 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 	return &stmt{c, prepared}, nil
 }
 
+// Ping never returns driver.ErrBadConn, since another connection would share the same file.
+func (c *conn) Ping(context.Context) error { return c.db.Ping() }
+
 // CheckNamedValue passes every argument on as it is, slices included.
 func (c *conn) CheckNamedValue(*driver.NamedValue) error { return nil }
 

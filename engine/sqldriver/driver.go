@@ -21,6 +21,7 @@ import (
 	"sync"
 
 	"github.com/kgdb/kgdb/engine"
+	"github.com/kgdb/kgdb/internal/osfile"
 )
 
 func init() { sql.Register("kgdb", kgdbDriver{}) }
@@ -38,6 +39,9 @@ func (kgdbDriver) Open(string) (driver.Conn, error) {
 
 func (kgdbDriver) OpenConnector(source string) (driver.Connector, error) {
 	path, text, _ := strings.Cut(source, "?")
+	if path != ":memory:" {
+		path = osfile.Anchor(path) // it is opened later, perhaps after os.Chdir
+	}
 	c := &connector{path: path}
 	settings, err := url.ParseQuery(text)
 	for name := range settings {
@@ -68,7 +72,7 @@ func (c *connector) set(name, text string) (err error) {
 	case "memory_limit":
 		c.options.MemoryLimit, err = strconv.ParseInt(text, 10, 64)
 	case "dir":
-		c.options.Files.Dir = text
+		c.options.Files.Dir = osfile.Anchor(text)
 	default:
 		return fmt.Errorf("unknown option %s; choose from read_only, no_training, threads, memory_limit or dir", name)
 	}

@@ -5,6 +5,7 @@
 package osfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -28,6 +29,24 @@ func TemporaryName(path string) string {
 // IsTemporary reports whether a base name has the form that TemporaryName gives.
 func IsTemporary(name string) bool {
 	return strings.HasPrefix(name, temporaryPrefix) && strings.HasSuffix(name, temporarySuffix)
+}
+
+// Anchor returns a path that a later change of the working directory does not
+// affect. Unlike filepath.Abs it leaves ".." to the system, which follows
+// symbolic links first. The empty path stays empty.
+func Anchor(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	if runtime.GOOS == "windows" { // where a relative path may name a drive, and ".." follows no link
+		absolute, _ := filepath.Abs(path)
+		return cmp.Or(absolute, path)
+	}
+	dir, err := syscall.Getwd() // os.Getwd may name it through a link
+	if err != nil {
+		return path // the directory is gone, and using the path will say so
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + path
 }
 
 // SyncName makes the directory entry of path durable. open is os.Open or the

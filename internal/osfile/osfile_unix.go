@@ -3,6 +3,7 @@
 package osfile
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -15,4 +16,46 @@ func Duplicate(f *os.File) (*os.File, error) {
 		return nil, os.NewSyscallError("fcntl", err)
 	}
 	return os.NewFile(uintptr(fd), f.Name()), nil
+}
+
+// Links counts the names of a file.
+func Links(f *os.File) (int, error) {
+	var stat unix.Stat_t
+	err := unix.Fstat(int(f.Fd()), &stat)
+	return int(stat.Nlink), os.NewSyscallError("fstat", err)
+}
+
+// TryReadLock takes the lock that a database's readers share, until f is closed.
+// It reports false if a process has the file open as a database for writing.
+func TryReadLock(f *os.File) bool {
+	// Any other error means that the file system has no locks, and so no open databases.
+	return !errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}
+
+// CopyAccess gives a file the owner, group and permissions of another, and on
+// Linux its access control list and other extended attributes.
+func CopyAccess(to, from *os.File) error {
+	var have, want unix.Stat_t
+	if err := errors.Join(unix.Fstat(int(to.Fd()), &have), unix.Fstat(int(from.Fd()), &want)); err != nil {
+		return err
+	}
+	if have.Uid != want.Uid || have.Gid != want.Gid {
+		if err := unix.Fchown(int(to.Fd()), int(want.Uid), int(want.Gid)); err != nil {
+			return os.NewSyscallError("chown", err)
+		}
+	}
+	if err := copyAttributes(to, from); err != nil {
+		return err
+	}
+	if have.Mode == want.Mode { // as always on a file system without permissions, which refuses chmod
+		return nil
+	}
+	return os.NewSyscallError("chmod", unix.Fchmod(int(to.Fd()), uint32(want.Mode&0o7777)))
+}
+
+// SameGroup reports whether the group permissions of two files apply to the
+// same people: they have the same group and the same access control list.
+func SameGroup(a, b string) bool {
+	var first, second unix.Stat_t
+	return unix.Stat(a, &first) == nil && unix.Stat(b, &second) == nil && first.Gid == second.Gid && sameACL(a, b)
 }

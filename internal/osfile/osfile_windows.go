@@ -1,6 +1,8 @@
 package osfile
 
 import (
+	"errors"
+	"math"
 	"os"
 
 	"golang.org/x/sys/windows"
@@ -16,3 +18,55 @@ func Duplicate(f *os.File) (*os.File, error) {
 	}
 	return os.NewFile(uintptr(handle), f.Name()), nil
 }
+
+// Links counts the names of a file.
+func Links(f *os.File) (int, error) {
+	var info windows.ByHandleFileInformation
+	err := windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info)
+	return int(info.NumberOfLinks), os.NewSyscallError("GetFileInformationByHandle", err)
+}
+
+// TryReadLock takes the lock that a database's readers share, until f is closed.
+// It reports false if a process has the file open as a database for writing.
+func TryReadLock(f *os.File) bool {
+	lastByte := &windows.Overlapped{Offset: math.MaxUint32, OffsetHigh: math.MaxUint32} // which bbolt locks
+	err := windows.LockFileEx(windows.Handle(f.Fd()), windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, lastByte)
+	return !errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+}
+
+func securityOf(f *os.File) (*windows.SECURITY_DESCRIPTOR, error) {
+	const parts = windows.OWNER_SECURITY_INFORMATION | windows.DACL_SECURITY_INFORMATION
+	descriptor, err := windows.GetSecurityInfo(windows.Handle(f.Fd()), windows.SE_FILE_OBJECT, parts)
+	return descriptor, os.NewSyscallError("GetSecurityInfo", err)
+}
+
+// CopyAccess gives a file the owner and the access control list of another.
+func CopyAccess(to, from *os.File) error {
+	want, err := securityOf(from)
+	if err != nil {
+		return err
+	}
+	have, err := securityOf(to)
+	if err != nil || have.String() == want.String() {
+		return err
+	}
+	owner, _, ownerErr := want.Owner()
+	creator, _, creatorErr := have.Owner()
+	list, _, listErr := want.DACL()
+	control, _, controlErr := want.Control()
+	if err := errors.Join(ownerErr, creatorErr, listErr, controlErr); err != nil {
+		return err
+	}
+	parts := windows.SECURITY_INFORMATION(windows.DACL_SECURITY_INFORMATION)
+	if control&windows.SE_DACL_PROTECTED != 0 { // it inherits nothing from the directory
+		parts |= windows.PROTECTED_DACL_SECURITY_INFORMATION
+	}
+	if owner != nil && (creator == nil || !owner.Equals(creator)) {
+		parts |= windows.OWNER_SECURITY_INFORMATION
+	}
+	err = windows.SetNamedSecurityInfo(to.Name(), windows.SE_FILE_OBJECT, parts, owner, nil, list, nil)
+	return os.NewSyscallError("SetNamedSecurityInfo", err)
+}
+
+// SameGroup is always true, since Windows has no group permissions.
+func SameGroup(_, _ string) bool { return true }

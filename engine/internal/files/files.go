@@ -28,9 +28,8 @@ type Access struct {
 	Anywhere bool
 	// Stdin is what the name "-" reads, if it is not nil.
 	Stdin io.Reader
-	// Database is the path of the open database, which Write never replaces,
-	// and whose contents it lets no more people read.
-	Database string
+	// Database is what Write never replaces, and whose contents it lets no more people read.
+	Database Database
 }
 
 // Input is a file open for reading.

@@ -26,6 +26,13 @@ func writing(text string) func(*os.File) error {
 	}
 }
 
+// besideDatabase reaches a directory, in which the file "db" stands for the database.
+func besideDatabase(t *testing.T, dir string, mode os.FileMode) Access {
+	path := filepath.Join(dir, "db")
+	must(t, errors.Join(os.WriteFile(path, []byte("graph"), mode), os.Chmod(path, mode)))
+	return Access{Dir: dir, Database: Database{path, func() (os.FileInfo, error) { return os.Stat(path) }}}
+}
+
 func read(a Access, name string) (string, error) {
 	in, err := a.Open(context.Background(), name)
 	if err != nil {
@@ -67,8 +74,8 @@ func TestStandardInput(t *testing.T) {
 
 func TestWriteIsWholeOrNothing(t *testing.T) {
 	dir := t.TempDir()
-	access, failed := Access{Dir: dir, Database: filepath.Join(dir, "db")}, errors.New("failed")
-	must(t, errors.Join(os.WriteFile(access.Database, []byte("graph"), 0o600), os.Link(access.Database, filepath.Join(dir, "alias"))))
+	access, failed := besideDatabase(t, dir, 0o600), errors.New("failed")
+	must(t, os.Link(access.Database.Path, filepath.Join(dir, "alias")))
 	must(t, access.Write("a", false, writing("first")))
 	overtaken := func(*os.File) error { return access.Write("b", false, writing("quicker")) }
 	for _, c := range []struct{ got, want error }{
@@ -103,10 +110,9 @@ func TestOverwritingKeepsAFilePrivate(t *testing.T) {
 
 func TestCopiesOfAPrivateDatabaseArePrivate(t *testing.T) {
 	dir := t.TempDir()
-	access := Access{Dir: dir, Database: filepath.Join(dir, "db")}
-	must(t, os.WriteFile(access.Database, nil, 0o600))
+	access := besideDatabase(t, dir, 0o600)
 	must(t, access.Write("copy", false, writing("secret")))
-	database, _ := os.Stat(access.Database)
+	database, _ := access.Database.Stat()
 	if copied, _ := os.Stat(filepath.Join(dir, "copy")); copied.Mode() != database.Mode() {
 		t.Errorf("got %v", copied.Mode())
 	}

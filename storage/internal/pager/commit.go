@@ -119,6 +119,9 @@ func (f *File) commitLocked(ctx context.Context, change Change) error {
 
 // checkUnchanged makes sure that tx begins on the last commit that f knows of.
 func (f *File) checkUnchanged(tx *bbolt.Tx) error {
+	if f.recovered != nil {
+		return nil
+	}
 	last := int64(tx.ID())
 	if tx.Writable() {
 		last--

@@ -21,6 +21,8 @@
 //     nothing altered, misplaced or stale can pass for the right data.
 //   - bbolt checksums only its header pages and trusts the rest. So every page
 //     is verified before bbolt follows or rewrites it (verify.go).
+//   - A damaged header never takes the file back to an earlier commit: it is
+//     rebuilt from the other pages, or the file is refused (recover.go).
 //   - A new block has a higher id than all that are in use.
 //   - One process holds the file's lock for writing, or any number for reading.
 //   - A commit is accepted only while the file still has the name under which

@@ -17,6 +17,9 @@ import (
 	"github.com/kgdb/kgdb/internal/osfile"
 )
 
+// initialMapSize is large because each remap copies all that a commit has put. Tests lower it.
+var initialMapSize = 256 << 20
+
 // File is an open, locked database file. It is safe for concurrent use.
 type File struct {
 	path     string      // absolute and free of links; "" if the name is not the pager's to watch
@@ -39,6 +42,9 @@ type File struct {
 	nameUnsynced bool
 
 	unverified unverifiedReader
+	// recovered stands in for the headers of a read-only file that has a damaged
+	// one. bbolt may then see the commit before, so it is not asked for blocks.
+	recovered *header
 }
 
 // Head returns the head of the last commit. Do not modify its data.
@@ -175,6 +181,8 @@ func (f *File) tryTransact(run txRunner, fn func(*bbolt.Tx) error) (err error) {
 	return run(f.bolt, fn)
 }
 
+func (f *File) lockDeadline() time.Time { return time.Now().Add(f.options.LockTimeout) }
+
 // attach has bbolt lock and map the open file.
 func (f *File) attach(deadline time.Time) error {
 	options := &bbolt.Options{
@@ -186,9 +194,8 @@ func (f *File) attach(deadline time.Time) error {
 		Timeout:      max(time.Until(deadline), time.Nanosecond), // 0 would wait for ever
 		OpenFile:     func(string, int, fs.FileMode) (*os.File, error) { return osfile.Duplicate(f.os) },
 	}
-	// Each remap copies all that a commit has put. On Windows the file would grow to the map's size.
-	if !f.options.ReadOnly && runtime.GOOS != "windows" {
-		options.InitialMmapSize = 256 << 20
+	if !f.options.ReadOnly && runtime.GOOS != "windows" { // where the file would grow to the map's size
+		options.InitialMmapSize = initialMapSize
 	}
 	bolt, err := bbolt.Open(f.os.Name(), 0, options)
 	if errors.Is(err, bolterrors.ErrTimeout) {
@@ -232,7 +239,7 @@ func (f *File) reattach() error {
 			return err
 		}
 	}
-	if err := f.attach(time.Now().Add(f.options.LockTimeout)); err != nil {
+	if err := f.attach(f.lockDeadline()); err != nil {
 		return err
 	}
 	err := f.bolt.View(func(tx *bbolt.Tx) error {

@@ -1,14 +1,17 @@
 package pager
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/fnv"
 	"io"
 	"os"
+	"slices"
 )
 
 // The offsets of the fields of a header, which bbolt calls a meta page.
 const (
+	headerID       = 0
 	headerMagic    = pageHeader + 0
 	headerPageSize = pageHeader + 8
 	headerRoot     = pageHeader + 16
@@ -42,6 +45,18 @@ func (h header) checksum() uint64 {
 
 func (h header) intact() bool { return h.checksum() == h.u64(headerChecksum) }
 
+// with returns a copy of h in which one field has another value.
+func (h header) with(field int, value uint64) header {
+	changed := header{slices.Clone(h.page)}
+	binary.NativeEndian.PutUint64(changed.page[field:], value)
+	return changed
+}
+
+// sealedAs returns a copy of h that is ready to be stored as page id.
+func (h header) sealedAs(id int) header {
+	return h.with(headerID, uint64(id)).with(headerChecksum, h.checksum())
+}
+
 // readHeaders refuses a file that is not bbolt's, or has pages of another size.
 func readHeaders(file *os.File) (headers [2]header, err error) {
 	for id := range headers {
@@ -72,10 +87,14 @@ func newestHeader(file *os.File) (header, error) {
 			return header{}, badHeader(id)
 		}
 	}
+	return newer(headers), nil
+}
+
+func newer(headers [2]header) header {
 	if headers[1].commit() > headers[0].commit() {
-		return headers[1], nil
+		return headers[1]
 	}
-	return headers[0], nil
+	return headers[0]
 }
 
 func badHeader(id int) error {

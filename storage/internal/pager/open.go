@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/kgdb/kgdb/internal/osfile"
@@ -59,7 +58,7 @@ func openOrCreate(path string, options Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if path, err = realPath(path); err != nil {
+	if path, err = filepath.EvalSymlinks(osfile.Anchor(path)); err != nil {
 		return nil, err
 	}
 	f, err := lock(path, options)
@@ -67,25 +66,6 @@ func openOrCreate(path string, options Options) (*File, error) {
 		_ = os.Remove(replacementPath(path)) // left by a kill, if there is one
 	}
 	return f, err
-}
-
-// realPath returns a path that depends on neither the working directory nor a symbolic link.
-func realPath(path string) (string, error) {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", err
-	}
-	if filepath.IsAbs(path) {
-		return path, nil
-	}
-	dir, err := os.Getwd()
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir) // before it meets any ".." in path
-	}
-	if err != nil || runtime.GOOS == "windows" {
-		return filepath.Abs(path)
-	}
-	return filepath.Join(dir, path), nil
 }
 
 // lock opens a file that may be foreign or damaged. Another process may replace
@@ -165,6 +145,9 @@ func (f *File) explainRefusal(refusal error) error {
 
 // load verifies what bbolt reads at its start, and notes the last commit.
 func (f *File) load() error {
+	if err := f.mendHeader(); err != nil {
+		return err
+	}
 	v, err := f.newVerifier(context.Background())
 	if err != nil {
 		return err

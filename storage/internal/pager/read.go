@@ -100,7 +100,7 @@ func (u *unverifiedReader) fetch(f *File, r Ref, dst *[BlockSize]byte) (intact, 
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.fetches++
-	if u.fetches == fetchesBeforeVerifying {
+	if u.fetches == fetchesBeforeVerifying && f.recovered == nil {
 		_ = u.finishLocked(f) // damage elsewhere need not stop this read
 	}
 	if u.done.Load() {

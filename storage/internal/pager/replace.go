@@ -3,12 +3,15 @@ package pager
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/kgdb/kgdb/internal/osfile"
 )
 
 // replacementPath can be fixed, because only the holder of the lock uses it.
@@ -16,9 +19,10 @@ func replacementPath(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".kgdb-compact")
 }
 
-// Replace makes a new file, has fill commit to it, and renames it over f. The
-// caller must not commit to f meanwhile or afterwards, and closes f when its
-// readers are done. On Windows, which cannot rename open files, they get ErrClosed.
+// Replace makes a new file with f's owner and permissions, has fill commit to
+// it, and renames it over f. The caller must not commit to f meanwhile or
+// afterwards, and closes f when its readers are done. On Windows, which cannot
+// rename open files, they get ErrClosed.
 //
 // After an error f is still the database. Otherwise the new File is, and its
 // Ping reports whatever has failed since the rename.
@@ -27,7 +31,10 @@ func (f *File) Replace(fill func(*File) error) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = fill(next)
+	err = f.passAccess(next)
+	if err == nil {
+		err = fill(next)
+	}
 	if err == nil && !f.temporary {
 		err = f.handOver(next)
 	}
@@ -59,17 +66,56 @@ func (f *File) createReplacement() (*File, error) {
 	return next, err
 }
 
+// passAccess lets the same people reach next, by the same names, as reach f.
+func (f *File) passAccess(next *File) error {
+	if f.temporary {
+		return nil
+	}
+	return f.view(func(*bbolt.Tx) error {
+		if err := f.checkOneName(); err != nil {
+			return err
+		}
+		if err := osfile.CopyAccess(next.os, f.os); err != nil {
+			return fmt.Errorf("a new file cannot be given the database's owner and permissions, "+
+				"so its owner must do this: %w", err)
+		}
+		return nil
+	})
+}
+
+// checkOneName refuses a file with hard links, which a rename would leave with
+// the old contents. A kill can leave a new file its temporary name as well, and that is removed.
+func (f *File) checkOneName() error {
+	links, err := osfile.Links(f.os)
+	if err != nil || links <= 1 {
+		return err
+	}
+	dir := filepath.Dir(f.path)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if !osfile.IsTemporary(entry.Name()) || path == f.path {
+			continue
+		}
+		if info, err := os.Lstat(path); err == nil && os.SameFile(info, f.identity) && os.Remove(path) == nil {
+			links--
+		}
+	}
+	if links > 1 {
+		return fmt.Errorf("the database file has %d hard links, and only one would lead to the new file: "+
+			"remove the others, or make them symbolic links", links)
+	}
+	return nil
+}
+
 // handOver gives f's name to next.
 func (f *File) handOver(next *File) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	err := f.view(func(*bbolt.Tx) error {
-		info, err := f.os.Stat()
-		if err != nil {
-			return err
-		}
-		return errors.Join(next.os.Chmod(info.Mode().Perm()), f.checkName())
-	})
+	err := cmp.Or(f.passAccess(next), f.checkName()) // either may have changed meanwhile
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,9 @@ type selection struct {
 
 // newVerifier starts on the last commit. The caller keeps f.os from being closed.
 func (f *File) newVerifier(ctx context.Context) (*verifier, error) {
+	if f.recovered != nil {
+		return verifyCommit(ctx, f.os, *f.recovered)
+	}
 	h, err := newestHeader(f.os)
 	if err != nil {
 		return nil, err
