@@ -31,6 +31,9 @@ type record struct {
 	Trained    time.Time  `json:"trained"`
 	Seconds    float64    `json:"seconds"`
 	Bytes      int        `json:"bytes"`
+	// Annotations are what users have said of the model, such as the names of its
+	// topics. A retraining keeps them.
+	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
 // decodedBytes is about what a model takes in memory.

@@ -35,6 +35,8 @@ type View struct {
 	Method models.Method
 	Model  models.Model
 	Inputs
+	// Annotations holds what Annotate has set. Do not modify it.
+	Annotations map[string]string
 }
 
 // Listed is a view in a list.
@@ -337,5 +339,5 @@ func (ref *Reference) Load(env *stmt.Env, tx *storage.Tx) (*View, error) {
 
 func (ref *Reference) view(tx *storage.Tx, model models.Model) *View {
 	r := ref.found.record
-	return &View{Name: r.name, Method: r.method, Model: model, Inputs: r.Definition.inputs(tx)}
+	return &View{Name: r.name, Method: r.method, Model: model, Inputs: r.Definition.inputs(tx), Annotations: r.Annotations}
 }

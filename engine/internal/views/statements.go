@@ -126,6 +126,7 @@ func (c *Catalog) refreshModel(env *stmt.Env, s *query.RefreshModel) (value.Resu
 		if now.record == nil || now.record.clauses() != before.record.clauses() {
 			return value.Errorf(value.ErrNotFound, s.Name.Pos, "model %s was dropped or replaced while it was being refreshed", before.record.quotedName())
 		}
+		t.record.Annotations = now.record.Annotations
 		return c.store(tx, t)
 	})
 	return value.Result{Summary: t.record.summary()}, err

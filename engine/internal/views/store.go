@@ -6,9 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -173,6 +175,23 @@ func (c *Catalog) RenameRelation(tx *storage.Tx, from, to string) error {
 		}
 	}
 	return nil
+}
+
+// Annotate sets one of the view's annotations in tx, or deletes it if text is empty.
+func (ref *Reference) Annotate(tx *storage.Tx, key, text string) error {
+	v, err := ref.catalog.named(tx, query.Name{Pos: ref.at, Text: ref.wanted.name}, nil)
+	if err != nil {
+		return err
+	}
+	r := *v.record
+	r.id = rand.Text()
+	r.Annotations = map[string]string{}
+	maps.Copy(r.Annotations, v.record.Annotations)
+	r.Annotations[key] = text
+	if text == "" {
+		delete(r.Annotations, key)
+	}
+	return ref.catalog.replaceRecord(tx, v, &r)
 }
 
 // replaceRecord stores the model of v under another record.

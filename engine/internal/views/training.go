@@ -244,6 +244,7 @@ func (c *Catalog) prepareRetraining(env *stmt.Env, r *record) (t *Training, err 
 		if err != nil || v.record == nil || v.record.id != r.id && !r.Automatic {
 			return err
 		}
+		t.record.Annotations = v.record.Annotations
 		previous, err := c.load(env, tx, v)
 		if err != nil {
 			return err
