@@ -102,6 +102,35 @@ func (g *Graph) EdgeOf(from Node, step Step, to Node, weight float32) Edge {
 	return Edge{from, r, to, weight}
 }
 
+// HasReverse reports whether e's relation also leads from its target to its source.
+func (g *Graph) HasReverse(e Edge) bool {
+	return g.Row(e.Target).Weight(e.Relation.Forward(), e.Source) > 0
+}
+
+// IsMirrored reports whether r is an undirected relation that was not declared
+// symmetric: nearly all its pairs are listed both ways. The reverse of an edge
+// is then the same fact again, and no evidence for it. It may visit every node.
+func (g *Graph) IsMirrored(r Relation) bool {
+	// A symmetric relation that has merely lost edges at random has more than this.
+	const mostOneWay = 0.02
+	info := g.Relations[r]
+	oneWay, twoWay := 0, 0
+	if info.Symmetric {
+		return false
+	}
+	for e := range g.Edges(r) {
+		if !g.HasReverse(e) {
+			oneWay++
+		} else if e.Source != e.Target {
+			twoWay++
+		}
+		if float64(oneWay) > mostOneWay*float64(info.Edges) {
+			return false
+		}
+	}
+	return twoWay > 0
+}
+
 const runBytes = 16
 
 // LikelyBytes is about the memory that a complete graph of this size takes.

@@ -1,6 +1,10 @@
 package models
 
-import "context"
+import (
+	"context"
+
+	"github.com/kgdb/kgdb/internal/parallel"
+)
 
 // Method is a way to learn a model from a graph. What its models can answer
 // is told by the further interfaces that they implement, such as Ranker.
@@ -17,6 +21,21 @@ type Method interface {
 	Train(ctx context.Context, g *Graph, task Task) (Model, error)
 	// Decode reads what the model's Encode wrote, or fails without panicking.
 	Decode(d *Decoder) (Model, error)
+}
+
+// As returns a method as one with a further capability T, such as Profiler, if
+// it has it. It looks through wrappers, which have an Unwrap method.
+func As[T Method](method Method) (capable T, ok bool) {
+	for {
+		if capable, ok = method.(T); ok {
+			return capable, true
+		}
+		wrapper, wraps := method.(interface{ Unwrap() Method })
+		if !wraps {
+			return capable, false
+		}
+		method = wrapper.Unwrap()
+	}
 }
 
 // Model is a trained model. It is immutable and safe for concurrent use, and
@@ -65,6 +84,9 @@ type Task struct {
 	HeldOut func(Edge) bool
 	// Number, if set, reads a node's name as a number, for the time option.
 	Number func(Node) (float64, bool)
+	// EdgeTime is set if the time option names a property of edges. It dates a
+	// stored edge, or gives NaN.
+	EdgeTime func(Edge) float64
 	// Words is the type of the nodes that are words, or Untyped if none is.
 	Words Type
 	Runtime
@@ -96,6 +118,15 @@ func (r Runtime) Report(p Progress) {
 	if r.OnProgress != nil {
 		r.OnProgress(p)
 	}
+}
+
+// Parallel does the jobs from 0 to count-1 on the runtime's threads, until one
+// fails or ctx ends, and reports its progress with this detail.
+func (r Runtime) Parallel(ctx context.Context, detail string, count int, job func(ctx context.Context, i int) error) error {
+	return parallel.For(ctx, r.Workers(), count, func(ctx context.Context, _, i int) error {
+		r.Report(Progress{Done: int64(i), Total: int64(count), Detail: detail})
+		return job(ctx, i)
+	})
 }
 
 // Reserve must be called before an allocation whose size the data or the

@@ -21,6 +21,15 @@ type Profiler interface {
 	Profile(task Task) []Relation
 }
 
+// ProfileOf returns the relations that alone describe a source in task's model,
+// or none.
+func ProfileOf(method Method, task Task) []Relation {
+	if profiler, ok := As[Profiler](method); ok {
+		return profiler.Profile(task)
+	}
+	return nil
+}
+
 // Scorer answers questions along one step.
 type Scorer interface {
 	// Score returns the raw scores of q's candidates. They last until the

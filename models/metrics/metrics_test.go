@@ -7,7 +7,7 @@ import (
 
 func near(t *testing.T, name string, got, want float64) {
 	t.Helper()
-	if math.Abs(got-want) > 1e-12 {
+	if !(math.Abs(got-want) <= 1e-12) {
 		t.Errorf("%s = %v, want %v", name, got, want)
 	}
 }
@@ -27,7 +27,19 @@ func TestRanking(t *testing.T) {
 	near(t, "hits at 1", all.Hits1(), 0.25)
 	near(t, "hits at 10", all.Hits10(), 0.5)
 	near(t, "MAP", all.MAP(), ((1+2.0/4)/3+1.0/11)/2)
+	near(t, "hits at 3", all.Hits3(), 0.5)
+	near(t, "NDCG at 10", all.NDCG10(), (1+1/math.Log2(5))/(1+1/math.Log2(3)+0.5)/2)
+	near(t, "recall at 20", all.Recall20(), (2.0/3+1)/2)
 	near(t, "empty MRR", Ranking{}.MRR(), 0)
+}
+
+func TestAreasCountTiesFairly(t *testing.T) {
+	outcomes := []Outcome{{0.5, true}, {0.9, true}, {0.5, false}, {0.7, false}, {0.1, false}}
+	near(t, "AUROC", AUROC(outcomes), (3+1.5)/6)
+	near(t, "average precision", AveragePrecision(outcomes), (1+2.0/4)/2)
+	if only := []Outcome{{0.5, true}}; !math.IsNaN(AUROC(only)) || !math.IsNaN(AveragePrecision(only)) {
+		t.Error("outcomes of one kind have an area")
+	}
 }
 
 func TestTop(t *testing.T) {

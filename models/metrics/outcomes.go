@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 )
@@ -10,6 +11,60 @@ import (
 type Outcome struct {
 	Score float64
 	Right bool
+}
+
+func higherFirst(a, b Outcome) int { return cmp.Compare(b.Score, a.Score) }
+
+// byScore sorts outcomes, and yields how many are right and wrong at each score,
+// from the highest down.
+func byScore(outcomes []Outcome) iter.Seq2[float64, float64] {
+	slices.SortFunc(outcomes, higherFirst)
+	return func(yield func(right, wrong float64) bool) {
+		var right, wrong float64
+		for i, o := range outcomes {
+			if o.Right {
+				right++
+			} else {
+				wrong++
+			}
+			if i+1 < len(outcomes) && outcomes[i+1].Score == o.Score {
+				continue
+			}
+			if !yield(right, wrong) {
+				return
+			}
+			right, wrong = 0, 0
+		}
+	}
+}
+
+// AUROC is the area under the ROC curve: the chance that a right outcome scores
+// above a wrong one, where a tie counts half. It sorts the outcomes, and is NaN
+// unless there are both kinds.
+func AUROC(outcomes []Outcome) float64 {
+	var rights, wrongs, ordered float64
+	for right, wrong := range byScore(outcomes) {
+		ordered += wrong * (rights + right/2)
+		rights += right
+		wrongs += wrong
+	}
+	return ordered / (rights * wrongs)
+}
+
+// AveragePrecision is the mean, over the right outcomes, of the precision among
+// all that score as much or more. It sorts the outcomes, and is NaN unless there
+// are both kinds.
+func AveragePrecision(outcomes []Outcome) float64 {
+	var rights, wrongs, total float64
+	for right, wrong := range byScore(outcomes) {
+		rights += right
+		wrongs += wrong
+		total += right * rights / (rights + wrongs)
+	}
+	if wrongs == 0 {
+		return math.NaN()
+	}
+	return total / rights
 }
 
 // Retrieval counts predictions that were taken as true.
@@ -21,7 +76,7 @@ type Retrieval struct {
 // Top takes the n best-scored outcomes, which it sorts; ties keep their order.
 // wanted is the number of right answers, scored or not.
 func Top(outcomes []Outcome, n, wanted int) Retrieval {
-	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(outcomes, higherFirst)
 	r := Retrieval{Taken: min(n, len(outcomes)), Wanted: wanted}
 	for _, o := range outcomes[:r.Taken] {
 		if o.Right {

@@ -1,8 +1,12 @@
-// Package metrics measures predictions: ranks, precision and calibration.
+// Package metrics measures predictions. A Ranking sums the ranks of right
+// answers, so that those of many goroutines can be merged. The other measures
+// take a list of Outcomes: precision at a depth, AUROC, average precision and
+// the expected calibration error.
 package metrics
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -35,8 +39,11 @@ type Ranking struct {
 	// Answers counts right answers, and Questions the questions that had them.
 	Answers, Questions int
 
-	reciprocals, precisions float64
-	hits1, hits10           int
+	// These are summed over answers.
+	reciprocals          float64
+	hits1, hits3, hits10 int
+	// These are summed over questions.
+	precisions, ndcg, recall float64
 }
 
 // Add records one question: the places of its right answers, which it sorts,
@@ -49,18 +56,35 @@ func (r *Ranking) Add(places []Place, missed int) {
 	r.Answers += answers
 	r.Questions++
 	slices.SortFunc(places, func(a, b Place) int { return cmp.Compare(a.Rank(), b.Rank()) })
+	const ndcgDepth, recallDepth = 10, 20
+	ideal := 0.0
+	for position := range min(answers, ndcgDepth) {
+		ideal += discount(float64(position + 1))
+	}
 	for better, place := range places {
 		rank := place.Rank()
+		position := rank + float64(better) // in a list that also has the other right answers
 		r.reciprocals += 1 / rank
-		r.precisions += float64(better+1) / (rank + float64(better)) / float64(answers)
+		r.precisions += float64(better+1) / position / float64(answers)
+		if position <= ndcgDepth {
+			r.ndcg += discount(position) / ideal
+		}
+		if position <= recallDepth {
+			r.recall += 1 / float64(answers)
+		}
 		if rank <= 1 {
 			r.hits1++
+		}
+		if rank <= 3 {
+			r.hits3++
 		}
 		if rank <= 10 {
 			r.hits10++
 		}
 	}
 }
+
+func discount(position float64) float64 { return 1 / math.Log2(1+position) }
 
 // Merge adds all that other has recorded.
 func (r *Ranking) Merge(other Ranking) {
@@ -69,7 +93,10 @@ func (r *Ranking) Merge(other Ranking) {
 	r.reciprocals += other.reciprocals
 	r.precisions += other.precisions
 	r.hits1 += other.hits1
+	r.hits3 += other.hits3
 	r.hits10 += other.hits10
+	r.ndcg += other.ndcg
+	r.recall += other.recall
 }
 
 // MRR is the mean reciprocal rank of the right answers.
@@ -77,6 +104,18 @@ func (r Ranking) MRR() float64 { return share(r.reciprocals, r.Answers) }
 
 // Hits1 is the share of right answers that rank first, untied.
 func (r Ranking) Hits1() float64 { return share(r.hits1, r.Answers) }
+
+// Hits3 is the share of right answers that rank third or better.
+func (r Ranking) Hits3() float64 { return share(r.hits3, r.Answers) }
+
+// NDCG10 is the mean over questions of the normalised discounted cumulative gain
+// of the first ten (Järvelin and Kekäläinen, 2002): Σ 1/log₂(1 + position) over
+// the right answers there, divided by the most that it could be.
+func (r Ranking) NDCG10() float64 { return share(r.ndcg, r.Questions) }
+
+// Recall20 is the mean over questions of the share of their right answers that
+// are among the first twenty.
+func (r Ranking) Recall20() float64 { return share(r.recall, r.Questions) }
 
 // Hits10 is the share of right answers that rank tenth or better.
 func (r Ranking) Hits10() float64 { return share(r.hits10, r.Answers) }

@@ -1,104 +1,189 @@
 package ranking
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"iter"
 	"slices"
 
+	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/calibrate"
 )
 
 // Asker answers questions along one step, for one goroutine.
-type Asker struct {
-	graph  *models.Graph
-	step   models.Step
-	scorer models.Scorer
-	clock  *models.Clock
-	setup
-	*calibration
-
-	// open holds the last question's candidates, less its visible stored answers.
-	open candidates
-	// omitted sums up those that a.open lacks: see models.Scores.
-	omitted struct{ Mass, Most float64 }
-}
+type Asker struct{ scorer *calibrate.Scorer }
 
 // Ask returns an asker, which must be released. clock is the model's Clock.
 func (m *Model) Ask(g *models.Graph, step models.Step, clock *models.Clock) (*Asker, error) {
-	c, err := m.calibrationOf(step)
+	scorer, err := m.NewScorer(g, step, clock)
 	if err != nil {
 		return nil, err
 	}
-	return m.newAsker(m.ranker, g, step, clock, c)
-}
-
-func (s setup) newAsker(ranker models.Ranker, g *models.Graph, step models.Step, clock *models.Clock, c *calibration) (*Asker, error) {
-	scorer, err := ranker.Scorer(g, step)
-	if err != nil {
-		return nil, err
-	}
-	if step.IsBackward() {
-		clock = nil // time restrains what a source points to, not what points to it
-	}
-	return &Asker{setup: s, graph: g, step: step, scorer: scorer, clock: clock, calibration: c}, nil
+	return &Asker{scorer}, nil
 }
 
 // Release ends the asker's use.
 func (a *Asker) Release() { a.scorer.Release() }
 
-// stored returns a source's stored answers in ascending order.
-func (a *Asker) stored(source models.Node) []models.Node {
-	if source == models.NoNode {
-		return nil
-	}
-	return a.graph.Row(source).Neighbours(a.step)
+// Answer is one scored answer to a question.
+type Answer struct {
+	Node models.Node
+	// Score is the calibrated probability, and Raw the method's own score.
+	Score float64
+	Raw   float32
+	// Known says that the edge is stored.
+	Known bool
+	// Reason is the strongest feature that concerns the source, or else the
+	// strongest of all, if the model has any.
+	Reason *models.Feature
 }
 
-// eligible reports whether n may be offered: it has the type that all answers
-// share, if they do, and it still has an edge, for a model may remember it.
-func (a *Asker) eligible(n models.Node) bool {
-	return (a.answers.sharedType == models.Untyped || a.graph.Type(n) == a.answers.sharedType) && len(a.graph.Row(n).Runs) > 0
+// Selection says which answers are wanted.
+type Selection struct {
+	Limit int
+	// Accept filters answers.
+	Accept func(models.Node) bool
+	// Name orders the answers that tie, as ids depend on the order of loading.
+	Name func(models.Node) string
 }
 
-// collect asks the method and fills a.open. It returns the number of stored
-// answers that the question could see, and their raw scores.
-func (a *Asker) collect(ctx context.Context, q models.Question) (known int, knownMass logSum) {
-	stored := a.stored(q.Source)
-	if a.isProfiled() {
-		q.Hidden = stored
+// Top returns the best answers to q, stored or not.
+func (a *Asker) Top(ctx context.Context, q models.Question, sel Selection) ([]Answer, error) {
+	stored := a.scorer.Stored(q.Source)
+	unstored := sel
+	unstored.Accept = func(n models.Node) bool { return !models.Among(stored, n) && a.scorer.Eligible(n) && sel.Accept(n) }
+	answers, err := a.bestUnstored(ctx, q, unstored)
+	if err != nil {
+		return nil, err
 	}
-	q.Visible = a.clock.Visible(q)
-	scores := a.scorer.Score(ctx, q)
-	a.open, a.omitted = slices.Grow(a.open[:0], len(scores.Nodes)), scores.Omitted
-	for i, n := range scores.Nodes {
-		switch {
-		case models.Among(stored, n) && !models.Among(q.Hidden, n):
-			knownMass.add(float64(scores.Raw[i]))
-		case n == q.Source && !a.answers.loops:
-		case q.Visible == nil || q.Visible(n):
-			a.open = append(a.open, candidate{n, scores.Raw[i]})
+	var wanted []models.Node
+	for _, n := range stored {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if sel.Accept(n) {
+			wanted = append(wanted, n)
 		}
 	}
-	return len(stored) - len(q.Hidden), knownMass
+	sel.Accept = func(models.Node) bool { return true }
+	known, err := a.bestStored(ctx, q, wanted, sel)
+	return sel.trim(append(answers, known...)), err
 }
 
-// score fills a.open with the leading candidates, and returns what turns its raw scores into probabilities.
-func (a *Asker) score(ctx context.Context, q models.Question) situation {
-	q.Leading = true
-	known, all := a.collect(ctx, q)
-	var open logSum
-	if a.omitted.Mass > 0 {
-		open.add(math.Log(a.omitted.Mass))
+// bestUnstored asks again if a candidate that the method omitted could belong
+// among the best.
+func (a *Asker) bestUnstored(ctx context.Context, q models.Question, sel Selection) ([]Answer, error) {
+	a.scorer.Score(ctx, q)
+	answers, err := a.best(ctx, a.scorer.Candidates, false, sel)
+	if err != nil || sel.Limit == 0 {
+		return nil, err
 	}
-	for _, c := range a.open {
-		open.add(float64(c.raw))
+	last := calibrate.NoEvidence
+	if len(answers) >= sel.Limit {
+		last = answers[sel.Limit-1].Raw
 	}
-	all.add(open.value())
-	s := situation{logMass: open.value(), logAll: all.value(), known: known, likeness: 1}
-	if known == 0 && q.Source != models.NoNode && !a.isProfiled() {
-		s.likeness = a.sources.of(a.graph, q.Source)
+	if !a.scorer.MayHaveOmitted(last) {
+		return answers, nil
 	}
-	return s
+	a.scorer.Complete(ctx)
+	return a.best(ctx, a.scorer.Candidates, false, sel)
+}
+
+// bestStored returns the best of some stored answers. If they had to be hidden
+// in groups, a few of the best are scored again alone, so that a short list
+// agrees with Explain.
+func (a *Asker) bestStored(ctx context.Context, q models.Question, stored []models.Node, sel Selection) ([]Answer, error) {
+	var answers []Answer
+	for _, q.Hidden = range a.scorer.Groups(stored) {
+		best, err := a.best(ctx, a.scoreTargets(ctx, q, q.Hidden), true, sel)
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, best...)
+	}
+	answers = sel.trim(answers)
+	if a.scorer.HidesAlone(len(stored)) || !a.scorer.HidesAlone(len(answers)) {
+		return answers, nil
+	}
+	finalists := make([]models.Node, len(answers))
+	for i, answer := range answers {
+		finalists[i] = answer.Node
+	}
+	return a.bestStored(ctx, q, finalists, sel)
+}
+
+// scoreTargets asks q, and returns the candidates for some sorted nodes.
+func (a *Asker) scoreTargets(ctx context.Context, q models.Question, targets []models.Node) calibrate.Candidates {
+	a.scorer.Score(ctx, q)
+	picked := a.scorer.Candidates.Pick(targets)
+	absent := func(c calibrate.Candidate) bool { return c.Raw == calibrate.NoEvidence }
+	if a.scorer.MayHaveOmitted(calibrate.NoEvidence) && slices.ContainsFunc(picked, absent) {
+		a.scorer.Complete(ctx)
+		return a.scorer.Candidates.Pick(targets)
+	}
+	return picked
+}
+
+// best returns the best of the last question's candidates, with their reasons.
+func (a *Asker) best(ctx context.Context, among calibrate.Candidates, known bool, sel Selection) ([]Answer, error) {
+	var answers []Answer
+	for c := range descending(among, sel.Name) {
+		if sel.Accept(c.Node) {
+			if answer, listed := a.answer(c, known); listed {
+				answers = append(answers, answer)
+			}
+		}
+		if len(answers) >= sel.Limit || ctx.Err() != nil {
+			break
+		}
+	}
+	return answers, ctx.Err()
+}
+
+// answer scores a candidate of the last question. A method may give a candidate
+// that none of its features speaks of, which is listed only if it is stored.
+func (a *Asker) answer(c calibrate.Candidate, known bool) (answer Answer, listed bool) {
+	answer = Answer{Node: c.Node, Score: a.scorer.Probability(c.Raw), Raw: c.Raw, Known: known, Reason: a.reason(c)}
+	_, explains := a.scorer.Explainer()
+	return answer, answer.Reason != nil || known || !explains
+}
+
+// Answers scores some answers to q as Top does, in the order given. One that Top
+// would not list scores 0. All that are not stored share one question, and each
+// stored one costs another.
+func (a *Asker) Answers(ctx context.Context, q models.Question, targets []models.Node) ([]Answer, error) {
+	stored := a.scorer.Stored(q.Source)
+	scored := make(map[models.Node]Answer, len(targets))
+	var unstored []models.Node
+	for _, n := range slices.Compact(slices.Sorted(slices.Values(targets))) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		scored[n] = Answer{Node: n, Raw: calibrate.NoEvidence}
+		if models.Among(stored, n) {
+			hiding := q
+			hiding.Hidden = []models.Node{n}
+			scored[n], _ = a.answer(a.scoreTargets(ctx, hiding, hiding.Hidden)[0], true)
+		} else if a.scorer.Eligible(n) {
+			unstored = append(unstored, n)
+		}
+	}
+	if len(unstored) > 0 {
+		for _, c := range a.scoreTargets(ctx, q, unstored) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if answer, listed := a.answer(c, false); listed {
+				scored[c.Node] = answer
+			}
+		}
+	}
+	answers := make([]Answer, len(targets))
+	for i, n := range targets {
+		answers[i] = scored[n]
+	}
+	return answers, ctx.Err()
 }
 
 // Explanation is the reasoning behind one answer.
@@ -111,36 +196,98 @@ type Explanation struct {
 
 // Explain scores one answer to q, with its edge hidden if it is stored. It means
 // nothing if ctx has ended.
-func (a *Asker) Explain(ctx context.Context, q models.Question, target models.Node) Explanation {
-	known := models.Among(a.stored(q.Source), target)
+func (a *Asker) Explain(ctx context.Context, q models.Question, target models.Node) (e Explanation) {
+	targets := []models.Node{target}
+	known := models.Among(a.scorer.Stored(q.Source), target)
 	if known {
-		q.Hidden = []models.Node{target}
+		q.Hidden = targets
 	}
-	s := a.score(ctx, q)
-	if a.omitted.Most > 0 && a.open.find(target).raw == noEvidence {
-		a.collect(ctx, q)
-	}
-	e := Explanation{Answer: a.answer(s, a.open.find(target), known)}
-	if explainer, ok := a.scorer.(models.Explainer); ok && e.Raw != noEvidence {
+	e.Answer, _ = a.answer(a.scoreTargets(ctx, q, targets)[0], known)
+	if explainer, ok := a.scorer.Explainer(); ok && e.Raw != calibrate.NoEvidence {
 		e.Contributions = slices.Clone(explainer.Explain(target, true))
 		slices.SortStableFunc(e.Contributions, strongerFirst)
 	}
 	return e
 }
 
-// logSum accumulates log Σ exp(x) without overflow.
-type logSum struct{ largest, scaled float64 }
+func (a *Asker) reason(c calibrate.Candidate) *models.Feature {
+	explainer, ok := a.scorer.Explainer()
+	if !ok || c.Raw == calibrate.NoEvidence {
+		return nil
+	}
+	terms := explainer.Explain(c.Node, false)
+	if len(terms) == 0 {
+		return nil
+	}
+	const negligible = 0.05 // as a share of the strongest term
+	strongest := slices.MinFunc(terms, strongerFirst)
+	least := negligible * max(0, strongest.Value)
+	for _, term := range terms {
+		if concernsSource(term.Feature) && term.Value > least {
+			strongest = term
+			least = term.Value
+		}
+	}
+	return &strongest.Feature
+}
 
-func (l *logSum) add(x float64) {
-	const negligible = -20
-	switch gap := x - l.largest; {
-	case l.scaled == 0:
-		l.largest, l.scaled = x, 1
-	case gap > 0:
-		l.largest, l.scaled = x, l.scaled*math.Exp(-gap)+1
-	case gap > negligible:
-		l.scaled += math.Exp(gap)
+// concernsSource tells a reason for this answer from one, such as popularity,
+// that would be the same whoever asked.
+func concernsSource(f models.Feature) bool {
+	return f.Kind != models.IndependentFeature && f.Kind != models.TargetFeature && f.Kind != models.TypeFeature
+}
+
+func strongerFirst(a, b models.Contribution) int { return cmp.Compare(b.Value, a.Value) }
+
+func (sel Selection) trim(answers []Answer) []Answer {
+	slices.SortFunc(answers, func(a, b Answer) int {
+		if order := cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Raw, a.Raw)); order != 0 {
+			return order
+		}
+		return cmp.Compare(sel.Name(a.Node), sel.Name(b.Node))
+	})
+	return answers[:min(len(answers), sel.Limit)]
+}
+
+// descending yields the best candidate first, and ties in order of name, or of
+// id if name is nil. It sorts only as far as it is read, and shuffles c.
+func descending(c calibrate.Candidates, name func(models.Node) string) iter.Seq[calibrate.Candidate] {
+	return func(yield func(calibrate.Candidate) bool) {
+		rest := topk.NewHeap(c, func(a, b calibrate.Candidate) bool { return a.Raw > b.Raw })
+		for rest.Len() > 0 {
+			end := rest.Len()
+			raw := rest.Pop().Raw
+			for rest.Len() > 0 && rest.First().Raw == raw {
+				rest.Pop()
+			}
+			if !yieldByName(c[rest.Len():end], name, yield) {
+				return
+			}
+		}
 	}
 }
 
-func (l *logSum) value() float64 { return l.largest + math.Log(l.scaled) }
+// yieldByName goes through a tie, which may be all of a hub's neighbours.
+func yieldByName(c calibrate.Candidates, name func(models.Node) string, yield func(calibrate.Candidate) bool) bool {
+	if len(c) == 1 {
+		return yield(c[0])
+	}
+	type named struct {
+		calibrate.Candidate
+		name string
+	}
+	tied := make([]named, len(c))
+	for i, each := range c {
+		tied[i].Candidate = each
+		if name != nil {
+			tied[i].name = name(each.Node)
+		}
+	}
+	rest := topk.NewHeap(tied, func(a, b named) bool { return a.name < b.name || name == nil && a.Node < b.Node })
+	for rest.Len() > 0 {
+		if !yield(rest.Pop().Candidate) {
+			return false
+		}
+	}
+	return true
+}

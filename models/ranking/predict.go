@@ -3,10 +3,23 @@ package ranking
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
+	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
 )
+
+// Pair is a scored edge, stored or not.
+type Pair struct {
+	Source, Target models.Node
+	Score          float64
+}
+
+// Compare orders pairs by descending score, and ties by id.
+func (p Pair) Compare(other Pair) int {
+	return cmp.Or(cmp.Compare(other.Score, p.Score), cmp.Compare(p.Source, other.Source), cmp.Compare(p.Target, other.Target))
+}
 
 // Wanted bounds a list of predictions.
 type Wanted struct {
@@ -17,71 +30,92 @@ type Wanted struct {
 	From func(models.Node) bool
 }
 
-// prospect is a node that may lack an edge, with a bound on its scores.
-type prospect struct {
-	node    models.Node
-	ceiling float64
-}
-
 // Predict returns the likeliest missing edges of r, best first. Their sources
 // are of a type that r's sources have.
 func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wanted) ([]Pair, error) {
-	prospects, err := m.prospects(job, r.Forward())
+	sources, err := m.boundedSources(job, r.Forward(), want.From)
 	if err != nil {
 		return nil, err
 	}
-	list := newShortlist(want.Limit, job.Graph.Relations[r].Symmetric, job.Runtime)
-	err = m.forEach(ctx, job, r.Forward(), "predicting", len(prospects), func(ctx context.Context, a *Asker, i int) error {
-		least := max(want.MinScore, list.bar().Score)
-		if prospects[i].ceiling < least || want.From != nil && !want.From(prospects[i].node) {
+	symmetric := job.Graph.Relations[r].Symmetric
+	best := topk.NewShared(roomFor(want.Limit, symmetric), Pair.Compare, job.Reserve)
+	err = m.ForEach(ctx, job, r.Forward(), "predicting", len(sources), func(ctx context.Context, a *Asker, i int) error {
+		threshold, _ := best.Threshold()
+		least := max(want.MinScore, threshold.Score)
+		if sources[i].bound < least || want.Limit == 0 {
 			return nil
 		}
-		source := prospects[i].node
-		s := a.score(ctx, models.Question{Source: source})
-		return list.add(a.missing(source, s, min(want.PerSource, want.Limit), least))
+		a.scorer.Score(ctx, models.Question{Source: sources[i].node})
+		return best.Add(a.missing(sources[i].node, min(want.PerSource, want.Limit), least))
 	})
-	return list.finish(err)
-}
-
-// prospects lists the possible sources of step, the most promising first.
-func (m *Model) prospects(job Job, step models.Step) ([]prospect, error) {
-	const bytesPerProspect = 32
-	c, err := m.calibrationOf(step)
 	if err != nil {
 		return nil, err
 	}
-	g := job.Graph
-	if err := job.Reserve(int64(g.Nodes) * bytesPerProspect); err != nil {
+	return firstPairs(best.Sorted(), func(p Pair) Pair { return p }, want.Limit, symmetric), nil
+}
+
+// roomFor is how many pairs must be kept to list so many. A symmetric pair may
+// come from both its ends.
+func roomFor(limit int, symmetric bool) int {
+	if symmetric {
+		return 2 * min(limit, math.MaxInt/2)
+	}
+	return limit
+}
+
+// firstPairs cuts a sorted list, in which a symmetric pair keeps its first place.
+func firstPairs[T any](sorted []T, pairOf func(T) Pair, limit int, symmetric bool) []T {
+	if symmetric {
+		seen := make(map[[2]models.Node]bool, len(sorted))
+		sorted = slices.DeleteFunc(sorted, func(item T) bool {
+			p := pairOf(item)
+			seen[[2]models.Node{p.Source, p.Target}] = true
+			return p.Source != p.Target && seen[[2]models.Node{p.Target, p.Source}]
+		})
+	}
+	return sorted[:min(len(sorted), limit)]
+}
+
+// boundedSource is a node that may lack an edge, with a bound on its scores.
+type boundedSource struct {
+	node  models.Node
+	bound float64
+}
+
+// boundedSources lists the possible sources of step, the most promising first.
+func (m *Model) boundedSources(job Job, step models.Step, from func(models.Node) bool) ([]boundedSource, error) {
+	const bytesPerSource = 32
+	scorer, err := m.NewScorer(job.Graph, step, job.Clock)
+	if err != nil {
 		return nil, err
 	}
-	var prospects []prospect
-	for n := range models.Node(g.Nodes) {
-		row := g.Row(n)
-		switch like := c.sources.of(g, n); {
-		case len(row.Runs) == 0 || m.isProfiled() && !hasProfile(g, n, m.profile):
-		case row.Neighbours(step) != nil || m.isProfiled() && like > 0:
-			prospects = append(prospects, prospect{n, ceiling(1)})
-		case like > 0:
-			prospects = append(prospects, prospect{n, ceiling(like)})
+	defer scorer.Release()
+	if err := job.Reserve(int64(job.Graph.Nodes) * bytesPerSource); err != nil {
+		return nil, err
+	}
+	var sources []boundedSource
+	for n := range models.Node(job.Graph.Nodes) {
+		if bound := scorer.Bound(n); bound > 0 && (from == nil || from(n)) {
+			sources = append(sources, boundedSource{n, bound})
 		}
 	}
-	slices.SortFunc(prospects, func(a, b prospect) int {
-		return cmp.Or(cmp.Compare(b.ceiling, a.ceiling), cmp.Compare(a.node, b.node))
+	slices.SortFunc(sources, func(a, b boundedSource) int {
+		return cmp.Or(cmp.Compare(b.bound, a.bound), cmp.Compare(a.node, b.node))
 	})
-	return prospects, nil
+	return sources, nil
 }
 
 // missing returns the last question's best answers that are not stored.
-func (a *Asker) missing(source models.Node, s situation, limit int, least float64) []Pair {
-	if len(a.open) == 0 || a.curve.probability(s, a.open.highest()) < least {
+func (a *Asker) missing(source models.Node, limit int, least float64) (pairs []Pair) {
+	s := a.scorer
+	if s.Probability(s.Candidates.Best().Raw) < least {
 		return nil
 	}
-	var pairs []Pair
-	stored := a.stored(source)
-	for c := range a.open.descending(nil) {
-		score := a.curve.probability(s, c.raw)
-		if score >= least && !models.Among(stored, c.node) && a.eligible(c.node) {
-			pairs = append(pairs, Pair{source, c.node, score})
+	stored := s.Stored(source)
+	for c := range descending(s.Candidates, nil) {
+		score := s.Probability(c.Raw)
+		if score >= least && !models.Among(stored, c.Node) && s.Eligible(c.Node) {
+			pairs = append(pairs, Pair{source, c.Node, score})
 		}
 		if score < least || len(pairs) >= limit {
 			break
@@ -90,35 +124,47 @@ func (a *Asker) missing(source models.Node, s situation, limit int, least float6
 	return pairs
 }
 
-// Audit returns the least likely stored edges of r, worst first. Each is
-// scored with itself hidden.
-func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int) ([]Pair, error) {
-	g, step := job.Graph, r.Forward()
-	sources := g.Sources([]models.Step{step})[step]
-	// The list keeps the highest scores, so they go in negated. A symmetric edge
-	// is doubted from the end that vouches for it less.
-	list := newShortlist(limit, g.Relations[r].Symmetric, job.Runtime)
-	err := m.forEach(ctx, job, step, "auditing", len(sources), func(ctx context.Context, a *Asker, i int) error {
-		// No score is below 0, so a list full of those is closed to later sources.
-		if betterFirst(list.bar(), Pair{Source: sources[i]}) < 0 {
-			return nil
-		}
-		var pairs []Pair
-		q := models.Question{Source: sources[i]}
-		for _, q.Hidden = range a.groups(a.stored(q.Source)) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			s := a.score(ctx, q)
-			for _, c := range a.open.pick(q.Hidden) {
-				pairs = append(pairs, Pair{q.Source, c.node, -a.answer(s, c, true).Score})
-			}
-		}
-		return list.add(pairs)
+// Complete is Predict for some sources that are known to lack an answer.
+func (m *Model) Complete(ctx context.Context, job Job, r models.Relation, sources []models.Node, want Wanted) ([]Pair, error) {
+	best := topk.NewShared(want.Limit, Pair.Compare, job.Reserve)
+	err := m.ForEach(ctx, job, r.Forward(), "classifying", len(sources), func(ctx context.Context, a *Asker, i int) error {
+		a.scorer.Score(ctx, models.Question{Source: sources[i]})
+		a.scorer.AssumeAnswer()
+		return best.Add(a.missing(sources[i], want.PerSource, want.MinScore))
 	})
-	pairs, err := list.finish(err)
-	for i := range pairs {
-		pairs[i].Score = -pairs[i].Score
+	if err != nil {
+		return nil, err
 	}
-	return pairs, err
+	return best.Sorted(), nil
+}
+
+// Reasons returns Answer.Reason for each of some pairs of r. It asks each of
+// their sources again, which costs less than a reason for every pair that a
+// search keeps for a while.
+func (m *Model) Reasons(ctx context.Context, job Job, r models.Relation, pairs []Pair) ([]*models.Feature, error) {
+	const bytesPerPair = 160
+	if err := job.Reserve(int64(len(pairs)) * bytesPerPair); err != nil {
+		return nil, err
+	}
+	var sources []models.Node
+	places := map[models.Node][]int{}
+	for i, p := range pairs {
+		if places[p.Source] == nil {
+			sources = append(sources, p.Source)
+		}
+		places[p.Source] = append(places[p.Source], i)
+	}
+	reasons := make([]*models.Feature, len(pairs))
+	return reasons, m.ForEach(ctx, job, r.Forward(), "explaining", len(sources), func(ctx context.Context, a *Asker, i int) error {
+		own := places[sources[i]]
+		targets := make([]models.Node, len(own))
+		for j, place := range own {
+			targets[j] = pairs[place].Target
+		}
+		answers, err := a.Answers(ctx, models.Question{Source: sources[i]}, targets)
+		for j, answer := range answers {
+			reasons[own[j]] = answer.Reason
+		}
+		return err
+	})
 }

@@ -3,26 +3,54 @@ package ranking
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/testgraph"
 )
 
-const all = math.MaxInt32
+const all, likes = math.MaxInt32, testgraph.Likes
+
+// fit returns the model as a later process would read it.
+func fit(t *testing.T, g *models.Graph, threads int) *Model {
+	t.Helper()
+	method := Calibrated(testgraph.Hinted(nil))
+	m, err := method.Train(t.Context(), g, models.Task{For: []models.Relation{likes}, Runtime: models.Runtime{Threads: threads}})
+	testgraph.Must(t, err)
+	m, err = method.Decode(models.NewDecoder(models.Encode(m, nil)))
+	testgraph.Must(t, err)
+	return m.(*Model)
+}
+
+func ask(t *testing.T, m *Model, g *models.Graph, step models.Step) *Asker {
+	t.Helper()
+	a, err := m.Ask(g, step, nil)
+	testgraph.Must(t, err)
+	t.Cleanup(a.Release)
+	return a
+}
+
+func top(t *testing.T, a *Asker, source models.Node, limit int) []Answer {
+	t.Helper()
+	answers, err := a.Top(t.Context(), models.Question{Source: source}, Selection{limit, func(models.Node) bool { return true }, func(n models.Node) string { return fmt.Sprint(n) }})
+	testgraph.Must(t, err)
+	return answers
+}
 
 func TestDecodeRefusesTruncatedBytes(t *testing.T) {
-	data := models.Encode(fit(t, hintedGraph(50), 1), nil)
+	data := models.Encode(fit(t, testgraph.HintedGraph(50), 1), nil)
 	for size := range data {
-		if _, err := Calibrated(hinted{}).Decode(models.NewDecoder(data[:size])); err == nil {
+		if _, err := Calibrated(testgraph.Hinted(nil)).Decode(models.NewDecoder(data[:size])); err == nil {
 			t.Fatalf("%d of %d bytes were accepted", size, len(data))
 		}
 	}
 }
 
 func TestStoredAnswerScoresAsIfMissing(t *testing.T) {
-	g := hintedGraph(200)
+	g := testgraph.HintedGraph(200)
 	m := fit(t, g, 1)
 	for e := range g.Edges(likes) {
 		isTarget := func(a Answer) bool { return a.Node == e.Target }
@@ -38,16 +66,20 @@ func TestStoredAnswerScoresAsIfMissing(t *testing.T) {
 func TestHubCostsFewQuestions(t *testing.T) {
 	var edges []models.Edge
 	for n := range models.Node(1000) {
-		edges = append(edges, models.Edge{Relation: likes, Target: n + 1}, models.Edge{Relation: hint, Target: n + 1, Weight: float32(n + 1)})
+		edges = append(edges, models.Edge{Relation: likes, Target: n + 1}, models.Edge{Relation: testgraph.Hint, Target: n + 1, Weight: float32(n + 1)})
 	}
 	g := models.FromEdges(edges, nil)
-	a := ask(t, fit(t, g, 1), g, likes.Forward())
+	var calls int
+	m, err := Calibrated(testgraph.Hinted(&calls)).Train(t.Context(), g, models.Task{For: []models.Relation{likes}})
+	testgraph.Must(t, err)
+	a := ask(t, m.(*Model), g, likes.Forward())
+	calls = 0
 	answers := top(t, a, 0, 10)
-	if calls := a.scorer.(*hintScorer).calls; calls > 1+2*mostHiddenAlone || len(answers) != 10 {
+	if calls > 1+2*16 || len(answers) != 10 {
 		t.Errorf("%d answers took %d questions", len(answers), calls)
 	}
 	for _, answer := range answers {
-		if alone := a.Explain(t.Context(), models.Question{}, answer.Node); alone.Score != answer.Score || answer.Raw == leaked {
+		if alone := a.Explain(t.Context(), models.Question{}, answer.Node); alone.Score != answer.Score || answer.Raw == testgraph.Leaked {
 			t.Errorf("Top gives %+v and Explain %+v", answer, alone.Answer)
 		}
 	}
@@ -55,7 +87,7 @@ func TestHubCostsFewQuestions(t *testing.T) {
 
 func TestPredictAndAuditAgreeWithTop(t *testing.T) {
 	const sources, limit = 400, 25
-	g := hintedGraph(sources)
+	g := testgraph.HintedGraph(sources)
 	m, job := fit(t, g, 1), Job{Graph: g, Runtime: models.Runtime{Threads: 3}}
 	scores := map[bool][]float64{}
 	for source := range models.Node(sources) {
@@ -67,9 +99,9 @@ func TestPredictAndAuditAgreeWithTop(t *testing.T) {
 	slices.Sort(scores[false])
 	slices.Reverse(scores[false])
 	predicted, err := m.Predict(t.Context(), job, likes, Wanted{Limit: limit, PerSource: all})
-	must(t, err)
+	testgraph.Must(t, err)
 	doubted, err := m.Audit(t.Context(), job, likes, limit)
-	must(t, err)
+	testgraph.Must(t, err)
 	for i := range limit {
 		if predicted[i].Score != scores[false][i] || doubted[i].Score != scores[true][i] {
 			t.Fatalf("place %d has %v and %v, want %v and %v", i, predicted[i], doubted[i], scores[false][i], scores[true][i])
@@ -79,23 +111,23 @@ func TestPredictAndAuditAgreeWithTop(t *testing.T) {
 
 func TestShortAuditBeginsTheFullOne(t *testing.T) {
 	const limit = 5
-	hinted := hintedGraph(400)
-	g := hinted.Select(func(e models.Edge) bool { return e.Relation != hint || e.Source%3 > 0 })
+	hinted := testgraph.HintedGraph(400)
+	g := hinted.Select(func(e models.Edge) bool { return e.Relation != testgraph.Hint || e.Source%3 > 0 })
 	m, job := fit(t, hinted, 1), Job{Graph: g, Runtime: models.Runtime{Threads: 3}}
 	full, err := m.Audit(t.Context(), job, likes, all)
-	must(t, err)
+	testgraph.Must(t, err)
 	short, err := m.Audit(t.Context(), job, likes, limit)
-	if must(t, err); !slices.Equal(short, full[:limit]) || full[4*limit].Score != 0 {
+	if testgraph.Must(t, err); !slices.Equal(short, full[:limit]) || full[4*limit].Score != 0 {
 		t.Errorf("got %v, want the first of %v", short, full[:4*limit+1])
 	}
 }
 
 func TestPredictKeepsToItsMemoryAndContext(t *testing.T) {
-	g := hintedGraph(3000)
+	g := testgraph.HintedGraph(3000)
 	m, reserved := fit(t, g, 1), int64(0)
 	job := Job{Graph: g, Runtime: models.Runtime{OnReserve: func(bytes int64) error { reserved += bytes; return nil }}}
 	_, err := m.Predict(t.Context(), job, likes, Wanted{Limit: 5, PerSource: all})
-	if must(t, err); reserved > int64(40*g.Nodes) {
+	if testgraph.Must(t, err); reserved > int64(40*g.Nodes) {
 		t.Errorf("five predictions reserved %d bytes", reserved)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -105,66 +137,58 @@ func TestPredictKeepsToItsMemoryAndContext(t *testing.T) {
 	}
 }
 
-func TestShortlistHoldsASymmetricPairOnce(t *testing.T) {
-	list := newShortlist(2, true, models.Runtime{})
-	must(t, list.add([]Pair{{1, 2, 0.8}, {2, 1, 0.9}, {3, 3, 0.5}, {1, 3, 0.1}}))
-	if got, want := list.trim(), []Pair{{2, 1, 0.9}, {3, 3, 0.5}}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestEvaluateFiltersAndAveragesTies(t *testing.T) {
-	edges := []models.Edge{{Relation: likes, Target: 1}, {Source: 7, Relation: hint, Target: 8}}
-	for target, weight := range []float32{9, 8, 7, 5, 5, 1} {
-		edges = append(edges, models.Edge{Relation: hint, Target: models.Node(target + 1), Weight: weight})
-	}
-	g := models.FromEdges(edges, nil)
-	test := []models.Edge{{Target: 4}, {Target: 8}, {Target: models.Node(g.Nodes)}}
-	got, err := fit(t, g, 1).Evaluate(t.Context(), Job{Graph: g}, test, []models.Edge{{Target: 2}})
-	must(t, err)
-	// Forwards, 4 follows 3 and ties with 5; 8 follows 3, 5 and 6 and ties with 0
-	// and 7. Backwards, 4 finds 0 first, and 8 finds 7 and then eight that tie.
-	want := (1/2.5 + 1/5.0 + 1 + 1/5.5) / 6
-	if r := got[likes]; r.Answers != 6 || math.Abs(r.MRR()-want) > 1e-12 {
-		t.Errorf("MRR %v over %d answers, want %v over 6", r.MRR(), r.Answers, want)
-	}
-}
-
-func TestLogisticRecoversWeightsWithinBounds(t *testing.T) {
-	var examples []example
-	for x := -3.0; x <= 3; x++ {
-		p := sigmoid(2*x - 1)
-		examples = append(examples, example{[]float64{x, 1}, true, 1e5 * p}, example{[]float64{x, 1}, false, 1e5 * (1 - p)})
-	}
-	prior := belief{mean: []float64{0, 0}, precision: []float64{1, 1}, least: []float64{0, math.Inf(-1)}}
-	if w := fitLogistic(examples, rightOrWrong, prior); math.Abs(w[0]-2) > 0.01 || math.Abs(w[1]+1) > 0.01 {
-		t.Errorf("got %v, want [2 -1]", w)
-	}
-	prior.least[1] = 0
-	if w := fitLogistic(examples, rightOrWrong, prior); w[1] != 0 || w[0] < 1 {
-		t.Errorf("got %v, want the second at its bound", w)
-	}
-}
-
 // unsound is hinted with damage that only Check finds.
-type unsound struct{ hinted }
+type unsound struct{ testgraph.RankingMethod }
 
 func (u unsound) Decode(d *models.Decoder) (models.Model, error) { return u, d.Err() }
 func (unsound) Check(context.Context) error                      { return models.ErrMalformed }
 
 func TestCheckReachesCalibrationsAndTheMethodsModel(t *testing.T) {
-	sound := models.Encode(fit(t, hintedGraph(50), 1), nil)
+	sound := models.Encode(fit(t, testgraph.HintedGraph(50), 1), nil)
 	damaged := slices.Clone(sound)
 	copy(damaged[8:], slices.Repeat([]byte{0xff}, 8)) // the first section starts with a number
 	for _, c := range []struct {
 		method models.Method
 		data   []byte
 		want   error
-	}{{hinted{}, sound, nil}, {hinted{}, damaged, models.ErrMalformed}, {unsound{}, sound, models.ErrMalformed}} {
+	}{{testgraph.Hinted(nil), sound, nil}, {testgraph.Hinted(nil), damaged, models.ErrMalformed}, {unsound{testgraph.Hinted(nil)}, sound, models.ErrMalformed}} {
 		m, err := Calibrated(c.method).Decode(models.NewDecoder(c.data))
-		must(t, err)
+		testgraph.Must(t, err)
 		if err := models.Check(t.Context(), m); !errors.Is(err, c.want) {
 			t.Errorf("%T: got %v, want %v", c.method, err, c.want)
 		}
+	}
+}
+
+func TestASymmetricPairIsListedOnce(t *testing.T) {
+	sorted := []Pair{{2, 1, 0.9}, {1, 2, 0.8}, {3, 3, 0.5}, {1, 3, 0.1}}
+	got := firstPairs(sorted, func(p Pair) Pair { return p }, 2, true)
+	if want := []Pair{{2, 1, 0.9}, {3, 3, 0.5}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAnswersAgreeWithTop(t *testing.T) {
+	const sources, stranger = 100, 7 // a source is never a hint
+	g := testgraph.HintedGraph(sources)
+	a := ask(t, fit(t, g, 1), g, likes.Forward())
+	for source := range models.Node(sources) {
+		want := top(t, a, source, all)
+		var targets []models.Node
+		for _, answer := range want {
+			targets = append(targets, answer.Node)
+		}
+		got, err := a.Answers(t.Context(), models.Question{Source: source}, append(targets, stranger))
+		testgraph.Must(t, err)
+		if !slices.Equal(got[:len(want)], want) || got[len(want)].Score != 0 {
+			t.Fatalf("got %v, want %v and a 0", got, want)
+		}
+	}
+}
+
+func TestTrainingIgnoresThreads(t *testing.T) {
+	g := testgraph.HintedGraph(400)
+	if !slices.Equal(models.Encode(fit(t, g, 1), nil), models.Encode(fit(t, g, 3), nil)) {
+		t.Error("the models differ")
 	}
 }

@@ -1,20 +1,13 @@
-package ranking
+package calibrate
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/kgdb/kgdb/models"
 )
-
-// storedCalibration is decoded when its step is first asked, so that a model of
-// many relations opens as quickly as a model of one.
-type storedCalibration struct {
-	// fitted says that the relation was large enough to spare edges.
-	fitted bool
-	load   func() (*calibration, error)
-}
 
 // Encode writes the calibrations and then the method's model.
 func (m *Model) Encode(e *models.Encoder) {
@@ -34,23 +27,48 @@ func (m *Model) Encode(e *models.Encoder) {
 	m.ranker.Encode(e)
 }
 
-// decodeModel reads all but the first flag and the method's model.
-func decodeModel(d *models.Decoder) *Model {
+// uncalibrated is a model that has no scores to calibrate.
+type uncalibrated struct{ models.Model }
+
+func (u uncalibrated) Unwrap() models.Model { return u.Model }
+
+func (u uncalibrated) Check(ctx context.Context) error { return models.Check(ctx, u.Model) }
+
+func (u uncalibrated) Encode(e *models.Encoder) {
+	e.Bool(false)
+	u.Model.Encode(e)
+}
+
+// Decode reads a model that Train made with this method.
+func Decode(d *models.Decoder, method models.Method) (models.Model, error) {
+	if !d.Bool() {
+		inner, err := method.Decode(d)
+		return uncalibrated{inner}, err
+	}
 	m := &Model{steps: map[models.Step]storedCalibration{}}
 	m.profile = models.DecodeList(d, d.Relation)
 	m.dating = d.Relation()
 	for range d.Len() {
-		step, fitted, section := d.Step(), d.Bool(), d.Section()
+		step := d.Step()
+		fitted := d.Bool()
+		section := d.Section()
 		m.steps[step] = storedCalibration{fitted, sync.OnceValues(func() (*calibration, error) { return decodeCalibration(&section) })}
 	}
-	return m
+	inner, err := method.Decode(d)
+	if err != nil {
+		return nil, err
+	}
+	var ranks bool
+	m.ranker, ranks = inner.(models.Ranker)
+	d.Require(ranks)
+	return m, d.Err()
 }
 
 // numbers lists the fields that are encoded as they are.
 func (c *calibration) numbers() []*float64 {
-	fields := []*float64{&c.curve.usualMass}
-	for i := range c.curve.weights {
-		fields = append(fields, &c.curve.weights[i])
+	fields := []*float64{&c.usualMass}
+	for i := range c.weights {
+		fields = append(fields, &c.weights[i])
 	}
 	for i := range c.reliability {
 		bin := &c.reliability[i]
@@ -65,7 +83,7 @@ func (c *calibration) encode(e *models.Encoder) {
 	}
 	e.Type(c.answers.sharedType)
 	e.Bool(c.answers.loops)
-	encodeShares(e, c.sources.bySteps, e.Step)
+	encodeShares(e, c.sources.byStep, e.Step)
 	encodeShares(e, c.sources.byType, e.Type)
 }
 
@@ -75,7 +93,7 @@ func decodeCalibration(d *models.Decoder) (*calibration, error) {
 		*field = d.Float64()
 	}
 	c.answers = answerKind{d.Type(), d.Bool()}
-	c.sources.bySteps = decodeShares(d, d.Step)
+	c.sources.byStep = decodeShares(d, d.Step)
 	c.sources.byType = decodeShares(d, d.Type)
 	return c, d.Err()
 }
@@ -91,7 +109,8 @@ func decodeShares[K ~uint32](d *models.Decoder, readKey func() K) map[K]float32 
 	size := d.Len()
 	shares := make(map[K]float32, size)
 	for range size {
-		key, share := readKey(), d.Float32()
+		key := readKey()
+		share := d.Float32()
 		d.Require(share > 0 && share <= 1)
 		shares[key] = share
 	}

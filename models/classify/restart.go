@@ -1,4 +1,4 @@
-package ranking
+package classify
 
 import (
 	"context"
@@ -6,33 +6,37 @@ import (
 	"sync"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/hashsplit"
+	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
-// restartVoter holds, by node, how often the walks from each class's nodes come
+// restartClassifier holds, by node, how often the walks from each class's nodes come
 // to it. A labelled node has the tally of the walks that left out its fold.
-type restartVoter []tally
+type restartClassifier []tally
 
 // restartFolds is the number of groups in which labelled nodes are left out.
 // The unlabelled nodes are in one more, and all others in none.
 const restartFolds, noFold = 4, 255
 
-func newRestartVoter(ctx context.Context, job Job, l *labels, restart float64) (restartVoter, error) {
-	const mostClasses, workInAll, bytesPerNode, bytesPerVote = 512, 2e8, 64, 32
+func newRestartClassifier(ctx context.Context, job ranking.Job, l *labels, restart float64) (restartClassifier, error) {
+	const bytesPerNode, bytesPerVote = 64, 32
 	if err := job.Reserve(int64(job.Workers()+1) * int64(l.graph.Nodes) * bytesPerNode); err != nil {
 		return nil, err
 	}
 	// Each fold, and then no fold, is left out of a walk from all and one from each class.
-	groups := append([][]models.Node{l.labelled}, l.members(mostClasses)...)
+	groups := append([][]models.Node{l.labelled}, l.members()...)
 	walks := (restartFolds + 1) * len(groups)
-	epsilon := max(0.01/float64(l.graph.Nodes), float64(walks)/(workInAll*restart))
-	voter, folds := make(restartVoter, l.graph.Nodes), l.folds()
+	epsilon := max(0.01/float64(l.graph.Nodes), float64(walks)/(l.effort*tuning.walkWork*restart))
+	tallies := make(restartClassifier, l.graph.Nodes)
+	folds := l.folds()
 	weights := slices.Repeat([]float64{1}, l.graph.Steps())
 	weights[l.by.Forward()], weights[l.by.Backward()] = 0, 0
 	walkers := sync.Pool{New: func() any { return &walk.RestartWalker{Restart: restart, StepWeights: weights} }}
 	var mu sync.Mutex
-	return voter, inParallel(ctx, job.Runtime, "walking", walks, func(ctx context.Context, i int) error {
-		fold, group := uint8(i%(restartFolds+1)), i/(restartFolds+1)
+	return tallies, job.Parallel(ctx, "walking", walks, func(ctx context.Context, i int) error {
+		fold := uint8(i % (restartFolds + 1))
+		group := i / (restartFolds + 1)
 		seeds := slices.DeleteFunc(slices.Clone(groups[group]), func(n models.Node) bool { return folds[n] == fold })
 		w := walkers.Get().(*walk.RestartWalker)
 		defer walkers.Put(w)
@@ -45,7 +49,7 @@ func newRestartVoter(ctx context.Context, job Job, l *labels, restart float64) (
 		var added int64
 		for n, p := range w.Reached() {
 			if folds[n] == fold {
-				voter[n].record(group-1, p*float64(len(seeds)))
+				tallies[n].record(group-1, p*float64(len(seeds)))
 				added++
 			}
 		}
@@ -54,8 +58,8 @@ func newRestartVoter(ctx context.Context, job Job, l *labels, restart float64) (
 }
 
 // members lists the nodes of each of the commonest classes.
-func (l *labels) members(mostClasses int) [][]models.Node {
-	members := make([][]models.Node, min(len(l.classes), mostClasses))
+func (l *labels) members() [][]models.Node {
+	members := make([][]models.Node, min(len(l.classes), tuning.classesToWalk))
 	for _, n := range l.labelled {
 		for _, class := range l.of[n] {
 			if class < len(members) {
@@ -69,7 +73,7 @@ func (l *labels) members(mostClasses int) [][]models.Node {
 func (l *labels) folds() []uint8 {
 	folds := slices.Repeat([]uint8{noFold}, l.graph.Nodes)
 	for _, n := range l.labelled {
-		folds[n] = uint8(lottery(0).node(n) * restartFolds)
+		folds[n] = uint8(hashsplit.Split(0).Node(n) * restartFolds)
 	}
 	for _, n := range l.unlabelled {
 		folds[n] = restartFolds
@@ -86,4 +90,4 @@ func (t *tally) record(class int, mass float64) {
 	}
 }
 
-func (r restartVoter) vote(n models.Node, b *ballot) { b.add(r[n], 1) }
+func (r restartClassifier) vote(n models.Node, p *prediction) { p.add(r[n], 1) }

@@ -1,4 +1,4 @@
-package ranking
+package calibrate
 
 import (
 	"context"
@@ -10,11 +10,27 @@ import (
 	"github.com/kgdb/kgdb/models/metrics"
 )
 
-// Model is a ranker whose raw scores can be read as probabilities.
+// Model is a ranker with a calibration for each step along which it answers.
 type Model struct {
 	setup
 	ranker models.Ranker
 	steps  map[models.Step]storedCalibration
+}
+
+// calibration is what held-out edges along one step have shown.
+type calibration struct {
+	curve
+	sources     propensities
+	answers     answerKind
+	reliability metrics.Reliability
+}
+
+// storedCalibration is decoded when its step is first asked, so that a model of
+// many relations opens as quickly as a model of one.
+type storedCalibration struct {
+	// fitted says that the relation was large enough to spare edges.
+	fitted bool
+	load   func() (*calibration, error)
 }
 
 // setup is the part of a task that shapes questions.
@@ -26,10 +42,7 @@ type setup struct {
 }
 
 func setupOf(method models.Method, task models.Task) setup {
-	s := setup{dating: models.NoRelation}
-	if profiler, ok := method.(models.Profiler); ok {
-		s.profile = profiler.Profile(task)
-	}
+	s := setup{profile: models.ProfileOf(method, task), dating: models.NoRelation}
 	if dating := task.Settings.Relations(models.Time); len(dating) > 0 {
 		s.dating = dating[0]
 	}
@@ -41,6 +54,10 @@ func setupOf(method models.Method, task models.Task) setup {
 func (s setup) Profile() []models.Relation { return s.profile }
 
 func (s setup) isProfiled() bool { return len(s.profile) > 0 }
+
+func (s setup) hasProfile(row models.Row) bool {
+	return slices.ContainsFunc(s.profile, func(r models.Relation) bool { return row.Neighbours(r.Forward()) != nil })
+}
 
 // Clock returns the clock that the model's questions need, or nil.
 func (s setup) Clock(g *models.Graph, number func(models.Node) (float64, bool)) *models.Clock {
@@ -56,16 +73,23 @@ func (m *Model) Unwrap() models.Model { return m.ranker }
 // Steps lists the steps along which the model answers, in ascending order.
 func (m *Model) Steps() []models.Step { return slices.Sorted(maps.Keys(m.steps)) }
 
-func (m *Model) calibrationOf(step models.Step) (*calibration, error) {
-	if stored, ok := m.steps[step]; ok {
-		return stored.load()
-	}
-	return nil, models.Untrained(step, m.isProfiled() && m.answers(step.Relation().Forward()))
-}
-
-func (m *Model) answers(step models.Step) bool {
+// Answers reports whether the model answers along step.
+func (m *Model) Answers(step models.Step) bool {
 	_, ok := m.steps[step]
 	return ok
+}
+
+// NewScorer returns a scorer, which must be released. clock is the model's Clock.
+func (m *Model) NewScorer(g *models.Graph, step models.Step, clock *models.Clock) (*Scorer, error) {
+	stored, ok := m.steps[step]
+	if !ok {
+		return nil, models.Untrained(step, m.isProfiled() && m.Answers(step.Relation().Forward()))
+	}
+	c, err := stored.load()
+	if err != nil {
+		return nil, err
+	}
+	return m.newScorer(m.ranker, g, step, clock, c)
 }
 
 // Reliability compares the scores along step with the held-out edges that they

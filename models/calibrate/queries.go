@@ -1,0 +1,205 @@
+package calibrate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// query is one source whose question calibrates a model.
+type query struct {
+	source models.Node
+	// held lists the held-out answers, if they are observed.
+	held []models.Node
+	// weight is that of each unstored pair, where a held-out edge has 1. At 0
+	// none is observed.
+	weight float64
+}
+
+// sampler draws the queries along one step.
+type sampler struct {
+	*Scorer
+	holdout holdout
+	heldRelation
+	// answered lists the sources that have stored answers.
+	answered []models.Node
+}
+
+// queries returns a sample of the held-out edges, and one of all unstored pairs.
+func (s sampler) queries(ctx context.Context) []query {
+	share := s.affordableShare(ctx)
+	if s.isProfiled() {
+		return s.heldSources(share * s.rate)
+	}
+	queries, held, all := s.heldEdges(share * s.rate)
+	if held == 0 {
+		return nil
+	}
+	// The share that was drawn, not the share that was meant, scales them.
+	unit := float64(held) / float64(all) * referenceOdds
+	count := max(tuning.sourcesPerHeldEdge*held, int(share*s.allowance))
+	return slices.Concat(queries, s.withAnswers(count, unit), s.withoutAnswers(count, unit))
+}
+
+// affordableShare is the part of the held-out edges that there is time to
+// observe. It is under 1 for a method whose questions are dear.
+func (s sampler) affordableShare(ctx context.Context) float64 {
+	const probes = 4
+	fewestHeld := math.Sqrt(s.allowance)
+	if s.count <= fewestHeld || len(s.answered) == 0 {
+		return 1
+	}
+	work := 1
+	for i := range probes {
+		scores := s.method.Score(ctx, models.Question{Source: s.answered[i*len(s.answered)/probes], Leading: true})
+		work += max(len(scores.Nodes), scores.Work)
+	}
+	questions := s.count + 2*max(float64(tuning.sourcesPerHeldEdge)*s.count, s.allowance)
+	cost := questions * float64(work) / probes * math.Sqrt(max(1, float64(s.graph.Nodes)/tuning.cachedNodes))
+	return min(1, max(fewestHeld/s.count, tuning.visitsPerHeldEdge*s.allowance/cost))
+}
+
+// heldSources returns a query for each held-out node that has a profile,
+// whether or not it has answers.
+func (s sampler) heldSources(rate float64) (queries []query) {
+	for n := range models.Node(s.graph.Nodes) {
+		if s.holdout.split.Node(n) < rate && s.hasProfile(s.graph.Row(n)) && s.sources.of(s.graph, n) > 0 {
+			queries = append(queries, query{n, s.Stored(n), 1})
+		}
+	}
+	return queries
+}
+
+// heldEdges returns a query for each source of a held-out edge, and counts those
+// edges and all the step's.
+func (s sampler) heldEdges(rate float64) (queries []query, held, all int) {
+	for _, source := range s.answered {
+		q := query{source: source}
+		answers := s.Stored(source)
+		for _, answer := range answers {
+			if s.holdout.number(s.graph.EdgeOf(source, s.step, answer, 1)) < rate {
+				q.held = append(q.held, answer)
+			}
+		}
+		held += len(q.held)
+		all += len(answers)
+		if len(q.held) > 0 && s.graph.Row(source).Degree() > 1 { // without its one edge the node would not exist
+			queries = append(queries, q)
+		}
+	}
+	return queries, held, all
+}
+
+// withAnswers returns queries for the unstored pairs of sources. It prefers
+// those with many answers, as they have lost the most.
+func (s sampler) withAnswers(count int, unit float64) (queries []query) {
+	sizes := make([]float64, len(s.answered))
+	for i, source := range s.answered {
+		sizes[i] = float64(len(s.Stored(source)))
+	}
+	sampleBySize(sizes, count, func(i int, importance float64) {
+		queries = append(queries, query{source: s.answered[i], weight: unit * importance})
+	})
+	return queries
+}
+
+// withoutAnswers returns queries for the other nodes. It prefers those that
+// resemble sources, as they get the high scores.
+func (s sampler) withoutAnswers(count int, unit float64) (queries []query) {
+	const nodesPerQuery = 100
+	stride := max(1, s.graph.Nodes/(nodesPerQuery*count))
+	sizes := make([]float64, s.graph.Nodes/stride)
+	for i := range sizes {
+		n := models.Node(i * stride)
+		if row := s.graph.Row(n); len(row.Runs) > 0 && row.Neighbours(s.step) == nil {
+			sizes[i] = s.sources.of(s.graph, n)
+		}
+	}
+	sampleBySize(sizes, count, func(i int, importance float64) {
+		queries = append(queries, query{source: models.Node(i * stride), weight: unit * float64(stride) * importance})
+	})
+	return queries
+}
+
+// sampleBySize takes about count items by systematic sampling with probability
+// proportional to size (Madow, 1949), each with its importance weight.
+func sampleBySize(sizes []float64, count int, take func(i int, importance float64)) {
+	interval := floats.Sum(sizes) / float64(count)
+	passed := interval / 2
+	for i, size := range sizes {
+		if size == 0 {
+			continue
+		}
+		if size >= interval {
+			take(i, 1)
+			continue
+		}
+		passed += size
+		if passed >= interval {
+			passed -= interval
+			take(i, interval/size)
+		}
+	}
+}
+
+// observation is one candidate of one query. The faintest are left out, so that
+// a curve is fitted where scores matter.
+type observation struct {
+	queryFeatures
+	raw     float32
+	heldOut bool
+	weight  float64
+}
+
+// observe asks some queries, or fewer if ctx ends.
+func (s *Scorer) observe(ctx context.Context, queries []query) (observed []observation) {
+	for _, q := range queries {
+		if q.weight > 0 {
+			observed = s.observeUnstored(ctx, observed, q)
+		}
+		observed = s.observeHeld(ctx, observed, q)
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return observed
+}
+
+// forecast asks as a real question would: under a clock, before the source's
+// contemporaries have their answers.
+func (s *Scorer) forecast(ctx context.Context, source models.Node, hidden []models.Node) {
+	s.Score(ctx, models.Question{Source: source, Hidden: hidden, Unanswered: s.clock.Since(s.clock.Time(source))})
+}
+
+// observeUnstored appends a sample of a source's unstored pairs.
+func (s *Scorer) observeUnstored(ctx context.Context, observed []observation, q query) []observation {
+	s.forecast(ctx, q.source, nil)
+	shares := make([]float64, len(s.Candidates))
+	for i, c := range s.Candidates {
+		if share := s.features.share(c.Raw); share >= models.FaintShare && !models.Among(q.held, c.Node) && s.Eligible(c.Node) {
+			shares[i] = share
+		}
+	}
+	count := min(tuning.fewestPairs+len(s.Stored(q.source)), tuning.mostPairs)
+	sampleBySize(shares, count, func(i int, importance float64) {
+		observed = append(observed, observation{queryFeatures: s.features, raw: s.Candidates[i].Raw, weight: q.weight * importance})
+	})
+	return observed
+}
+
+// observeHeld appends a source's held-out edges, scored with themselves hidden.
+func (s *Scorer) observeHeld(ctx context.Context, observed []observation, q query) []observation {
+	for _, hidden := range s.Groups(q.held) {
+		s.forecast(ctx, q.source, hidden)
+		for _, c := range s.Candidates.Pick(hidden) {
+			if c.Raw != NoEvidence && s.features.share(c.Raw) >= models.FaintShare {
+				observed = append(observed, observation{queryFeatures: s.features, raw: c.Raw, heldOut: true, weight: 1})
+			}
+		}
+	}
+	return observed
+}

@@ -1,0 +1,220 @@
+package calibrate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
+
+// NoEvidence is the raw score of a node that a model knows no reason for.
+const NoEvidence float32 = -math.MaxFloat32
+
+// Candidate is a possible answer with its raw score.
+type Candidate struct {
+	Node models.Node
+	Raw  float32
+}
+
+// Candidates are in no particular order.
+type Candidates []Candidate
+
+// Best returns the candidate with the highest raw score, or NoNode.
+func (c Candidates) Best() Candidate {
+	best := Candidate{models.NoNode, NoEvidence}
+	for _, each := range c {
+		if each.Raw > best.Raw {
+			best = each
+		}
+	}
+	return best
+}
+
+// Pick returns a candidate for each of the sorted nodes, in their order.
+func (c Candidates) Pick(nodes []models.Node) Candidates {
+	picked := make(Candidates, len(nodes))
+	for i, n := range nodes {
+		picked[i] = Candidate{n, NoEvidence}
+	}
+	for _, each := range c {
+		if at, found := slices.BinarySearch(nodes, each.Node); found {
+			picked[at] = each
+		}
+	}
+	return picked
+}
+
+// Scorer asks a method's questions along one step, for one goroutine, and
+// gives their answers' probabilities. It remembers the last question.
+type Scorer struct {
+	// Candidates are those of the last question, less the stored answers that it
+	// could see. The caller may reorder them.
+	Candidates Candidates
+
+	graph  *models.Graph
+	step   models.Step
+	method models.Scorer
+	clock  *models.Clock
+	setup
+	*calibration
+
+	question models.Question
+	features queryFeatures
+	// omitted sums up the candidates that the method left out: see models.Scores.
+	omitted struct{ Mass, Most float64 }
+}
+
+func (s setup) newScorer(ranker models.Ranker, g *models.Graph, step models.Step, clock *models.Clock, c *calibration) (*Scorer, error) {
+	method, err := ranker.Scorer(g, step)
+	if err != nil {
+		return nil, err
+	}
+	if step.IsBackward() {
+		clock = nil // time restrains what a source points to, not what points to it
+	}
+	return &Scorer{graph: g, step: step, method: method, clock: clock, setup: s, calibration: c}, nil
+}
+
+// Release ends the scorer's use.
+func (s *Scorer) Release() { s.method.Release() }
+
+// Explainer returns the method's scorer, if that can explain the last question.
+func (s *Scorer) Explainer() (models.Explainer, bool) {
+	explainer, ok := s.method.(models.Explainer)
+	return explainer, ok
+}
+
+// Stored returns a source's stored answers in ascending order.
+func (s *Scorer) Stored(source models.Node) []models.Node {
+	if source == models.NoNode {
+		return nil
+	}
+	return s.graph.Row(source).Neighbours(s.step)
+}
+
+// Eligible reports whether n may be offered: it has the type that all answers
+// share, if they do, and it still has an edge, for a model may remember it.
+func (s *Scorer) Eligible(n models.Node) bool {
+	shared := s.answers.sharedType
+	return (shared == models.Untyped || s.graph.Type(n) == shared) && len(s.graph.Row(n).Runs) > 0
+}
+
+// Groups deals stored answers into the groups that are hidden together, so that
+// a hub does not cost a question for each.
+func (s *Scorer) Groups(stored []models.Node) [][]models.Node {
+	count := tuning.mostHiddenAlone
+	if s.isProfiled() {
+		count = 1 // such a model sees none of them anyway
+	}
+	groups := make([][]models.Node, min(count, len(stored)))
+	for i, n := range stored {
+		groups[i%count] = append(groups[i%count], n)
+	}
+	return groups
+}
+
+// HidesAlone reports whether Groups scores each of so many answers as if it
+// alone were hidden.
+func (s *Scorer) HidesAlone(answers int) bool {
+	return s.isProfiled() || answers <= tuning.mostHiddenAlone
+}
+
+// Score asks q. The method may omit faint candidates: see MayHaveOmitted.
+func (s *Scorer) Score(ctx context.Context, q models.Question) {
+	s.question = q
+	q.Leading = true
+	known, all := s.collect(ctx, q)
+	var open logSumExp
+	if s.omitted.Mass > 0 {
+		open.add(math.Log(s.omitted.Mass))
+	}
+	for _, c := range s.Candidates {
+		open.add(float64(c.Raw))
+	}
+	all.add(open.value())
+	s.features = queryFeatures{logMass: open.value(), logAll: all.value(), known: known, propensity: 1}
+	if known == 0 && q.Source != models.NoNode && !s.isProfiled() {
+		s.features.propensity = s.sources.of(s.graph, q.Source)
+	}
+}
+
+// MayHaveOmitted reports whether Candidates may lack one with this raw score or more.
+func (s *Scorer) MayHaveOmitted(raw float32) bool {
+	return s.omitted.Most > 0 && float64(raw) <= math.Log(s.omitted.Most)
+}
+
+// Complete asks the last question again for all its candidates.
+func (s *Scorer) Complete(ctx context.Context) { s.collect(ctx, s.question) }
+
+// Rank asks q for all its candidates, but not for their probabilities.
+func (s *Scorer) Rank(ctx context.Context, q models.Question) { s.collect(ctx, q) }
+
+// AssumeAnswer takes it as given that the last question's source has an answer.
+func (s *Scorer) AssumeAnswer() { s.features.propensity = 1 }
+
+// Probability returns the chance that a candidate of the last question is a
+// true answer. It grows with the raw score.
+func (s *Scorer) Probability(raw float32) float64 {
+	if raw == NoEvidence {
+		return 0
+	}
+	return s.probability(s.features, raw)
+}
+
+// Bound returns a bound on the probabilities of a source's unstored answers,
+// without asking. It is 0 for a node that cannot be a source.
+func (s *Scorer) Bound(source models.Node) float64 {
+	row := s.graph.Row(source)
+	if len(row.Runs) == 0 || s.isProfiled() && !s.hasProfile(row) {
+		return 0
+	}
+	propensity := s.sources.of(s.graph, source)
+	if row.Neighbours(s.step) != nil || s.isProfiled() && propensity > 0 {
+		propensity = 1
+	}
+	if propensity == 0 {
+		return 0
+	}
+	return s.ceiling(propensity)
+}
+
+// collect asks the method and fills Candidates. It returns the number of stored
+// answers that the question could see, and their raw scores.
+func (s *Scorer) collect(ctx context.Context, q models.Question) (known int, knownMass logSumExp) {
+	stored := s.Stored(q.Source)
+	if s.isProfiled() {
+		q.Hidden = stored
+	}
+	q.Visible = s.clock.Visible(q)
+	scores := s.method.Score(ctx, q)
+	s.omitted = scores.Omitted
+	s.Candidates = slices.Grow(s.Candidates[:0], len(scores.Nodes))
+	for i, n := range scores.Nodes {
+		switch {
+		case models.Among(stored, n) && !models.Among(q.Hidden, n):
+			knownMass.add(float64(scores.Raw[i]))
+		case n == q.Source && !s.answers.loops:
+		case q.Visible == nil || q.Visible(n):
+			s.Candidates = append(s.Candidates, Candidate{n, scores.Raw[i]})
+		}
+	}
+	return len(stored) - len(q.Hidden), knownMass
+}
+
+// logSumExp accumulates log Σ exp(x) without overflow.
+type logSumExp struct{ largest, scaled float64 }
+
+func (l *logSumExp) add(x float64) {
+	const negligible = -20
+	switch gap := x - l.largest; {
+	case l.scaled == 0:
+		*l = logSumExp{largest: x, scaled: 1}
+	case gap > 0:
+		*l = logSumExp{largest: x, scaled: l.scaled*math.Exp(-gap) + 1}
+	case gap > negligible:
+		l.scaled += math.Exp(gap)
+	}
+}
+
+func (l *logSumExp) value() float64 { return l.largest + math.Log(l.scaled) }
