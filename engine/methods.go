@@ -15,18 +15,19 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda"
+	"github.com/kgdb/kgdb/models/classify"
 	"github.com/kgdb/kgdb/models/pra"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/models/rwr"
 )
 
 // methods lists what USING can name.
-func methods() []models.Method {
-	return []models.Method{
-		ranking.Calibrated(pra.Method{}),
-		ranking.Calibrated(rwr.Method{}),
-		ranking.Calibrated(blocklda.Method{}),
+func methods(added ...models.Method) []models.Method {
+	all := append([]models.Method{pra.Method{}, rwr.Method{}, blocklda.Method{}}, added...)
+	for i, method := range all {
+		all[i] = ranking.Calibrated(method)
 	}
+	return append(all, classify.Votes{})
 }
 
 // handlers covers every statement but BEGIN, COMMIT and ROLLBACK, which a

@@ -134,7 +134,7 @@ func optionNames(expected query.Expected) []string {
 	const reading, cutting = "header skip delimiter encoding min_weight on_error", "min_score top"
 	own := map[string]string{
 		"LOAD": reading + " id fields lists text stopwords", "EXPORT": "overwrite drop", "BACKUP": "overwrite", "WALK": "restart error",
-		"PREDICT": cutting, "INSERT": cutting, "CLASSIFY": cutting, "EVALUATE": reading + " known holdout labelled links documents",
+		"PREDICT": cutting, "INSERT": cutting, "CLASSIFY": cutting, "EVALUATE": reading + " known negatives direction holdout labelled links documents",
 	}
 	names := strings.Fields(own[expected.Statement])
 	if slices.Contains([]string{"LOAD", "EXPORT", "BACKUP", "WALK"}, expected.Statement) {

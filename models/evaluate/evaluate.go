@@ -99,7 +99,7 @@ func Edges(ctx context.Context, m *ranking.Model, job ranking.Job, test Test) (R
 	if err := e.rank(ctx, edges, test.Known, result.Reports); err != nil || len(test.Negatives) == 0 {
 		return result, err
 	}
-	negatives := slices.DeleteFunc(slices.Clone(test.Negatives), unlearned)
+	negatives := slices.DeleteFunc(slices.Clone(test.Negatives), func(edge models.Edge) bool { return result.Reports[edge.Relation].Answers == 0 })
 	return result, e.label(ctx, edges, negatives, result.Reports)
 }
 

@@ -15,7 +15,7 @@ func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int
 	symmetric := job.Graph.Relations[r].Symmetric
 	// The list keeps the highest scores, so they go in negated.
 	worst := topk.NewShared(roomFor(limit, symmetric), Pair.Compare, job.Reserve)
-	err := m.ForEach(ctx, job, step, "auditing", len(sources), func(ctx context.Context, a *Asker, i int) error {
+	err := m.forEach(ctx, job, step, "auditing", len(sources), func(ctx context.Context, a *Asker, i int) error {
 		// No score is below 0, so a list full of those is closed to later sources.
 		if threshold, full := worst.Threshold(); full && threshold.Compare(Pair{Source: sources[i]}) < 0 {
 			return nil

@@ -3,6 +3,7 @@ package ranking
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -39,7 +40,7 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 	}
 	symmetric := job.Graph.Relations[r].Symmetric
 	best := topk.NewShared(roomFor(want.Limit, symmetric), Pair.Compare, job.Reserve)
-	err = m.ForEach(ctx, job, r.Forward(), "predicting", len(sources), func(ctx context.Context, a *Asker, i int) error {
+	err = m.forEach(ctx, job, r.Forward(), "predicting", len(sources), func(ctx context.Context, a *Asker, i int) error {
 		threshold, _ := best.Threshold()
 		least := max(want.MinScore, threshold.Score)
 		if sources[i].bound < least || want.Limit == 0 {
@@ -127,7 +128,7 @@ func (a *Asker) missing(source models.Node, limit int, least float64) (pairs []P
 // Complete is Predict for some sources that are known to lack an answer.
 func (m *Model) Complete(ctx context.Context, job Job, r models.Relation, sources []models.Node, want Wanted) ([]Pair, error) {
 	best := topk.NewShared(want.Limit, Pair.Compare, job.Reserve)
-	err := m.ForEach(ctx, job, r.Forward(), "classifying", len(sources), func(ctx context.Context, a *Asker, i int) error {
+	err := m.forEach(ctx, job, r.Forward(), "classifying", len(sources), func(ctx context.Context, a *Asker, i int) error {
 		a.scorer.Score(ctx, models.Question{Source: sources[i]})
 		a.scorer.AssumeAnswer()
 		return best.Add(a.missing(sources[i], want.PerSource, want.MinScore))
@@ -138,33 +139,39 @@ func (m *Model) Complete(ctx context.Context, job Job, r models.Relation, source
 	return best.Sorted(), nil
 }
 
-// Reasons returns Answer.Reason for each of some pairs of r. It asks each of
-// their sources again, which costs less than a reason for every pair that a
-// search keeps for a while.
-func (m *Model) Reasons(ctx context.Context, job Job, r models.Relation, pairs []Pair) ([]*models.Feature, error) {
-	const bytesPerPair = 160
-	if err := job.Reserve(int64(len(pairs)) * bytesPerPair); err != nil {
+// Reasons returns Answer.Reason for each of some edges. It asks each of their
+// sources again, which costs less than a reason for every pair that a search
+// keeps for a while.
+func (m *Model) Reasons(ctx context.Context, job Job, edges []models.Edge) ([]*models.Feature, error) {
+	const bytesPerEdge = 192
+	if err := job.Reserve(int64(len(edges)) * bytesPerEdge); err != nil {
 		return nil, err
 	}
-	var sources []models.Node
-	places := map[models.Node][]int{}
-	for i, p := range pairs {
-		if places[p.Source] == nil {
-			sources = append(sources, p.Source)
+	places := map[models.Relation]map[models.Node][]int{}
+	for i, e := range edges {
+		if places[e.Relation] == nil {
+			places[e.Relation] = map[models.Node][]int{}
 		}
-		places[p.Source] = append(places[p.Source], i)
+		places[e.Relation][e.Source] = append(places[e.Relation][e.Source], i)
 	}
-	reasons := make([]*models.Feature, len(pairs))
-	return reasons, m.ForEach(ctx, job, r.Forward(), "explaining", len(sources), func(ctx context.Context, a *Asker, i int) error {
-		own := places[sources[i]]
-		targets := make([]models.Node, len(own))
-		for j, place := range own {
-			targets[j] = pairs[place].Target
+	reasons := make([]*models.Feature, len(edges))
+	for r, bySource := range places {
+		sources := slices.Sorted(maps.Keys(bySource))
+		err := m.forEach(ctx, job, r.Forward(), "explaining", len(sources), func(ctx context.Context, a *Asker, i int) error {
+			own := bySource[sources[i]]
+			targets := make([]models.Node, len(own))
+			for j, place := range own {
+				targets[j] = edges[place].Target
+			}
+			answers, err := a.Answers(ctx, models.Question{Source: sources[i]}, targets)
+			for j, answer := range answers {
+				reasons[own[j]] = answer.Reason
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
-		answers, err := a.Answers(ctx, models.Question{Source: sources[i]}, targets)
-		for j, answer := range answers {
-			reasons[own[j]] = answer.Reason
-		}
-		return err
-	})
+	}
+	return reasons, nil
 }

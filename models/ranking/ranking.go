@@ -68,9 +68,9 @@ type Job struct {
 	models.Runtime
 }
 
-// ForEach calls visit, on all cores, for each of count questions along step.
+// forEach calls visit, on all cores, for each of count questions along step.
 // detail goes into the reports of progress.
-func (m *Model) ForEach(ctx context.Context, job Job, step models.Step, detail string, count int, visit func(ctx context.Context, a *Asker, i int) error) error {
+func (m *Model) forEach(ctx context.Context, job Job, step models.Step, detail string, count int, visit func(ctx context.Context, a *Asker, i int) error) error {
 	const batch = 16
 	// One batch runs even for no questions, so that a wrong step is still refused.
 	return job.Parallel(ctx, detail, count/batch+1, func(ctx context.Context, b int) error {

@@ -2,14 +2,13 @@ package predict
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/classify"
 	"github.com/kgdb/kgdb/models/ranking"
-	"github.com/kgdb/kgdb/models/rwr"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -20,12 +19,13 @@ type classifyTable struct {
 	typ    query.Name
 	want   ranking.Wanted
 	page   stmt.Page
-	// transductive says that the method labels the nodes directly, and stores no model.
-	transductive bool
+	// classifier is set if the method labels the nodes directly, and stores no model.
+	classifier classify.Classifier
 }
 
 func (h handlers) classify(env *stmt.Env, s *query.Classify) (_ stmt.Table, err error) {
 	t := &classifyTable{source: h.source(s.Using, s.By, minScoreOption.Name, topOption.Name), typ: s.Type}
+	t.source.request.Method = classify.Votes{}.Name()
 	if t.page, err = env.Page(s.Limit, stmt.NoLimit); err != nil {
 		return nil, err
 	}
@@ -42,17 +42,22 @@ func (t *classifyTable) Prepare(env *stmt.Env) error {
 		if _, err := t.resolve(env, tx); err != nil {
 			return err
 		}
+		method, automatic, err := t.source.catalog.MethodOf(tx, t.source.request)
+		if err != nil {
+			return err
+		}
+		if automatic {
+			t.classifier, _ = models.As[classify.Classifier](method)
+		}
 		return t.source.bind(env, tx)
 	})
-	using := t.source.request.Using.Model
-	t.transductive = !using.Given() || strings.EqualFold(using.Text, rwr.Method{}.Name())
-	if err != nil || t.transductive {
+	if err != nil || t.classifier != nil {
 		return err
 	}
 	return t.source.view.Ensure(env)
 }
 
-func (t *classifyTable) resolve(env *stmt.Env, tx *storage.Tx) (c ranking.Classification, err error) {
+func (t *classifyTable) resolve(env *stmt.Env, tx *storage.Tx) (c classify.Task, err error) {
 	typ, err := names.Type(tx, t.typ)
 	if err != nil {
 		return c, err
@@ -68,7 +73,7 @@ func (t *classifyTable) resolve(env *stmt.Env, tx *storage.Tx) (c ranking.Classi
 	if isAllLabelled(tx, typ, by) {
 		env.Notice("every %s already has an edge of %s; RANK proposes further ones for a node", t.typ.Text, query.QuoteName(by.Name))
 	}
-	return ranking.Classification{Type: models.Type(typ), By: models.Relation(by.ID), Wanted: t.want}, nil
+	return classify.Task{Type: models.Type(typ), By: models.Relation(by.ID), Wanted: t.want}, nil
 }
 
 // isAllLabelled reports whether every node of a type is a source of by.
@@ -84,11 +89,11 @@ func (t *classifyTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (
 		if err != nil {
 			return outcome, err
 		}
-		classify := t.byModel
-		if t.transductive {
-			classify = t.byMethod
+		find := t.byModel
+		if t.classifier != nil {
+			find = t.byMethod
 		}
-		pairs, err := classify(env, tx, c)
+		pairs, err := find(env, tx, c)
 		if err == nil {
 			yieldPairs(stmt.Cut(pairs, t.page), yield)
 		}
@@ -97,7 +102,7 @@ func (t *classifyTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (
 }
 
 // byModel gives each node the model's best answers to relation(node, ?).
-func (t *classifyTable) byModel(env *stmt.Env, tx *storage.Tx, c ranking.Classification) ([]ranking.Pair, error) {
+func (t *classifyTable) byModel(env *stmt.Env, tx *storage.Tx, c classify.Task) ([]ranking.Pair, error) {
 	m, err := t.source.load(env, tx)
 	if err != nil {
 		return nil, err
@@ -106,12 +111,12 @@ func (t *classifyTable) byModel(env *stmt.Env, tx *storage.Tx, c ranking.Classif
 	if err != nil {
 		return nil, err
 	}
-	return m.Classify(env.Ctx, job, c)
+	return classify.ByModel(env.Ctx, m.Model, job, c)
 }
 
 // byMethod works on the graph that a view would be trained on, so it honours
 // ignore and does not depend on the order of loading.
-func (t *classifyTable) byMethod(env *stmt.Env, tx *storage.Tx, c ranking.Classification) (pairs []ranking.Pair, err error) {
+func (t *classifyTable) byMethod(env *stmt.Env, tx *storage.Tx, c classify.Task) ([]ranking.Pair, error) {
 	training, err := t.source.view.Training(env, tx)
 	if err != nil {
 		return nil, err
@@ -119,11 +124,7 @@ func (t *classifyTable) byMethod(env *stmt.Env, tx *storage.Tx, c ranking.Classi
 	c.Type = training.FromStored.Type(c.Type)
 	c.By = training.FromStored.Relation(c.By)
 	job := ranking.Job{Graph: training.Graph, Runtime: env.Runtime("classifying")}
-	if t.source.request.Using.Model.Given() {
-		pairs, err = ranking.ClassifyByRestart(env.Ctx, job, c, training.Task.Settings.Number(rwr.Restart))
-	} else {
-		pairs, err = ranking.ClassifyByPaths(env.Ctx, job, c)
-	}
+	pairs, err := t.classifier.Classify(env.Ctx, job, training.Task.Settings, c)
 	for i, pair := range pairs {
 		pairs[i].Source = training.ToStored.Node(pair.Source)
 		pairs[i].Target = training.ToStored.Node(pair.Target)

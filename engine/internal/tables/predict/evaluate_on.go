@@ -12,7 +12,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/ranking"
+	"github.com/kgdb/kgdb/models/evaluate"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -20,17 +20,15 @@ import (
 // knownOption names files of further true edges, which are not counted as wrong.
 const knownOption = "known"
 
-func testFileOptions() []string { return append(load.ReadingOptions(), knownOption) }
-
 // fileTest is EVALUATE … ON: filtered ranking of the triples in a file.
 type fileTest struct {
+	protocol
 	source    *modelSource
-	statement *query.Evaluate
 	automatic bool
 	file      testFile
 }
 
-func (t *fileTest) Columns() []value.Column { return rankingColumns() }
+func (t *fileTest) Columns() []value.Column { return append(rankingColumns(), t.furtherColumns()...) }
 
 func (t *fileTest) Prepare(env *stmt.Env) (err error) {
 	if t.file, err = readTestFile(env, t.statement); err != nil {
@@ -86,16 +84,16 @@ func (t *fileTest) test(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcom
 	if err != nil {
 		return outcome, err
 	}
-	rankings, err := m.Evaluate(env.Ctx, job, edges, set.known)
+	result, err := evaluate.Edges(env.Ctx, m.Model, job, evaluate.Test{Edges: edges, Known: set.known, Negatives: set.negatives, Direction: t.direction})
 	if err != nil {
 		return outcome, err
 	}
 	byRelation := reports{}
-	for r, ranks := range rankings {
-		byRelation[names.RelationName(tx, r)] = ranking.Report{Ranking: ranks}
+	for r, report := range result.Reports {
+		byRelation[names.RelationName(tx, r)] = report
 	}
 	for relation, report := range byRelation.withTotal() {
-		yield(rankingRow(relation, report)...)
+		yield(append(rankingRow(relation, report), t.furtherCells(report)...)...)
 	}
 	unknown := 0
 	for _, e := range edges {
@@ -110,13 +108,17 @@ func (t *fileTest) test(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcom
 // triple is one row of a file.
 type triple struct {
 	source, relation, target string
-	line                     int
+	place                    value.InputPlace
+}
+
+func (t triple) fault(message, hint string) error {
+	return &value.Error{Kind: value.ErrBadInput, Input: t.place, Message: message, Hint: hint}
 }
 
 // testFile is what EVALUATE … ON reads.
 type testFile struct {
-	name           string
-	triples, known []triple
+	name                      string
+	triples, known, negatives []triple
 }
 
 func readTestFile(env *stmt.Env, s *query.Evaluate) (file testFile, err error) {
@@ -126,25 +128,38 @@ func readTestFile(env *stmt.Env, s *query.Evaluate) (file testFile, err error) {
 	if file.triples, err = readTriples(env, s, s.On); err != nil {
 		return file, err
 	}
-	known := options.Find(s.With, knownOption)
-	if known == nil {
-		return file, nil
+	if file.known, err = readOptionFiles(env, s, knownOption); err != nil {
+		return file, err
 	}
-	paths, err := options.Texts(env, *known)
-	for _, path := range paths {
-		triples, err := readTriples(env, s, query.Term{Pos: known.Items[0].Pos, Kind: query.Literal, Text: path})
-		if err != nil {
-			return file, err
-		}
-		file.known = append(file.known, triples...)
-	}
+	file.negatives, err = readOptionFiles(env, s, negativesOption)
 	return file, err
+}
+
+// readOptionFiles reads the triples of all the files that an option names.
+func readOptionFiles(env *stmt.Env, s *query.Evaluate, name string) (all []triple, err error) {
+	option := options.Find(s.With, name)
+	if option == nil {
+		return nil, nil
+	}
+	paths, err := options.Texts(env, *option)
+	for _, path := range paths {
+		triples, err := readTriples(env, s, query.Term{Pos: option.Items[0].Pos, Kind: query.Literal, Text: path})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, triples...)
+	}
+	return all, err
 }
 
 func readTriples(env *stmt.Env, s *query.Evaluate, file query.Term) (triples []triple, err error) {
 	const bytesPerTriple = 160
+	name, err := env.Text(file)
+	if err != nil {
+		return nil, err
+	}
 	err = load.Triples(env, file, s.Format, s.With, func(source, relation, target string, line int) error {
-		triples = append(triples, triple{source, relation, target, line})
+		triples = append(triples, triple{source, relation, target, value.InputPlace{File: name, Line: line}})
 		return env.Reserve(int64(bytesPerTriple + len(source) + len(relation) + len(target)))
 	})
 	return triples, err
@@ -164,15 +179,19 @@ func (f testFile) relations(tx *storage.Tx) (listed []query.Name) {
 
 // testSet is a file in ids. Unknown nodes have ids beyond the stored ones.
 type testSet struct {
-	tx           *storage.Tx
-	edges, known []models.Edge
-	unknownNodes map[string]models.Node
+	tx                      *storage.Tx
+	edges, known, negatives []models.Edge
+	unknownNodes            map[string]models.Node
 	// unknownRelations holds the relation of each triple whose relation is not stored.
 	unknownRelations []string
 }
 
+func newTestSet(tx *storage.Tx) *testSet {
+	return &testSet{tx: tx, unknownNodes: map[string]models.Node{}}
+}
+
 func (f testFile) resolve(env *stmt.Env, tx *storage.Tx) (*testSet, error) {
-	t := &testSet{tx: tx, unknownNodes: map[string]models.Node{}}
+	t := newTestSet(tx)
 	anyKnown := false
 	for _, row := range f.triples {
 		e, ok := t.edge(row)
@@ -182,25 +201,55 @@ func (f testFile) resolve(env *stmt.Env, tx *storage.Tx) (*testSet, error) {
 		case !ok:
 			t.unknownRelations = append(t.unknownRelations, row.relation)
 			continue
-		case t.hasBothNodes(e) && tx.Weight(storage.NodeID(e.Source), storage.RelationID(e.Relation), storage.NodeID(e.Target)) > 0:
-			return nil, f.fault(row.line, "this test edge is already stored", "a model must not be tested on what it has seen: load the training edges only")
+		case t.isStored(e):
+			return nil, row.fault("this test edge is already stored", "a model must not be tested on what it has seen: load the training edges only")
 		}
 		t.edges = append(t.edges, e)
 		anyKnown = anyKnown || t.hasBothNodes(e)
 	}
 	if !anyKnown {
-		return nil, f.fault(0, "no row names a stored relation between two stored nodes", "load the training edges first, and read both files in the same FORMAT")
+		return nil, triple{place: value.InputPlace{File: f.name}}.fault("no row names a stored relation between two stored nodes", "load the training edges first, and read both files in the same FORMAT")
 	}
 	for _, row := range f.known {
 		if e, ok := t.edge(row); ok {
 			t.known = append(t.known, e)
 		}
 	}
-	return t, env.Ctx.Err()
+	return t, t.addNegatives(env, f.negatives)
 }
 
-func (f testFile) fault(line int, message, hint string) error {
-	return &value.Error{Kind: value.ErrBadInput, Input: value.InputPlace{File: f.name, Line: line}, Message: message, Hint: hint}
+// addNegatives refuses a false edge that the graph or the test holds to be true.
+func (t *testSet) addNegatives(env *stmt.Env, rows []triple) error {
+	if len(rows) == 0 {
+		return env.Ctx.Err()
+	}
+	isTrue := map[models.Edge]bool{}
+	for _, e := range slices.Concat(t.edges, t.known) {
+		isTrue[e] = true
+		if t.tx.Relation(storage.RelationID(e.Relation)).Symmetric {
+			isTrue[models.Edge{Source: e.Target, Relation: e.Relation, Target: e.Source}] = true
+		}
+	}
+	for _, row := range rows {
+		e, ok := t.edge(row)
+		switch {
+		case env.Ctx.Err() != nil:
+			return env.Ctx.Err()
+		case ok && (isTrue[e] || t.isStored(e)):
+			return row.fault("this negative edge is stored, known or under test", "a file of negatives lists false edges only")
+		case ok:
+			t.negatives = append(t.negatives, e)
+		}
+	}
+	if !slices.ContainsFunc(t.negatives, t.hasBothNodes) {
+		first := triple{place: value.InputPlace{File: rows[0].place.File}}
+		return first.fault("no row names a stored relation between two stored nodes", "negatives are triples, in the same FORMAT as the test")
+	}
+	return nil
+}
+
+func (t *testSet) isStored(e models.Edge) bool {
+	return t.hasBothNodes(e) && t.tx.Weight(storage.NodeID(e.Source), storage.RelationID(e.Relation), storage.NodeID(e.Target)) > 0
 }
 
 func (t *testSet) edge(row triple) (models.Edge, bool) {

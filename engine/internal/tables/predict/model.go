@@ -105,8 +105,7 @@ func (s *modelSource) ranksNothing() error {
 // model is a view that ranks.
 type model struct {
 	*ranking.Model
-	view  *views.View
-	steps []models.Step
+	view *views.View
 }
 
 // open returns the model for a point query. Only a subquery asks many questions,
@@ -131,13 +130,13 @@ func (s *modelSource) asModel(view *views.View, err error) (model, error) {
 	if !ranks {
 		return model{}, s.ranksNothing()
 	}
-	return model{m, view, m.Steps()}, nil
+	return model{m, view}, nil
 }
 
 // learned reports whether the model answers questions about r. One for every
 // relation leaves out those that are too small, or newer than itself.
 func (m model) learned(r models.Relation) bool {
-	return slices.Contains(m.view.For, r) && slices.Contains(m.steps, r.Forward())
+	return slices.Contains(m.view.For, r) && m.Answers(r.Forward())
 }
 
 // relations lists the stored relations that the model has learned, in order of name.

@@ -65,24 +65,59 @@ func (h handlers) newPredictTable(env *stmt.Env, relation query.Name, using quer
 }
 
 func (t *predictTable) Columns() []value.Column {
-	if t.relation.Given() {
-		return pairColumns()
+	columns := pairColumns()
+	if !t.relation.Given() {
+		columns = append(columns, value.RelationColumn("relation"))
 	}
-	return append(pairColumns(), value.RelationColumn("relation"))
+	return append(columns, value.TextColumn("why"))
 }
 
 func (t *predictTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
-	width := len(t.Columns())
-	return batch.Each(tx, sink, func(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
-		predictions, err := t.predictions(env, tx)
-		for _, p := range predictions {
-			row := [...]value.Value{value.Node(p.Source), value.Node(p.Target), value.Float(p.Score), value.Text(p.relation.Name)}
-			if !yield(row[:width]...) {
-				break
-			}
+	return batch.Each(tx, sink, t.predict)
+}
+
+func (t *predictTable) predict(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+	predictions, err := t.predictions(env, tx)
+	if err != nil {
+		return outcome, err
+	}
+	reasons, err := t.reasons(env, tx, predictions)
+	if err != nil {
+		return outcome, err
+	}
+	labels := names.WantedLabels(env, tx)
+	var row []value.Value
+	for i, p := range predictions {
+		row = append(row[:0], value.Node(p.Source), value.Node(p.Target), value.Float(p.Score))
+		if !t.relation.Given() {
+			row = append(row, value.Text(p.relation.Name))
 		}
-		return stmt.Outcome{}, err
-	})
+		var why value.Value
+		if reasons[i] != nil {
+			why = labels.FeatureCell(*reasons[i])
+		}
+		if !yield(append(row, why)...) {
+			break
+		}
+	}
+	return outcome, nil
+}
+
+// reasons returns what RANK would give as the why of each prediction.
+func (t *predictTable) reasons(env *stmt.Env, tx *storage.Tx, predictions []prediction) ([]*models.Feature, error) {
+	m, err := t.load(env, tx)
+	if err != nil {
+		return nil, err
+	}
+	job, err := m.job(env, tx)
+	if err != nil {
+		return nil, err
+	}
+	edges := make([]models.Edge, len(predictions))
+	for i, p := range predictions {
+		edges[i] = models.Edge{Source: p.Source, Relation: models.Relation(p.relation.ID), Target: p.Target}
+	}
+	return m.Reasons(env.Ctx, job, edges)
 }
 
 // prediction is a missing edge with its score.

@@ -126,16 +126,5 @@ func (w *worker) scorePairs(ctx context.Context, r *storage.Relation, source mod
 	if err != nil {
 		return nil, err
 	}
-	return answersFor(ctx, asker, models.Question{Source: source}, targets)
-}
-
-func answersFor(ctx context.Context, asker *ranking.Asker, q models.Question, targets []models.Node) (answers []ranking.Answer, err error) {
-	for _, target := range targets {
-		best, err := asker.Top(ctx, q, ranking.Selection{Limit: 1, Accept: func(n models.Node) bool { return n == target }, Name: func(models.Node) string { return "" }})
-		if err != nil {
-			return nil, err
-		}
-		answers = append(answers, append(best, ranking.Answer{Node: target})[0])
-	}
-	return answers, nil
+	return asker.Answers(ctx, models.Question{Source: source}, targets)
 }
