@@ -45,6 +45,9 @@ type Options struct {
 	// NoTraining forbids a query to train a model: it fails with ErrNoModel, or
 	// answers from a stale one. CREATE MODEL and REFRESH MODEL still train.
 	NoTraining bool
+	// Methods are further ones for USING, each with a name of its own. A file that
+	// holds a model of one needs the method again to use or check that model.
+	Methods []models.Method
 	// Files says which files statements may reach. The default is none.
 	Files Files
 	// OnNotice receives what a statement has to say besides its result, and
@@ -83,7 +86,16 @@ type DB struct {
 
 // Open opens the database at path, creating it if need be. The path "", or
 // ":memory:" as in SQLite, gives a temporary one. options may be nil.
-func Open(path string, options *Options) (*DB, error) { return open(path, options, methods()) }
+func Open(path string, options *Options) (*DB, error) {
+	var added []models.Method
+	if options != nil {
+		added = options.Methods
+	}
+	if err := checkMethodNames(added); err != nil {
+		return nil, err
+	}
+	return open(path, options, methods(added...))
+}
 
 func open(path string, options *Options, methods []models.Method) (*DB, error) {
 	if path == ":memory:" {

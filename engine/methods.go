@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/commands/export"
 	"github.com/kgdb/kgdb/engine/internal/commands/load"
@@ -28,6 +31,19 @@ func methods(added ...models.Method) []models.Method {
 		all[i] = ranking.Calibrated(method)
 	}
 	return append(all, classify.Votes{})
+}
+
+// checkMethodNames keeps an added method from hiding another.
+func checkMethodNames(added []models.Method) error {
+	taken := map[string]bool{"": true}
+	for _, method := range methods(added...) {
+		name := strings.ToUpper(method.Name())
+		if taken[name] {
+			return &Error{Kind: ErrInvalid, Message: fmt.Sprintf("Methods: the name %q is empty or taken", name)}
+		}
+		taken[name] = true
+	}
+	return nil
 }
 
 // handlers covers every statement but BEGIN, COMMIT and ROLLBACK, which a
