@@ -79,7 +79,10 @@ func (s *modelSource) automaticInputs(tx *storage.Tx, method models.Method) (vie
 	return in, nil
 }
 
-func hasTopics(method models.Method) bool { return method.Name() == topics.Method }
+func hasTopics(method models.Method) bool {
+	_, ok := models.As[models.TopicMethod](method)
+	return ok
+}
 
 func (s *modelSource) checkMadeFor(tx *storage.Tx) error {
 	r, err := names.Relation(tx, s.relation)
