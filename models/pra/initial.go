@@ -85,10 +85,7 @@ func countNeighbourhoods(g *models.Graph, step models.Step, profile []models.Rel
 func initialPaths(g *models.Graph, step models.Step, own []models.Path, sourceSteps []models.Step) (features []feature.Feature) {
 	add := func(path models.Path) { features = append(features, feature.Feature{Kind: feature.Path, Path: path}) }
 	for _, path := range own {
-		if step.IsBackward() {
-			path = reversed(g, path)
-		}
-		add(path)
+		add(oriented(g, step, path))
 	}
 	if len(own) > 0 {
 		return features
@@ -102,9 +99,24 @@ func initialPaths(g *models.Graph, step models.Step, own []models.Path, sourceSt
 	return features
 }
 
-func reversed(g *models.Graph, path models.Path) (back models.Path) {
-	for _, step := range slices.Backward(path) {
-		back = append(back, g.Reverse(step))
+// restatementFeatures lists the restating paths, less those that the user asks
+// to have fitted.
+func restatementFeatures(c *config, g *models.Graph, step models.Step, paths []models.Path) (features []feature.Feature) {
+	for _, path := range paths {
+		if !slices.ContainsFunc(c.paths, func(own models.Path) bool { return slices.Equal(oriented(g, step, own), path) }) {
+			features = append(features, feature.Feature{Kind: feature.Restatement, Path: path})
+		}
+	}
+	return features
+}
+
+// oriented returns one of the user's paths as the queries along step follow it.
+func oriented(g *models.Graph, step models.Step, path models.Path) (back models.Path) {
+	if !step.IsBackward() {
+		return path
+	}
+	for _, s := range slices.Backward(path) {
+		back = append(back, g.Reverse(s))
 	}
 	return back
 }

@@ -68,11 +68,13 @@ func (l *learner) random(stream int) *rand.Rand {
 }
 
 // learn fills l.set, or leaves it and l.queries empty if no edge can be asked for.
-func (l *learner) learn(ctx context.Context) error {
+// restatements lists the paths that only restate the step.
+func (l *learner) learn(ctx context.Context, restatements []models.Path) error {
 	l.queries = l.data.Draw(ctx, l.budget.queries, func() *rand.Rand { return l.random(queryStream) })
 	if len(l.queries) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
+	l.addFeatures(restatementFeatures(l.config, l.graph, l.set.Step, restatements))
 	l.set.MeanCovariates = l.meanCovariates()
 	l.addFeatures(initialFeatures(l.config, l.graph, l.set.Step, l.queries))
 	l.countRules(ctx)
@@ -83,7 +85,19 @@ func (l *learner) learn(ctx context.Context) error {
 		return err
 	}
 	l.set.DropUnusedRules()
+	l.weighRestatements()
 	return ctx.Err()
+}
+
+// weighRestatements gives the restating paths their fixed weight, if the options
+// allow such a path. Until now they had none, and so were not walked.
+func (l *learner) weighRestatements() {
+	for i := range l.set.Features {
+		if f := &l.set.Features[i]; f.Kind == feature.Restatement && len(l.paths) == 0 && len(f.Path) <= l.depth {
+			f.Weights.Base[0] = l.tuning.restatementTerm / basis.Flat
+		}
+	}
+	l.set.Reindex()
 }
 
 func (l *learner) meanCovariates() (mean basis.Covariates) {
@@ -98,7 +112,8 @@ func (l *learner) meanCovariates() (mean basis.Covariates) {
 // addFeatures adds features to the set, less the paths that were tried before.
 func (l *learner) addFeatures(features []feature.Feature) {
 	for _, f := range features {
-		if f.Kind != feature.Path || l.tried.Add(f.Path) {
+		isPath := f.Kind == feature.Path || f.Kind == feature.Restatement
+		if !isPath || l.tried.Add(f.Path) {
 			l.set.Features = append(l.set.Features, f)
 		}
 	}

@@ -26,10 +26,11 @@ func screen(c *config, set *feature.Set, gains []float32, costs []int64, queries
 }
 
 // isEssential reports whether f is kept whatever a small batch says of it. Such
-// are the features of which a set has only one, and those of the target step.
+// are the features of which a set has only one, those of the target step, and
+// restatements.
 func isEssential(f feature.Feature, step models.Step) bool {
 	isSingle := len(f.Path) == 0 && f.Kind != feature.Type && f.Kind != feature.TypePair
-	return isSingle || slices.Equal(f.Path, models.Path{step})
+	return isSingle || f.Kind == feature.Restatement || slices.Equal(f.Path, models.Path{step})
 }
 
 // pruneByCost unmarks the paths that the budget cannot afford. It is the greedy
@@ -96,7 +97,7 @@ func withinLimits(ctx context.Context, c *config, set *feature.Set, b *batch) (k
 		for _, weight := range f.Weights.Base {
 			norm += max(weight, -weight)
 		}
-		paysPenalty := l1 == 0 || gains[id] > l1*norm || f.Kind == feature.Agreement
+		paysPenalty := l1 == 0 || gains[id] > l1*norm || f.Kind == feature.Agreement || f.Kind == feature.Restatement
 		meetsConstraints := f.Kind != feature.Path || f.Support >= c.minSupport && f.Precision >= c.minPrecision
 		keep = append(keep, paysPenalty && meetsConstraints)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/restate"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
@@ -63,6 +64,7 @@ func trainParts(ctx context.Context, g *models.Graph, task models.Task, c *confi
 
 	sources := g.Sources(steps)
 	clock := task.Clock(g)
+	restatements := restate.Find(g, task.For)
 	spaces := make([]*workspace, min(task.Workers(), len(parts)))
 	for i := range spaces {
 		spaces[i] = newWorkspace(task.Runtime, task.Workers()/len(spaces))
@@ -74,7 +76,7 @@ func trainParts(ctx context.Context, g *models.Graph, task models.Task, c *confi
 		p.load = func() (*feature.Set, error) { return set, nil }
 		if p.edges >= minEdges {
 			l := newLearner(c, spaces[worker], set, newQueries(g, task, c, p.step, sources[p.step], clock))
-			if err := l.learn(ctx); err != nil {
+			if err := l.learn(ctx, restatements[p.step]); err != nil {
 				return err
 			}
 			p.queries = len(l.queries)

@@ -43,6 +43,8 @@ type tuning struct {
 	// shortDepth; of agreement; and of the candidate's degree in the target relation.
 	shortPathScale                    float64
 	agreementScale, targetDegreeScale float32
+	// restatementTerm is what a restating path adds to the score of a node that it reaches.
+	restatementTerm float32
 	// These are the passes over the examples when screening and in the end.
 	screeningEpochs, finalEpochs int
 
@@ -85,6 +87,7 @@ func defaultTuning() *tuning {
 		shortPathScale:    5.0 / 3, // a short path is likelier to matter than a long one
 		agreementScale:    8,       // its one term must offset the sum of many correlated ones
 		targetDegreeScale: 5,       // being another source's answer can rule a node out
+		restatementTerm:   10,      // about what a fit gives a rule without exceptions
 		screeningEpochs:   3,
 		finalEpochs:       4,
 

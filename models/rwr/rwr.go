@@ -83,6 +83,8 @@ type part struct {
 	answerTypes []models.Type
 	// weights holds β for the steps that training met. It is 1 for the others.
 	weights map[models.Step]float64
+	// restatements are hidden with an answer, as in walk.Mask.
+	restatements []models.Path
 }
 
 func (m *model) partFor(step models.Step) (*part, error) {
@@ -118,8 +120,13 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	return rules, nil
 }
 
+// layout starts an encoded model. One from a file of format 1 starts with its
+// restart probability instead, which is smaller, and has no restatements.
+const layout = 2
+
 // Encode writes the model.
 func (m *model) Encode(e *models.Encoder) {
+	e.Float64(layout)
 	e.Float64(m.restart)
 	models.EncodeList(e, m.relations, e.Relation)
 	models.EncodeList(e, m.profile, e.Relation)
@@ -131,12 +138,17 @@ func (m *model) Encode(e *models.Encoder) {
 			e.Step(s)
 			e.Float64(p.weights[s])
 		})
+		models.EncodeList(e, p.restatements, e.Path)
 	})
 }
 
 // Decode reads what Encode wrote.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	m := &model{restart: d.Float64(), parts: map[models.Step]*part{}}
+	hasRestatements := m.restart == layout
+	if hasRestatements {
+		m.restart = d.Float64()
+	}
 	d.Require(m.restart >= Restart.Min && m.restart <= Restart.Max)
 	m.relations = models.DecodeList(d, d.Relation)
 	m.profile = models.DecodeList(d, d.Relation)
@@ -147,6 +159,10 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 			s := d.Step()
 			p.weights[s] = d.Float64()
 			d.Require(p.weights[s] > 0)
+		}
+		if hasRestatements {
+			p.restatements = models.DecodeList(d, d.Path)
+			d.Require(!slices.ContainsFunc(p.restatements, func(path models.Path) bool { return len(path) != 1 && len(path) != 2 }))
 		}
 		m.parts[step] = p
 	}

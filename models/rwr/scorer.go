@@ -35,7 +35,7 @@ func (m *model) scorer(g *models.Graph, step models.Step, p *part) *scorer {
 		s = &scorer{model: m, walker: walk.RestartWalker{Restart: m.restart}}
 	}
 	s.graph = g
-	s.mask = walk.Mask{Step: step, Profile: m.profile}
+	s.mask = walk.Mask{Step: step, Profile: m.profile, Restatements: p.restatements}
 	s.isAnswerType = make([]bool, g.Types)
 	for _, t := range p.answerTypes {
 		if int(t) < g.Types {

@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/internal/adagrad"
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/restate"
 )
 
 // Train learns a set of weights for each direction of each relation of task.For,
@@ -29,12 +30,14 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 	m := &model{restart: task.Settings.Number(Restart), relations: g.InUse(), profile: task.From, parts: parts}
 	steps := slices.Sorted(maps.Keys(parts))
 	sources := g.Sources(steps)
+	restatements := restate.Find(g, task.For)
 	sampler := querySampler{graph: g, task: task, clock: task.Clock(g)}
 	return m, parallel.For(ctx, task.Workers(), len(steps), func(ctx context.Context, _, i int) (err error) {
 		task.Report(models.Progress{Done: int64(i), Total: int64(len(steps))})
 		step := steps[i]
 		p := parts[step]
 		p.answerTypes = answerTypes(g, step, sources[step])
+		p.restatements = restatements[step]
 		if !task.Settings.Bool(trainedOption) {
 			return nil
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/restate"
 )
 
 // Mask says what the queries along one step must not see.
@@ -17,6 +18,9 @@ type Mask struct {
 	// Profile, if set, lists the only relations that leave the source. No edge
 	// leads back to it, as if it were not stored.
 	Profile []models.Relation
+	// Restatements lists paths of one or two steps that say what an edge along Step
+	// says. Their edges are hidden with it.
+	Restatements []models.Path
 }
 
 // View is a graph as one query sees it: without the edges to its hidden answers
@@ -28,13 +32,16 @@ type View struct {
 	// SourceEdges are the source's visible edges, in ascending order of step.
 	SourceEdges []Adjacency
 
-	mask Mask
+	mask   Mask
+	hidden []models.Node
 	// visible and unanswered are the query's, and timed says that it has either.
 	visible, unanswered func(models.Node) bool
 	timed               bool
 
 	masked   []models.Node // the nodes that have a hidden edge
 	isMasked []uint64      // the same, as a bit set
+	// restated holds the ends of the edges that restate a hidden one, in any order.
+	restated map[adjacencyKey][]models.Node
 	// filtered caches the long lists that time has filtered.
 	filtered map[adjacencyKey]Adjacency
 }
@@ -50,6 +57,7 @@ func (v *View) Reset(g *models.Graph, q models.Question, mask Mask) {
 	v.Graph = g
 	v.Source = q.Source
 	v.mask = mask
+	v.hidden = q.Hidden
 	v.visible = q.Visible
 	v.unanswered = q.Unanswered
 	v.timed = q.Visible != nil || q.Unanswered != nil
@@ -73,7 +81,9 @@ func (v *View) clear(nodes int) {
 	}
 	if v.filtered == nil {
 		v.filtered = map[adjacencyKey]Adjacency{}
+		v.restated = map[adjacencyKey][]models.Node{}
 	}
+	clear(v.restated)
 	clear(v.filtered)
 	v.SourceEdges = v.SourceEdges[:0]
 	v.masked = v.masked[:0]
@@ -82,6 +92,12 @@ func (v *View) clear(nodes int) {
 // readSource fills SourceEdges for a stored source.
 func (v *View) readSource(hidden []models.Node) {
 	v.masked = append(v.masked, hidden...)
+	for _, answer := range hidden {
+		for _, hop := range restate.Hops(v.Graph, v.mask.Restatements, v.Source, answer) {
+			v.hideRestatement(hop.From, hop.Step, hop.To)
+			v.hideRestatement(hop.To, v.Graph.Reverse(hop.Step), hop.From)
+		}
+	}
 	row := v.Graph.Row(v.Source)
 	for _, run := range row.Runs {
 		edges := adjacencyOf(row, run)
@@ -91,13 +107,33 @@ func (v *View) readSource(hidden []models.Node) {
 				continue
 			}
 		}
-		if v.mask.Pair || run.Step == v.mask.Step {
-			edges = edges.without(hidden...)
-		} else if run.Step == v.Graph.Reverse(v.mask.Step) && models.Among(hidden, v.Source) {
-			edges = edges.without(v.Source) // a loop is in its node's row twice
+		switch {
+		case v.mask.Pair || run.Step == v.mask.Step:
+			edges = v.without(v.Source, edges, hidden...)
+		case run.Step == v.Graph.Reverse(v.mask.Step) && models.Among(hidden, v.Source):
+			edges = v.without(v.Source, edges, v.Source) // a loop is in its node's row twice
+		default:
+			edges = v.without(v.Source, edges)
 		}
 		v.addSourceEdges(edges)
 	}
+}
+
+func (v *View) hideRestatement(from models.Node, step models.Step, to models.Node) {
+	key := adjacencyKey{from, step}
+	v.restated[key] = append(v.restated[key], to)
+	v.masked = append(v.masked, from)
+}
+
+// without returns n's edges less those to the given nodes, which are in ascending
+// order, and less those that restate a hidden edge.
+func (v *View) without(n models.Node, edges Adjacency, nodes ...models.Node) Adjacency {
+	if restated := v.restated[adjacencyKey{n, edges.Step}]; restated != nil {
+		nodes = slices.Concat(nodes, restated)
+		slices.Sort(nodes)
+		nodes = slices.Compact(nodes)
+	}
+	return edges.without(nodes...)
 }
 
 // describeSource fills SourceEdges for a source that is not stored. The weights
@@ -222,12 +258,16 @@ func (v *View) visiblePart(n models.Node, edges Adjacency) Adjacency {
 	return kept
 }
 
-// withoutHidden removes the edge back to the source, if it is hidden.
+// withoutHidden removes the hidden edges of a node other than the source.
 func (v *View) withoutHidden(n models.Node, edges Adjacency) Adjacency {
-	if v.hasHiddenEdge(n) && (v.mask.Pair || len(v.mask.Profile) > 0 || edges.Step == v.Graph.Reverse(v.mask.Step)) {
-		return edges.without(v.Source)
+	if !v.hasHiddenEdge(n) {
+		return edges
 	}
-	return edges
+	hidesEdgeToSource := v.mask.Pair || edges.Step == v.Graph.Reverse(v.mask.Step)
+	if len(v.mask.Profile) > 0 || hidesEdgeToSource && models.Among(v.hidden, n) {
+		return v.without(n, edges, v.Source)
+	}
+	return v.without(n, edges)
 }
 
 // withoutFuture returns those of n's edges that exist at the query's time.

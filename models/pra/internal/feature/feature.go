@@ -42,8 +42,22 @@ const (
 	// It lets the tenth reason count for less than the first, which a plain sum
 	// of correlated features cannot.
 	Agreement
+	// Restatement is a Path that only restates the target relation. Its edges are
+	// hidden with an answer's, so it has nothing to be fitted on. It has a fixed
+	// weight, for the answers that it alone states.
+	Restatement
 	kinds
 )
+
+func (k Kind) allowsLength(steps int) bool {
+	switch k {
+	case Path:
+		return true
+	case Restatement:
+		return steps == 1 || steps == 2
+	}
+	return steps <= 1
+}
 
 // Feature is one measurement of a candidate, with what training learned of it.
 type Feature struct {
@@ -88,8 +102,9 @@ type Types struct{ Source, Target models.Type }
 
 // index finds features by what they measure.
 type index struct {
-	trie   *walk.Trie
-	walked []Walked
+	trie         *walk.Trie
+	walked       []Walked
+	restatements []models.Path
 
 	degrees   map[models.Step]ID
 	rules     map[models.Step]ID
@@ -124,6 +139,11 @@ func (x *index) add(f Feature, id ID) {
 		x.emptyPath = id
 	case f.Kind == Path:
 		x.walked = append(x.walked, Walked{id, x.trie.Add(f.Path)})
+	case f.Kind == Restatement:
+		x.restatements = append(x.restatements, f.Path)
+		if f.Weights != (basis.Weights{}) {
+			x.walked = append(x.walked, Walked{id, x.trie.Add(f.Path)})
+		}
 	case f.Kind == Rule && empty:
 		x.anyRule = id
 	case f.Kind == Rule:
@@ -223,7 +243,7 @@ func (f Feature) encode(e *models.Encoder) {
 func decodeFeature(d *models.Decoder) Feature {
 	kind := d.Int()
 	f := Feature{Kind: Kind(kind), Path: d.Path(), Source: d.Type(), Target: d.Type()}
-	d.Require(kind < int(kinds) && (f.Kind == Path || len(f.Path) <= 1))
+	d.Require(kind < int(kinds) && f.Kind.allowsLength(len(f.Path)))
 	for i := range f.Weights.Base {
 		f.Weights.Base[i] = d.Float32()
 	}

@@ -21,7 +21,7 @@ type Options struct {
 
 // Mask returns what the queries to s must not see.
 func (o *Options) Mask(s *Set) walk.Mask {
-	return walk.Mask{Step: s.Step, Pair: o.HidePair, Profile: o.Profile}
+	return walk.Mask{Step: s.Step, Pair: o.HidePair, Profile: o.Profile, Restatements: s.index.restatements}
 }
 
 // Covariates returns those of a view's source, for queries along step. Relations
