@@ -15,6 +15,7 @@ import (
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
 	"github.com/kgdb/kgdb/models/pra/internal/search"
+	"github.com/kgdb/kgdb/models/walk"
 )
 
 // learner trains the features of one step:
@@ -264,6 +265,9 @@ func (l *learner) fitQueries(ctx context.Context, queries []sample.Query, epochs
 		w := workers[worker]
 		w.sampler.Extractor.Rules = l.pastRules[l.data.Timeline.Period(queries[i].Source)]
 		examples[i] = w.sampler.Example(ctx, l.data.Question(queries[i]), l.budget.negatives, l.random(i))
+		// The budget is for walks of the default size. Larger ones, which the user
+		// has asked for, must not be paid for with paths.
+		w.sampler.MeasureCosts(walk.MaxParticleCost(l.budget.walkSize * l.data.Cost(queries[i])))
 		return cmp.Or(w.err, l.space.exampleMemory.ensure(bytes.Add(examples[i].Bytes())))
 	})
 	if err != nil {

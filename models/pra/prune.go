@@ -36,7 +36,7 @@ func isEssential(f feature.Feature, step models.Step) bool {
 // pruneByCost unmarks the paths that the budget cannot afford. It is the greedy
 // solution of a knapsack problem, by gain over cost, in which a prefix that several
 // paths share is paid for once. A path must also gain more than the price of its
-// last step.
+// last step. However small the budget, the path that gains most is kept.
 func pruneByCost(c *config, set *feature.Set, gains []float32, totalCosts []int64, queries int, keep []bool) {
 	paths, trie := set.Paths()
 	costs := prefixCosts{trie: trie}
@@ -47,18 +47,23 @@ func pruneByCost(c *config, set *feature.Set, gains []float32, totalCosts []int6
 		// Other paths are expected to pay for half of its prefix.
 		return gains[p.ID] / (c.tuning.pathOverhead + costs.unpaid[p.Prefix] + costs.marginal(trie.Parent(p.Prefix))/2)
 	}
-	paths = slices.Clone(paths)
+	paths = slices.DeleteFunc(slices.Clone(paths), func(p feature.Walked) bool { return !keep[p.ID] })
+	if len(paths) == 0 {
+		return
+	}
+	best := slices.MaxFunc(paths, func(a, b feature.Walked) int { return cmp.Compare(gains[a.ID], gains[b.ID]) })
 	slices.SortStableFunc(paths, func(a, b feature.Walked) int { return cmp.Compare(efficiency(b), efficiency(a)) })
 	left := float32(c.budget.walkCost)
 	for _, p := range paths {
 		cost := costs.marginal(p.Prefix)
 		price := c.budget.edgePrice * float32(queries) * costs.unpaid[p.Prefix]
-		keep[p.ID] = keep[p.ID] && cost <= left && gains[p.ID] >= price
+		keep[p.ID] = cost <= left && gains[p.ID] >= price
 		if keep[p.ID] {
 			left -= cost
 			costs.pay(p.Prefix)
 		}
 	}
+	keep[best.ID] = true
 }
 
 // prefixCosts holds what the last step of each prefix costs the mean query, or 0

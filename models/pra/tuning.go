@@ -15,7 +15,8 @@ type tuning struct {
 	// These grow with effort. Type budget says what they bound.
 	queries, screeningQueries, pairs, searchWidth, newPaths powerLaw
 	walkSize, walkCost, negatives, rules, countingCost      powerLaw
-	// edgePrice is the budget's at effort 1.
+	// edgePrice is the budget's up to effort 1, and falls with the square of more.
+	// Below that, walkCost alone saves the time.
 	edgePrice float64
 	// sparseEffort multiplies the effort on a graph that affords paths past shortDepth.
 	sparseEffort float64
@@ -159,7 +160,7 @@ func (t *tuning) budget(effort, branching float64, hasProfile bool) budget {
 		negatives:        t.negatives.at(effort),
 		rules:            t.rules.at(effort),
 		countingCost:     t.countingCost.at(effort),
-		edgePrice:        float32(t.edgePrice / (effort * effort)),
+		edgePrice:        float32(t.edgePrice / (max(1, effort) * max(1, effort))),
 	}
 	if hasProfile {
 		b.queries = b.queries/t.profileFactor + 1

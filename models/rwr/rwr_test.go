@@ -112,3 +112,46 @@ func scoresOf(t *testing.T, m models.Ranker, g *models.Graph, step models.Step, 
 	t.Cleanup(scorer.Release)
 	return scorer.Score(t.Context(), models.Question{Source: source})
 }
+
+func TestAnInverseRelationDoesNotGiveHiddenAnswersAway(t *testing.T) {
+	const likedBy = 3
+	var edges []models.Edge
+	for p := range models.Node(people) {
+		edges = append(edges, models.Edge{Source: p, Relation: likes, Target: people + p%things}, models.Edge{Source: people + p%things, Relation: likedBy, Target: p})
+	}
+	g := models.FromEdges(edges, nil)
+	scorer, err := train(t, g, models.Task{}).Scorer(g, likes.Forward())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer scorer.Release()
+	if scores := scorer.Score(t.Context(), models.Question{Source: 0, Hidden: []models.Node{people}}); len(scores.Nodes) > 0 {
+		t.Errorf("the walk reached %v", scores.Nodes)
+	}
+}
+
+// format1 is a model with restart 0.5 that walks and predicts likes, as files of format 1 hold it.
+type format1 struct{ models.Model }
+
+func (format1) Encode(e *models.Encoder) {
+	e.Float64(0.5)
+	models.EncodeList(e, []models.Relation{likes}, e.Relation)
+	models.EncodeList(e, nil, e.Relation)
+	models.EncodeList(e, []models.Step{likes.Forward()}, func(step models.Step) {
+		e.Step(step)
+		models.EncodeList(e, []models.Type{2}, e.Type)
+		e.Int(0)
+	})
+}
+
+func TestAModelOfFormat1Answers(t *testing.T) {
+	m, err := Method{}.Decode(models.NewDecoder(models.Encode(format1{}, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The walk stays on a star of 10 people, whose centre has (1 − c) / (2 − c) of it.
+	scores := scoresOf(t, m.(models.Ranker), tastes(), likes.Forward(), 0)
+	if !slices.Equal(scores.Nodes, []models.Node{people}) || math.Abs(math.Exp(float64(scores.Raw[0]))-1.0/3) > 1e-3 {
+		t.Errorf("got %+v", scores)
+	}
+}

@@ -100,6 +100,12 @@ func (w *Walker) Cost(p Prefix) int { return w.results[p].cost }
 // rowCost is the Cost of each node that a step leaves from.
 const rowCost = 4
 
+// MaxParticleCost is about the highest Cost of a step with so many particles: the
+// nodes that it leaves from, an edge for each particle, and a node at each edge's end.
+func MaxParticleCost(size int) int {
+	return rowCost*Strategy{Kind: Particles, Size: size}.maxFrontier() + 2*size
+}
+
 func (w *Walker) reset(view *View, trie *Trie, strategy Strategy) {
 	w.view = view
 	w.trie = trie

@@ -282,3 +282,33 @@ func TestRoutesAreStoredWalks(t *testing.T) {
 		}
 	}
 }
+
+func TestHiddenRestatementsEqualDeletedOnes(t *testing.T) {
+	const nodes, inverse, subject, object = 10, 3, 4, 5
+	base := randomGraph(1, nodes, 120)
+	var edges []models.Edge
+	restating := map[models.Edge][]models.Edge{}
+	for e := range base.Edges(0) {
+		statement := models.Node(nodes + len(edges))
+		restating[e] = []models.Edge{
+			e,
+			{Source: e.Target, Relation: inverse, Target: e.Source, Weight: 1},
+			{Source: statement, Relation: subject, Target: e.Source, Weight: 1},
+			{Source: statement, Relation: object, Target: e.Target, Weight: 1},
+		}
+		// A third edge lets walks reach the statement node when the others are hidden.
+		edges = append(append(edges, restating[e]...), models.Edge{Source: statement, Relation: 1, Target: 0})
+	}
+	g := models.FromEdges(edges, nil)
+	mask := Mask{Restatements: []models.Path{{2*inverse + 1}, {2*subject + 1, 2 * object}}}
+	var paths []models.Path
+	for steps := range models.Step(12 * 12 * 12) {
+		paths = append(paths, models.Path{steps % 12, steps / 12 % 12, steps / 144})
+	}
+	for e, gone := range restating {
+		without := g.Select(func(other models.Edge) bool { return !slices.Contains(gone, other) })
+		got, _ := walkAll(new(Walker), g, models.Question{Source: e.Source, Hidden: []models.Node{e.Target}}, mask, paths, Strategy{Kind: Exact})
+		want, _ := walkAll(new(Walker), without, models.Question{Source: e.Source}, Mask{}, paths, Strategy{Kind: Exact})
+		requireSame(t, "restated", got, want)
+	}
+}

@@ -90,10 +90,15 @@ func (s *Sampler) Example(ctx context.Context, q models.Question, negatives int,
 	s.weighNegatives(reached, stride)
 	s.drawNegatives(&ex, negatives*(min(len(q.Hidden), s.tuning.MaxHidden)+1)/2, random)
 	s.fillTerms(&ex)
-	for p := range s.Measurements.Costs {
-		s.Measurements.Costs[p] += int64(x.Walker.Cost(walk.Prefix(p)))
-	}
 	return ex
+}
+
+// MeasureCosts adds the costs of the last example's walks, counting no step as
+// more than limit.
+func (s *Sampler) MeasureCosts(limit int) {
+	for p := range s.Measurements.Costs {
+		s.Measurements.Costs[p] += int64(min(s.Extractor.Walker.Cost(walk.Prefix(p)), limit))
+	}
 }
 
 // addBackground makes a systematic sample of all nodes candidates, to represent
