@@ -135,7 +135,6 @@ func (db *DB) share(store *storage.DB, memory *budget.Budget, o Options, methods
 		Observer: stmt.Observer{OnNotice: o.OnNotice, OnProgress: o.OnProgress},
 	}
 	db.catalog = views.NewCatalog(&db.shared, methods)
-	db.shared.Views = db.catalog
 	db.shared.Handlers = handlers(db.catalog)
 }
 

@@ -51,6 +51,6 @@ func checkMethodNames(added []models.Method) error {
 func handlers(catalog *views.Catalog) stmt.Handlers {
 	return stmt.Join(
 		match.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
-		graph.Handlers(), views.Handlers(catalog), predict.Handlers(catalog), topics.Handlers(), report.Handlers(catalog), upkeep.Handlers(catalog),
+		graph.Handlers(), views.Handlers(catalog), predict.Handlers(catalog), topics.Handlers(catalog), report.Handlers(catalog), upkeep.Handlers(catalog),
 	)
 }

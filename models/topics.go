@@ -1,14 +1,17 @@
 package models
 
-import "context"
+import (
+	"context"
+	"math"
+)
 
 // TopicMethod is a Method whose models are TopicModels.
 type TopicMethod interface {
 	Method
-	// Perplexity trains task's model on part of g and scores the rest: the links
+	// Evaluate trains task's model on part of g and scores the rest: the links
 	// first, if it has any, and then each bag. The split depends on the seed alone,
 	// so the figures of different models and shares can be compared.
-	Perplexity(ctx context.Context, g *Graph, task Task, split TopicSplit) ([]Perplexity, error)
+	Evaluate(ctx context.Context, g *Graph, task Task, split TopicSplit) ([]TopicScore, error)
 }
 
 // TopicSplit says how to divide the data for an evaluation of topics.
@@ -19,19 +22,23 @@ type TopicSplit struct {
 	Links, Documents float64
 }
 
-// Perplexity is the held-out perplexity of the links or of one bag.
-type Perplexity struct {
+// TopicScore says how well a topic model describes the links or one bag.
+type TopicScore struct {
 	// Bag is NoRelation for the links.
 	Bag Relation
-	// Scored counts the held-out links or tokens. Value is 0 if there are none.
-	Scored int
-	Value  float64
+	// Scored counts the held-out links or tokens. Perplexity is 0 if there are none.
+	Scored     int
+	Perplexity float64
+	// Coherence is the mean over the topics of what TopicModel.Coherences gives, for
+	// a bag's terms. Diversity is the share of distinct terms among the 25 likeliest
+	// of every topic. Each is NaN where it has no meaning.
+	Coherence, Diversity float64
 }
 
 // TopicModel is a model that describes nodes as mixtures of topics. A topic
 // has, for each node type, a distribution over the nodes of that type: its
-// terms. Topics are indexed from 0 in descending order of share; users see
-// them numbered from 1.
+// terms. Topics are indexed from 0, at first in descending order of share. A
+// model that was trained with a Previous one keeps its indexes. Users see them numbered from 1.
 //
 // The nodes that it lists may have been deleted since training.
 type TopicModel interface {
@@ -44,9 +51,16 @@ type TopicModel interface {
 	// TermTypes lists the types that have terms: words first, then the linked
 	// types, then the rest.
 	TermTypes() []Type
-	// Terms returns some of a topic's terms of type t, most probable
-	// first. Terms that the topic never produced are left out.
-	Terms(topic int, t Type, wanted Selection) []Term
+	// Terms returns some terms of type t for each of the topics from first to before
+	// end, in descending order of their Relevance at lambda. Terms that a topic never
+	// produced are left out. Short lists ByProbability and ByRelevance are quick.
+	Terms(first, end int, t Type, lambda float64, wanted Selection) [][]TopicTerm
+	// Coherences returns, for each topic, the mean normalized pointwise mutual
+	// information of its ten likeliest words, or other terms, in the documents that it
+	// was trained on. It is nil if that is not known.
+	Coherences() []float64
+	// Documents returns, for each topic, some documents that it explains much of, with its probability in each.
+	Documents(wanted Selection) [][]Term
 	// Blocks returns the probability that a link leads from one topic to
 	// another, indexed [from][to], or nil for a model without links.
 	Blocks() [][]float64
@@ -67,6 +81,25 @@ type TopicModel interface {
 	// Similar returns some nodes of type t that training saw, each with the
 	// similarity of its mixture to the given one, from 0 to 1, most similar first.
 	Similar(ctx context.Context, mixture []float64, t Type, wanted Selection) ([]Term, error)
+}
+
+// TopicTerm is a term of a topic.
+type TopicTerm struct {
+	Node Node
+	// Probability is that in the topic, and Marginal that in all topics together.
+	Probability, Marginal float64
+}
+
+// The usual values of λ in Relevance. Sievert and Shirley found 0.6 best for telling what a topic is about.
+const (
+	ByProbability = 1.0
+	ByRelevance   = 0.6
+)
+
+// Relevance is λ log p(w|z) + (1 − λ) log(p(w|z) / p(w)), from Sievert and Shirley,
+// "LDAvis" (2014). The smaller λ is, the further terms that all topics share sink.
+func (t TopicTerm) Relevance(lambda float64) float64 {
+	return math.Log(t.Probability) - (1-lambda)*math.Log(t.Marginal)
 }
 
 // Term is a node with a probability, a count or a similarity.

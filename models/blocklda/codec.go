@@ -13,14 +13,21 @@ import (
 	"github.com/kgdb/kgdb/models/blocklda/internal/kernel"
 )
 
+// version numbers the encoding. It follows a 0 in the place where the first
+// version, which had no number, has its count of topics. That one has a single α
+// and no coherences, and its top terms are in one order and lack their marginals.
+const version = 2
+
 // Encode writes the model. The tables' rows are bulk, and stay as they are stored.
 func (m *model) Encode(e *models.Encoder) {
 	models.EncodeList(e, m.links, e.Relation)
 	models.EncodeList(e, m.bags, e.Relation)
-	for _, n := range []int{m.topics, m.samples, m.tokens, m.linkCopies, m.minCount, int(m.start)} {
+	for _, n := range []int{0, version, m.topics, m.samples, m.tokens, m.linkCopies, m.minCount, int(m.start)} {
 		e.Int(n)
 	}
-	for _, f := range []float64{m.alpha, m.alphaLinks, m.linkWeight, m.degreePrior} {
+	models.EncodeList(e, m.alpha.byTopic, e.Float64)
+	models.EncodeList(e, m.coherences, e.Float64)
+	for _, f := range []float64{m.alphaLinks, m.linkWeight, m.degreePrior} {
 		e.Float64(f)
 	}
 	models.EncodeList(e, m.shares, e.Float64)
@@ -46,20 +53,38 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	m := new(model)
 	m.links = models.DecodeList(d, d.Relation)
 	m.bags = models.DecodeList(d, d.Relation)
-	for _, n := range []*int{&m.topics, &m.samples, &m.tokens, &m.linkCopies, &m.minCount} {
+	m.topics = d.Int()
+	isFirstVersion := m.topics != 0
+	if !isFirstVersion {
+		d.Require(d.Int() == version)
+		m.topics = d.Int()
+	}
+	if !d.Require(m.topics >= 1 && m.topics <= kernel.MaxTopics) {
+		return nil, d.Err()
+	}
+	for _, n := range []*int{&m.samples, &m.tokens, &m.linkCopies, &m.minCount} {
 		*n = d.Int()
 	}
 	m.start = startKind(d.Int())
-	for _, f := range []*float64{&m.alpha, &m.alphaLinks, &m.linkWeight, &m.degreePrior} {
+	if isFirstVersion {
+		m.alpha = symmetricPrior(decodePositive(d), m.topics)
+	} else {
+		m.alpha = newPrior(decodeByTopic(d, m.topics))
+		if coherences := models.DecodeList(d, d.Float64); len(coherences) > 0 {
+			d.Require(len(coherences) == m.topics)
+			m.coherences = coherences
+		}
+	}
+	for _, f := range []*float64{&m.alphaLinks, &m.linkWeight, &m.degreePrior} {
 		*f = decodePositive(d)
 	}
 	m.shares = decodeByTopic(d, m.topics)
 	m.trace = models.DecodeList(d, func() models.Likelihood { return models.Likelihood{Sweep: d.Int(), PerToken: d.Float64()} })
-	if !d.Require(m.topics >= 1 && m.topics <= kernel.MaxTopics && m.samples >= 1 && m.start < startKinds && len(m.trace) > 0) {
+	if !d.Require(m.samples >= 1 && m.start < startKinds && len(m.trace) > 0) {
 		return nil, d.Err()
 	}
 	for tables := d.Len(); len(m.tables) < tables && d.Err() == nil; {
-		m.tables = append(m.tables, decodeTable(d, m))
+		m.tables = append(m.tables, decodeTable(d, m, isFirstVersion))
 	}
 	if hasBlocks := d.Bool(); hasBlocks {
 		m.symmetric = d.Bool()
@@ -92,11 +117,13 @@ func decodeByTopic(d *models.Decoder, topics int) []float64 {
 func encodeTable(e *models.Encoder, t *table) {
 	e.Type(t.typ)
 	e.Bool(t.role == corpus.Term)
-	e.Float64(t.prior)
+	e.Float64(t.prior.byTopic[0]) // documents have the model's α
 	models.EncodeList(e, t.reachedBy, e.Step)
 	if t.hasTerms() {
 		models.EncodeList(e, t.totals, e.Float64)
-		e.Section(func() { encodeTermLists(e, t.topTerms()) })
+		for _, lists := range t.topTerms {
+			e.Section(func() { encodeTermLists(e, lists()) })
+		}
 	}
 	data := bytes.Clone(t.data.All())
 	size := 0
@@ -111,18 +138,20 @@ func encodeTable(e *models.Encoder, t *table) {
 	e.Bulk(translated.index.All())
 }
 
-func decodeTable(d *models.Decoder, m *model) *table {
+func decodeTable(d *models.Decoder, m *model, isFirstVersion bool) *table {
 	t := &table{typ: d.Type(), records: records{packing: m.packing}, degreePrior: m.degreePrior}
-	if d.Bool() {
+	isTerm := d.Bool()
+	gamma := decodePositive(d)
+	t.prior = m.alpha
+	if isTerm {
 		t.role = corpus.Term
+		t.prior = symmetricPrior(gamma, m.topics)
 	}
-	t.prior = decodePositive(d)
 	t.reachedBy = models.DecodeList(d, d.Step)
 	t.linked = len(t.reachedBy) > 0
 	if t.hasTerms() {
 		t.totals = decodeByTopic(d, m.topics)
-		section := d.Section()
-		t.topTerms = sync.OnceValue(func() [][]models.Term { return decodeTermLists(&section, m.topics) })
+		decodeTopTerms(d, t, isFirstVersion)
 	}
 	t.size = d.Int()
 	t.data = d.Bulk()
@@ -130,20 +159,35 @@ func decodeTable(d *models.Decoder, m *model) *table {
 	return t
 }
 
-func encodeTermLists(e *models.Encoder, lists [][]models.Term) {
+func decodeTopTerms(d *models.Decoder, t *table, isFirstVersion bool) {
+	if isFirstVersion {
+		d.Section()
+		t.deriveTopTerms()
+		return
+	}
+	for i := range t.topTerms {
+		section := d.Section()
+		t.topTerms[i] = sync.OnceValue(func() [][]models.TopicTerm { return decodeTermLists(&section, t.topics) })
+	}
+}
+
+func encodeTermLists(e *models.Encoder, lists [][]models.TopicTerm) {
 	for _, terms := range lists {
-		models.EncodeList(e, terms, func(term models.Term) {
+		models.EncodeList(e, terms, func(term models.TopicTerm) {
 			e.Node(term.Node)
-			e.Float64(term.Value)
+			e.Float64(term.Probability)
+			e.Float64(term.Marginal)
 		})
 	}
 }
 
 // decodeTermLists returns nil for a malformed section.
-func decodeTermLists(d *models.Decoder, topics int) [][]models.Term {
-	lists := make([][]models.Term, topics)
+func decodeTermLists(d *models.Decoder, topics int) [][]models.TopicTerm {
+	lists := make([][]models.TopicTerm, topics)
 	for z := range lists {
-		lists[z] = models.DecodeList(d, func() models.Term { return models.Term{Node: d.Node(), Value: decodePositive(d)} })
+		lists[z] = models.DecodeList(d, func() models.TopicTerm {
+			return models.TopicTerm{Node: d.Node(), Probability: decodePositive(d), Marginal: decodePositive(d)}
+		})
 	}
 	if d.Err() != nil {
 		return nil
@@ -175,6 +219,10 @@ func isSound(ctx context.Context, t *table) bool {
 	}
 	again := t.records
 	again.setData(data, size)
-	sameRows := size == t.size && bytes.Equal(data, t.data.All()) && bytes.Equal(again.index.All(), t.index.All())
-	return sameRows && (!t.hasTerms() || t.topTerms() != nil)
+	for _, lists := range t.topTerms {
+		if t.hasTerms() && lists() == nil {
+			return false
+		}
+	}
+	return size == t.size && bytes.Equal(data, t.data.All()) && bytes.Equal(again.index.All(), t.index.All())
 }

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
@@ -25,20 +23,20 @@ type estimator struct {
 	degrees linkDegrees
 }
 
-// estimate halts if ctx ends.
-func estimate(ctx context.Context, c *corpus.Corpus, samples *gibbs.Result, dropUnused bool) (*model, error) {
-	minShare := 0.0
-	if dropUnused {
-		minShare = c.Tuning.UnusedShare / float64(len(samples.Sizes))
+// estimate keeps the sampler's topics that order lists. It halts if ctx ends.
+func estimate(ctx context.Context, c *corpus.Corpus, samples *gibbs.Result, order []int) (*model, error) {
+	var shares, alpha []float64
+	for _, z := range order {
+		shares = append(shares, samples.Sizes[z]+dirichlet.MinPrior) // so that no share is 0
+		alpha = append(alpha, float64(samples.Priors.Alpha[z]))
 	}
-	order, shares := orderByShare(samples.Sizes, minShare)
 	e := estimator{corpus: c, samples: samples, order: order, degrees: countDegrees(ctx, c)}
 	m := &model{
 		links:       c.Links,
 		bags:        c.Bags,
 		packing:     packing{topics: len(order), samples: samples.Samples},
-		shares:      shares,
-		alpha:       float64(samples.Priors.Alpha[0]),
+		shares:      normalize(shares),
+		alpha:       newPrior(alpha),
 		alphaLinks:  float64(samples.Priors.AlphaLinks),
 		linkWeight:  c.LinkWeight,
 		degreePrior: e.degrees.prior,
@@ -59,24 +57,10 @@ func estimate(ctx context.Context, c *corpus.Corpus, samples *gibbs.Result, drop
 	if c.LinkCopies > 0 {
 		e.addBlocks(ctx, m)
 	}
+	if at := slices.IndexFunc(m.tables, func(t *table) bool { return t.role == corpus.Term }); at >= 0 && c.Tokens > 0 {
+		m.coherences = coherences(ctx, c, m.tables[at])
+	}
 	return m, nil
-}
-
-// orderByShare returns the topics that have at least minShare, largest first, and their shares.
-func orderByShare(sizes []float64, minShare float64) (order []int, shares []float64) {
-	all := slices.Clone(sizes)
-	floats.AddConst(dirichlet.MinPrior, all) // so that no share is 0
-	normalize(all)
-	for z, share := range all {
-		if share >= minShare {
-			order = append(order, z)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[b], all[a]) })
-	for _, z := range order {
-		shares = append(shares, all[z])
-	}
-	return order, normalize(shares)
 }
 
 // precedence puts words first, and a type's linked table before its other one.
@@ -99,7 +83,7 @@ func (e estimator) table(ctx context.Context, m *model, group int) (*table, erro
 		typ:         g.Type,
 		role:        g.Role,
 		records:     records{packing: m.packing, linked: g.Linked},
-		prior:       float64(e.samples.Priors.Gamma[group]),
+		prior:       symmetricPrior(float64(e.samples.Priors.Gamma[group]), m.topics),
 		degreePrior: m.degreePrior,
 		reachedBy:   e.degrees.reachedBy[group],
 	}
@@ -121,8 +105,11 @@ func (e estimator) table(ctx context.Context, m *model, group int) (*table, erro
 		halt.On(ctx.Err())
 		t.totals = make([]float64, t.topics)
 		t.addScaled(t.totals, data, t.termWeight)
-		top := t.rankTerms(0, t.topics, selectAll(topTermsKept))
-		t.topTerms = func() [][]models.Term { return top }
+		t.deriveTopTerms()
+		for _, rank := range t.topTerms {
+			halt.On(ctx.Err())
+			rank() // now, beside the other tables
+		}
 	}
 	return t, nil
 }

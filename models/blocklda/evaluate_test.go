@@ -17,13 +17,13 @@ func TestPerplexityNearsThatOfThePlantedModel(t *testing.T) {
 	g := w.graph()
 	// A planted topic has 30 words, and a planted block 20 × 20 pairs.
 	for topics, want := range map[float64][]float64{4: {4 * 20 * 20, 30}, 1: {80 * 80, 120}} {
-		parts, err := Method{}.Perplexity(t.Context(), g, newTask(theLinks, theWords, options{"topics": topics}), models.TopicSplit{Holdout: 0.2, Links: 1, Documents: 1})
+		parts, err := Method{}.Evaluate(t.Context(), g, newTask(theLinks, theWords, options{"topics": topics}), models.TopicSplit{Holdout: 0.2, Links: 1, Documents: 1})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for i, part := range parts {
-			if ratio := part.Value / want[i]; ratio < 0.99 || ratio > 1.25 {
-				t.Errorf("%v topics: part %d has perplexity %.0f, want a little over %.0f", topics, i, part.Value, want[i])
+			if ratio := part.Perplexity / want[i]; ratio < 0.99 || ratio > 1.25 {
+				t.Errorf("%v topics: part %d has perplexity %.0f, want a little over %.0f", topics, i, part.Perplexity, want[i])
 			}
 		}
 	}

@@ -93,7 +93,8 @@ func (f *foldIn) addLink(d direction, partner models.Node, count float64) {
 		return
 	}
 	lifts := f.model.liftsFor(d.reversed())
-	likelihood := floats.ScaleTo(f.newRow(count), t.prior, lifts.columnSums)
+	likelihood := f.newRow(count)
+	copy(likelihood, lifts.ofPrior[t])
 	for y, count := range t.entries(r.counts) {
 		floats.AddScaled(likelihood, count, lifts.rows[y])
 	}
@@ -102,9 +103,9 @@ func (f *foldIn) addLink(d direction, partner models.Node, count float64) {
 // mixture runs zero-order collapsed variational Bayes, CVB0 (Asuncion et al., "On
 // smoothing and inference for topic models", 2009). That is the sampler's formula
 // with expected counts in place of counts, so the answer has no noise.
-func (f *foldIn) mixture(prior float64) []float64 {
+func (f *foldIn) mixture(p prior) []float64 {
 	topics := f.model.topics
-	expected := slices.Repeat([]float64{prior}, topics) // n_z + prior
+	expected := slices.Clone(p.byTopic) // n_z + prior
 	f.posteriors = append(f.posteriors[:0], f.likelihoods...)
 	for i, count := range f.counts {
 		floats.AddScaled(expected, count, normalize(f.posteriors[i*topics:][:topics]))
@@ -113,7 +114,7 @@ func (f *foldIn) mixture(prior float64) []float64 {
 	for range f.tuning.FoldInRounds {
 		copy(before, expected)
 		for i, count := range f.counts {
-			updatePosterior(expected, f.posteriors[i*topics:][:topics], f.likelihoods[i*topics:], count, prior)
+			updatePosterior(expected, f.posteriors[i*topics:][:topics], f.likelihoods[i*topics:], p.byTopic, count)
 		}
 		if floats.Distance(before, expected, 1) < f.tuning.FoldInTolerance*floats.Sum(expected) {
 			break
@@ -123,12 +124,12 @@ func (f *foldIn) mixture(prior float64) []float64 {
 }
 
 // updatePosterior updates one edge's posterior over topics, and the expected counts with it.
-func updatePosterior(expected, posterior, likelihood []float64, count, prior float64) {
+func updatePosterior(expected, posterior, likelihood, prior []float64, count float64) {
 	own := min(count, 1) // a token leaves out only itself, not the other tokens of its edge
 	total := 0.0
 	for z, p := range posterior {
-		posterior[z] = likelihood[z] * max(expected[z]-own*p, prior)
-		expected[z] = max(expected[z]-count*p, prior)
+		posterior[z] = likelihood[z] * max(expected[z]-own*p, prior[z])
+		expected[z] = max(expected[z]-count*p, prior[z])
 		total += posterior[z]
 	}
 	floats.Scale(1/total, posterior)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
@@ -17,10 +19,12 @@ import (
 type model struct {
 	links, bags []models.Relation
 	packing
-	alpha, alphaLinks float64
-	linkWeight        float64
-	shares            []float64
-	tables            []*table
+	alpha      prior
+	alphaLinks float64
+	linkWeight float64
+	shares     []float64
+	coherences []float64
+	tables     []*table
 
 	// blocks has a row of links for each source topic. It is nil without links.
 	blocks    []packed
@@ -74,7 +78,7 @@ func ofLinked(t *table) bool    { return t.linked }
 func (m *model) byTopic() []float64 { return make([]float64, m.topics) }
 
 // priorOf returns the prior count of each topic in a node of this type.
-func (m *model) priorOf(typ models.Type) float64 {
+func (m *model) priorOf(typ models.Type) prior {
 	if t := m.firstTable(typ, anyTable); t != nil {
 		return t.prior
 	}
@@ -84,6 +88,8 @@ func (m *model) priorOf(typ models.Type) float64 {
 func (m *model) Parts() (links, bags []models.Relation) { return m.links, m.bags }
 
 func (m *model) Shares() []float64 { return m.shares }
+
+func (m *model) Coherences() []float64 { return m.coherences }
 
 func (m *model) Likelihoods() []models.Likelihood { return m.trace }
 
@@ -97,23 +103,27 @@ func (m *model) TermTypes() []models.Type {
 	return types
 }
 
-// Terms reads the whole table only if the stored top terms are too few.
-func (m *model) Terms(topic int, typ models.Type, wanted models.Selection) []models.Term {
-	t := m.firstTable(typ, (*table).hasTerms)
-	if t == nil || t.topTerms() == nil {
-		return nil
+func (m *model) Terms(first, end int, typ models.Type, lambda float64, wanted models.Selection) [][]models.TopicTerm {
+	if t := m.firstTable(typ, (*table).hasTerms); t != nil {
+		return t.terms(first, end, lambda, wanted)
 	}
-	stored := t.topTerms()[topic]
-	var terms []models.Term
-	for _, term := range stored {
-		if len(terms) < wanted.Limit && wanted.Accept(term.Node) {
-			terms = append(terms, term)
+	return make([][]models.TopicTerm, end-first)
+}
+
+// Documents ranks by θ, whose prior keeps a document of few tokens from leading.
+func (m *model) Documents(wanted models.Selection) [][]models.Term {
+	lists := slices.Repeat([]termList{newTermList(wanted)}, m.topics)
+	for _, t := range m.tables {
+		if t.role != corpus.Document {
+			continue
+		}
+		for z, ranked := range t.rankRows(0, m.topics, wanted, func(r *row) float64 { return 1 / t.length(r) }) {
+			for _, document := range ranked {
+				lists[z].Add(document)
+			}
 		}
 	}
-	if len(terms) == wanted.Limit || len(stored) < topTermsKept {
-		return terms
-	}
-	return t.rankTerms(topic, topic+1, wanted)[0]
+	return sortedLists(lists)
 }
 
 // Blocks returns the posterior mean of the paper's π_L.
@@ -211,13 +221,13 @@ func (m *model) Similar(ctx context.Context, mixture []float64, typ models.Type,
 // Describe lists the model's size, priors and training.
 func (m *model) Describe() (facts []models.Fact) {
 	add := func(name, value string) { facts = append(facts, models.Fact{Name: name, Value: value}) }
-	prior := func(value float64) string { return strconv.FormatFloat(value, 'g', 3, 32) }
+	format := func(value float64) string { return strconv.FormatFloat(value, 'g', 3, 32) }
 	var rows [2]int // by role
 	var gammas []string
 	for _, t := range m.tables {
 		rows[t.role] += t.size
 		if t.role == corpus.Term {
-			gammas = append(gammas, prior(t.prior))
+			gammas = append(gammas, format(t.prior.byTopic[0]))
 		}
 	}
 	add("topics", strconv.Itoa(m.topics))
@@ -226,11 +236,14 @@ func (m *model) Describe() (facts []models.Fact) {
 		add("documents", strconv.Itoa(rows[corpus.Document]))
 		add("tokens", strconv.Itoa(m.tokens))
 		add("min_count", strconv.Itoa(m.minCount))
-		add("alpha", prior(m.alpha))
+		add("alpha", format(m.alpha.sum/float64(m.topics)))
+		if least, most := slices.Min(m.alpha.byTopic), slices.Max(m.alpha.byTopic); least < most {
+			add("alpha_range", format(least)+" to "+format(most))
+		}
 	}
 	if m.blocks != nil {
 		add("links", strconv.Itoa(m.linkCopies))
-		add("alpha_links", prior(m.alphaLinks))
+		add("alpha_links", format(m.alphaLinks))
 	}
 	if gammas != nil {
 		add("gamma", strings.Join(gammas, ", "))
@@ -240,5 +253,8 @@ func (m *model) Describe() (facts []models.Fact) {
 	add("sweeps", strconv.Itoa(last.Sweep))
 	add("samples", strconv.Itoa(m.samples))
 	add("log_likelihood", strconv.FormatFloat(last.PerToken, 'f', 4, 64))
+	if m.coherences != nil {
+		add("coherence", strconv.FormatFloat(stat.Mean(m.coherences, nil), 'f', 4, 64))
+	}
 	return facts
 }

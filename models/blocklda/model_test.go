@@ -51,7 +51,7 @@ func tinyCorpora() map[string]*models.Graph {
 func askEverything(t *testing.T, m *model, g *models.Graph) {
 	t.Helper()
 	m.Describe()
-	numbers := slices.Concat(slices.Concat(m.Blocks()...), m.Shares())
+	numbers := slices.Concat(slices.Concat(m.Blocks()...), m.Shares(), m.Coherences())
 	addTerms := func(terms []models.Term) {
 		for _, term := range terms {
 			numbers = append(numbers, term.Value)
@@ -61,7 +61,9 @@ func askEverything(t *testing.T, m *model, g *models.Graph) {
 		numbers = append(numbers, member.Probability)
 	}
 	for _, typ := range m.TermTypes() {
-		addTerms(m.Terms(m.topics-1, typ, selectAll(2*topTermsKept)))
+		for _, term := range m.Terms(m.topics-1, m.topics, typ, models.ByRelevance, selectAll(2*topTermsKept))[0] {
+			numbers = append(numbers, term.Relevance(models.ByRelevance))
+		}
 	}
 	for n := range models.Node(min(g.Nodes, 8)) {
 		if mixture := m.Mixture(g, n); mixture != nil {
@@ -231,16 +233,28 @@ func TestAnswersSurviveRenumbering(t *testing.T) {
 func TestTermsAreOneListWhateverTheLimit(t *testing.T) {
 	w, _, _, _ := plantJoint(4, 20, 0)
 	m := mustFit(t, w.graph(), newTask(nil, theWords, options{"topics": 2, "sweeps": 20, "gamma": dirichlet.MinPrior, "min_count": 1}))
-	all, total := m.Terms(0, wordType, selectAll(math.MaxInt/2)), 0.0
+	terms := func(lambda float64, limit int) []models.TopicTerm {
+		return m.Terms(0, 1, wordType, lambda, selectAll(limit))[0]
+	}
+	all := terms(models.ByProbability, math.MaxInt/2)
+	total := 0.0
 	for _, term := range all {
-		total += term.Value
+		total += term.Probability
 	}
 	if math.Abs(total-1) > 1e-3 || len(all) <= topTermsKept+2 {
 		t.Fatalf("the %d terms have probability %v in all", len(all), total)
 	}
-	for _, limit := range []int{0, 1, topTermsKept, topTermsKept + 2} {
-		if got := m.Terms(0, wordType, selectAll(limit)); !slices.Equal(got, all[:limit]) {
-			t.Errorf("the top %d terms are %v, want %v", limit, got, all[:limit])
+	for _, lambda := range []float64{models.ByProbability, models.ByRelevance, 0.2} {
+		all := terms(lambda, math.MaxInt/2)
+		for i := 1; i < len(all); i++ {
+			if all[i].Relevance(lambda) > all[i-1].Relevance(lambda)+1e-9 {
+				t.Errorf("at λ = %v, %v comes before %v", lambda, all[i-1], all[i])
+			}
+		}
+		for _, limit := range []int{0, 1, topTermsKept, topTermsKept + 2} {
+			if got := terms(lambda, limit); !slices.Equal(got, all[:limit]) {
+				t.Errorf("at λ = %v, the top %d terms are %v, want %v", lambda, limit, got, all[:limit])
+			}
 		}
 	}
 }

@@ -51,8 +51,9 @@ func (d direction) farDegree(t *table, far *row) float64 {
 // lifts says how many times likelier a link is between two topics than between
 // any two nodes of the same degrees: π(y, z) over y's share of the sources and z's of the targets.
 type lifts struct {
-	rows       [][]float64 // [near][far]
-	columnSums []float64
+	rows [][]float64 // [near][far]
+	// ofPrior holds Σ_y prior(y) lift(y, z) for each linked table.
+	ofPrior map[*table][]float64
 }
 
 func (m *model) liftsFor(d direction) *lifts {
@@ -63,24 +64,37 @@ func (m *model) liftsFor(d direction) *lifts {
 		lift := func(from, to int) float64 {
 			return blocks[from][to] * (allSources / sources[from]) * (allTargets / targets[to])
 		}
-		m.lifts[forwards] = newLifts(m.topics, lift)
-		m.lifts[backwards] = newLifts(m.topics, func(near, far int) float64 { return lift(far, near) })
-		m.lifts[bothWays] = newLifts(m.topics, func(near, far int) float64 { return (lift(near, far) + lift(far, near)) / 2 })
+		m.lifts[forwards] = newLifts(m, lift)
+		m.lifts[backwards] = newLifts(m, func(near, far int) float64 { return lift(far, near) })
+		m.lifts[bothWays] = newLifts(m, func(near, far int) float64 { return (lift(near, far) + lift(far, near)) / 2 })
 	})
 	return &m.lifts[d]
 }
 
-func newLifts(topics int, lift func(near, far int) float64) lifts {
-	l := lifts{columnSums: make([]float64, topics)}
-	for near := range topics {
-		row := make([]float64, topics)
+func newLifts(m *model, lift func(near, far int) float64) lifts {
+	l := lifts{ofPrior: map[*table][]float64{}}
+	for near := range m.topics {
+		row := m.byTopic()
 		for far := range row {
 			row[far] = lift(near, far)
 		}
 		l.rows = append(l.rows, row)
-		floats.Add(l.columnSums, row)
+	}
+	for _, t := range m.tables {
+		if t.linked {
+			l.ofPrior[t] = l.apply(m.byTopic(), t.prior.byTopic)
+		}
 	}
 	return l
+}
+
+// apply sets dst to Σ_y near(y) lift(y, z).
+func (l *lifts) apply(dst, near []float64) []float64 {
+	clear(dst)
+	for y, row := range l.rows {
+		floats.AddScaled(dst, near[y], row)
+	}
+	return dst
 }
 
 // candidates is a table's rows as the far ends of links in one direction. They are
@@ -187,10 +201,7 @@ func (s *scorer) foldSource() bool {
 		s.fold.addEdge(models.Untyped, n.Step, n.Node, float64(corpus.TokenCount(n.Weight)))
 	}
 	s.sourceMixture = s.fold.mixture(prior)
-	clear(s.sourceLift)
-	for y, lifts := range s.model.liftsFor(s.direction).rows {
-		floats.AddScaled(s.sourceLift, s.sourceMixture[y], lifts)
-	}
+	s.model.liftsFor(s.direction).apply(s.sourceLift, s.sourceMixture)
 	s.sourceShare = degree / floats.Sum(s.model.endTotals[corpus.Target])
 	return !s.fold.isEmpty() || len(q.Hidden) > 0 || hasLinkedType
 }
@@ -250,7 +261,7 @@ func (s *scorer) scoreTable(ctx context.Context, t *table, minWeight float64) (t
 	const fewestRows = 256 // so that even a table of light rows shows its best
 	c := t.candidatesFor(s.direction)
 	maxLift := floats.Max(s.sourceLift)
-	priorLift := t.prior * floats.Sum(s.sourceLift)
+	priorLift := floats.Dot(t.prior.byTopic, s.sourceLift)
 	seen := 0
 	var r row
 	for bucket, offsets := range slices.Backward(c.buckets[:]) {
@@ -263,7 +274,7 @@ func (s *scorer) scoreTable(ctx context.Context, t *table, minWeight float64) (t
 			}
 			t.readRow(&r, c.data[offset:])
 			lift := priorLift
-			length := t.prior * float64(t.topics)
+			length := t.prior.sum
 			for z, count := range t.entries(r.counts) {
 				lift += count * s.sourceLift[z]
 				length += count

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,6 +15,21 @@ import (
 
 // topTermsKept is how many of each topic's terms are stored ready to list.
 const topTermsKept = 30
+
+// storedOrders lists the values of λ for which they are.
+var storedOrders = [...]float64{models.ByProbability, models.ByRelevance}
+
+// prior is the parameter of a Dirichlet distribution over topics, or a term's γ for each topic.
+type prior struct {
+	byTopic []float64
+	sum     float64
+}
+
+func newPrior(byTopic []float64) prior { return prior{byTopic, floats.Sum(byTopic)} }
+
+func symmetricPrior(each float64, topics int) prior {
+	return newPrior(slices.Repeat([]float64{each}, topics))
+}
 
 // table is what a model keeps of the nodes of one type in one role: their counts
 // n_z by topic. From those and the prior come a node's mixture and its
@@ -28,7 +44,7 @@ type table struct {
 	role corpus.Role
 	records
 	// prior is γ for terms and α for documents.
-	prior float64
+	prior prior
 	// degreePrior is the model's.
 	degreePrior float64
 	// reachedBy lists the steps of links that lead to its nodes. A symmetric link
@@ -36,8 +52,8 @@ type table struct {
 	reachedBy []models.Step
 	// totals holds the denominators of β.
 	totals []float64
-	// topTerms returns each topic's likeliest terms, or nil if they are malformed.
-	topTerms   func() [][]models.Term
+	// topTerms returns each topic's first terms in each of storedOrders, or nil if they are malformed.
+	topTerms   [len(storedOrders)]func() [][]models.TopicTerm
 	candidates [directions]candidates
 }
 
@@ -57,9 +73,7 @@ func (t *table) trained(n models.Node) (row, bool) {
 
 // smoothed sets dst to r's counts plus the prior.
 func (t *table) smoothed(dst []float64, r *row) []float64 {
-	for z := range dst {
-		dst[z] = t.prior
-	}
+	copy(dst, t.prior.byTopic)
 	for z, count := range t.entries(r.counts) {
 		dst[z] += count
 	}
@@ -68,7 +82,7 @@ func (t *table) smoothed(dst []float64, r *row) []float64 {
 
 // length is the sum of r's smoothed counts.
 func (t *table) length(r *row) float64 {
-	length := t.prior * float64(t.topics)
+	length := t.prior.sum
 	for _, count := range t.entries(r.counts) {
 		length += count
 	}
@@ -83,7 +97,7 @@ func normalize(weights []float64) []float64 {
 	return weights
 }
 
-// mainTopic returns r's most probable topic.
+// mainTopic returns r's most frequent topic.
 func (t *table) mainTopic(r *row) models.Member {
 	var main int
 	var most float64
@@ -92,7 +106,7 @@ func (t *table) mainTopic(r *row) models.Member {
 			main, most = z, count
 		}
 	}
-	return models.Member{Node: r.node, Topic: main, Probability: (t.prior + most) / t.length(r)}
+	return models.Member{Node: r.node, Topic: main, Probability: (t.prior.byTopic[main] + most) / t.length(r)}
 }
 
 // degree returns r's links on a side, smoothed.
@@ -125,42 +139,94 @@ func (t *table) addScaled(sums []float64, data []byte, factorOf func(*row) float
 			sums[z] += factor * count
 		}
 	}
-	floats.AddConst(factors*t.prior, sums)
+	floats.AddScaled(sums, factors, t.prior.byTopic)
 }
 
-// rankTerms returns the likeliest terms of each of the topics from first to before end.
-func (t *table) rankTerms(first, end int, wanted models.Selection) [][]models.Term {
+// rankRows returns, for each of the topics from first to before end, the rows of
+// the highest (n_z + prior) × factor. A row with no count of a topic is not listed for it.
+func (t *table) rankRows(first, end int, wanted models.Selection, factorOf func(*row) float64) [][]models.Term {
 	lists := slices.Repeat([]termList{newTermList(wanted)}, end-first)
 	for _, r := range t.all() {
-		weight := t.termWeight(r)
+		factor := factorOf(r)
 		for z, count := range t.entries(r.counts) {
 			if z >= first && z < end {
-				lists[z-first].offer(r.node, weight*(t.prior+count)/t.totals[z])
+				lists[z-first].offer(r.node, factor*(t.prior.byTopic[z]+count))
 			}
 		}
 	}
-	terms := make([][]models.Term, len(lists))
-	for i := range lists {
-		terms[i] = lists[i].Sorted()
+	return sortedLists(lists)
+}
+
+// rankTerms returns the most relevant terms of each of the topics from first to before end.
+func (t *table) rankTerms(first, end int, lambda float64, wanted models.Selection) [][]models.TopicTerm {
+	all := floats.Sum(t.totals)
+	marginal := func(r *row) float64 { return t.termWeight(r) * t.length(r) / all }
+	// Within a topic, exp(relevance) is in proportion to β × marginal^(λ − 1).
+	ranked := t.rankRows(first, end, wanted, func(r *row) float64 { return t.termWeight(r) * math.Pow(marginal(r), lambda-1) })
+	lists := make([][]models.TopicTerm, len(ranked))
+	for i, terms := range ranked {
+		for _, term := range terms {
+			if r, found := t.find(term.Node); found {
+				lists[i] = append(lists[i], models.TopicTerm{Node: term.Node, Probability: t.emission(&r, first+i), Marginal: marginal(&r)})
+			}
+		}
 	}
-	return terms
+	return lists
+}
+
+// emission is one topic's entry of emissions.
+func (t *table) emission(r *row, topic int) float64 {
+	smoothed := t.prior.byTopic[topic]
+	for z, count := range t.entries(r.counts) {
+		if z == topic {
+			smoothed += count
+		}
+	}
+	return t.termWeight(r) * smoothed / t.totals[topic]
+}
+
+// deriveTopTerms has the top terms ranked when they are first needed.
+func (t *table) deriveTopTerms() {
+	for i, lambda := range storedOrders {
+		t.topTerms[i] = sync.OnceValue(func() [][]models.TopicTerm { return t.rankTerms(0, t.topics, lambda, selectAll(topTermsKept)) })
+	}
+}
+
+// terms is rankTerms, but reads the whole table only if the stored top terms are too few.
+func (t *table) terms(first, end int, lambda float64, wanted models.Selection) [][]models.TopicTerm {
+	order := slices.Index(storedOrders[:], lambda)
+	if order < 0 || t.topTerms[order]() == nil {
+		return t.rankTerms(first, end, lambda, wanted)
+	}
+	lists := make([][]models.TopicTerm, end-first)
+	for i, stored := range t.topTerms[order]()[first:end] {
+		for _, term := range stored {
+			if len(lists[i]) < wanted.Limit && wanted.Accept(term.Node) {
+				lists[i] = append(lists[i], term)
+			}
+		}
+		if len(lists[i]) < wanted.Limit && len(stored) == topTermsKept {
+			return t.rankTerms(first, end, lambda, wanted)
+		}
+	}
+	return lists
 }
 
 // bhattacharyya returns a function that gives the coefficient Σ √(p θ) of a row.
 // That visits only the row's own topics.
 func (t *table) bhattacharyya(p []float64) func(*row) float64 {
 	roots := make([]float64, len(p))
-	rootOfPrior := math.Sqrt(t.prior)
-	ofEmptyRow := 0.0
+	rootsOfPrior := make([]float64, len(p))
 	for z := range p {
 		roots[z] = math.Sqrt(p[z])
-		ofEmptyRow += roots[z] * rootOfPrior
+		rootsOfPrior[z] = math.Sqrt(t.prior.byTopic[z])
 	}
+	ofEmptyRow := floats.Dot(roots, rootsOfPrior)
 	return func(r *row) float64 {
 		sum := ofEmptyRow
-		length := t.prior * float64(t.topics)
+		length := t.prior.sum
 		for z, count := range t.entries(r.counts) {
-			sum += roots[z] * (math.Sqrt(t.prior+count) - rootOfPrior)
+			sum += roots[z] * (math.Sqrt(t.prior.byTopic[z]+count) - rootsOfPrior[z])
 			length += count
 		}
 		return min(sum/math.Sqrt(length), 1)
@@ -183,6 +249,14 @@ func (l *termList) offer(n models.Node, value float64) {
 	if last, full := l.Threshold(); (!full || value > last.Value) && l.accept(n) {
 		l.Add(models.Term{Node: n, Value: value})
 	}
+}
+
+func sortedLists(lists []termList) [][]models.Term {
+	sorted := make([][]models.Term, len(lists))
+	for i := range lists {
+		sorted[i] = lists[i].Sorted()
+	}
+	return sorted
 }
 
 func selectAll(limit int) models.Selection {

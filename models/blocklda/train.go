@@ -50,7 +50,7 @@ func trainFrom(ctx context.Context, c *corpus.Corpus, task models.Task, from sta
 	if err != nil {
 		return nil, err
 	}
-	m, err := estimate(ctx, c, samples, !task.Settings.Has(topicsOption))
+	m, err := estimate(ctx, c, samples, numberTopics(ctx, c, task, samples, from))
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +64,11 @@ func chooseStart(ctx context.Context, c *corpus.Corpus, task models.Task) (start
 	if !given {
 		cold.topics = defaultTopics(c)
 	}
-	if previous, ok := task.Previous.(*model); ok {
-		sameTopics := !given || previous.topics == cold.topics
-		if sameTopics && c.Size() <= c.Tuning.WarmStartGrowth*(previous.tokens+2*previous.linkCopies) {
+	if previous, ok := task.Previous.(*model); ok && (!given || previous.topics == cold.topics) {
+		if c.Size() <= c.Tuning.WarmStartGrowth*(previous.tokens+2*previous.linkCopies) {
 			return start{fromPrevious, previous.topics, previous}, nil
 		}
+		cold.topics = max(cold.topics, previous.topics) // so that each old topic has a successor
 	}
 	if task.Settings.Has(sweepsOption) {
 		return cold, nil
@@ -137,7 +137,7 @@ func samplerConfig(c *corpus.Corpus, task models.Task, topics int) gibbs.Config 
 func warmStart(ctx context.Context, config *gibbs.Config, c *corpus.Corpus, m *model) {
 	if config.Learned.Alpha != nil {
 		for z := range config.Priors.Alpha {
-			config.Priors.Alpha[z] = float32(m.alpha)
+			config.Priors.Alpha[z] = float32(m.alpha.byTopic[z])
 		}
 	}
 	if config.Learned.AlphaLinks != nil {
@@ -145,19 +145,22 @@ func warmStart(ctx context.Context, config *gibbs.Config, c *corpus.Corpus, m *m
 	}
 	for i, g := range c.Groups {
 		if t := m.table(g.Type, g.Role); t != nil && config.Learned.Gamma != nil {
-			config.Priors.Gamma[i] = float32(t.prior)
+			config.Priors.Gamma[i] = float32(t.prior.byTopic[0])
 		}
 	}
-	config.WarmStart = func(set func(row int32, topic int, count float64)) {
-		for _, t := range m.tables {
-			for i, r := range t.all() {
-				corpus.Poll(ctx, i)
-				if r.node >= models.Node(c.Graph.Nodes) || c.Row(t.role, r.node) == corpus.NoRow {
-					continue
-				}
-				for z, count := range t.entries(r.counts) {
-					set(c.Row(t.role, r.node), z, count)
-				}
+	config.WarmStart = func(set func(row int32, topic int, count float64)) { eachCount(ctx, c, m, set) }
+}
+
+// eachCount visits m's counts of the nodes that have a row in c.
+func eachCount(ctx context.Context, c *corpus.Corpus, m *model, visit func(row int32, topic int, count float64)) {
+	for _, t := range m.tables {
+		for i, r := range t.all() {
+			corpus.Poll(ctx, i)
+			if r.node >= models.Node(c.Graph.Nodes) || c.Row(t.role, r.node) == corpus.NoRow {
+				continue
+			}
+			for z, count := range t.entries(r.counts) {
+				visit(c.Row(t.role, r.node), z, count)
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 	for index, share := range shares[:len(shares)-part.LeftOut] {
 		t := topic{Number: index + 1, Percent: 100 * share, Bar: percent(share, shares[0])}
 		for _, typ := range types {
-			if terms := nameTerms(tx, model.Terms(index, typ, live)); terms != nil {
+			if terms := nameTerms(tx, model.Terms(index, index+1, typ, models.ByRelevance, live)[0]); terms != nil {
 				t.Lists = append(t.Lists, termList{label(cmp.Or(tx.Types()[typ].Name, "untyped")), terms})
 			}
 		}
@@ -56,9 +56,9 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 	return part, err
 }
 
-func nameTerms(tx *storage.Tx, best []models.Term) (terms []term) {
+func nameTerms(tx *storage.Tx, best []models.TopicTerm) (terms []term) {
 	for _, t := range best {
-		terms = append(terms, term{label(tx.Name(storage.NodeID(t.Node))), t.Value, percent(t.Value, best[0].Value)})
+		terms = append(terms, term{label(tx.Name(storage.NodeID(t.Node))), t.Probability, min(100, percent(t.Probability, best[0].Probability))})
 	}
 	return terms
 }

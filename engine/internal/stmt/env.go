@@ -20,11 +20,9 @@ import (
 
 // Database is what all statements on one open database share.
 type Database struct {
-	Store  *storage.DB
-	Budget *budget.Budget
-	Graphs *graphs.Cache
-	// Views is the catalog of models, which only package views looks into.
-	Views    interface{ Close() error }
+	Store    *storage.DB
+	Budget   *budget.Budget
+	Graphs   *graphs.Cache
 	Handlers Handlers
 	Threads  int
 	// NoTraining forbids a query to train the view that it needs.

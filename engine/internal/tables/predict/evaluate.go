@@ -62,9 +62,8 @@ func (h handlers) evaluate(env *stmt.Env, s *query.Evaluate) (stmt.Table, error)
 	case s.Inputs.Given() && !automatic:
 		return nil, value.Errorf(value.ErrInvalid, s.Model.Pos, "model %s has its own FOR and FROM", query.QuoteName(s.Model.Text)).
 			WithHint("leave them out, or name the method %s", method.Name())
-	case !s.On.Given() && (s.Against.Given() || hasTopics(method)):
-		result, err := topics.Evaluate(env, s)
-		return stmt.Finished(result), err
+	case !s.On.Given() && (s.Against.Given() || topics.HasTopics(method)):
+		return topics.Evaluate(h.catalog, env, s)
 	}
 	p, err := protocolOf(env, s)
 	if err != nil {

@@ -72,16 +72,11 @@ func (s *modelSource) automaticInputs(tx *storage.Tx, method models.Method) (vie
 	if err != nil {
 		return in, err
 	}
-	if hasTopics(method) {
-		return topics.ForRelation(tx, in.For[0]), nil
+	if topics.HasTopics(method) {
+		return topics.ForRelation(tx, method, in.For[0]), nil
 	}
 	in.From = s.request.Inputs.From
 	return in, nil
-}
-
-func hasTopics(method models.Method) bool {
-	_, ok := models.As[models.TopicMethod](method)
-	return ok
 }
 
 func (s *modelSource) checkMadeFor(tx *storage.Tx) error {

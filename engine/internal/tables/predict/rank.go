@@ -8,6 +8,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/tables/predict/match"
+	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/ranking"
@@ -116,7 +117,7 @@ func (t *rankTable) chooseProfile(env *stmt.Env, tx *storage.Tx) error {
 		return nil
 	}
 	method, automatic, err := t.source.catalog.MethodOf(tx, t.source.request)
-	if err != nil || !automatic || hasTopics(method) {
+	if err != nil || !automatic || topics.HasTopics(method) {
 		return err
 	}
 	r, err := names.Relation(tx, q.relation)

@@ -1,9 +1,9 @@
 package topics
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
@@ -12,86 +12,114 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-// usualLimit is that of the lists that are too long to show whole.
-const usualLimit = 10
-
-func topicsOf(env *stmt.Env, s *query.TopicsOf) (value.Result, error) {
-	page, err := env.Page(s.Limit, stmt.NoLimit)
-	if err != nil {
-		return value.Result{}, err
-	}
-	return readAbout(env, s.Subject, s.Using, func(r reader, _ models.Node, mixture []float64) (value.Result, error) {
-		return r.listMixture(mixture, page)
-	})
+func mixtureColumns() []value.Column {
+	return []value.Column{value.IntColumn("topic"), value.FloatColumn("probability"), value.TextColumn("terms")}
 }
 
-func topicsIn(env *stmt.Env, s *query.TopicsIn) (value.Result, error) {
-	page, err := env.Page(s.Limit, stmt.NoLimit)
-	if err != nil {
-		return value.Result{}, err
+func (h handlers) topicsOf(env *stmt.Env, s *query.TopicsOf) (stmt.Table, error) {
+	rows := func(env *stmt.Env, r *reader, page stmt.Page, yield stmt.Yield) error {
+		_, mixture, err := mixtureOf(env, r, s.Subject)
+		listMixture(r, mixture, page, yield)
+		return err
 	}
-	text, err := env.Text(s.Text)
-	if err != nil {
-		return value.Result{}, err
+	return newTable(env, &source{catalog: h.catalog, using: s.Using, subject: s.Subject}, s.Limit, stmt.NoLimit, rows, mixtureColumns()...)
+}
+
+func (h handlers) topicsIn(env *stmt.Env, s *query.TopicsIn) (stmt.Table, error) {
+	if _, err := env.Value(s.Text); err != nil {
+		return nil, err
 	}
-	counted, err := words.Count(env.Ctx, text)
-	if err != nil {
-		return value.Result{}, err
+	rows := func(env *stmt.Env, r *reader, page stmt.Page, yield stmt.Yield) error {
+		mixture, err := mixtureIn(env, r, s.Text)
+		listMixture(r, mixture, page, yield)
+		return err
 	}
-	return readAny(env, s.Using, func(r reader) (value.Result, error) {
-		mixture := r.model.Infer(env.LiveGraph(r.tx), r.storedWords(counted))
+	return newTable(env, &source{catalog: h.catalog, using: s.Using, needsWords: true}, s.Limit, stmt.NoLimit, rows, mixtureColumns()...)
+}
+
+func (h handlers) similar(env *stmt.Env, s *query.Similar) (stmt.Table, error) {
+	rows := func(env *stmt.Env, r *reader, page stmt.Page, yield stmt.Yield) error {
+		n, mixture, err := mixtureOf(env, r, s.Subject)
 		if mixture == nil {
-			return value.Result{}, value.Errorf(value.ErrNotFound, s.Text.Pos, "model %s knows no word of this text", query.QuoteName(r.name)).
-				WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
+			return err
 		}
-		return r.listMixture(mixture, page)
-	})
+		others := models.Selection{Limit: page.End, Accept: func(other models.Node) bool { return other != n && r.isLive(other) }}
+		nearest, err := r.model.Similar(env.Ctx, mixture, r.graph.Type(n), others)
+		for _, other := range stmt.Cut(nearest, page) {
+			if !yield(value.Node(other.Node), value.Float(other.Value)) {
+				break
+			}
+		}
+		return err
+	}
+	return newTable(env, &source{catalog: h.catalog, using: s.Using, subject: s.Subject}, s.Limit, usualLimit, rows,
+		value.NodeColumn("node"), value.FloatColumn("similarity"))
 }
 
-// storedWords returns the counted words that are nodes.
-func (r reader) storedWords(counted []words.Counted) (counts []models.Term) {
-	for _, c := range counted {
-		if r.env.Ctx.Err() != nil {
-			break
+func listMixture(r *reader, mixture []float64, page stmt.Page, yield stmt.Yield) {
+	row := make([]value.Value, 0, len(mixtureColumns()))
+	for _, z := range stmt.Cut(largestFirst(mixture), page) {
+		if !yield(append(row, value.Int(z+1), value.Float(mixture[z]), r.caption(z))...) {
+			return
 		}
+	}
+}
+
+// mixtureOf returns a nil mixture, and no error, for an input that the model knows nothing about.
+func mixtureOf(env *stmt.Env, r *reader, subject query.Subject) (models.Node, []float64, error) {
+	id, found, err := names.GivenSubject(env, r.tx, subject)
+	if !found {
+		return 0, nil, err
+	}
+	n := models.Node(id)
+	mixture := r.model.Mixture(r.graph, n)
+	if mixture == nil && subject.Node.Kind != query.Variable {
+		return n, nil, notCovered(r, n, subject.Node.Pos)
+	}
+	return n, mixture, nil
+}
+
+// notCovered says why n has no mixture.
+func notCovered(r *reader, n models.Node, at query.Position) error {
+	node, model := names.Brief(r.tx.Text(storage.NodeID(n))), r.quotedName()
+	links, bags := r.model.Parts()
+	isRead := func(run models.Run) bool {
+		return slices.Contains(links, run.Step.Relation()) || slices.Contains(bags, run.Step.Relation())
+	}
+	if slices.ContainsFunc(r.graph.Row(n).Runs, isRead) {
+		return value.Errorf(value.ErrNotFound, at, "model %s knows neither %s nor any of its neighbours", model, node).
+			WithHint("it leaves out rare words, and REFRESH MODEL %s takes in new edges", model)
+	}
+	if word := r.tx.RelationNamed(words.Type); word != nil && slices.Contains(bags, models.Relation(word.ID)) {
+		if slices.Contains(endTypes(r.tx, word, storage.Forward), r.tx.TypeOf(storage.NodeID(n))) {
+			return value.Errorf(value.ErrNotFound, at, "%s has no words, and so no topics", node).
+				WithHint("LOAD stores neither stop words nor numbers as words")
+		}
+	}
+	return value.Errorf(value.ErrNotFound, at, "%s has no edges that model %s reads", node, model).
+		WithHint("DESCRIBE MODEL %s shows its relations", model)
+}
+
+// mixtureIn returns a nil mixture, and no error, for an input that has no known word.
+func mixtureIn(env *stmt.Env, r *reader, term query.Term) ([]float64, error) {
+	text, err := env.Value(term)
+	if err != nil || text.Kind() == value.NullKind {
+		return nil, err
+	}
+	counted, err := words.Count(env.Ctx, text.Text(r.tx))
+	if err != nil {
+		return nil, err
+	}
+	var counts []models.Term
+	for _, c := range counted {
 		if n, ok := r.tx.Node(words.Type + ":" + c.Word); ok {
 			counts = append(counts, models.Term{Node: models.Node(n), Value: float64(c.Count)})
 		}
 	}
-	return counts
-}
-
-func (r reader) listMixture(mixture []float64, page stmt.Page) (value.Result, error) {
-	result := value.Table("topic", "probability", "terms")
-	for _, z := range stmt.Cut(largestFirst(mixture), page) {
-		result.Add(value.Int(z+1), value.Float(mixture[z]), value.Text(r.label(z)))
+	mixture := r.model.Infer(r.graph, counts)
+	if mixture == nil && term.Kind != query.Variable {
+		return nil, value.Errorf(value.ErrNotFound, term.Pos, "model %s knows no word of this text", r.quotedName()).
+			WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
 	}
-	return result, r.env.Ctx.Err()
-}
-
-// largestFirst returns the indexes of values. Those that tie keep their order.
-func largestFirst(values []float64) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[b], values[a]), a-b) })
-	return order
-}
-
-func similar(env *stmt.Env, s *query.Similar) (value.Result, error) {
-	page, err := env.Page(s.Limit, usualLimit)
-	if err != nil {
-		return value.Result{}, err
-	}
-	return readAbout(env, s.Subject, s.Using, func(r reader, n models.Node, mixture []float64) (value.Result, error) {
-		result, typ := value.Table("node", "similarity"), r.tx.TypeOf(storage.NodeID(n))
-		others := models.Selection{Limit: page.End, Accept: func(other models.Node) bool { return other != n && r.isLive(other) }}
-		nearest, err := r.model.Similar(env.Ctx, mixture, models.Type(typ), others)
-		if err != nil {
-			return result, err
-		}
-		err = r.addTerms(&result, stmt.Cut(nearest, page))
-		return result, err
-	})
+	return mixture, nil
 }

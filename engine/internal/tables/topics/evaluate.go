@@ -2,14 +2,14 @@ package topics
 
 import (
 	"maps"
+	"math"
+	"slices"
 
-	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/blocklda"
 	"github.com/kgdb/kgdb/models/categories"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -26,108 +26,142 @@ func shareOption(name string, least, most, usual float64, help string) models.Op
 	return models.Option{Name: name, Kind: models.NumberOption, Min: least, Max: most, Default: usual, Help: help}
 }
 
-// Evaluate runs EVALUATE for a topic model: the category protocol if it has
+// Evaluate binds EVALUATE for a topic model: the category protocol if it has
 // AGAINST, and otherwise held-out perplexity. Both train a throwaway copy.
-func Evaluate(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
+func Evaluate(catalog *views.Catalog, env *stmt.Env, s *query.Evaluate) (stmt.Table, error) {
+	// seed is one of the statement's own options, so that a stored model's definition can be tried with several.
+	own := []models.Option{holdoutOption, linksOption, documentsOption, models.Seed}
 	if s.Against.Given() {
-		return against(env, s)
+		own = []models.Option{labelledOption, models.Seed}
 	}
-	return perplexity(env, s)
+	e := &evaluation{statement: s}
+	return e, env.Read(func(tx *storage.Tx) error { return e.bind(catalog, env, tx, own) })
 }
 
-// trial is a training with the statement's own options among its settings.
-type trial struct {
-	*views.Training
-	// relations holds the names of the training's relations.
-	relations []string
+// evaluation does its work in Prepare, so that it holds no transaction while it trains.
+type evaluation struct {
+	statement *query.Evaluate
+	view      *views.Reference
+	settings  models.Settings
+	// categories is the relation after AGAINST.
+	categories models.Relation
+	cells      []value.Value
 }
 
-// prepare lets seed be one of the statement's own options, so that a stored
-// model's definition can be tried with several.
-func prepare(env *stmt.Env, tx *storage.Tx, s *query.Evaluate, usual chooser, own ...models.Option) (t trial, err error) {
-	own = append(own, models.Seed)
-	if s.Inputs.Given() {
-		usual = func(tx *storage.Tx) (views.Inputs, error) { return views.InputsOf(tx, s.Inputs) }
-	}
-	request := requestFor(query.Using{Model: s.Model, With: s.With}, usual, options.Names(own)...)
-	if err := checkMethod(env, tx, request); err != nil {
-		return t, err
-	}
-	settings, err := options.Pick(env, s.With, own...)
-	if err != nil {
-		return t, err
-	}
-	if t.Training, err = views.Prepare(env, tx, request); err != nil {
-		return t, err
-	}
-	maps.Copy(t.Task.Settings, settings)
-	for _, r := range t.ToStored.Relations {
-		t.relations = append(t.relations, names.RelationName(tx, r))
-	}
-	return t, nil
-}
-
-func perplexity(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
-	var t trial
-	result := value.Table("part", "perplexity")
-	err := env.Read(func(tx *storage.Tx) (err error) {
-		usual := func(tx *storage.Tx) (views.Inputs, error) { return usualInputs(env, tx) }
-		t, err = prepare(env, tx, s, usual, holdoutOption, linksOption, documentsOption)
-		return err
-	})
-	if err != nil {
-		return result, err
-	}
-	share := t.Task.Settings.Number
-	split := models.TopicSplit{Holdout: share(holdoutOption), Links: share(linksOption), Documents: share(documentsOption)}
-	parts, err := blocklda.Method{}.Perplexity(env.Ctx, t.Graph, t.Task, split)
-	if err != nil {
-		return result, t.InStoredIDs(err)
-	}
-	for _, part := range parts {
-		name := "links"
-		if part.Bag != models.NoRelation {
-			name = t.relations[part.Bag]
-		}
-		if part.Scored > 0 {
-			result.Add(value.Text(name), value.Float(part.Value))
-		} else {
-			env.Notice("nothing of %s was held out, so it has no perplexity", query.QuoteName(name))
-		}
-	}
-	if result.Len() == 0 {
-		return result, value.Errorf(value.ErrNoData, query.Position{}, "there is too little data to hold any out").WithHint("raise holdout")
-	}
-	return result, nil
-}
-
-func against(env *stmt.Env, s *query.Evaluate) (value.Result, error) {
-	var t trial
-	var relation models.Relation
-	result := value.Table("method", "f1", "precision", "recall")
-	err := env.Read(func(tx *storage.Tx) error {
+func (e *evaluation) bind(catalog *views.Catalog, env *stmt.Env, tx *storage.Tx, own []models.Option) error {
+	s := e.statement
+	if s.Against.Given() {
 		in, err := views.InputsOf(tx, query.Inputs{For: []query.Name{s.Against}})
 		if err != nil {
 			return err
 		}
-		stored := tx.Relation(storage.RelationID(in.For[0]))
-		if stored.Edges == 0 {
-			return value.Errorf(value.ErrNoData, s.Against.Pos, "%s has no edges", query.QuoteName(stored.Name)).WithHint("load the categories first")
+		e.categories = in.For[0]
+		if tx.Relation(storage.RelationID(e.categories)).Edges == 0 {
+			return value.Errorf(value.ErrNoData, s.Against.Pos, "%s has no edges", query.QuoteName(s.Against.Text)).WithHint("load the categories first")
 		}
-		usual := func(tx *storage.Tx) (views.Inputs, error) {
-			return schemaOf(tx).forType(endTypes(tx, stored, storage.Forward)[0]), nil
+	}
+	request := views.Request{Using: query.Using{Model: s.Model, With: s.With}, Own: options.Names(own)}
+	method, automatic, err := topicMethod(catalog, tx, request)
+	if err != nil {
+		return err
+	}
+	if e.settings, err = options.Pick(env, s.With, own...); err != nil {
+		return err
+	}
+	if automatic {
+		if request.Inputs, err = e.inputs(catalog, tx, method); err != nil {
+			return err
 		}
-		if t, err = prepare(env, tx, s, usual, labelledOption); err == nil {
-			relation = t.FromStored.Relation(in.For[0])
-		}
+	}
+	e.view, err = catalog.Bind(env, tx, request)
+	return err
+}
+
+// inputs returns what a method is to learn.
+func (e *evaluation) inputs(catalog *views.Catalog, tx *storage.Tx, method models.Method) (views.Inputs, error) {
+	if e.statement.Inputs.Given() {
+		return views.InputsOf(tx, e.statement.Inputs)
+	}
+	if e.statement.Against.Given() {
+		classified := endTypes(tx, tx.Relation(storage.RelationID(e.categories)), storage.Forward)[0]
+		return readableBy(method, schemaOf(tx).forType(classified)), nil
+	}
+	known, err := topicModels(catalog, tx, nil)
+	if err != nil {
+		return views.Inputs{}, err
+	}
+	in, err := usualInputs(tx, known)
+	return readableBy(method, in), err
+}
+
+func (e *evaluation) Columns() []value.Column {
+	if e.statement.Against.Given() {
+		return []value.Column{value.TextColumn("method"), value.FloatColumn("f1"), value.FloatColumn("precision"), value.FloatColumn("recall")}
+	}
+	return []value.Column{value.TextColumn("part"), value.FloatColumn("perplexity"), value.FloatColumn("coherence"), value.FloatColumn("diversity")}
+}
+
+func (e *evaluation) Prepare(env *stmt.Env) error {
+	var t *views.Training
+	err := env.Read(func(tx *storage.Tx) (err error) {
+		t, err = e.view.Training(env, tx)
 		return err
 	})
 	if err != nil {
-		return result, err
+		return err
 	}
-	scores, err := categories.Evaluate(env.Ctx, blocklda.Method{}, t.Graph, t.Task, relation, t.Task.Settings.Number(labelledOption))
+	maps.Copy(t.Task.Settings, e.settings)
+	method, _ := models.As[models.TopicMethod](t.Method)
+	if e.statement.Against.Given() {
+		return t.InStoredIDs(e.scoreCategories(env, method, t))
+	}
+	return t.InStoredIDs(e.scoreHeldOut(env, method, t))
+}
+
+func (e *evaluation) scoreCategories(env *stmt.Env, method models.TopicMethod, t *views.Training) error {
+	scores, err := categories.Evaluate(env.Ctx, method, t.Graph, t.Task, t.FromStored.Relation(e.categories), e.settings.Number(labelledOption))
 	for _, score := range scores {
-		result.Add(value.Text(score.Name), value.Float(score.F1), value.Float(score.Precision), value.Float(score.Recall))
+		e.cells = append(e.cells, value.Text(score.Name), value.Float(score.F1), value.Float(score.Precision), value.Float(score.Recall))
 	}
-	return result, t.InStoredIDs(err)
+	return err
+}
+
+func (e *evaluation) scoreHeldOut(env *stmt.Env, method models.TopicMethod, t *views.Training) error {
+	scores, err := method.Evaluate(env.Ctx, t.Graph, t.Task, models.TopicSplit{
+		Holdout:   e.settings.Number(holdoutOption),
+		Links:     e.settings.Number(linksOption),
+		Documents: e.settings.Number(documentsOption),
+	})
+	if err != nil {
+		return err
+	}
+	for _, score := range scores {
+		name := "links"
+		if score.Bag != models.NoRelation {
+			name = t.RelationNames[score.Bag]
+		}
+		if score.Scored == 0 {
+			env.Notice("nothing of %s was held out, so it has no perplexity", query.QuoteName(name))
+			continue
+		}
+		e.cells = append(e.cells, value.Text(name), value.Float(score.Perplexity), floatOrNull(score.Coherence), floatOrNull(score.Diversity))
+	}
+	if e.cells == nil {
+		return value.Errorf(value.ErrNoData, query.Position{}, "there is too little data to hold any out").WithHint("raise holdout")
+	}
+	return nil
+}
+
+func floatOrNull(f float64) value.Value {
+	if math.IsNaN(f) {
+		return value.Value{}
+	}
+	return value.Float(f)
+}
+
+func (e *evaluation) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
+	return batch.Each(tx, sink, func(_ *stmt.Env, _ *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+		yield(slices.Clone(e.cells)...)
+		return stmt.Outcome{}, nil
+	})
 }

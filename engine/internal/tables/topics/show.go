@@ -2,92 +2,174 @@ package topics
 
 import (
 	"cmp"
-	"math"
+	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
 )
 
-func showTopics(env *stmt.Env, s *query.ShowTopics) (value.Result, error) {
-	page, err := env.Page(s.Limit, stmt.NoLimit)
-	if err != nil {
-		return value.Result{}, err
+// showTopics has a column for each type of terms. The columns must be known before
+// any training, so they follow from the view's relations, not from its model.
+func (h handlers) showTopics(env *stmt.Env, s *query.ShowTopics) (stmt.Table, error) {
+	var types []storage.TypeID
+	rows := func(_ *stmt.Env, r *reader, page stmt.Page, yield stmt.Yield) error {
+		listTopics(r, types, min(page.Start, r.topics()), min(page.End, r.topics()), yield)
+		return nil
 	}
-	return readAny(env, s.Using, func(r reader) (value.Result, error) {
-		shares, types := r.model.Shares(), r.model.TermTypes()
-		result := value.Table("topic", "share")
-		for _, t := range types {
-			column := cmp.Or(r.typeName(t), "node")
-			for slices.Contains(result.Columns, column) {
-				column += "_terms"
-			}
-			result.Columns = append(result.Columns, column)
-		}
-		for z := page.Start; z < min(page.End, len(shares)); z++ {
-			row := []value.Value{value.Int(z + 1), value.Float(shares[z])}
-			for _, t := range types {
-				row = append(row, value.Text(r.summary(z, t)))
-			}
-			result.Add(row...)
-		}
-		return result, env.Ctx.Err()
+	t, err := newTable(env, &source{catalog: h.catalog, using: s.Using}, s.Limit, stmt.NoLimit, rows)
+	if err != nil {
+		return nil, err
+	}
+	return t, env.Read(func(tx *storage.Tx) error {
+		types = termTypes(tx, t.source.view.Inputs(tx))
+		t.columns = topicColumns(tx, types)
+		return nil
 	})
 }
 
-func (r reader) typeName(t models.Type) string { return r.tx.Types()[t].Name }
+// termTypes lists words first, then the linked types, then the rest, each by name.
+func termTypes(tx *storage.Tx, in views.Inputs) []storage.TypeID {
+	linked := typesAt(tx, in.For, storage.Forward, storage.Backward)
+	rank := func(t storage.TypeID) int {
+		switch {
+		case typeName(tx, t) == words.Type:
+			return 0
+		case slices.Contains(linked, t):
+			return 1
+		}
+		return 2
+	}
+	return slices.SortedFunc(slices.Values(union(typesAt(tx, in.From, storage.Backward), linked...)), func(a, b storage.TypeID) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(typeName(tx, a), typeName(tx, b)))
+	})
+}
+
+func typeName(tx *storage.Tx, t storage.TypeID) string { return tx.Types()[t].Name }
+
+func topicColumns(tx *storage.Tx, types []storage.TypeID) []value.Column {
+	columns := []value.Column{value.IntColumn("topic"), value.FloatColumn("share")}
+	last := []value.Column{value.FloatColumn("coherence"), value.TextColumn("name")}
+	for _, t := range types {
+		name := cmp.Or(typeName(tx, t), "node")
+		for slices.Contains(value.Names(slices.Concat(columns, last)), name) {
+			name += "_terms"
+		}
+		columns = append(columns, value.TextColumn(name))
+	}
+	return append(columns, last...)
+}
+
+func listTopics(r *reader, types []storage.TypeID, first, end int, yield stmt.Yield) {
+	var termsByType [][]value.Value
+	for _, t := range types {
+		termsByType = append(termsByType, r.termCells(first, end, models.Type(t)))
+	}
+	for z := first; z < end; z++ {
+		row := []value.Value{value.Int(z + 1), value.Float(r.model.Shares()[z])}
+		for _, terms := range termsByType {
+			row = append(row, terms[z-first])
+		}
+		var coherence, name value.Value
+		if all := r.model.Coherences(); all != nil {
+			coherence = value.Float(all[z])
+		}
+		if given := Name(r.view, z); given != "" {
+			name = value.Text(given)
+		}
+		if !yield(append(row, coherence, name)...) {
+			return
+		}
+	}
+}
 
 // showTopic applies LIMIT and OFFSET to each type's terms.
-func showTopic(env *stmt.Env, s *query.ShowTopic) (value.Result, error) {
-	number, err := env.Number(s.Topic, "the topic")
-	if err != nil {
-		return value.Result{}, err
+func (h handlers) showTopic(env *stmt.Env, s *query.ShowTopic) (stmt.Table, error) {
+	if s.Topic.Kind != query.Variable {
+		if _, err := env.Number(s.Topic, "the topic"); err != nil {
+			return nil, err
+		}
 	}
-	page, err := env.Page(s.Limit, usualLimit)
-	if err != nil {
-		return value.Result{}, err
-	}
-	return readAny(env, s.Using, func(r reader) (value.Result, error) {
-		result := value.Table("type", "node", "probability")
-		if topics := len(r.model.Shares()); number < 1 || number > float64(topics) || number != math.Trunc(number) {
-			return result, value.Errorf(value.ErrNotFound, s.Topic.Pos, "model %s has no topic %s", query.QuoteName(r.name), value.Float(number)).
-				WithHint("its topics are numbered from 1 to %d", topics)
+	rows := func(env *stmt.Env, r *reader, page stmt.Page, yield stmt.Yield) error {
+		z, found, err := r.topic(env, s.Topic)
+		if !found {
+			return err
 		}
 		for _, t := range r.model.TermTypes() {
-			terms := stmt.Cut(r.terms(int(number)-1, t, page.End), page)
-			if err := r.addTerms(&result, terms, value.Text(r.typeName(t))); err != nil {
-				return result, err
+			terms := r.model.Terms(z, z+1, t, models.ByProbability, models.Selection{Limit: page.End, Accept: r.isLive})[0]
+			typ := value.Text(typeName(r.tx, storage.TypeID(t)))
+			for _, term := range stmt.Cut(terms, page) {
+				if !yield(typ, value.Node(term.Node), value.Float(term.Probability), value.Float(term.Relevance(models.ByRelevance))) {
+					return nil
+				}
 			}
 		}
-		return result, nil
-	})
+		return nil
+	}
+	return newTable(env, &source{catalog: h.catalog, using: s.Using}, s.Limit, usualLimit, rows,
+		value.TextColumn("type"), value.NodeColumn("node"), value.FloatColumn("probability"), value.FloatColumn("relevance"))
 }
 
-func showBlocks(env *stmt.Env, s *query.ShowBlocks) (value.Result, error) {
-	page, err := env.Page(s.Limit, stmt.NoLimit)
-	if err != nil {
-		return value.Result{}, err
-	}
-	return readAny(env, s.Using, func(r reader) (value.Result, error) {
+func (h handlers) showBlocks(env *stmt.Env, s *query.ShowBlocks) (stmt.Table, error) {
+	rows := func(env *stmt.Env, r *reader, page stmt.Page, yield stmt.Yield) error {
 		const bytesPerBlock = 24
-		result, topics := value.Table("from_topic", "to_topic", "probability"), len(r.model.Shares())
+		topics := r.topics()
 		if err := env.Reserve(bytesPerBlock * int64(topics*topics)); err != nil {
-			return result, err
+			return err
 		}
 		blocks := slices.Concat(r.model.Blocks()...)
 		if len(blocks) == 0 {
-			return result, value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "model %s has no links, and so no blocks", query.QuoteName(r.name)).
+			return value.Errorf(value.ErrInvalid, s.Using.Model.Pos, "model %s has no links, and so no blocks", r.quotedName()).
 				WithHint("name the links after FOR in CREATE MODEL")
 		}
-		order := stmt.Cut(largestFirst(blocks), page)
-		if err := env.ReserveRows(len(order), len(result.Columns)); err != nil {
-			return result, err
+		for _, cell := range stmt.Cut(largestFirst(blocks), page) {
+			if !yield(value.Int(cell/topics+1), value.Int(cell%topics+1), value.Float(blocks[cell])) {
+				break
+			}
 		}
-		for _, cell := range order {
-			result.Add(value.Int(cell/topics+1), value.Int(cell%topics+1), value.Float(blocks[cell]))
+		return nil
+	}
+	return newTable(env, &source{catalog: h.catalog, using: s.Using, needsLinks: true}, s.Limit, stmt.NoLimit, rows,
+		value.IntColumn("from_topic"), value.IntColumn("to_topic"), value.FloatColumn("probability"))
+}
+
+// renameTopic keeps the name with the view, where retraining finds it. An empty name takes it away.
+func (h handlers) renameTopic(env *stmt.Env, s *query.RenameTopic) (value.Result, error) {
+	const maxRunes = 200
+	name, err := env.Text(s.To)
+	if err != nil {
+		return value.Result{}, err
+	}
+	if utf8.RuneCountInString(name) > maxRunes || !utf8.ValidString(name) {
+		return value.Result{}, value.Errorf(value.ErrInvalid, s.To.Pos, "a topic's name must be UTF-8 text of at most %d characters", maxRunes)
+	}
+	var summary string
+	err = env.Write(func(tx *storage.Tx) error {
+		// The number is that of the topic that the user has seen, so nothing is trained here.
+		src := &source{catalog: h.catalog, using: s.Using}
+		if err := src.bind(env, tx); err != nil {
+			return err
 		}
-		return result, env.Ctx.Err()
+		view, err := h.catalog.Stored(env, tx, query.Name{Pos: s.Using.Model.Pos, Text: src.view.Name()})
+		if errors.Is(err, value.ErrNotFound) {
+			return value.Errorf(value.ErrNoModel, s.Using.Model.Pos, "that model has not been trained yet").WithHint("SHOW TOPICS trains it, and lists its topics")
+		}
+		if err != nil {
+			return err
+		}
+		r := newReader(env, tx, view)
+		z, _, err := r.topic(env, s.Topic)
+		if err != nil {
+			return err
+		}
+		summary = "renamed " + nameKey(z) + " of model " + r.quotedName()
+		return src.view.Annotate(tx, nameKey(z), name)
 	})
+	return value.Result{Summary: summary}, err
 }

@@ -13,6 +13,7 @@ package dirichlet
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -46,12 +47,13 @@ func (h *Histogram) AddAll(counts []int32) {
 	}
 }
 
-// Merge adds the counts of another histogram.
+// Merge adds the counts of another histogram. The result does not depend on the order of the merges.
 func (h *Histogram) Merge(other *Histogram) {
 	for count, times := range other.small {
 		h.small[count] += times
 	}
 	h.large = append(h.large, other.large...)
+	slices.Sort(h.large)
 }
 
 // sumDifferences returns the sum over the counts of f(count + prior) − f(prior).
@@ -66,8 +68,12 @@ func (h *Histogram) sumDifferences(f func(float64) float64, prior float64) float
 			sum += float64(float64(times) * (f(float64(count)+prior) - base))
 		}
 	}
-	for _, count := range h.large {
-		sum += f(float64(count)+prior) - base
+	difference := 0.0
+	for i, count := range h.large {
+		if i == 0 || count != h.large[i-1] {
+			difference = f(float64(count)+prior) - base
+		}
+		sum += difference
 	}
 	return sum
 }
@@ -110,4 +116,39 @@ func (s *Symmetric) Fit(prior float32, hyperprior Hyperprior) float32 {
 		each = hyperprior.update(each, counts, lengths)
 	}
 	return float32(each)
+}
+
+// Asymmetric holds the sufficient statistics of draws whose outcomes have a parameter each.
+type Asymmetric struct {
+	Counts  []Histogram // by outcome
+	Lengths Histogram
+}
+
+// LogLikelihood is the log-probability of the draws' sequences of outcomes.
+func (a *Asymmetric) LogLikelihood(priors []float32) float64 {
+	total := -a.Lengths.sumDifferences(logGamma, sum(priors))
+	for k, prior := range priors {
+		total += a.Counts[k].sumDifferences(logGamma, float64(prior))
+	}
+	return total
+}
+
+// Fit returns likelier parameters than the given ones.
+func (a *Asymmetric) Fit(priors []float32, hyperprior Hyperprior) []float32 {
+	priors = slices.Clone(priors)
+	for range fitSteps {
+		lengths := a.Lengths.sumDifferences(mathext.Digamma, sum(priors))
+		for k, prior := range priors {
+			counts := a.Counts[k].sumDifferences(mathext.Digamma, float64(prior))
+			priors[k] = float32(hyperprior.update(float64(prior), counts, lengths))
+		}
+	}
+	return priors
+}
+
+func sum(priors []float32) (total float64) {
+	for _, prior := range priors {
+		total += float64(prior)
+	}
+	return total
 }

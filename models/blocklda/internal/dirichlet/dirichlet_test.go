@@ -48,3 +48,31 @@ func TestSymmetricAgreesWithTheUrn(t *testing.T) {
 		t.Errorf("the fitted prior is %v, want %v", fitted, prior)
 	}
 }
+
+func TestAsymmetricAgreesWithTheUrn(t *testing.T) {
+	priors := []float32{4, 0.5, 0.125}
+	random := rand.New(rand.NewPCG(7, 7))
+	a := Asymmetric{Counts: make([]Histogram, len(priors))}
+	want := 0.0
+	for range 4000 {
+		length := 20 + random.IntN(100)
+		counts, logProbability := drawFromUrn(random, []float64{4, 0.5, 0.125}, length)
+		for k, count := range counts {
+			a.Counts[k].Add(count)
+		}
+		a.Lengths.Add(int32(length))
+		want += logProbability
+	}
+	if got := a.LogLikelihood(priors); math.Abs(got/want-1) > 1e-9 {
+		t.Errorf("the log-likelihood is %v, want %v", got, want)
+	}
+	fitted := []float32{0.1, 0.1, 0.1}
+	for range 20 {
+		fitted = a.Fit(fitted, Hyperprior{Mode: 1, Shape: 0.1})
+	}
+	for k, prior := range priors {
+		if math.Abs(float64(fitted[k]/prior)-1) > 0.1 {
+			t.Errorf("the fitted priors are %v, want %v", fitted, priors)
+		}
+	}
+}

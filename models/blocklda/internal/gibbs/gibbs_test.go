@@ -50,8 +50,8 @@ func startSampler(t *testing.T, g *models.Graph, topics int, linkWeight float64)
 		t.Fatal(err)
 	}
 	priors := Priors{AlphaLinks: 0.7, Gamma: slices.Repeat([]float32{0.25}, len(c.Groups))}
-	for range topics {
-		priors.Alpha = append(priors.Alpha, 0.4)
+	for z := range topics {
+		priors.Alpha = append(priors.Alpha, 0.25+0.5*float32(z))
 	}
 	config := Config{Topics: topics, Priors: priors}
 	s, err := newSampler(t.Context(), c, config, 0)

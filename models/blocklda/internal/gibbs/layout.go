@@ -246,7 +246,6 @@ func (l layout) ends(ctx context.Context, links []corpus.Link, side int) (set to
 // page is some consecutive rows of one group: a job in a pass over all the counts.
 type page struct{ group, first, end int }
 
-// pages depends on the data alone, so that threads cannot change the order of a sum.
 func (l layout) pages() (pages []page) {
 	const countsPerPage = 1 << 18
 	rows := countsPerPage / l.stride

@@ -13,7 +13,9 @@ import (
 
 // Priors are the parameters of the Dirichlet priors. Their slices are never modified.
 type Priors struct {
-	// Alpha is the prior count of each topic in a document: the paper's α_D.
+	// Alpha is the prior count of each topic in a document. The paper has one
+	// α_D for all topics. With one for each, a few topics take the words that all documents
+	// share, and the others are more coherent (Wallach, Mimno and McCallum 2009).
 	Alpha []float32
 	// AlphaLinks is the prior count of links in each pair of topics: α_L.
 	AlphaLinks float32
@@ -68,7 +70,7 @@ func (p Priors) annealed(temperature float64, s *sampler) Priors {
 // statistics are the sufficient statistics of a sampler's state, for its likelihood and its priors.
 type statistics struct {
 	// documents has a draw of topics for each document.
-	documents dirichlet.Symmetric
+	documents dirichlet.Asymmetric
 	// terms has, for each group of terms, a draw of terms for each topic. It is nil for a group of documents.
 	terms []*dirichlet.Symmetric
 	// blocks has one draw: the links' pairs of topics. It is nil without links.
@@ -80,30 +82,22 @@ type statistics struct {
 }
 
 func newStatistics(ctx context.Context, s *sampler) *statistics {
-	groups := s.layout.Groups
-	stats := &statistics{
-		documents: dirichlet.Symmetric{Outcomes: s.topics},
-		terms:     make([]*dirichlet.Symmetric, len(groups)),
-		size:      s.tokens.len() + s.mentions.len() + 2*s.links.len(),
-	}
-	for i, g := range groups {
-		if g.Role == corpus.Term {
-			stats.terms[i] = &dirichlet.Symmetric{Outcomes: len(g.Nodes)}
-			stats.terms[i].Lengths.AddAll(s.totals.Row(i))
-		}
+	byWorker := make([]*statistics, len(s.workers))
+	for i := range byWorker {
+		byWorker[i] = emptyStatistics(s)
 	}
 	pages := s.layout.pages()
-	byPage := make([]dirichlet.Symmetric, len(pages))
-	parallel.Each(len(s.workers), len(pages), func(_, i int) {
+	parallel.Each(len(s.workers), len(pages), func(worker, i int) {
 		halt.On(ctx.Err())
-		countRows(&byPage[i], s.counts, pages[i])
+		byWorker[worker].addRows(s.counts, pages[i])
 	})
-	for i, p := range pages {
-		if terms := stats.terms[p.group]; terms != nil {
-			terms.Counts.Merge(&byPage[i].Counts)
-		} else {
-			stats.documents.Counts.Merge(&byPage[i].Counts)
-			stats.documents.Lengths.Merge(&byPage[i].Lengths)
+	stats := emptyStatistics(s)
+	for _, part := range byWorker {
+		stats.merge(part)
+	}
+	for i, terms := range stats.terms {
+		if terms != nil {
+			terms.Lengths.AddAll(s.totals.Row(i))
 		}
 	}
 	if s.links.len() > 0 {
@@ -116,21 +110,60 @@ func newStatistics(ctx context.Context, s *sampler) *statistics {
 	return stats
 }
 
-// countRows takes each row of a page as one draw.
-func countRows(draws *dirichlet.Symmetric, counts Matrix[float32], p page) {
-	nonzero := make([]float32, counts.topics+1)
-	for row := p.first; row < p.end; row++ {
-		found := 0
-		for _, count := range counts.Row(row) {
-			nonzero[found] = count
-			found += int(-math.Float32bits(count) >> 31) // 1 unless count is 0, which no branch could predict
+func emptyStatistics(s *sampler) *statistics {
+	stats := &statistics{
+		documents: dirichlet.Asymmetric{Counts: make([]dirichlet.Histogram, s.topics)},
+		terms:     make([]*dirichlet.Symmetric, len(s.layout.Groups)),
+		size:      s.tokens.len() + s.mentions.len() + 2*s.links.len(),
+	}
+	for i, g := range s.layout.Groups {
+		if g.Role == corpus.Term {
+			stats.terms[i] = &dirichlet.Symmetric{Outcomes: len(g.Nodes)}
+		}
+	}
+	return stats
+}
+
+func (s *statistics) addRows(counts Matrix[float32], p page) {
+	scratch := make([]uint16, counts.topics+1)
+	for i := p.first; i < p.end; i++ {
+		row := counts.Row(i)
+		used := nonzero(scratch, row)
+		if terms := s.terms[p.group]; terms != nil {
+			for _, z := range used {
+				terms.Counts.Add(int32(row[z]))
+			}
+			continue
 		}
 		var length int32
-		for _, count := range nonzero[:found] {
-			draws.Counts.Add(int32(count))
-			length += int32(count)
+		for _, z := range used {
+			s.documents.Counts[z].Add(int32(row[z]))
+			length += int32(row[z])
 		}
-		draws.Lengths.Add(length)
+		s.documents.Lengths.Add(length)
+	}
+}
+
+// nonzero lists the topics that a row has. dst needs room for one more than all.
+func nonzero(dst []uint16, row []float32) []uint16 {
+	found := 0
+	for z, count := range row {
+		dst[found] = uint16(z)
+		found += int(-math.Float32bits(count) >> 31) // 1 unless count is 0, which no branch could predict
+	}
+	return dst[:found]
+}
+
+// merge adds what addRows gave another.
+func (s *statistics) merge(other *statistics) {
+	s.documents.Lengths.Merge(&other.documents.Lengths)
+	for z := range s.documents.Counts {
+		s.documents.Counts[z].Merge(&other.documents.Counts[z])
+	}
+	for i, terms := range s.terms {
+		if terms != nil {
+			terms.Counts.Merge(&other.terms[i].Counts)
+		}
 	}
 }
 
@@ -143,7 +176,7 @@ func oneDraw(counts []int32, outcomes int) dirichlet.Symmetric {
 
 // logLikelihood is log p(terms, links, topics), for each token and link end.
 func (s *statistics) logLikelihood(p Priors) float64 {
-	total := s.documents.LogLikelihood(p.Alpha[0])
+	total := s.documents.LogLikelihood(p.Alpha)
 	for i, terms := range s.terms {
 		if terms != nil {
 			total += terms.LogLikelihood(p.Gamma[i])
@@ -162,7 +195,7 @@ func (s *statistics) logLikelihood(p Priors) float64 {
 // fit returns p with likelier values of the parameters that are learned.
 func (s *statistics) fit(p Priors, learned Hyperpriors) Priors {
 	if learned.Alpha != nil {
-		p.Alpha = slices.Repeat([]float32{s.documents.Fit(p.Alpha[0], *learned.Alpha)}, len(p.Alpha))
+		p.Alpha = s.documents.Fit(p.Alpha, *learned.Alpha)
 	}
 	if learned.AlphaLinks != nil && s.blocks != nil {
 		p.AlphaLinks = s.blocks.Fit(p.AlphaLinks, *learned.AlphaLinks)

@@ -6,17 +6,18 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
 )
 
-// Perplexity is exp(−mean log p) over the held-out links, and over each bag's held-out tokens.
+// Evaluate gives the perplexity, exp(−mean log p), of the held-out links and of each bag's held-out tokens.
 //
 // A link's probability is that of its pair of nodes, as the scorer has it. Documents are scored by
 // completion: a held-out one's mixture is inferred from half its tokens, and the other half is scored.
-func (Method) Perplexity(ctx context.Context, g *models.Graph, task models.Task, shares models.TopicSplit) (parts []models.Perplexity, err error) {
+func (Method) Evaluate(ctx context.Context, g *models.Graph, task models.Task, shares models.TopicSplit) (parts []models.TopicScore, err error) {
 	defer halt.Catch(&err)
 	task.Previous = nil
 	task.HeldOut = nil
@@ -77,11 +78,11 @@ func (l *logSum) add(probability float64, times int) {
 	l.sum += float64(times) * math.Log(probability)
 }
 
-func (l *logSum) perplexity(bag models.Relation) models.Perplexity {
+func (l *logSum) perplexity(bag models.Relation) models.TopicScore {
 	if l.count == 0 {
-		return models.Perplexity{Bag: bag}
+		return models.TopicScore{Bag: bag}
 	}
-	return models.Perplexity{Bag: bag, Scored: l.count, Value: math.Exp(-l.sum / float64(l.count))}
+	return models.TopicScore{Bag: bag, Scored: l.count, Perplexity: math.Exp(-l.sum / float64(l.count))}
 }
 
 // evaluator scores held-out data.
@@ -114,7 +115,7 @@ func (e evaluator) asEnd(n models.Node, side int) []float64 {
 	return weights
 }
 
-func (e evaluator) scoreLinks(ctx context.Context) models.Perplexity {
+func (e evaluator) scoreLinks(ctx context.Context) models.TopicScore {
 	blocks := e.model.Blocks()
 	probability := func(from, to models.Node) (sum float64) {
 		source, target := e.asEnd(from, corpus.Source), e.asEnd(to, corpus.Target)
@@ -135,10 +136,13 @@ func (e evaluator) scoreLinks(ctx context.Context) models.Perplexity {
 		}
 		scored.add(p, corpus.TokenCount(link.Weight))
 	})
-	return scored.perplexity(models.NoRelation)
+	score := scored.perplexity(models.NoRelation)
+	score.Coherence = math.NaN()
+	score.Diversity = diversity(e.model.tables[slices.IndexFunc(e.model.tables, ofLinked)])
+	return score
 }
 
-func (e evaluator) scoreBags(ctx context.Context) []models.Perplexity {
+func (e evaluator) scoreBags(ctx context.Context) []models.TopicScore {
 	g, bags := e.corpus.Graph, e.corpus.Bags
 	scored := make([]logSum, len(bags))
 	for n := range models.Node(g.Nodes) {
@@ -153,11 +157,27 @@ func (e evaluator) scoreBags(ctx context.Context) []models.Perplexity {
 			}
 		})
 	}
-	parts := make([]models.Perplexity, len(bags))
+	parts := make([]models.TopicScore, len(bags))
 	for i, bag := range bags {
 		parts[i] = scored[i].perplexity(bag)
+		parts[i].Coherence = math.NaN()
+		parts[i].Diversity = math.NaN()
+		if t := e.termsOf(bag); t != nil {
+			parts[i].Coherence = stat.Mean(coherences(ctx, e.corpus, t), nil)
+			parts[i].Diversity = diversity(t)
+		}
 	}
 	return parts
+}
+
+// termsOf returns the table that holds most of a bag's terms, or nil.
+func (e evaluator) termsOf(bag models.Relation) *table {
+	g := e.corpus.Graph
+	edges := make([]float64, g.Types)
+	for edge := range g.Edges(bag) {
+		edges[g.Type(edge.Target)]++
+	}
+	return e.model.table(models.Type(floats.MaxIdx(edges)), corpus.Term)
 }
 
 // inferFromHalf also uses the document's trained links, if it has any.

@@ -34,7 +34,8 @@ func schemaOf(tx *storage.Tx) schema {
 			continue
 		}
 		next := shape{models.Relation(r.ID), endTypes(tx, r, storage.Forward), endTypes(tx, r, storage.Backward)}
-		if s.shapes = append(s.shapes, next); hasWords && next.targets[0] == word && !next.within(word) {
+		s.shapes = append(s.shapes, next)
+		if hasWords && next.targets[0] == word && !next.within(word) {
 			s.worded = union(s.worded, next.sources...)
 		}
 	}
@@ -49,6 +50,18 @@ func endTypes(tx *storage.Tx, r *storage.Relation, end storage.Direction) (ids [
 		ids = append(ids, t.ID)
 	}
 	return ids
+}
+
+// typesAt returns the set of the types at some ends of the relations.
+func typesAt(tx *storage.Tx, relations []models.Relation, ends ...storage.Direction) (types []storage.TypeID) {
+	for _, id := range relations {
+		if r := tx.Relation(storage.RelationID(id)); r != nil {
+			for _, end := range ends {
+				types = union(types, endTypes(tx, r, end)...)
+			}
+		}
+	}
+	return types
 }
 
 // forType chooses what the automatic view for the nodes of one type learns:
@@ -103,7 +116,8 @@ func (s schema) obvious() (views.Inputs, bool) {
 	var seen []storage.TypeID
 	for _, r := range s.shapes {
 		if t := r.sources[0]; r.within(t) && !slices.Contains(seen, t) {
-			linked, seen = append(linked, s.forType(t)), append(seen, t)
+			linked = append(linked, s.forType(t))
+			seen = append(seen, t)
 		}
 	}
 	for _, t := range s.worded {
@@ -152,12 +166,19 @@ func only(candidates []views.Inputs) (views.Inputs, bool) {
 // ForRelation chooses what the automatic view for questions about r learns. It
 // is the view for the type of r's sources with r as its only links. Any other
 // links become bags, since one block matrix cannot tell relations apart.
-func ForRelation(tx *storage.Tx, r models.Relation) views.Inputs {
+func ForRelation(tx *storage.Tx, method models.Method, r models.Relation) views.Inputs {
 	in := views.Inputs{For: []models.Relation{r}}
 	s := schemaOf(tx)
 	if at := slices.IndexFunc(s.shapes, func(other shape) bool { return other.id == r }); at >= 0 {
 		around := s.forType(s.shapes[at].sources[0])
 		in.From = slices.DeleteFunc(slices.Concat(around.For, around.From), func(other models.Relation) bool { return other == r })
 	}
+	return readableBy(method, in)
+}
+
+// readableBy leaves out the bags for a method that does not read them.
+func readableBy(method models.Method, in views.Inputs) views.Inputs {
+	read := method.Reads(models.Task{For: in.For, From: in.From})
+	in.From = slices.DeleteFunc(slices.Clone(in.From), func(r models.Relation) bool { return read != nil && !slices.Contains(read, r) })
 	return in
 }
