@@ -6,6 +6,7 @@ import (
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/hashsplit"
+	"github.com/kgdb/kgdb/models/internal/restate"
 )
 
 // holdout chooses the edges that calibrate a model.
@@ -95,7 +96,7 @@ func (h holdout) retrain(ctx context.Context, method models.Method, task models.
 	}
 	task.For = targets
 	task.Previous = nil // it has seen the held-out edges
-	g := h.graph.Select(func(e models.Edge) bool { return !h.relations[e.Relation].retrained || !h.has(e) })
+	g := restate.Select(h.graph, targets, func(e models.Edge) bool { return !h.relations[e.Relation].retrained || !h.has(e) })
 	trained, err := method.Train(ctx, g, task)
 	if isDataError(err) {
 		return nil, nil

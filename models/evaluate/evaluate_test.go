@@ -81,3 +81,22 @@ func TestDatedEdgesOfEveryRelationAreCutAtOneDate(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeldOutEdgeGoesWithItsInverse(t *testing.T) {
+	const likedBy, pairs = 1, 200
+	var edges []models.Edge
+	for n := range models.Node(pairs) {
+		edges = append(edges, models.Edge{Source: n, Relation: likes, Target: pairs + n}, models.Edge{Source: pairs + n, Relation: likedBy, Target: n})
+	}
+	s := split{graph: models.FromEdges(edges, nil), relations: []models.Relation{likes, likedBy}, random: 1, share: 0.2}
+	rest, known := s.trainingGraph()
+	held := s.edges()
+	for _, e := range held {
+		if rest.Row(e.Source).Degree() > 0 {
+			t.Fatalf("%v is given away", e)
+		}
+	}
+	if len(held) == 0 || rest.EdgeCount()+len(held)+len(known) != len(edges) {
+		t.Errorf("%d edges are left, %d are tested and %d are known", rest.EdgeCount(), len(held), len(known))
+	}
+}

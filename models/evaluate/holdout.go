@@ -7,6 +7,7 @@ import (
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/hashsplit"
+	"github.com/kgdb/kgdb/models/internal/restate"
 	"github.com/kgdb/kgdb/models/metrics"
 	"github.com/kgdb/kgdb/models/ranking"
 )
@@ -30,7 +31,7 @@ func (r *Report) Precisions() (shares []float64) {
 // relations from then on go too. If it dates nodes, they are the edges of the
 // newest sources. Otherwise they are those of random sources if the method
 // describes sources by a profile, or else random edges. A pair that is listed
-// both ways is held out both ways.
+// both ways is held out both ways, and an edge goes with those that only restate it.
 func HoldOut(ctx context.Context, g *models.Graph, method models.Method, task models.Task, share float64, test Test) (Result, error) {
 	clock := task.Clock(g)
 	s := newSplit(g, method, task, clock, share)
@@ -44,7 +45,9 @@ func HoldOut(ctx context.Context, g *models.Graph, method models.Method, task mo
 	if err := task.Reserve(g.Bytes()); err != nil {
 		return Result{}, err
 	}
-	job := ranking.Job{Graph: g.Select(func(e models.Edge) bool { return !s.holds(e) }), Clock: clock, Runtime: task.Runtime}
+	rest, restatements := s.trainingGraph()
+	test.Known = slices.Concat(test.Known, restatements)
+	job := ranking.Job{Graph: rest, Clock: clock, Runtime: task.Runtime}
 	trained, err := method.Train(ctx, job.Graph, task)
 	if err != nil {
 		return Result{}, err
@@ -106,6 +109,25 @@ func (s split) holds(e models.Edge) bool {
 		return s.source(e.Source) || s.source(e.Target) && s.graph.HasReverse(e)
 	}
 	return s.random.Pair(s.graph, e) < s.share
+}
+
+// trainingGraph returns the graph without the held-out edges. It also lists the
+// edges of the target relations that were dropped as their restatements, which are
+// true but not under test.
+func (s split) trainingGraph() (rest *models.Graph, restatements []models.Edge) {
+	keep := func(e models.Edge) bool { return !s.holds(e) }
+	if s.future != nil { // an earlier restatement is fair evidence
+		return s.graph.Select(keep), nil
+	}
+	rest = restate.Select(s.graph, s.relations, keep)
+	for _, r := range s.relations {
+		for e := range s.graph.Edges(r) {
+			if keep(e) && rest.Row(e.Source).Weight(r.Forward(), e.Target) == 0 {
+				restatements = append(restatements, e)
+			}
+		}
+	}
+	return rest, restatements
 }
 
 // checkPredictions compares the best predictions for r with the full graph.
