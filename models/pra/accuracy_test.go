@@ -145,7 +145,9 @@ func hierarchy() *generator {
 		}
 		g.add(1, base+1, next, nextBase+1)
 		g.add(1, base+1, head, base)
-		g.addAnswer(0.8, base+size/2+g.IntN(size/2), nextBase)
+		for leaf := size / 2; leaf < size; leaf++ {
+			g.addAnswer(0.8, base+leaf, nextBase)
+		}
 	}
 	return g
 }
@@ -209,27 +211,8 @@ func nearCopies() *generator {
 	return g
 }
 
-// needles has sources that each reach hundreds of plainly wrong nodes. Only two
-// of them are plausible, and a further hint tells those apart.
-func needles() *generator {
-	const sources, answers = 300, 300
-	const reaches, plausible, hint = 1, 2, 3
-	g := newGenerator()
-	for s := range sources {
-		answer := sources + g.IntN(answers)
-		g.addAnswer(0.6, s, answer)
-		g.add(1, s, plausible, answer)
-		g.add(1, s, plausible, sources+g.IntN(answers))
-		g.add(1, s, hint, answer)
-		for range 100 {
-			g.add(1, s, hint, sources+answers+g.IntN(1000))
-		}
-	}
-	return g
-}
-
-// coldStart has sources from which no path leads anywhere. Their answers are a
-// few dozen nodes that no other source has, but that have edges of another kind.
+// coldStart has sources from which no path leads anywhere. Their answers are
+// nodes that no other source has, but that have an edge of a rare kind.
 func coldStart() *generator {
 	const sources, others = 100, 1000
 	const named, prominent = 1, 2
@@ -245,7 +228,45 @@ func coldStart() *generator {
 	return g
 }
 
-// The budget for walks once dropped every path that cost more than it allowed.
+// The floors lie 0.01 to 0.02 under what was measured, which is more than a change
+// of seed moves them.
+func TestAccuracyOnGeneratedGraphs(t *testing.T) {
+	if mrr := knowledgeBase().mrr(t, defaultTuning()); mrr < 0.70 {
+		t.Errorf("knowledge base: MRR %.3f", mrr)
+	}
+	if mrr := ratings().mrr(t, defaultTuning(), "depth", 3); mrr < 0.23 {
+		t.Errorf("ratings: MRR %.3f", mrr)
+	}
+}
+
+// Each graph needs one heuristic to reach its floor. The heuristic is also
+// switched off, to show that the floor would notice its loss.
+func TestEachHeuristicReachesAFloorThatIsMissedWithoutIt(t *testing.T) {
+	for _, c := range []struct {
+		heuristic string
+		graph     func() *generator
+		floor     float64
+		switchOff func(*tuning)
+	}{
+		{"source-degree covariates", twoRegimes, 0.95, func(t *tuning) { t.fit.SlopeRate = 0 }},
+		{"agreement", redundantHints, 0.75, func(t *tuning) { t.agreementScale = 1e-3 }},
+		{"selection by boosting", nearCopies, 0.95, func(t *tuning) { t.search.Shrinkage = 0 }},
+		{"restoring near copies", nearCopies, 0.95, func(t *tuning) { t.maxRestored = 0 }},
+		{"long paths", hierarchy, 0.95, func(t *tuning) { t.longDepth = t.shortDepth }},
+		{"popular candidates", coldStart, 0.035, func(t *tuning) { t.popular = 0 }},
+		{"background negatives", coldStart, 0.035, func(t *tuning) { t.sample.Background = 1 }},
+	} {
+		tuning := defaultTuning()
+		with := c.graph().mrr(t, tuning)
+		c.switchOff(tuning)
+		without := c.graph().mrr(t, tuning)
+		t.Logf("%s: MRR %.3f, and %.3f without", c.heuristic, with, without)
+		if with < c.floor || without >= c.floor {
+			t.Errorf("%s: the floor of %v does not lie between them", c.heuristic, c.floor)
+		}
+	}
+}
+
 func TestNoWalkOrEffortLeavesTheModelWithoutItsPath(t *testing.T) {
 	g := ratings()
 	graph := models.FromEdges(g.stored, nil)
@@ -314,8 +335,14 @@ func TestAPathThatRestatesTheTargetIsNotLearnedFrom(t *testing.T) {
 			t.Errorf("%s: MRR %.3f, and %.3f without the restatement", name, got, want)
 		}
 
-		// An answer that only the restatement has, given after training, still comes first.
 		m := train(t, models.FromEdges(g.stored, nil), taskFor(target, "depth", 3))
+		for _, rule := range rulesOf(t, m, target.Forward()) {
+			if at := slices.Index(rule.Feature.Path, models.Relation(20).Backward()); at >= 0 && slices.Index(rule.Feature.Path, models.Relation(21).Forward()) == at+1 {
+				t.Errorf("%s: the path %v spells the target out", name, rule.Feature.Path)
+			}
+		}
+
+		// An answer that only the restatement has, given after training, still comes first.
 		stated := models.Edge{Source: g.test[0].Source, Target: g.test[0].Target ^ 1}
 		later := models.FromEdges(append(g.stored, restate(stated, firstStatement-1)...), nil)
 		if mrr := forwardMRR(t, m, later, []models.Edge{stated}); mrr != 1 {

@@ -113,10 +113,13 @@ func (l *learner) meanCovariates() (mean basis.Covariates) {
 // addFeatures adds features to the set, less the paths that were tried before.
 func (l *learner) addFeatures(features []feature.Feature) {
 	for _, f := range features {
-		isPath := f.Kind == feature.Path || f.Kind == feature.Restatement
-		if !isPath || l.tried.Add(f.Path) {
-			l.set.Features = append(l.set.Features, f)
+		if f.Kind == feature.Path || f.Kind == feature.Restatement {
+			if l.tried.Has(f.Path) {
+				continue
+			}
+			l.tried.Add(f.Path)
 		}
+		l.set.Features = append(l.set.Features, f)
 	}
 	l.set.Reindex()
 }
@@ -182,7 +185,7 @@ func (l *learner) selectFeatures(ctx context.Context) error {
 		for _, query := range screened {
 			cost += l.data.Cost(query)
 		}
-		l.set.Retain(screen(l.config, l.set, b.model.Gains(ctx, b.examples), b.measurements.Costs, cost))
+		l.set.Retain(screen(ctx, l.config, l.set, b, cost))
 		l.choosePopular(ctx, b.examples)
 	}
 	return nil
@@ -209,10 +212,11 @@ func (l *learner) searchPaths(ctx context.Context, pairs []sample.Pair, depth in
 	for _, w := range workers[1:] {
 		all.Merge(&w.searcher)
 	}
+	restatements := l.options.Mask(l.set).Restatements
 	criteria := search.Criteria{
 		Pairs:    len(pairs),
 		MinPairs: max(2, l.minSupport*len(pairs)/l.budget.queries),
-		Exclude:  l.tried,
+		Exclude:  func(path models.Path) bool { return l.tried.Has(path) || crossesStatement(l.graph, path, restatements) },
 		Limit:    l.budget.newPaths,
 	}
 	var found []feature.Feature
@@ -221,6 +225,19 @@ func (l *learner) searchPaths(ctx context.Context, pairs []sample.Pair, depth in
 	}
 	l.addFeatures(found)
 	return nil
+}
+
+// crossesStatement reports whether path passes, in either direction, through a
+// node that restates an edge of the target. It then only repeats a shorter path.
+func crossesStatement(g *models.Graph, path models.Path, restatements []models.Path) bool {
+	for _, r := range restatements {
+		for i := 1; len(r) == 2 && i < len(path); i++ {
+			if path[i-1] == r[0] && path[i] == r[1] || path[i-1] == g.Reverse(r[1]) && path[i] == g.Reverse(r[0]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // fitFinal fits the weights on all the queries. It fits again whenever the user's

@@ -11,16 +11,18 @@ import (
 )
 
 // screen says which features to keep after a fit on a screening batch: those that
-// lowered the loss and, among paths, did so most for their cost. gains is by
-// feature, costs is by prefix, and both are sums over so many queries.
-func screen(c *config, set *feature.Set, gains []float32, costs []int64, queries int) (keep []bool) {
+// lowered the loss and, among paths, did so most for their cost. The batch
+// counts for so many queries.
+func screen(ctx context.Context, c *config, set *feature.Set, b *batch, queries int) (keep []bool) {
+	gains := b.model.Gains(ctx, b.examples)
 	for id, f := range set.Features {
 		isPath := f.Kind == feature.Path
 		useful := isEssential(f, set.Step) || gains[id] > 0 || isPath && len(c.paths) > 0
 		keep = append(keep, useful && (!isPath || f.Precision >= c.minPrecision))
 	}
 	if len(c.paths) == 0 {
-		pruneByCost(c, set, gains, costs, queries, keep)
+		pruneByCost(c, set, gains, b.measurements.Costs, queries, keep)
+		restorePaths(ctx, c, set, b, keep)
 	}
 	return keep
 }
@@ -36,7 +38,7 @@ func isEssential(f feature.Feature, step models.Step) bool {
 // pruneByCost unmarks the paths that the budget cannot afford. It is the greedy
 // solution of a knapsack problem, by gain over cost, in which a prefix that several
 // paths share is paid for once. A path must also gain more than the price of its
-// last step. However small the budget, the path that gains most is kept.
+// last step. gains and totalCosts are sums over the queries.
 func pruneByCost(c *config, set *feature.Set, gains []float32, totalCosts []int64, queries int, keep []bool) {
 	paths, trie := set.Paths()
 	costs := prefixCosts{trie: trie}
@@ -47,23 +49,47 @@ func pruneByCost(c *config, set *feature.Set, gains []float32, totalCosts []int6
 		// Other paths are expected to pay for half of its prefix.
 		return gains[p.ID] / (c.tuning.pathOverhead + costs.unpaid[p.Prefix] + costs.marginal(trie.Parent(p.Prefix))/2)
 	}
-	paths = slices.DeleteFunc(slices.Clone(paths), func(p feature.Walked) bool { return !keep[p.ID] })
-	if len(paths) == 0 {
-		return
-	}
-	best := slices.MaxFunc(paths, func(a, b feature.Walked) int { return cmp.Compare(gains[a.ID], gains[b.ID]) })
+	paths = slices.Clone(paths)
 	slices.SortStableFunc(paths, func(a, b feature.Walked) int { return cmp.Compare(efficiency(b), efficiency(a)) })
 	left := float32(c.budget.walkCost)
 	for _, p := range paths {
 		cost := costs.marginal(p.Prefix)
 		price := c.budget.edgePrice * float32(queries) * costs.unpaid[p.Prefix]
-		keep[p.ID] = cost <= left && gains[p.ID] >= price
+		keep[p.ID] = keep[p.ID] && cost <= left && gains[p.ID] >= price
 		if keep[p.ID] {
 			left -= cost
 			costs.pay(p.Prefix)
 		}
 	}
-	keep[best.ID] = true
+}
+
+// restorePaths marks again the dropped paths that the pruned model misses badly,
+// whatever they cost. Those are of two kinds: a path that the whole budget cannot
+// pay for, and one of several near copies, each of which gained nothing while the
+// others were there. A model that is left with no path gets the best that helps at all.
+func restorePaths(ctx context.Context, c *config, set *feature.Set, b *batch, keep []bool) {
+	positives := 0
+	for _, ex := range b.examples {
+		positives += ex.Positives
+	}
+	paths, _ := set.Paths()
+	for range c.tuning.maxRestored {
+		gains := b.model.GainsOfAdding(ctx, b.examples, keep, set.Agreement())
+		var highest float32
+		if slices.ContainsFunc(paths, func(p feature.Walked) bool { return keep[p.ID] }) {
+			highest = c.tuning.minRestoredGain * float32(positives)
+		}
+		best := feature.None
+		for _, p := range paths {
+			if !keep[p.ID] && gains[p.ID] > highest && set.Features[p.ID].Precision >= c.minPrecision {
+				best, highest = p.ID, gains[p.ID]
+			}
+		}
+		if best == feature.None {
+			return
+		}
+		keep[best] = true
+	}
 }
 
 // prefixCosts holds what the last step of each prefix costs the mean query, or 0

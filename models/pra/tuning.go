@@ -39,6 +39,10 @@ type tuning struct {
 	popular int
 	// pathOverhead is added to a path's cost when paths are ordered for pruning.
 	pathOverhead float32
+	// Up to maxRestored paths are kept in spite of pruning, if each lowers the loss
+	// by minRestoredGain for the mean positive.
+	maxRestored     int
+	minRestoredGain float32
 
 	// These are prior scales: of a path, for each step that it is shorter than
 	// shortDepth; of agreement; and of the candidate's degree in the target relation.
@@ -80,10 +84,12 @@ func defaultTuning() *tuning {
 		shortDepthQueries: 64,     // these two keep a small relation from
 		queriesPerStep:    3,      // learning long paths that hold by chance
 
-		maxPerKind:    512,   // bounds the time on a graph with thousands of relations or types
-		minConfidence: 0.005, // keeps the model small
-		popular:       128,   // gives answers to a source from which no path leads anywhere
-		pathOverhead:  100,   // keeps a path from being preferred just because it costs nothing
+		maxPerKind:      512,   // bounds the time on a graph with thousands of relations or types
+		minConfidence:   0.005, // keeps the model small
+		popular:         128,   // gives answers to a source from which no path leads anywhere
+		pathOverhead:    100,   // keeps a path from being preferred just because it costs nothing
+		maxRestored:     4,     // bounds how far the budget for walks is overrun
+		minRestoredGain: 0.1,   // saves a path that a model needs, and seldom fires otherwise
 
 		shortPathScale:    5.0 / 3, // a short path is likelier to matter than a long one
 		agreementScale:    8,       // its one term must offset the sum of many correlated ones

@@ -105,12 +105,12 @@ func (m *Model) Score(ex *Example) []float32 {
 		}
 		m.scores = append(m.scores, score)
 	}
-	m.derivatives = append(m.derivatives[:0], m.scores...) // only to size it
 	return m.scores
 }
 
 // differentiateSoftmax fills derivatives for the example that was last scored.
 func (m *Model) differentiateSoftmax(ex *Example) {
+	m.derivatives = slices.Grow(m.derivatives[:0], len(m.scores))[:len(m.scores)]
 	if ex.Positives == len(ex.Candidates) {
 		clear(m.derivatives)
 		return
@@ -145,6 +145,7 @@ func (m *Model) differentiateSoftmax(ex *Example) {
 // differentiateLogistic is the same for the logistic loss. It returns the
 // derivative by the intercept.
 func (m *Model) differentiateLogistic(ex *Example, intercept float32) float32 {
+	m.derivatives = slices.Grow(m.derivatives[:0], len(m.scores))[:len(m.scores)]
 	var positives, negatives float32 // the sizes of their summed derivatives
 	for i, c := range ex.Candidates {
 		p := 1 / (1 + basis.Exp(-m.scores[i]-intercept))

@@ -74,6 +74,30 @@ func TestGradientsEqualFiniteDifferences(t *testing.T) {
 	}
 }
 
+func TestGainOfAddingIsTheFallInLossWithTheFeature(t *testing.T) {
+	const agreement = 0
+	o, ex := randomProblem(Objective{})
+	m := o.model
+	m.Weights[agreement] = basis.Weights{}
+	ex.Positives = 1
+	kept := []bool{true, true, true, false, false}
+	gains := m.GainsOfAdding(t.Context(), []Example{*ex}, kept, agreement)
+	lossWith := func(added int) float64 {
+		weights := make([]basis.Weights, len(kept))
+		for id := range weights {
+			if kept[id] || id == added {
+				weights[id] = m.Weights[id]
+			}
+		}
+		return loss(NewModel(weights, m.tuning), ex, Objective{})
+	}
+	for id := 3; id < len(kept); id++ {
+		if want := lossWith(-1) - lossWith(id); math.Abs(float64(gains[id])-want) > 2e-3 {
+			t.Errorf("feature %d: got %v, want %v", id, gains[id], want)
+		}
+	}
+}
+
 func TestGainIsTheRiseInLossWithoutTheFeature(t *testing.T) {
 	o, ex := randomProblem(Objective{})
 	m := o.model

@@ -224,13 +224,15 @@ func shift(hash uint64, digits int32) uint64 {
 // PathSet is a set of paths.
 type PathSet map[uint64]bool
 
-// Add inserts path, and reports whether it is new.
-func (s PathSet) Add(path models.Path) bool {
-	var hash uint64
+// Add inserts path.
+func (s PathSet) Add(path models.Path) { s[hashOf(path)] = true }
+
+// Has reports whether path is in the set.
+func (s PathSet) Has(path models.Path) bool { return s[hashOf(path)] }
+
+func hashOf(path models.Path) (hash uint64) {
 	for _, step := range path {
 		hash = shift(hash, 1) + digit(step)
 	}
-	isNew := !s[hash]
-	s[hash] = true
-	return isNew
+	return hash
 }

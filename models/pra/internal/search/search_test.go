@@ -54,7 +54,7 @@ func TestAWideSearchFindsExactlyThePathsThatReachTheAnswer(t *testing.T) {
 			found.Add(choice.Path)
 		}
 		for _, path := range paths[1:] {
-			if got, want := !found.Add(path), endsOf(g, 0, path)[answer]; got != want {
+			if got, want := found.Has(path), endsOf(g, 0, path)[answer]; got != want {
 				t.Errorf("path %v to %d: found is %v", path, answer, got)
 			}
 		}

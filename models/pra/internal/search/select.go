@@ -27,7 +27,8 @@ type Criteria struct {
 	// Pairs is the number of pairs that were searched, and MinPairs the fewest in
 	// which a path must have been found.
 	Pairs, MinPairs int
-	Exclude         PathSet
+	// Exclude, if set, refuses a path.
+	Exclude func(models.Path) bool
 	// Limit is the most paths to choose.
 	Limit int
 }
@@ -90,7 +91,7 @@ func eligible(s *Searcher, criteria Criteria, tuning Tuning) (list []*scored) {
 	free := make([]difference, len(s.differences))
 	for i := range s.candidates {
 		c := &s.candidates[i]
-		if c.pairs < criteria.MinPairs || criteria.Exclude[c.hash] {
+		if c.pairs < criteria.MinPairs || criteria.Exclude != nil && criteria.Exclude(c.steps[:c.length]) {
 			continue
 		}
 		byIndex[i] = &scored{
