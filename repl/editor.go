@@ -54,7 +54,7 @@ func newEditor(ctx context.Context, s *Session) (*editor, error) {
 		Stdin: readline.NewCancelableStdin(&keyboard{in: readline.Stdin}), Stdout: out,
 		FuncGetWidth: func() int { return display.widthOr(defaultWidth) },
 		HistoryLimit: historySize, DisableAutoSaveHistory: true, HistorySearchFold: true,
-		AutoComplete: e.completer, Listener: e, Painter: e, EOFPrompt: "\n",
+		AutoComplete: e.completer, Listener: e, Painter: e, EOFPrompt: "\n", FuncFilterInputRune: e.filterKey,
 	})
 	if err != nil {
 		return nil, err
@@ -111,6 +111,20 @@ func (e *editor) readEntry(prompt string) (string, error) {
 	return entry.String(), nil
 }
 
+// filterKey takes over Ctrl-Z. Readline would stop the parent process too, and
+// wait for ever if nothing stopped.
+func (e *editor) filterKey(key rune) (replacement rune, process bool) {
+	if key != readline.CharCtrlZ {
+		return key, true
+	}
+	e.lines.Clean()
+	_ = e.lines.Terminal.ExitRawMode() // If the terminal has gone, the next read says so.
+	suspend()
+	_ = e.lines.Terminal.EnterRawMode()
+	e.lines.Refresh()
+	return readline.CharBell, true // which only ends a search or a completion
+}
+
 // OnChange implements readline.Listener.
 func (e *editor) OnChange(line []rune, pos int, key rune) (newLine []rune, newPos int, changed bool) {
 	switch {
@@ -155,5 +169,13 @@ func (k *keyboard) Read(p []byte) (int, error) {
 func markKeys(keys string) string {
 	pasted := strings.TrimRight(keys, "\t\r\n")
 	keys = strings.ReplaceAll(pasted, "\t", tabMark) + keys[len(pasted):]
-	return strings.NewReplacer("\x1b[3~", string(deleteMark), "\r\n", "\r").Replace(keys)
+	return keyTranslations.Replace(keys)
 }
+
+var keyTranslations = strings.NewReplacer(
+	"\r\n", "\r",
+	"\x1b[3~", string(deleteMark),
+	// Readline knows Home and End only as xterm sends them.
+	"\x1b[1~", "\x1b[H", "\x1b[4~", "\x1b[F", // tmux, screen and Linux's console
+	"\x1b[7~", "\x1b[H", "\x1b[8~", "\x1b[F", // rxvt
+)

@@ -206,6 +206,9 @@ func Formats() []string {
 }
 
 func (s *Session) print(ctx context.Context, rows *engine.Rows) error {
+	if s.format == string(engine.CSV) && s.out.isTerminal() { // The other formats have escapes of their own.
+		return rows.Write(ctx, &printableLines{out: s.out}, engine.CSV)
+	}
 	if s.format != tableFormat {
 		return rows.Write(ctx, s.out, engine.Format(s.format))
 	}

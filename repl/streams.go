@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 	"golang.org/x/term"
+
+	"github.com/kgdb/kgdb/engine"
 )
 
 // defaultWidth is for a terminal that does not know its own.
@@ -65,6 +68,27 @@ func (s screen) paint(style text.Color, words string) string {
 		return words
 	}
 	return style.EscapeSeq() + words + text.EscapeReset
+}
+
+// printableLines passes whole lines on, with their control characters written out.
+type printableLines struct {
+	out     io.Writer
+	pending []byte // the start of a line, which may end inside a character
+}
+
+func (w *printableLines) Write(p []byte) (int, error) {
+	var shown []byte
+	for piece := range bytes.Lines(p) {
+		w.pending = append(w.pending, piece...)
+		if line, whole := bytes.CutSuffix(w.pending, []byte("\n")); whole {
+			shown = append(append(shown, engine.Printable(string(line))...), '\n')
+			w.pending = w.pending[:0]
+		}
+	}
+	if _, err := w.out.Write(shown); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }
 
 // IsClosedPipe reports whether err says that the reader of the output has gone.

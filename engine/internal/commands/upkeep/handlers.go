@@ -15,27 +15,32 @@ import (
 
 // Handlers lists the package's statements.
 func Handlers(catalog *views.Catalog) []stmt.Handler {
-	return []stmt.Handler{stmt.Handle(checker{catalog}.check), stmt.Handle(backup), stmt.Handle(compact)}
+	return []stmt.Handler{stmt.HandleTable(checker{catalog}.bind), stmt.Handle(backup), stmt.Handle(compact)}
 }
 
 type checker struct{ catalog *views.Catalog }
 
-func (c checker) check(env *stmt.Env, _ *query.Check) (value.Result, error) {
-	result := value.Table("status", "nodes", "edges", "relations", "models")
+func (c checker) bind(*stmt.Env, *query.Check) (stmt.Table, error) {
+	return stmt.NewTable(c.check, value.TextColumn("status"),
+		value.IntColumn("nodes"), value.IntColumn("edges"), value.IntColumn("relations"), value.IntColumn("models")), nil
+}
+
+func (c checker) check(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
 	env.Report(value.Progress{Task: "checking"})
-	err := env.Read(func(tx *storage.Tx) error {
-		if err := tx.Check(env.Ctx, env.Limits()); err != nil {
-			return err
-		}
-		edges, relations := 0, 0
-		for r := range tx.Relations() {
-			edges, relations = edges+r.Edges, relations+1
-		}
-		models, err := c.catalog.Check(env, tx)
-		result.Add(value.Text("ok"), value.Int(tx.NodeCount()), value.Int(edges), value.Int(relations), value.Int(models))
-		return err
-	})
-	return result, err
+	if err := tx.Check(env.Ctx, env.Limits()); err != nil {
+		return stmt.Outcome{}, err
+	}
+	models, err := c.catalog.Check(env, tx)
+	if err != nil {
+		return stmt.Outcome{}, err
+	}
+	var edges, relations int
+	for r := range tx.Relations() {
+		edges += r.Edges
+		relations++
+	}
+	yield(value.Text("ok"), value.Int(tx.NodeCount()), value.Int(edges), value.Int(relations), value.Int(models))
+	return stmt.Outcome{}, nil
 }
 
 func backup(env *stmt.Env, s *query.Backup) (value.Result, error) {

@@ -1,0 +1,4 @@
+package repl
+
+// suspend does nothing, since Windows has no job control.
+func suspend() {}
