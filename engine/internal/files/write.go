@@ -183,7 +183,8 @@ func (t target) publish(temporary string) error {
 	// Unlike a rename, a link replaces nothing. If the name is taken, or the file
 	// system has no links, lockOld decides.
 	if !t.overwrite && t.root.Link(temporary, t.local) == nil {
-		return t.root.Remove(temporary)
+		_ = t.root.Remove(temporary) // before the sync; if it fails, the file is whole all the same
+		return nil
 	}
 	old, err := t.lockOld()
 	if err != nil {
