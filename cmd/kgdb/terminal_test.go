@@ -53,8 +53,8 @@ func onTerminal(t *testing.T, home, name string, arguments ...string) *terminal 
 	return term
 }
 
-func openShell(t *testing.T, arguments ...string) *terminal {
-	term := onTerminal(t, t.TempDir(), "kgdb", arguments...)
+func openShell(t *testing.T) *terminal {
+	term := onTerminal(t, t.TempDir(), "kgdb")
 	term.await("kgdb> ")
 	return term
 }

@@ -50,7 +50,7 @@ func CopyAccess(to, from *os.File) error {
 	if have.Mode == want.Mode { // as always on a file system without permissions, which refuses chmod
 		return nil
 	}
-	return os.NewSyscallError("chmod", unix.Fchmod(int(to.Fd()), uint32(want.Mode&0o7777)))
+	return os.NewSyscallError("chmod", unix.Fchmod(int(to.Fd()), uint32(want.Mode&0o7777))) //nolint:unconvert // 16 bits on macOS
 }
 
 // SameGroup reports whether the group permissions of two files apply to the

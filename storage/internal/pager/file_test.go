@@ -24,7 +24,7 @@ func TestCommitsSurviveReopening(t *testing.T) {
 		ok(t, f.Close())
 		wantError(t, f.Ping(), ErrClosed)
 	}
-	wantFiles(t, filepath.Dir(path), 1)
+	wantAlone(t, path)
 }
 
 func TestLargestHead(t *testing.T) {
@@ -161,7 +161,7 @@ func TestReplace(t *testing.T) {
 	failed := errors.New("failed")
 	_, err := old.Replace(func(*File) error { return failed })
 	wantError(t, err, failed)
-	wantFiles(t, filepath.Dir(path), 1)
+	wantAlone(t, path)
 
 	next := got(old.Replace(filler(stateAt(5))))
 	_, err = Open(path, reading)
@@ -171,7 +171,7 @@ func TestReplace(t *testing.T) {
 	}
 	ok(t, errors.Join(old.Close(), next.Ping(), commit(next, stateAt(6)), next.Close()))
 	wantState(t, openAt(t, path, reading), stateAt(6))
-	wantFiles(t, filepath.Dir(path), 1)
+	wantAlone(t, path)
 }
 
 // Something happens while the new file is being filled that forbids the rename.
@@ -201,7 +201,7 @@ func TestReplaceThatFailsAtTheEndLeavesTheFileInUse(t *testing.T) {
 	wantError(t, err, ErrLocked)
 	ok(t, errors.Join(f.Ping(), commit(f, stateAt(4))))
 	wantState(t, f, stateAt(4))
-	wantFiles(t, filepath.Dir(path), 1)
+	wantAlone(t, path)
 }
 
 func TestReplaceSplitsNoHardLink(t *testing.T) {
@@ -220,7 +220,7 @@ func TestReplaceSplitsNoHardLink(t *testing.T) {
 		t.Skip("an open file keeps all its names")
 	}
 	ok(t, errors.Join(err, next.Close()))
-	wantFiles(t, filepath.Dir(path), 1)
+	wantAlone(t, path)
 }
 
 func TestWorkingDirectoryMayChange(t *testing.T) {

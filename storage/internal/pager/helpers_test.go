@@ -121,9 +121,10 @@ func wantState(t testing.TB, f *File, want state) {
 	}
 }
 
-func wantFiles(t testing.TB, dir string, count int) {
+// wantAlone insists that no temporary file is left beside path.
+func wantAlone(t testing.TB, path string) {
 	t.Helper()
-	if files := got(os.ReadDir(dir)); len(files) != count {
+	if files := got(os.ReadDir(filepath.Dir(path))); len(files) != 1 {
 		t.Errorf("found %v", files)
 	}
 }
