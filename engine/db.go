@@ -37,10 +37,10 @@ type Options struct {
 	ReadOnly bool
 	// Threads bounds the goroutines of one statement. The default is GOMAXPROCS.
 	Threads int
-	// MemoryLimit bounds, in bytes, what results, writes, models and training
-	// hold together. Passing it is ErrLimit. The default is a quarter of the
-	// memory that the process may use, and at most 4 GiB; LOAD and transactions
-	// may then use half. Cached parts of the file take up to a quarter of it more.
+	// MemoryLimit bounds, in bytes, what results, writes, models, training and
+	// caches hold together. Caches give way, and beyond that passing it is ErrLimit.
+	// The default is a quarter of the memory that the process may use, and at most
+	// 4 GiB; LOAD and transactions may then use half.
 	MemoryLimit int64
 	// NoTraining forbids a query to train a model: it fails with ErrNoModel, or
 	// answers from a stale one. CREATE MODEL and REFRESH MODEL still train.
@@ -113,11 +113,12 @@ func open(path string, options *Options, methods []models.Method) (*DB, error) {
 		return nil, err
 	}
 	memory := budget.New(o.MemoryLimit)
-	withinQuarter := func(bytes int64) bool { return memory.Allows(4 * bytes) }
-	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, CacheFits: withinQuarter})
+	caches := budget.Storage{Budget: memory}
+	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, Memory: caches})
 	if err != nil {
 		return nil, openError(path, err)
 	}
+	caches.ShedWith(store.Shed)
 	db := &DB{file: files.Database{Path: osfile.Anchor(path), Stat: store.Stat}, scripts: scripts}
 	db.session = session{db: db, files: db.access(o.Files)}
 	db.share(store, memory, o, methods)

@@ -31,28 +31,41 @@ var releasedQuestions = []string{
 	"SHOW TOPICS",
 }
 
+// releasedFormat is the newest format that a release writes. Later ones may still change.
+const releasedFormat = 1
+
 // TestReleasedFormats opens a database written by each released format. Those
 // files never change: -update only adds one for a new format number.
 func TestReleasedFormats(t *testing.T) {
-	for format := 1; format <= storage.Format; format++ {
+	for format := 1; format <= releasedFormat; format++ {
 		base := fmt.Sprintf("../testdata/formats/%d", format)
 		if _, err := os.Stat(base + ".kgdb"); *update && format == storage.Format && errors.Is(err, fs.ErrNotExist) {
 			writeReleased(t, base)
 		}
 		want, err := os.ReadFile(base + ".txt")
 		must(t, err)
-		db := openCopy(t, base+".kgdb")
+		path := copyOfFile(t, base+".kgdb")
+		db := openAt(t, path, &engine.Options{NoTraining: true, ReadOnly: true})
+		wantNearly(t, releasedAnswers(t, db), string(want))
+		must(t, db.Close())
+
+		db = openAt(t, path, &engine.Options{NoTraining: true})
+		wantNearly(t, releasedAnswers(t, db), string(want))
+		run(t, db, "CREATE RELATION converts; DROP RELATION converts")
+		must(t, db.Close())
+
+		db = openAt(t, path, &engine.Options{NoTraining: true})
 		wantNearly(t, releasedAnswers(t, db), string(want))
 		run(t, db, "INSERT IsA(Charlotte, writer); REFRESH MODEL walker; COMPACT")
 	}
 }
 
-func openCopy(t *testing.T, path string) *engine.DB {
+func copyOfFile(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
 	must(t, err)
 	path = filepath.Join(t.TempDir(), "copy.kgdb")
 	must(t, os.WriteFile(path, data, 0o644))
-	return openAt(t, path, &engine.Options{NoTraining: true})
+	return path
 }
 
 func releasedAnswers(t *testing.T, db *engine.DB) string {

@@ -1,13 +1,13 @@
 package storage
 
 import (
-	"context"
 	"math/bits"
 	"slices"
-	"sync"
+
+	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
-// Adjacency is one relation in one direction, as immutable compressed rows.
+// Adjacency is one relation in one direction, as immutable compressed sparse rows (CSR).
 // It outlives its transaction, and any number of goroutines may read it.
 type Adjacency struct {
 	// Nodes lists the nodes that have edges, in ascending order.
@@ -51,98 +51,14 @@ func (a *Adjacency) bytes() int64 {
 	return int64(4*(cap(a.Nodes)+cap(a.Offsets)+cap(a.Neighbours)+cap(a.buckets)) + 8*cap(a.Weights))
 }
 
-// Adjacency returns r's arrays, from the cache or built at a cost in proportion
-// to r's edges. They are copied or rebuilt after a change to r,
-// so point queries should use Neighbours.
-func (tx *Tx) Adjacency(ctx context.Context, r RelationID, d Direction, reserve Reserve) (a *Adjacency, err error) {
-	if a = tx.CachedAdjacency(r, d); a != nil {
-		return a, nil
-	}
-	err = Guard(func() error {
-		relation := tx.existing(r)
-		a = tx.buildAdjacency(job{ctx, Limits{Reserve: reserve}}, relation, d)
-		tx.adjacencyCacheFor(relation).put(relation, d, a)
-		return nil
-	})
-	return a, err
-}
-
-// CachedAdjacency returns r's arrays if they are at hand, or nil.
-func (tx *Tx) CachedAdjacency(r RelationID, d Direction) *Adjacency {
-	relation := tx.Relation(r)
-	if relation == nil {
-		return nil
-	}
-	if cached := tx.adjacencyCacheFor(relation).get(relation, d); cached.changes == relation.Changes {
-		return cached.Adjacency
-	}
-	return nil
-}
-
-// adjacencyCacheFor keeps what is built from uncommitted edges to the transaction.
-func (tx *Tx) adjacencyCacheFor(r *Relation) *adjacencyCache {
-	if r == tx.base.relation(r.ID) {
-		return &tx.db.adjacency
-	}
-	return &tx.writer.adjacency
-}
-
-func (tx *Tx) latestAdjacency(r *Relation, d Direction) cachedAdjacency {
-	if own := tx.adjacencyCacheFor(r).get(r, d); own.Adjacency != nil {
-		return own
-	}
-	return tx.db.adjacency.get(r, d)
-}
-
-func (tx *Tx) buildAdjacency(work job, r *Relation, d Direction) *Adjacency {
-	arcs, nodes := r.Edges, r.Ends[d].Nodes
-	if r.Symmetric {
-		arcs *= 2
-	}
-	work.reserve(4*arcs + (8+4*bucketsPerNode)*nodes)
-	a := &Adjacency{Nodes: make([]NodeID, 0, nodes), Offsets: make([]uint32, 0, nodes+1), Neighbours: make([]NodeID, 0, arcs)}
-	old := tx.latestAdjacency(r, d)
-	if edits, known := r.editsSince(old.changes, d); known && old.Adjacency != nil {
-		a.patch(work, old.Adjacency, edits)
-	} else if d == Forward && !r.Symmetric {
-		for e := range tx.Edges(r.ID) {
-			a.add(work, e.Source, e.Target, e.Weight)
-		}
-	} else {
-		work.reserve(recordBytes * (2*arcs - r.Edges)) // besides what collect takes
-		list := tx.byTarget(work, r)
-		for i := range list.records {
-			e := list.edge(&list.records[i])
-			a.add(work, e.Target, e.Source, e.Weight)
-		}
-	}
-	a.Offsets = append(a.Offsets, uint32(len(a.Neighbours)))
-	a.index()
-	return a
-}
-
-// byTarget lists r's edges by target, then source, and both ways if r is symmetric.
-func (tx *Tx) byTarget(work job, r *Relation) edgeList {
-	list := tx.collect(work, r.ID)
-	if r.Symmetric {
-		for _, e := range list.records {
-			if e[sourceField] != e[targetField] {
-				e[sourceField], e[targetField] = e[targetField], e[sourceField]
-				list.records = append(list.records, e)
-			}
-		}
-	}
-	list.records, _ = work.sortBy(list.records, make([]record, len(list.records)), targetField, uint32(tx.nodeBound))
-	return list
-}
-
-func (a *Adjacency) add(work job, from, to NodeID, weight float64) {
-	work.poll(len(a.Neighbours))
+func (a *Adjacency) add(work task.Task, from, to NodeID, weight float64) {
+	work.Poll(len(a.Neighbours))
 	a.startRow(from)
 	if weight != 1 && a.Weights == nil {
 		a.startWeights(work)
 	}
-	if a.Neighbours = append(a.Neighbours, to); a.Weights != nil {
+	a.Neighbours = append(a.Neighbours, to)
+	if a.Weights != nil {
 		a.Weights = append(a.Weights, weight)
 	}
 }
@@ -150,12 +66,13 @@ func (a *Adjacency) add(work job, from, to NodeID, weight float64) {
 // startRow makes n the last row, unless it is.
 func (a *Adjacency) startRow(n NodeID) {
 	if len(a.Nodes) == 0 || a.Nodes[len(a.Nodes)-1] != n {
-		a.Nodes, a.Offsets = append(a.Nodes, n), append(a.Offsets, uint32(len(a.Neighbours)))
+		a.Nodes = append(a.Nodes, n)
+		a.Offsets = append(a.Offsets, uint32(len(a.Neighbours)))
 	}
 }
 
-func (a *Adjacency) startWeights(work job) {
-	work.reserve(8 * cap(a.Neighbours))
+func (a *Adjacency) startWeights(work task.Task) {
+	work.Need(8 * cap(a.Neighbours))
 	a.Weights = slices.Repeat([]float64{1}, cap(a.Neighbours))[:len(a.Neighbours)]
 }
 
@@ -180,48 +97,52 @@ func (a *Adjacency) index() {
 	}
 }
 
-// adjacencyCache holds the newest arrays of each step, within a limit.
-type adjacencyCache struct {
-	mu      sync.Mutex
-	entries map[step]cachedAdjacency
-	bytes   int64
-	fits    func(bytes int64) bool
+// patch fills a, which is empty, with old's edges after some edits.
+func (a *Adjacency) patch(work task.Task, old *Adjacency, edits []Edge) {
+	if old.Weights != nil {
+		a.startWeights(work)
+	}
+	copied := uint32(0)
+	for _, e := range edits {
+		row, found := slices.BinarySearch(old.Nodes, e.Source)
+		at := old.Offsets[row]
+		if found {
+			var i int
+			i, found = slices.BinarySearch(old.Neighbours[at:old.Offsets[row+1]], e.Target)
+			at += uint32(i)
+		}
+		a.copyEdges(old, copied, at)
+		copied = at
+		if found {
+			copied++
+		}
+		if e.Weight != 0 {
+			a.add(work, e.Source, e.Target, e.Weight)
+		}
+	}
+	a.copyEdges(old, copied, uint32(len(old.Neighbours)))
 }
 
-type cachedAdjacency struct {
-	*Adjacency
-	changes uint64
-}
-
-func (c *adjacencyCache) get(r *Relation, d Direction) cachedAdjacency {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.entries[r.step(d)]
-}
-
-func (c *adjacencyCache) put(r *Relation, d Direction, a *Adjacency) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries[r.step(d)].changes > r.Changes || !c.fits(a.bytes()) {
+// copyEdges appends the edges at old.Neighbours[from:to].
+func (a *Adjacency) copyEdges(old *Adjacency, from, to uint32) {
+	if from == to {
 		return
 	}
-	if c.entries == nil {
-		c.entries = map[step]cachedAdjacency{}
+	next, _ := slices.BinarySearch(old.Offsets, from+1)
+	end, _ := slices.BinarySearch(old.Offsets, to)
+	a.startRow(old.Nodes[next-1])
+	rows := len(a.Nodes)
+	shift := uint32(len(a.Neighbours)) - from
+	a.Nodes = append(a.Nodes, old.Nodes[next:end]...)
+	a.Offsets = append(a.Offsets, old.Offsets[next:end]...)
+	for i := range a.Offsets[rows:] {
+		a.Offsets[rows+i] += shift
 	}
-	c.dropLocked(r.step(d))
-	for victim := range c.entries { // at random, which a loop over many relations cannot defeat
-		if c.fits(c.bytes + a.bytes()) {
-			break
-		}
-		c.dropLocked(victim)
+	a.Neighbours = append(a.Neighbours, old.Neighbours[from:to]...)
+	if old.Weights != nil {
+		a.Weights = append(a.Weights, old.Weights[from:to]...)
 	}
-	c.entries[r.step(d)] = cachedAdjacency{a, r.Changes}
-	c.bytes += a.bytes()
-}
-
-func (c *adjacencyCache) dropLocked(s step) {
-	if entry, ok := c.entries[s]; ok {
-		c.bytes -= entry.bytes()
-		delete(c.entries, s)
+	for a.Weights != nil && len(a.Weights) < len(a.Neighbours) {
+		a.Weights = append(a.Weights, 1)
 	}
 }

@@ -1,9 +1,11 @@
 package storage
 
 import (
-	"bytes"
-	"slices"
+	"fmt"
+	"strings"
 	"sync"
+
+	"github.com/kgdb/kgdb/storage/internal/bulk"
 )
 
 // BatchOptions configure a Batch.
@@ -16,47 +18,50 @@ type BatchOptions struct {
 
 // Batch collects edges by name for Tx.Load. It needs no transaction, and is safe for concurrent use.
 type Batch struct {
-	options BatchOptions
-	nodes   *interner
-	pending sync.Pool // of *pendingTexts
-
-	mu        sync.Mutex
-	relations map[string]uint32
-	segments  []segment
+	options    BatchOptions
+	edges      *bulk.Batch
+	relations  nameList
+	properties nameList
 }
-
-// segment is some consecutive edges of a part, in the batch's own ids.
-type segment struct {
-	order int
-	edgeList
-}
-
-// segmentEdges are interned together, which lets their cache misses overlap.
-const segmentEdges = 4096
 
 // NewBatch returns an empty batch.
 func NewBatch(options BatchOptions) *Batch {
-	b := &Batch{options: options, nodes: newInterner(), relations: map[string]uint32{}}
-	b.pending.New = func() any { return new(pendingTexts) }
-	return b
+	return &Batch{options: options, edges: bulk.NewBatch(options.Reserve)}
+}
+
+// nameList numbers a few names in the order in which they come. It is safe for concurrent use.
+type nameList struct {
+	mu      sync.Mutex
+	numbers map[string]uint32
+	names   []string
+}
+
+func (l *nameList) number(name string) uint32 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	number, ok := l.numbers[name]
+	if !ok {
+		if l.numbers == nil {
+			l.numbers = map[string]uint32{}
+		}
+		number = uint32(len(l.names))
+		l.names = append(l.names, strings.Clone(name))
+		l.numbers[l.names[number]] = number
+	}
+	return number
 }
 
 // Part is one goroutine's share of a batch, such as a chunk of a file.
 type Part struct {
-	batch       *Batch
-	relations   map[string]uint32
-	texts       *pendingTexts
-	source      []byte // the last edge's, and its place among texts
-	sourceIndex uint32
-	segment
+	batch *Batch
+	edges bulk.Part
+	// These remember the batch's numbers, to spare its locks.
+	relations, properties map[string]uint32
 }
 
 // Part opens a part. Its edges count as later than those of parts with a lower order.
 func (b *Batch) Part(order int) *Part {
-	return &Part{
-		batch: b, relations: map[string]uint32{}, texts: b.pending.Get().(*pendingTexts),
-		segment: segment{order, newEdgeList(0, 1)},
-	}
+	return &Part{batch: b, edges: b.edges.Part(order), relations: map[string]uint32{}, properties: map[string]uint32{}}
 }
 
 // Add copies an edge into the batch. source and target are whole node texts in
@@ -71,63 +76,34 @@ func (p *Part) Add(source, relation, target []byte, weight float64) error {
 	if err := checkWeight(weight); err != nil {
 		return err
 	}
-	r, ok := p.relations[string(relation)]
+	number, ok := p.relations[string(relation)]
 	if !ok {
 		if err := CheckName("relation", relation); err != nil {
 			return err
 		}
-		name := string(relation)
-		r = p.batch.relation(name)
-		p.relations[name] = r
+		number = p.batch.relations.number(string(relation))
+		p.relations[string(relation)] = number
 	}
-	if len(p.records) == 0 || !bytes.Equal(source, p.source) { // a record's edges share their source
-		p.sourceIndex, p.source = p.batch.nodes.add(p.texts, source)
+	return p.edges.Add(source, number, target, weight)
+}
+
+// AddProperty copies a property of the edge last added into the batch. Load sets
+// it and keeps the edge's others; of those with one name, the last counts.
+func (p *Part) AddProperty(name string, value []byte) error {
+	if err := checkProperty(name, len(value)); err != nil {
+		return err
 	}
-	targetIndex, _ := p.batch.nodes.add(p.texts, target)
-	p.records = append(p.records, record{r, p.sourceIndex, targetIndex, p.indexOf(weight)})
-	if len(p.records) == segmentEdges || len(p.texts.bytes) > MaxTextBytes {
-		return p.flush()
+	if p.edges.IsEmpty() {
+		return fmt.Errorf("%w: a property needs an edge", ErrInvalid)
 	}
+	number, ok := p.properties[name]
+	if !ok {
+		number = p.batch.properties.number(name)
+		p.properties[strings.Clone(name)] = number
+	}
+	p.edges.AddNote(number, value)
 	return nil
 }
 
-func (b *Batch) relation(name string) uint32 {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	r, ok := b.relations[name]
-	if !ok {
-		r = uint32(len(b.relations))
-		b.relations[name] = r
-	}
-	return r
-}
-
 // Close ends the part. Every part must be closed before Load.
-func (p *Part) Close() error {
-	if p.texts == nil {
-		return nil
-	}
-	err := p.flush()
-	p.batch.pending.Put(p.texts)
-	p.texts = nil
-	return err
-}
-
-func (p *Part) flush() error {
-	b := p.batch
-	ids, grown := b.nodes.resolve(p.texts)
-	done := segment{p.order, edgeList{records: slices.Clone(p.records), weights: p.weights}}
-	for i := range done.records {
-		r := &done.records[i]
-		r[sourceField], r[targetField] = ids[r[sourceField]], ids[r[targetField]]
-	}
-	p.records, p.weights = p.records[:0], []float64{1}
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.segments = append(b.segments, done)
-	if b.options.Reserve == nil {
-		return nil
-	}
-	return b.options.Reserve(int64(grown + recordBytes*len(done.records) + 2*8*cap(done.weights)))
-}
+func (p *Part) Close() error { return p.edges.Close() }

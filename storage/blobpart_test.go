@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/kgdb/kgdb/storage/internal/kv"
 )
 
 func TestBlobPartsAreSlicesOfTheBlob(t *testing.T) {
-	piece := pieceSize(blobDataKey("m"))
+	piece := kv.PieceSize(blobDataKey("m"))
 	data := make([]byte, 3*piece)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	ok(t, transact(t, openAt(t, newPath(t), Options{}), true, func(tx *Tx) {

@@ -5,7 +5,11 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage/internal/kv"
 	"github.com/kgdb/kgdb/storage/internal/pager"
+	"github.com/kgdb/kgdb/storage/internal/task"
+	"github.com/kgdb/kgdb/storage/internal/triples"
 )
 
 // Backup writes a packed copy of the committed database to an empty file, and
@@ -16,8 +20,11 @@ func (db *DB) Backup(ctx context.Context, to *os.File) (size int64, err error) {
 		return 0, err
 	}
 	defer tx.Rollback()
-	err = pager.Fill(to, func(f *pager.File) error {
-		_, err := tx.copyTo(ctx, f)
+	err = pager.Fill(to, func(file *pager.File) error {
+		copied, err := copyInto(ctx, file, tx)
+		if err == nil {
+			copied.store.Release()
+		}
 		return err
 	})
 	if err != nil {
@@ -35,23 +42,24 @@ func (db *DB) Compact(ctx context.Context) (before, after int64, err error) {
 		return 0, 0, err
 	}
 	defer tx.Rollback()
-	if before, err = sizeOf(tx.store.file.Stat()); err != nil {
+	if before, err = sizeOf(tx.session.file().Stat()); err != nil {
 		return 0, 0, err
 	}
 	var packed *snapshot
-	file, err := tx.store.file.Replace(func(f *pager.File) (err error) {
-		packed, err = tx.copyTo(ctx, f)
+	file, err := tx.session.file().Replace(func(file *pager.File) (err error) {
+		packed, err = copyInto(ctx, file, tx)
 		return err
 	})
 	if err != nil {
+		if packed != nil {
+			packed.store.Release()
+		}
 		return 0, 0, err
 	}
-	previous := db.publish(packed)
-	if previous == nil {
-		packed.store.release()
+	packed.store.OwnFile()
+	if !db.supersede(packed) {
 		return 0, 0, ErrClosed
 	}
-	previous.store.release()
 	if err := file.Ping(); err != nil {
 		return 0, 0, err
 	}
@@ -66,27 +74,84 @@ func sizeOf(info fs.FileInfo, err error) (int64, error) {
 	return info.Size(), nil
 }
 
-// Ping returns what stands in the way of reading the database and, unless it is
-// read-only, of committing to it.
-func (db *DB) Ping() error {
-	tx, err := db.begin()
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback()
-	return tx.store.file.Ping()
+// copier fills a new file in commits of a bounded size.
+type copier struct {
+	work     task.Task
+	from, to *Tx
+	last     *snapshot // what to began on
 }
 
-// Stat describes the database's file, whatever has become of its name. A
-// temporary database has none: that is fs.ErrNotExist.
-func (db *DB) Stat() (fs.FileInfo, error) {
-	tx, err := db.begin()
-	if err != nil {
-		return nil, err
+// copyInto writes what from sees, packed, into an empty file. The caller releases the result.
+func copyInto(ctx context.Context, empty *pager.File, from *Tx) (copied *snapshot, err error) {
+	source := from.session.now
+	db := from.session.db
+	c := copier{work: task.New(ctx, Limits{}), from: from, last: db.emptySnapshot(empty)}
+	c.last.catalog = source.catalog
+	c.last.version = source.version
+	c.last.nodes.bound = source.nodes.bound
+	c.last.generation = db.stamps.Add(1)
+	c.begin()
+	defer func() {
+		c.to.Rollback()
+		if copied == nil {
+			c.last.store.Release()
+		}
+	}()
+	defer halt.Catch(&err)
+	for space := range keyspaces {
+		c.copyKeyspace(space)
 	}
-	defer tx.Rollback()
-	if tx.store.file.Temporary() {
-		return nil, fs.ErrNotExist
+	c.to.catalog.reclaimTypes()
+	c.commit()
+	return c.last, nil
+}
+
+// copyKeyspace leaves out the names of nodes that are not live.
+func (c *copier) copyKeyspace(space kv.Keyspace) {
+	put := func(key, value []byte) {
+		c.to.session.tree(space).Put(key, value)
+		c.commitIfLarge()
 	}
-	return tx.store.file.Stat()
+	switch tree := c.from.session.tree(space); space {
+	case rowSpace, edgeSpace:
+		triples.Repack(c.work, tree, put)
+	case textSpace:
+		c.from.dictionary.texts().verify(c.work, func(node Node) {
+			if c.from.Live(node.ID) {
+				c.to.dictionary.edits.names.texts.add(node)
+				c.commitIfLarge()
+			}
+		})
+		c.to.dictionary.edits.names.texts.close()
+	case nameSpace:
+		tree.Verify(c.work, func(key, value []byte) {
+			if c.from.Live(NodeID(decodeNumber(value))) {
+				put(key, value)
+			}
+		})
+	default:
+		tree.Verify(c.work, put)
+	}
+}
+
+func (c *copier) begin() {
+	c.to = c.from.session.db.newWriter(c.last)
+	c.to.session.journal.overflow()
+}
+
+func (c *copier) commitIfLarge() {
+	const stillToCome = 64 // which should need no stage of their own
+	if c.to.session.kv.NewBlocks() >= pager.StageBlocks-stillToCome {
+		c.commit()
+		c.begin()
+	}
+}
+
+// commit stores the blocks so far and forgets them.
+func (c *copier) commit() {
+	c.to.dictionary.edits.names.texts.close()
+	next := c.to.save(c.work)
+	c.last.store.Release()
+	c.last = next
+	c.last.store.Shed()
 }

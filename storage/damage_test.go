@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"testing"
+
+	"github.com/kgdb/kgdb/storage/internal/triples"
 )
 
 const pageSize = 4096
@@ -100,14 +102,22 @@ func TestCheckFindsInconsistency(t *testing.T) {
 	db := openAt(t, "", Options{})
 	ok(t, insert(t, db, newModel(), fact{"a:1", "r", "b"}, fact{"a:1", "r", "c"}))
 	for name, spoil := range map[string]func(tx *Tx){
-		"one direction": func(tx *Tx) { tx.writer.rows.setOne(arcOf(0, 0, 1, 0)) },
-		"a weight":      func(tx *Tx) { tx.writer.edges.setOne(Edge{0, 0, 1, 2}.triple()) },
-		"edge count":    func(tx *Tx) { tx.ownRelation(0).Edges++ },
+		"one direction": func(tx *Tx) { tx.edgeStore.edits.rows.SetOne(triples.Triple{Last: 1}) },
+		"a weight":      func(tx *Tx) { tx.edgeStore.edits.byRelation.SetOne(Edge{0, 0, 1, 2}.triple()) },
+		"edge count":    func(tx *Tx) { tx.catalog.own(0).Edges++ },
 		"end count":     func(tx *Tx) { tx.countEnd(0, Untyped, 1) },
-		"type count":    func(tx *Tx) { tx.ownType(Untyped).Nodes++ },
-		"a live node":   func(tx *Tx) { tx.flipLive(0) },
-		"a name":        func(tx *Tx) { tx.remove(nameTable, new(nameKey).of(Untyped, []byte("b"))) },
-		"a blob":        func(tx *Tx) { must(tx.PutBlob("m", []byte("x"))); tx.remove(blobTable, blobDataKey("m")) },
+		"type count":    func(tx *Tx) { tx.countNode(Untyped, 1) },
+		"a live node":   func(tx *Tx) { tx.live().flip(0) },
+		"a name":        func(tx *Tx) { tx.tree(nameSpace).Delete(new(nameKey).of(Untyped, []byte("b"))) },
+		"a blob": func(tx *Tx) {
+			must(tx.PutBlob("m", []byte("x")))
+			tx.tree(blobSpace).Delete(blobDataKey("m"))
+		},
+		"a property of no edge": func(tx *Tx) { tx.assign(Edge{1, 0, 2, 0}, assignment{"p", nil}) },
+		"property count": func(tx *Tx) {
+			got(tx.SetProperty(0, 0, 1, "p", "v"))
+			tx.catalog.own(0).properties[0].edges++
+		},
 	} {
 		err := transact(t, db, true, func(tx *Tx) { spoil(tx); must(tx.Check(t.Context(), Limits{Threads: 2})) })
 		if !errors.Is(err, ErrCorrupt) {

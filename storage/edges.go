@@ -1,83 +1,94 @@
 package storage
 
-import "iter"
+import (
+	"iter"
 
-// step is a relation read in one direction: relation<<1 | direction.
-type step uint32
+	"github.com/kgdb/kgdb/internal/ids"
+	"github.com/kgdb/kgdb/storage/internal/bulk"
+	"github.com/kgdb/kgdb/storage/internal/task"
+	"github.com/kgdb/kgdb/storage/internal/triples"
+)
 
-func (r *Relation) step(d Direction) step {
-	if r.Symmetric {
-		d = Forward
-	}
-	return step(r.ID)<<1 | step(d)
+// edgeStore is the part of a transaction that knows the edges. This file reads
+// them, and edges_write.go changes them.
+//
+// An edge is stored three times: as an arc in the row of each end, for lookups
+// and walks, and under its relation, for joins and scans.
+type edgeStore struct {
+	s          *session
+	catalog    *catalog
+	dictionary *dictionary
+	properties *propertyStore
+	edits      *edgeEdits // nil in a reader
+	lastRow    *rowPosition
 }
 
-func (s step) relation() RelationID { return RelationID(s >> 1) }
-func (s step) direction() Direction { return Direction(s & 1) }
-
-func arcOf(from NodeID, s step, to NodeID, weight float64) triple {
-	return triple{runOf(uint32(from), uint32(s)), uint32(to), weight}
-}
-
-func (e Edge) triple() triple {
-	return triple{runOf(uint32(e.Relation), uint32(e.Source)), uint32(e.Target), e.Weight}
+// rowPosition lets a pass over the rows go on where it has stopped.
+type rowPosition struct {
+	// Scanner is at the start of the first row from node on, unless that is noNode.
+	triples.Scanner
+	node NodeID
+	// writes is the session's count when the position was taken. A write invalidates it.
+	writes uint64
 }
 
 // Weight returns an edge's weight, or 0 if it is not stored.
-func (tx *Tx) Weight(source NodeID, r RelationID, target NodeID) float64 {
-	relation := tx.Relation(r)
-	if relation == nil {
+func (g *edgeStore) Weight(source NodeID, r RelationID, target NodeID) float64 {
+	if g.catalog.Relation(r) == nil {
 		return 0
 	}
-	var s scanner
-	arc := arcOf(source, relation.step(Forward), target, 0)
-	if s.start(tx, rowTable, arc); s.is(arc) {
-		return s.weight
+	var s triples.Scanner
+	arc := triples.New(source, r.Forward(), target, 0)
+	s.Seek(g.s.tree(rowSpace), arc)
+	if s.Is(arc) {
+		return s.Weight
 	}
 	return 0
 }
 
 // Neighbours yields the nodes that r reaches from n in order of id, with the weights.
-func (tx *Tx) Neighbours(n NodeID, r RelationID, d Direction) iter.Seq2[NodeID, float64] {
-	return func(yield func(NodeID, float64) bool) { tx.neighbours(n, r, d, yield) }
+func (g *edgeStore) Neighbours(n NodeID, r RelationID, d Direction) iter.Seq2[NodeID, float64] {
+	return func(yield func(NodeID, float64) bool) { g.neighbours(n, r, d, yield) }
 }
 
-func (tx *Tx) neighbours(n NodeID, r RelationID, d Direction, yield func(NodeID, float64) bool) {
-	relation := tx.Relation(r)
+func (g *edgeStore) neighbours(n NodeID, r RelationID, d Direction, yield func(NodeID, float64) bool) {
+	relation := g.catalog.Relation(r)
 	if relation == nil {
 		return
 	}
-	var s scanner
-	from := arcOf(n, relation.step(d), 0, 0)
-	s.start(tx, rowTable, from)
-	for s.run == from.run && yield(NodeID(s.last), s.weight) {
-		s.next()
+	var s triples.Scanner
+	from := triples.New(n, relation.step(d), NodeID(0), 0)
+	s.Seek(g.s.tree(rowSpace), from)
+	for s.Run == from.Run && yield(NodeID(s.Last), s.Weight) {
+		s.Next()
 	}
 }
 
 // AppendNeighbours appends at most limit of the nodes that r reaches from n,
 // in order of id and starting at from. It seeks, so a hub costs only what is asked.
-func (tx *Tx) AppendNeighbours(dst []NodeID, n NodeID, r RelationID, d Direction, from NodeID, limit int) []NodeID {
-	relation := tx.Relation(r)
+func (g *edgeStore) AppendNeighbours(dst []NodeID, n NodeID, r RelationID, d Direction, from NodeID, limit int) []NodeID {
+	relation := g.catalog.Relation(r)
 	if relation == nil {
 		return dst
 	}
-	var s scanner
-	first := arcOf(n, relation.step(d), from, 0)
-	for s.start(tx, rowTable, first); s.run == first.run && limit > 0; s.next() {
-		dst, limit = append(dst, NodeID(s.last)), limit-1
+	var s triples.Scanner
+	first := triples.New(n, relation.step(d), from, 0)
+	s.Seek(g.s.tree(rowSpace), first)
+	for ; s.Run == first.Run && limit > 0; limit-- {
+		dst = append(dst, NodeID(s.Last))
+		s.Next()
 	}
 	return dst
 }
 
 // AppendSources appends at most limit of the distinct sources of Edges(r), in
 // order of id and starting at from.
-func (tx *Tx) AppendSources(dst []NodeID, r RelationID, from NodeID, limit int) []NodeID {
-	var s scanner
-	s.start(tx, edgeTable, Edge{Relation: r, Source: from}.triple())
-	for ; s.first() == uint32(r) && limit > 0; limit-- {
-		dst = append(dst, NodeID(s.second()))
-		s.skipTo(triple{run: s.run + 1})
+func (g *edgeStore) AppendSources(dst []NodeID, r RelationID, from NodeID, limit int) []NodeID {
+	var s triples.Scanner
+	s.Seek(g.s.tree(edgeSpace), Edge{Relation: r, Source: from}.triple())
+	for ; s.Run != triples.NoRun && s.First() == uint32(r) && limit > 0; limit-- {
+		dst = append(dst, NodeID(s.Second()))
+		s.SkipTo(triples.Triple{Run: s.Run + 1})
 	}
 	return dst
 }
@@ -85,43 +96,61 @@ func (tx *Tx) AppendSources(dst []NodeID, r RelationID, from NodeID, limit int) 
 // Row yields n's edges in order of relation, direction and neighbour. A
 // symmetric relation shows only as Forward. Asking for rows in ascending order
 // of n is a sequential pass over the file.
-func (tx *Tx) Row(n NodeID) iter.Seq[Arc] {
-	return func(yield func(Arc) bool) { tx.row(n, yield) }
+func (g *edgeStore) Row(n NodeID) iter.Seq[Arc] {
+	return func(yield func(Arc) bool) { g.row(n, yield) }
 }
 
-func (tx *Tx) row(n NodeID, yield func(Arc) bool) {
-	s := *tx.seekRow(n) // a copy, because yield may read other rows
-	for ; s.run != noRun && s.first() == uint32(n); s.next() {
-		step := step(s.second())
-		if !yield(Arc{step.relation(), step.direction(), NodeID(s.last), s.weight}) {
+func (g *edgeStore) row(n NodeID, yield func(Arc) bool) {
+	s := g.seekRow(n).Scanner // a copy, because yield may read other rows
+	for ; s.Run != triples.NoRun && s.First() == uint32(n); s.Next() {
+		step := ids.Step(s.Second())
+		if !yield(Arc{step.Relation(), directionOf(step), NodeID(s.Last), s.Weight}) {
 			return
 		}
 	}
-	tx.here().rows, tx.rowsAt = s, n+1
+	g.lastRow.Scanner = s
+	g.lastRow.node = n + 1
 }
 
-// seekRow moves tx.rows to the start of n's row, which costs no search if it
+// seekRow moves lastRow to the start of n's row, which costs no search if it
 // is there or one row before.
-func (tx *Tx) seekRow(n NodeID) *scanner {
-	s, from := &tx.here().rows, tx.rowsAt
-	tx.rowsAt = noNode // in case this fails
-	if from <= n && uint64(n) <= uint64(s.first())+1 {
-		s.skipTo(arcOf(n, 0, 0, 0))
-	} else {
-		s.start(tx, rowTable, arcOf(n, 0, 0, 0))
+func (g *edgeStore) seekRow(n NodeID) *rowPosition {
+	if g.lastRow == nil || g.s.kv.Ended() {
+		g.lastRow = &rowPosition{node: noNode}
 	}
-	tx.rowsAt = n
-	return s
+	at := g.lastRow
+	isNear := at.writes == g.s.writes && at.node != noNode && at.node <= n && uint64(n) <= uint64(at.First())+1
+	at.node = noNode // in case this halts
+	start := triples.New(n, ids.Step(0), NodeID(0), 0)
+	if isNear {
+		at.SkipTo(start)
+	} else {
+		at.Seek(g.s.tree(rowSpace), start)
+	}
+	at.node = n
+	at.writes = g.s.writes
+	return at
 }
 
 // Edges yields r's edges by source, then target. A symmetric pair comes once,
 // with the smaller id as its source.
-func (tx *Tx) Edges(r RelationID) iter.Seq[Edge] {
+func (g *edgeStore) Edges(r RelationID) iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
-		var s scanner
-		s.start(tx, edgeTable, Edge{Relation: r}.triple())
-		for s.run != noRun && s.first() == uint32(r) && yield(Edge{NodeID(s.second()), r, NodeID(s.last), s.weight}) {
-			s.next()
+		var s triples.Scanner
+		s.Seek(g.s.tree(edgeSpace), Edge{Relation: r}.triple())
+		for s.Run != triples.NoRun && s.First() == uint32(r) && yield(edgeOf(s.Triple)) {
+			s.Next()
 		}
 	}
+}
+
+// collect lists the edges of r by source, then target.
+func (g *edgeStore) collect(work task.Task, r *Relation) bulk.EdgeList {
+	work.Need(bulk.RecordBytes * r.Edges)
+	list := bulk.NewEdgeList(r.Edges, 1)
+	for e := range g.Edges(r.ID) {
+		work.Poll(list.Len())
+		list.Add(e.triple())
+	}
+	return list
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
@@ -20,39 +21,7 @@ var (
 	ErrInvalid     = errors.New("invalid value")
 )
 
-// failure is the panic by which a method without an error result gives up.
-type failure struct{ error }
-
-func fail(err error) { panic(failure{err}) }
-
-func must(err error) {
-	if err != nil {
-		fail(err)
-	}
-}
-
-func damaged(format string, args ...any) error {
-	return pager.Damaged(format, args...)
-}
-
-func expect(holds bool, problem string) {
-	if !holds {
-		fail(damaged("%s", problem))
-	}
-}
-
 // Guard runs fn and returns its error, or the error that stopped a Tx method
 // inside it, such as ErrCorrupt. Any other panic goes on. Each goroutine that
 // uses a Tx needs its own Guard.
-func Guard(fn func() error) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause.error
-		default:
-			panic(cause)
-		}
-	}()
-	return fn()
-}
+func Guard(fn func() error) error { return halt.Guard(fn) }

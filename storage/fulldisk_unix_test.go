@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/kgdb/kgdb/storage/internal/memory"
 )
 
 // withFileLimit runs fn while no file of this process may pass that size.
@@ -30,7 +32,7 @@ func TestFullDisk(t *testing.T) {
 		return
 	}
 	path, m := newPath(t), newModel()
-	db := openAt(t, path, Options{CacheFits: atMost(64 << 10)})
+	db := openAt(t, path, Options{Memory: &memory.Fixed{Limit: 128 << 10}})
 	grow := func(n int) error {
 		return insert(t, db, m, fact{"hub", "r", fmt.Sprint(n, strings.Repeat("x", 30<<10))})
 	}

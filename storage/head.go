@@ -1,112 +1,147 @@
 package storage
 
 import (
-	"context"
 	"encoding/binary"
 
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage/internal/codec"
+	"github.com/kgdb/kgdb/storage/internal/kv"
 	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
-// The head is the one record that every commit rewrites. It holds the graph's
-// version, the roots of the trees as last stored, and a journal of the nodes
-// and edges written since.
+// head is the one record that every commit rewrites. It holds the graph's
+// version, the state of the last flush, and a journal of what has happened since.
+type head struct {
+	version uint64
+	trees   kv.Checkpoint
+	nodes   nodeState
+	journal []byte
+}
+
+func (h *head) encode() pager.Head {
+	const fixedBytes = 64
+	data := make([]byte, 0, fixedBytes+pager.RefSize*len(h.trees.Roots)+len(h.journal))
+	data = binary.BigEndian.AppendUint64(data, h.version)
+	data = binary.BigEndian.AppendUint64(data, h.trees.LastBlock)
+	data = binary.BigEndian.AppendUint32(data, uint32(h.nodes.bound))
+	data = codec.AppendNumbers(data, h.nodes.debt, uint64(h.nodes.collectFrom), uint64(len(h.trees.Roots)))
+	for _, root := range h.trees.Roots {
+		data = root.Append(data)
+	}
+	return pager.Head{Format: Format, Data: append(data, h.journal...)}
+}
+
+// decodeHead reads a head of any format. The formats have the same blocks and
+// journal, so writing a head is all that it takes to convert a file.
+func decodeHead(stored pager.Head) (h head) {
+	d := codec.Decoder(stored.Data)
+	h.version = d.Uint64()
+	h.trees.LastBlock = d.Uint64()
+	h.nodes.bound = NodeID(d.Uint32())
+	roots := uint64(propertySpace) // format 1 has those before it
+	if stored.Format > 1 {
+		h.nodes.debt = d.Number()
+		h.nodes.collectFrom = NodeID(d.Number())
+		roots = d.Number()
+	}
+	if roots > uint64(keyspaces) {
+		codec.Malformed()
+	}
+	h.trees.Roots = make([]pager.Ref, keyspaces)
+	for i := range roots {
+		h.trees.Roots[i] = pager.DecodeRef(d.Bytes(pager.RefSize))
+	}
+	h.journal = d
+	return h
+}
+
+// journal is a logical redo log of small changes.
 //
 // An edge touches half a dozen blocks all over the file. So a small commit adds
 // a few bytes to the journal and keeps its blocks in memory, and they are
-// stored together when the journal is full. Open replays the journal.
+// flushed together when the journal overflows. Open replays the journal.
+type journal struct {
+	entries    []byte
+	overflowed bool // entries do not describe all changes
+}
 
-// maxJournal keeps the head within one page.
+// maxJournal leaves the rest of the head room within one page.
 const maxJournal = 3800
 
 // The kinds of journal entry.
 const (
-	nodeEntry = iota // type, length, name
-	edgeEntry        // source, relation, target, weight (0 deletes)
+	nodeEntry       = iota // type, name
+	edgeEntry              // source, relation, target, weight (0 deletes)
+	propertyEntry          // source, relation, target, name, value
+	noPropertyEntry        // source, relation, target, name
 )
 
-func (s *snapshot) appendCheckpoint(dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint64(dst, s.lastBlock)
-	dst = binary.BigEndian.AppendUint32(dst, uint32(s.nodeBound))
-	for _, root := range s.roots {
-		dst = root.Append(dst)
-	}
-	return dst
-}
+func (j *journal) overflow() { j.overflowed = true }
 
-func (s *snapshot) appendHead(dst []byte) []byte {
-	return append(append(binary.BigEndian.AppendUint64(dst, s.version), s.checkpoint...), s.journal...)
-}
-
-// logs reports whether the journal takes an entry with that many bytes of text.
-func (tx *Tx) logs(text int) bool {
+// begin starts an entry with that many bytes of text, if there is room.
+func (j *journal) begin(kind uint64, text int) bool {
 	const maxFields = 32
-	w := tx.writer
-	w.unlogged = w.unlogged || len(tx.journal)+maxFields+text > maxJournal
-	return !w.unlogged
+	j.overflowed = j.overflowed || len(j.entries)+maxFields+text > maxJournal
+	if !j.overflowed {
+		j.entries = codec.AppendNumbers(j.entries, kind)
+	}
+	return !j.overflowed
 }
 
-func (tx *Tx) logNode(typ TypeID, name []byte) {
-	if tx.logs(len(name)) {
-		tx.journal = append(appendNumbers(tx.journal, nodeEntry, uint64(typ), uint64(len(name))), name...)
+func (j *journal) logNode(typ TypeID, name []byte) {
+	if j.begin(nodeEntry, len(name)) {
+		j.entries = codec.AppendText(codec.AppendNumbers(j.entries, uint64(typ)), name)
 	}
 }
 
-func (tx *Tx) logEdge(e Edge) {
-	if tx.logs(0) {
-		tx.journal = appendNumbers(tx.journal, edgeEntry, uint64(e.Source), uint64(e.Relation), uint64(e.Target))
-		tx.journal = appendWeight(tx.journal, e.Weight)
+func (j *journal) logEdge(e Edge) {
+	if j.begin(edgeEntry, 0) {
+		j.entries = codec.AppendWeight(appendEnds(j.entries, e), e.Weight)
 	}
 }
 
-// restore returns the snapshot that a head describes.
-func (db *DB) restore(s *store, head decoder) *snapshot {
-	stored := &snapshot{store: s, version: head.uint64(), lastBlock: head.uint64(), nodeBound: NodeID(head.uint32())}
-	for t := range stored.roots {
-		stored.roots[t] = &vertex{Ref: pager.DecodeRef(head.bytes(refSize))}
+func (j *journal) logProperty(e Edge, name, value string) {
+	if j.begin(propertyEntry, len(name)+len(value)) {
+		j.entries = codec.AppendText(codec.AppendText(appendEnds(j.entries, e), name), value)
 	}
-	stored.checkpoint = stored.appendCheckpoint(nil)
-	tx := db.newTx(stored)
-	stored.catalog = tx.readCatalog()
-	if len(head) > 0 {
-		tx.startWriting()
-		tx.replay(head)
-		tx.storeCatalog()
-		tx.journal = head
-	}
-	s.adopt(tx.roots, 0)
-	return tx.snapshot
 }
 
-func (tx *Tx) replay(journal decoder) {
-	for len(journal) > 0 {
-		switch journal.number() {
+func (j *journal) logNoProperty(e Edge, name string) {
+	if j.begin(noPropertyEntry, len(name)) {
+		j.entries = codec.AppendText(appendEnds(j.entries, e), name)
+	}
+}
+
+func appendEnds(dst []byte, e Edge) []byte {
+	return codec.AppendNumbers(dst, uint64(e.Source), uint64(e.Relation), uint64(e.Target))
+}
+
+func decodeEnds(d *codec.Decoder) Edge {
+	return Edge{Source: NodeID(d.Number()), Relation: RelationID(d.Number()), Target: NodeID(d.Number())}
+}
+
+// replay repeats the changes that a journal describes.
+func (tx *Tx) replay(entries codec.Decoder) {
+	tx.session.journal.overflow() // they need no second logging
+	for len(entries) > 0 {
+		switch entries.Number() {
 		case nodeEntry:
-			tx.intern(tx.checkedType(journal.number()), journal.bytes(journal.number()))
+			typ := tx.session.now.catalog.types.checked(entries.Number())
+			tx.dictionary.intern(typ, entries.Text())
 		case edgeEntry:
-			tx.set(Edge{NodeID(journal.number()), RelationID(journal.number()), NodeID(journal.number()), journal.weight()})
+			e := decodeEnds(&entries)
+			e.Weight = entries.Weight()
+			tx.edgeStore.set(e)
+		case propertyEntry:
+			e := decodeEnds(&entries)
+			name := string(entries.Text())
+			_, err := tx.SetProperty(e.Source, e.Relation, e.Target, name, string(entries.Text()))
+			halt.On(err)
+		case noPropertyEntry:
+			e := decodeEnds(&entries)
+			tx.DeleteProperty(e.Source, e.Relation, e.Target, string(entries.Text()))
 		default:
-			malformed()
+			codec.Malformed()
 		}
 	}
-}
-
-// initialise writes an empty database to a file that holds nothing.
-func (db *DB) initialise(s *store) *snapshot {
-	empty := &snapshot{store: s, catalog: catalog{types: []Type{{}}}}
-	empty.index()
-	for t := range empty.roots {
-		empty.roots[t] = newVertex(new(block), nil, 0)
-	}
-	tx := db.privateWriter(empty)
-	tx.ownType(Untyped)
-	tx.save(job{ctx: context.Background()})
-	return tx.snapshot
-}
-
-// privateWriter starts a writer, outside the queue, whose save stores the trees.
-func (db *DB) privateWriter(base *snapshot) *Tx {
-	tx := db.newTx(base)
-	tx.startWriting()
-	tx.writer.unlogged = true
-	return tx
 }

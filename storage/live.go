@@ -1,35 +1,55 @@
 package storage
 
-// The live table has a bit for each node, which says that it has an edge.
-// Reading that from the rows would cost a scan of names a search for each.
+import (
+	"bytes"
+
+	"github.com/kgdb/kgdb/storage/internal/codec"
+	"github.com/kgdb/kgdb/storage/internal/kv"
+	"github.com/kgdb/kgdb/storage/internal/task"
+)
+
+// liveSet is a bitmap of the nodes that have an edge. Reading that from the rows
+// would cost a scan of names a search for each.
+type liveSet struct{ tree kv.Tree }
 
 // liveGroup is how many nodes share an entry, which has a block to itself.
 const liveGroup = 7680
 
 func livePlace(n NodeID) (key nodeKey, at int, bit byte) {
-	return (n - n%liveGroup).key(), int(n % liveGroup / 8), 1 << (n % 8)
+	return keyOfNode(n - n%liveGroup), int(n % liveGroup / 8), 1 << (n % 8)
 }
 
-// Live reports whether n has an edge.
-func (tx *Tx) Live(n NodeID) bool {
-	if tx.NodeCount() == tx.NodeBound() {
-		return n < tx.nodeBound
-	}
+func (l liveSet) has(n NodeID) bool {
 	key, at, bit := livePlace(n)
-	bits, _ := tx.get(liveTable, key[:])
-	return at < len(bits) && bits[at]&bit != 0
+	flags, _ := l.tree.Get(key[:])
+	return at < len(flags) && flags[at]&bit != 0
 }
 
-// flipLive records that n has got its first edge, or lost its last.
-func (tx *Tx) flipLive(n NodeID) {
+// flip records that n has got its first edge, or lost its last.
+func (l liveSet) flip(n NodeID) {
 	key, at, bit := livePlace(n)
-	p := probeFor(key[:])
-	b := tx.findOwn(liveTable, p)
-	if i, found := b.search(p); found && at < len(b.value(i)) {
-		b.value(i)[at] ^= bit
+	flags := l.tree.Modify(key[:])
+	if at >= len(flags) {
+		flags = make([]byte, liveGroup/8)
+		flags[at] = bit
+		l.tree.Put(key[:], flags)
 		return
 	}
-	bits := make([]byte, liveGroup/8)
-	bits[at] = bit
-	tx.put(liveTable, key[:], bits)
+	flags[at] ^= bit
+	if flags[at] == 0 && bytes.Count(flags, []byte{0}) == len(flags) {
+		l.tree.Delete(key[:])
+	}
+}
+
+// verify is kv's Verify for the live nodes.
+func (l liveSet) verify(work task.Task, visit func(NodeID)) {
+	l.tree.Verify(work, func(key, flags []byte) {
+		d := codec.Decoder(key)
+		first := NodeID(d.Uint32())
+		for i := range 8 * len(flags) {
+			if flags[i/8]>>(i%8)&1 != 0 {
+				visit(first + NodeID(i))
+			}
+		}
+	})
 }

@@ -5,11 +5,18 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage/internal/bulk"
+	"github.com/kgdb/kgdb/storage/internal/kv"
+	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
 // Loaded is the outcome of Load. Added, Reweighted and Duplicates sum to the batch's edges.
 type Loaded struct {
 	Added, Reweighted, Duplicates int
+	// PropertiesSet counts the properties that are new or have another value.
+	PropertiesSet int
 	// FirstNew is the lowest id that Load gave out: the new nodes run from it to NodeBound.
 	FirstNew NodeID
 }
@@ -19,136 +26,142 @@ type Loaded struct {
 // their ids in order of name, whatever the order of the batch. After an error,
 // roll tx back.
 func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
-	err = Guard(func() error {
-		tx.write().unlogged = true
-		work := job{ctx, b.options.Limits}
-		loaded.FirstNew = tx.nodeBound
-		relations := tx.internRelations(b.relations)
-		ids, fresh := tx.numberNodes(work, b)
-		var effects [Reweighted + 1]int
-		var given int
-		tx.writeBeside(work, []table{nameTable, textTable}, func(side *Tx) { side.storeNodes(work, fresh, loaded.FirstNew) }, func() {
-			edges := b.takeEdges(work, relations, ids)
-			given, effects = len(edges.records), tx.merge(work, edges, b.precedence())
-		})
-		tx.writer.lastGroup = openGroup{}
-		loaded.Added, loaded.Reweighted = effects[Added], effects[Reweighted]
+	defer halt.Catch(&err)
+	tx.session.mustWrite()
+	tx.session.journal.overflow()
+	l := loader{work: task.New(ctx, b.options.Limits), tx: tx, batch: b}
+	return l.run(), nil
+}
+
+// loader gives the names of a batch their ids, and has package bulk merge its edges.
+type loader struct {
+	work  task.Task
+	tx    *Tx
+	batch *Batch
+}
+
+func (l *loader) run() Loaded {
+	loaded := Loaded{FirstNew: NodeID(l.tx.NodeBound())}
+	relations := internAll(l.batch.relations.names, l.tx.InternRelation)
+	nodes, fresh := l.numberNodes()
+	keep := bulk.LastGiven
+	if l.batch.options.KeepHighest {
+		keep = bulk.HighestGivenOrStored
+	}
+	l.tx.dictionary.edits.names.texts.close()
+	storeNames := func(side *kv.Tx) { storeNodes(l.work, newNameWriter(side), fresh, loaded.FirstNew) }
+	l.tx.session.kv.WriteBeside(l.work, []kv.Keyspace{nameSpace, textSpace}, storeNames, func() {
+		edges, properties := l.batch.edges.Take(l.work, relations, nodes)
+		given := edges.Len()
+		effects := l.tx.edgeStore.merge(l.work, edges, keep)
+		loaded.Added = effects[Added]
+		loaded.Reweighted = effects[Reweighted]
 		loaded.Duplicates = given - loaded.Added - loaded.Reweighted
-		return nil
+		loaded.PropertiesSet = l.setProperties(&properties)
 	})
-	return loaded, err
+	return loaded
 }
 
-func (b *Batch) precedence() precedence {
-	if b.options.KeepHighest {
-		return highestGivenOrStored
+// internAll returns the ids of some names, which it interns in order of name.
+func internAll[ID any](names []string, intern func(string) (ID, error)) []ID {
+	interned := make([]ID, len(names))
+	for _, i := range sortedIndexes(names) {
+		id, err := intern(names[i])
+		halt.On(err)
+		interned[i] = id
 	}
-	return lastGiven
+	return interned
 }
 
-// internRelations maps a batch's relation ids to the database's.
-func (tx *Tx) internRelations(names map[string]uint32) []uint32 {
-	ids := make([]uint32, len(names))
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		id, err := tx.InternRelation(name)
-		must(err)
-		ids[names[name]] = uint32(id)
+func sortedIndexes(names []string) []int {
+	indexes := make([]int, len(names))
+	for i := range indexes {
+		indexes[i] = i
 	}
-	return ids
-}
-
-// batchNode is a node of a batch.
-type batchNode struct {
-	name []byte
-	typ  TypeID
-	id   uint32 // the batch's own
-}
-
-// numberNodes maps a batch's node ids to the database's. It returns the new
-// nodes too, in order of id and yet to be stored.
-func (tx *Tx) numberNodes(work job, b *Batch) (ids []uint32, fresh []batchNode) {
-	const workingBytes = 2*32 + 2*recordBytes + 8
-	work.reserve(workingBytes * int(b.nodes.count.Load()))
-	nodes, isFirstLoad := tx.splitTexts(work, b.nodes), tx.nodeBound == 0
-	b.nodes = nil
-	nameSorter{work, tx.types}.sort(nodes, 0)
-	ids, fresh = make([]uint32, len(nodes)), nodes[:0]
-	var key nameKey
-	for i, node := range nodes {
-		work.poll(i * stepsPerName)
-		n, found := NodeID(0), false
-		if !isFirstLoad {
-			n, found = tx.lookUp(key.of(node.typ, node.name), node.typ)
-		}
-		if !found {
-			n, fresh = tx.newNode(node.typ), append(fresh, node)
-		}
-		ids[node.id] = uint32(n)
-	}
-	return ids, fresh
+	slices.SortFunc(indexes, func(a, b int) int { return cmp.Compare(names[a], names[b]) })
+	return indexes
 }
 
 // stepsPerName is how many cheap steps a name counts as, since it may be long.
 const stepsPerName = 64
 
-func (tx *Tx) storeNodes(work job, nodes []batchNode, first NodeID) {
+// numberNodes maps the numbers of the batch's texts to node ids. It returns the
+// new nodes too, in order of id, with their type ids, and yet to be stored.
+func (l *loader) numberNodes() (nodes []NodeID, fresh []bulk.Name) {
+	const workingBytes = 2*32 + 2*bulk.RecordBytes + 8
+	l.work.Need(workingBytes * l.batch.edges.TextCount())
+	names, types := l.splitTexts()
+	bulk.SortNames(l.work, names)
+
+	d := &l.tx.dictionary
+	isFirstLoad := d.NodeBound() == 0
+	nodes = make([]NodeID, len(names))
+	fresh = names[:0]
 	var key nameKey
-	for i, node := range nodes {
-		work.poll(i * stepsPerName)
-		tx.storeNode(key.of(node.typ, node.name), Node{first + NodeID(i), node.typ, node.name})
+	for i, name := range names {
+		l.work.Poll(i * stepsPerName)
+		typ := types[name.Type]
+		var n NodeID
+		var found bool
+		if !isFirstLoad {
+			n, found = d.lookUp(key.of(typ, name.Name), typ)
+		}
+		if !found {
+			n = d.newID(typ, name.Name)
+			fresh = append(fresh, bulk.Name{Name: name.Name, Type: uint32(typ)})
+		}
+		nodes[name.Number] = n
 	}
-	tx.storeGroup()
+	return nodes, fresh
 }
 
-// splitTexts lists a batch's nodes, and makes their types.
-func (tx *Tx) splitTexts(work job, in *interner) []batchNode {
-	nodes, numbers, size := make([]batchNode, 0, in.count.Load()), map[string]TypeID{}, 0
-	for id, text := range in.all() {
-		work.poll(len(nodes))
+// splitTexts lists the batch's texts and makes their types. A name's Type is the
+// rank of its type by name, and an index into the second result.
+func (l *loader) splitTexts() ([]bulk.Name, []TypeID) {
+	names := make([]bulk.Name, 0, l.batch.edges.TextCount())
+	numbers := map[string]uint32{}
+	size := 0
+	for number, text := range l.batch.edges.TakeTexts() {
+		l.work.Poll(len(names))
 		typeName, name := Split(text)
-		number, ok := numbers[string(typeName)]
+		typ, ok := numbers[string(typeName)]
 		if !ok {
-			number = TypeID(len(numbers))
-			numbers[string(typeName)] = number
+			typ = uint32(len(numbers))
+			numbers[string(typeName)] = typ
 		}
-		nodes = append(nodes, batchNode{name, number, id})
-		size += len(name) + min(len(name), maxStem)
+		names = append(names, bulk.Name{Name: name, Type: typ, Number: number})
+		size += len(name) + min(len(name), maxTruncatedKey)
 	}
-	work.reserve(size + size/4) // in blocks
-	types := make([]TypeID, len(numbers))
-	for _, name := range slices.Sorted(maps.Keys(numbers)) {
-		typ, err := tx.InternType(name)
-		must(err)
-		types[numbers[name]] = typ
+	l.work.Need(size + size/4) // in blocks
+	typeNames := slices.Sorted(maps.Keys(numbers))
+	ranks := make([]uint32, len(numbers))
+	for rank, name := range typeNames {
+		ranks[numbers[name]] = uint32(rank)
 	}
-	for i := range nodes {
-		nodes[i].typ = types[nodes[i].typ]
+	for i := range names {
+		names[i].Type = ranks[names[i].Type]
 	}
-	return nodes
+	return names, internAll(typeNames, l.tx.InternType)
 }
 
-// takeEdges moves the batch's edges to one list, in order and in the database's ids.
-func (b *Batch) takeEdges(work job, relations, nodes []uint32) edgeList {
-	segments := b.segments
-	b.segments = nil
-	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(a.order, b.order) })
-	list := edgeList{weights: []float64{1}}
-	firstRecord, firstWeight := make([]int, len(segments)+1), make([]uint32, len(segments))
-	for i, s := range segments {
-		firstRecord[i+1], firstWeight[i] = firstRecord[i]+len(s.records), uint32(len(list.weights))
-		list.weights = append(list.weights, s.weights...)
+func storeNodes(work task.Task, w nameWriter, fresh []bulk.Name, first NodeID) {
+	var key nameKey
+	for i, name := range fresh {
+		work.Poll(i * stepsPerName)
+		node := Node{first + NodeID(i), TypeID(name.Type), name.Name}
+		w.add(key.of(node.Type, node.Name), node)
 	}
-	list.records = make([]record, firstRecord[len(segments)])
-	shares := work.shares(len(list.records))
-	work.spread(shares, func(share int) {
-		for i := share; i < len(segments); i += shares {
-			work.poll(0)
-			out := list.records[firstRecord[i]:]
-			for j, r := range segments[i].records {
-				out[j] = record{relations[r[relationField]], nodes[r[sourceField]], nodes[r[targetField]], firstWeight[i] + r[weightField]}
-			}
-			segments[i] = segment{}
+	w.texts.flush()
+}
+
+func (l *loader) setProperties(properties *bulk.Notes) (changed int) {
+	var assignments []assignment
+	for edge, notes := range properties.ByEdge(l.work, l.tx.edgeStore.shape()) {
+		assignments = assignments[:0]
+		for _, note := range notes {
+			assignments = append(assignments, assignment{l.batch.properties.names[note.Number], note.Value})
 		}
-	})
-	return list
+		changed += l.tx.propertyStore.assign(edgeOf(edge), assignments...)
+	}
+	return changed
 }

@@ -7,22 +7,32 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kgdb/kgdb/internal/halt"
 )
 
 // fact is an edge by name. In a symmetric relation its source sorts first.
 type fact struct{ source, relation, target string }
 
-// model is the naive database that the real one must agree with.
-type model struct {
-	edges     map[fact]float64
-	symmetric map[string]bool
-	blobs     map[string]string
+type factProperty struct {
+	fact
+	name string
 }
 
-func newModel() model { return model{map[fact]float64{}, map[string]bool{}, map[string]string{}} }
+// model is the naive database that the real one must agree with.
+type model struct {
+	edges      map[fact]float64
+	symmetric  map[string]bool
+	blobs      map[string]string
+	properties map[factProperty]string
+}
+
+func newModel() model {
+	return model{map[fact]float64{}, map[string]bool{}, map[string]string{}, map[factProperty]string{}}
+}
 
 func (m model) clone() model {
-	return model{maps.Clone(m.edges), maps.Clone(m.symmetric), maps.Clone(m.blobs)}
+	return model{maps.Clone(m.edges), maps.Clone(m.symmetric), maps.Clone(m.blobs), maps.Clone(m.properties)}
 }
 
 func (m model) stored(f fact) fact {
@@ -30,6 +40,11 @@ func (m model) stored(f fact) fact {
 		f.source, f.target = f.target, f.source
 	}
 	return f
+}
+
+// dropOrphans deletes the properties of edges that are gone.
+func (m model) dropOrphans() {
+	maps.DeleteFunc(m.properties, func(p factProperty, _ string) bool { return m.edges[p.fact] == 0 })
 }
 
 func ok(t testing.TB, err error) {
@@ -44,9 +59,7 @@ func got[T any](value T, err error) T {
 	return value
 }
 
-func atMost(limit int64) func(int64) bool {
-	return func(bytes int64) bool { return bytes <= limit }
-}
+func must(err error) { halt.On(err) }
 
 func openAt(t testing.TB, path string, options Options) *DB {
 	t.Helper()
@@ -93,7 +106,7 @@ func (m model) differs(t testing.TB, tx *Tx) error {
 	case !maps.Equal(readRows(tx), arcs):
 		return fmt.Errorf("%d arcs differ from the %d expected", len(readRows(tx)), len(arcs))
 	}
-	return cmp.Or(nodesDiffer(tx, nodes), adjacencyDiffers(t, tx))
+	return cmp.Or(m.propertiesDiffer(tx), nodesDiffer(tx, nodes), adjacencyDiffers(t, tx))
 }
 
 func (m model) readEdges(tx *Tx) map[fact]float64 {
@@ -104,6 +117,34 @@ func (m model) readEdges(tx *Tx) map[fact]float64 {
 		}
 	}
 	return edges
+}
+
+func (m model) propertiesDiffer(tx *Tx) error {
+	found := map[factProperty]string{}
+	for r := range tx.Relations() {
+		counts := map[string]int{}
+		for e := range tx.Edges(r.ID) {
+			if r.Symmetric {
+				e = e.reversed()
+			}
+			for _, p := range tx.Properties(e.Source, r.ID, e.Target) {
+				value, _ := tx.Property(e.Source, r.ID, e.Target, p.Name)
+				if value != p.Value {
+					return fmt.Errorf("the property %q reads in two ways", p.Name)
+				}
+				found[factProperty{m.stored(fact{tx.Text(e.Source), r.Name, tx.Text(e.Target)}), p.Name}] = value
+				counts[p.Name]++
+			}
+		}
+		names := r.PropertyNames()
+		if !slices.Equal(names, slices.Sorted(maps.Keys(counts))) || slices.ContainsFunc(names, func(name string) bool { return r.EdgesWith(name) != counts[name] }) {
+			return fmt.Errorf("the properties of %.40q are %v, and it lists %v", r.Name, counts, names)
+		}
+	}
+	if !maps.Equal(found, m.properties) {
+		return fmt.Errorf("%d properties differ from the %d expected", len(found), len(m.properties))
+	}
+	return nil
 }
 
 func readRows(tx *Tx) map[fact]float64 {

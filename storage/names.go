@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"unicode"
 	"unicode/utf8"
@@ -8,9 +10,9 @@ import (
 
 // Limits, in bytes. Passing one is ErrLimit.
 const (
-	// MaxTextBytes bounds the text of a node.
+	// MaxTextBytes bounds the text of a node, and the value of a property.
 	MaxTextBytes = 16 << 20
-	// MaxNameBytes bounds the name of a relation or type.
+	// MaxNameBytes bounds the name of a relation, type or property.
 	MaxNameBytes = 4 << 10
 )
 
@@ -29,7 +31,7 @@ func CheckText[T string | []byte](text T) error {
 	return nil
 }
 
-// CheckName refuses what cannot name a relation or a type, whichever kind says.
+// CheckName refuses what cannot name a relation, a type or a property, whichever kind says.
 func CheckName[T string | []byte](kind string, name T) error {
 	switch {
 	case len(name) == 0:
@@ -62,7 +64,8 @@ func Split[T string | []byte](text T) (typ, name T) {
 // then letters, marks, digits and underscores.
 func IsIdentifier[T string | []byte](text T) bool {
 	for at := 0; at < len(text); {
-		r, size := rune(text[at]), 1
+		r := rune(text[at])
+		size := 1
 		if 'a' <= r|0x20 && r|0x20 <= 'z' { // an ASCII letter
 			at++
 			continue
@@ -76,4 +79,39 @@ func IsIdentifier[T string | []byte](text T) bool {
 		at += size
 	}
 	return len(text) > 0
+}
+
+const (
+	// maxKeyText is how much of a name its key spells out.
+	maxKeyText = 128
+	digestSize = 16
+	digestMark = 0xFF
+	// maxTruncatedKey bounds what appendTruncatedKey appends.
+	maxTruncatedKey = maxKeyText + 2 + digestSize
+)
+
+// appendTruncatedKey appends a short key that stands for name and sorts much as
+// it does: the name and a zero byte. A name that is too long for that, or holds a
+// zero byte, is cut there and followed by a mark and its digest.
+func appendTruncatedKey(dst, name []byte) []byte {
+	spelled := keyText(name)
+	dst = append(append(dst, spelled...), 0)
+	if len(spelled) < len(name) {
+		dst = appendDigest(append(dst, digestMark), name)
+	}
+	return dst
+}
+
+// keyText returns the start of name that its truncated key spells out.
+func keyText(name []byte) []byte {
+	name = name[:min(len(name), maxKeyText)]
+	if at := bytes.IndexByte(name, 0); at >= 0 {
+		return name[:at]
+	}
+	return name
+}
+
+func appendDigest(dst, name []byte) []byte {
+	digest := sha256.Sum256(name)
+	return append(dst, digest[:digestSize]...)
 }

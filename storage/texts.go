@@ -1,153 +1,191 @@
 package storage
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
 
-// The text table holds nodes in groups with consecutive ids. A group's key is
-// its first id, and its value a type, a length and a name for each node. A node
-// that is longer than groupSize has a group to itself, in pieces if need be.
+	"github.com/kgdb/kgdb/storage/internal/codec"
+	"github.com/kgdb/kgdb/storage/internal/kv"
+	"github.com/kgdb/kgdb/storage/internal/task"
+)
+
+// The text keyspace holds nodes in groups with consecutive ids. A group's key is
+// its first id, and its value a type and a name for each node. A node that is
+// longer than groupSize has a group to itself, in pieces if need be.
 
 // groupSize bounds the search within a group.
 const groupSize = 340
 
 type nodeKey [4]byte
 
-func (n NodeID) key() (key nodeKey) {
+func keyOfNode(n NodeID) (key nodeKey) {
 	binary.BigEndian.PutUint32(key[:], uint32(n))
 	return key
 }
 
-// Node is a node met in a scan. Name is valid until the scan goes on.
-type Node struct {
-	ID   NodeID
-	Type TypeID
-	Name []byte
-}
-
-// openGroup is the last group of the text table.
-type openGroup struct {
-	first, next NodeID
-	value       []byte
-	limit       int // ends the group with its block, so that blocks are full
-	unstored    bool
-}
-
-// appendNode adds a node whose id is above all that are stored. Call storeGroup after the last.
-func (tx *Tx) appendNode(n NodeID, typ TypeID, name []byte) {
-	g := &tx.writer.lastGroup
-	if g.value == nil {
-		tx.readLastGroup(g, n)
-	}
-	var buffer [2 * binary.MaxVarintLen32]byte
-	fields := appendNumbers(buffer[:0], uint64(typ), uint64(len(name)))
-	if size := len(fields) + len(name); n != g.next || len(g.value)+size > g.limit {
-		tx.storeGroup()
-		key := n.key()
-		room := tx.find(textTable, probeFor(key[:])).block.room() - entryOverhead - len(key)
-		if g.first, g.value, g.limit = n, g.value[:0], groupSize; size <= room {
-			g.limit = min(groupSize, room)
-		}
-	}
-	g.next, g.value, g.unstored = n+1, append(append(g.value, fields...), name...), true
-}
-
-func (tx *Tx) storeGroup() {
-	if g := &tx.writer.lastGroup; g.unstored {
-		key := g.first.key()
-		tx.putLong(textTable, key[:], g.value)
-		g.unstored = false
-	}
-}
-
-func (tx *Tx) readLastGroup(g *openGroup, above NodeID) {
-	key := above.key()
-	c := tx.floor(textTable, key[:])
-	if !c.valid() || len(c.key()) != len(key) || len(c.value()) > groupSize {
-		return
-	}
-	g.first, g.value = NodeID(binary.BigEndian.Uint32(c.key())), append(g.value, c.value()...)
-	g.next, g.limit = g.first, min(groupSize, len(g.value)+c.block.room())
-	for group := decoder(g.value); len(group) > 0; g.next++ {
-		tx.nextNode(&group, g.next)
-	}
-}
-
-func (tx *Tx) nextNode(group *decoder, n NodeID) Node {
-	return Node{n, tx.checkedType(group.number()), group.bytes(group.number())}
+// textReader reads the text keyspace.
+type textReader struct {
+	tree  kv.Tree
+	types *typeList
 }
 
 // longNames says whether a scan reads the names that have a group to themselves.
 // If not, such a node's Name is nil.
 type longNames bool
 
-const withLongNames, withoutLongNames longNames = true, false
+const (
+	withLongNames    longNames = true
+	withoutLongNames longNames = false
+)
 
-// eachNode visits the nodes in [from, to) that have a text, live or not.
-func (tx *Tx) eachNode(from, to NodeID, long longNames, yield func(Node) bool) {
+// node reads n's type and name. One whose text was reclaimed has neither.
+func (t textReader) node(n NodeID, long longNames) Node {
+	found := Node{ID: n}
+	t.scan(n, n+1, long, func(node Node) bool {
+		found = node
+		return false
+	})
+	return found
+}
+
+// scan visits the nodes in [from, to) that have a text, live or not.
+func (t textReader) scan(from, to NodeID, long longNames, yield func(Node) bool) {
 	visit := func(node Node) bool { return node.ID < from || yield(node) && node.ID+1 < to }
-	key := from.key()
-	for c := tx.floor(textTable, key[:]); c.valid(); {
-		rest, value := decoder(c.key()), decoder(c.value())
-		n := NodeID(rest.uint32())
-		switch isLong := len(value) > groupSize; {
+	key := keyOfNode(from)
+	for c := t.tree.Floor(key[:]); c.Valid(); {
+		rest := codec.Decoder(c.Key())
+		n := NodeID(rest.Uint32())
+		switch value := c.Value(); {
 		case n >= to:
 			return
 		case len(rest) > 0: // a further piece, and there may be thousands
-			key = (n + 1).key()
-			c = tx.seek(textTable, key[:])
+			key = keyOfNode(n + 1)
+			c = t.tree.Seek(key[:])
 			continue
-		case isLong && (long == withoutLongNames || n < from):
-			if !visit(Node{ID: n, Type: tx.checkedType(value.number())}) {
+		case len(value) > groupSize && (long == withoutLongNames || n < from):
+			if !visit(Node{ID: n, Type: t.types.checked(decodeNumber(value))}) {
 				return
 			}
-		case !tx.eachInGroup(c.key(), value, visit):
+		case !t.scanEntry(c.Key(), value, visit):
 			return
 		}
-		c.next()
+		c.Next()
 	}
 }
 
-// eachInGroup visits the nodes of an entry of the text table, and reports
-// whether yield wants more. The further pieces of a long text have none.
-func (tx *Tx) eachInGroup(key, value []byte, yield func(Node) bool) bool {
-	rest := decoder(key)
-	n := NodeID(rest.uint32())
+// scanEntry visits the nodes of one entry, and reports whether yield wants more.
+// The further pieces of a long text have none.
+func (t textReader) scanEntry(key, value []byte, yield func(Node) bool) bool {
+	rest := codec.Decoder(key)
+	n := NodeID(rest.Uint32())
 	if len(rest) > 0 {
 		return true
 	}
-	for group := decoder(tx.complete(textTable, key, value)); len(group) > 0; n++ {
-		if !yield(tx.nextNode(&group, n)) {
+	for group := codec.Decoder(t.tree.Complete(key, value)); len(group) > 0; n++ {
+		if !yield(Node{n, t.types.checked(group.Number()), group.Text()}) {
 			return false
 		}
 	}
 	return true
 }
 
-// node reads n's type and name. Compact forgets those of nodes that are not live.
-func (tx *Tx) node(n NodeID, long longNames) Node {
-	found := Node{ID: n}
-	tx.eachNode(n, n+1, long, func(node Node) bool { found = node; return false })
-	return found
-}
-
-// Text returns a node as it prints: "type:name", or the name alone.
-func (tx *Tx) Text(n NodeID) string {
-	if text := tx.cachedText(n); text != "" {
-		return text
+// groupOf returns a copy of the nodes that share a group with n, which has a text.
+func (t textReader) groupOf(n NodeID) (nodes []Node) {
+	key := keyOfNode(n)
+	if c := t.tree.Floor(key[:]); c.Valid() {
+		t.scanEntry(c.Key(), bytes.Clone(c.Value()), func(node Node) bool {
+			nodes = append(nodes, node)
+			return true
+		})
 	}
-	var buffer [128]byte
-	return string(tx.AppendText(buffer[:0], tx.node(n, withLongNames)))
+	codec.Expect(len(nodes) > 0 && nodes[0].ID <= n && n <= nodes[len(nodes)-1].ID, "a node has no name")
+	return nodes
 }
 
-// Name returns a node's text without its type.
-func (tx *Tx) Name(n NodeID) string {
-	_, name := Split(tx.Text(n))
-	return name
+// verify is kv's Verify for the nodes that have a text, live or not.
+func (t textReader) verify(work task.Task, visit func(Node)) {
+	t.tree.Verify(work, func(key, value []byte) {
+		t.scanEntry(key, value, func(node Node) bool {
+			visit(node)
+			return true
+		})
+	})
 }
 
-// AppendText appends a node as it prints.
-func (tx *Tx) AppendText(dst []byte, node Node) []byte {
-	if node.Type != Untyped {
-		dst = append(append(dst, tx.types[node.Type].Name...), ':')
+// textWriter adds nodes to the text keyspace in order of id. Call flush after the last.
+type textWriter struct {
+	tree kv.Tree
+	// The open group, if value is not nil.
+	first, next NodeID
+	value       []byte
+	limit       int // ends the group with its block, so that blocks are full
+	unstored    bool
+}
+
+func (w *textWriter) add(node Node) {
+	if w.value == nil {
+		w.openGroupBefore(node.ID)
 	}
-	return append(dst, node.Name...)
+	var buffer [2 * binary.MaxVarintLen32]byte
+	fields := codec.AppendNumbers(buffer[:0], uint64(node.Type), uint64(len(node.Name)))
+	if size := len(fields) + len(node.Name); node.ID != w.next || len(w.value)+size > w.limit {
+		w.startGroup(node.ID, size)
+	}
+	w.value = append(append(w.value, fields...), node.Name...)
+	w.next = node.ID + 1
+	w.unstored = true
+}
+
+// startGroup opens an empty group for a node of that size.
+func (w *textWriter) startGroup(first NodeID, size int) {
+	w.flush()
+	w.first = first
+	w.value = w.value[:0]
+	w.limit = groupSize
+	key := keyOfNode(first)
+	if room := w.tree.Room(key[:]) - kv.EntryOverhead - len(key); size <= room {
+		w.limit = min(groupSize, room)
+	}
+}
+
+// openGroupBefore opens the stored group that n may be able to join.
+func (w *textWriter) openGroupBefore(n NodeID) {
+	key := keyOfNode(n)
+	c := w.tree.Floor(key[:])
+	if !c.Valid() || len(c.Key()) != len(key) || len(c.Value()) > groupSize {
+		return
+	}
+	w.first = NodeID(binary.BigEndian.Uint32(c.Key()))
+	w.value = append(w.value, c.Value()...)
+	w.limit = min(groupSize, len(w.value)+w.tree.Room(c.Key()))
+	w.next = w.first
+	for group := codec.Decoder(w.value); len(group) > 0; w.next++ {
+		group.Number()
+		group.Text()
+	}
+}
+
+func (w *textWriter) flush() {
+	if w.unstored {
+		key := keyOfNode(w.first)
+		w.tree.PutLong(key[:], w.value)
+		w.unstored = false
+	}
+}
+
+// close flushes and forgets the open group, so that others may change the keyspace.
+func (w *textWriter) close() {
+	w.flush()
+	*w = textWriter{tree: w.tree}
+}
+
+// replaceGroup stores some nodes in place of the group that starts at first.
+func (w *textWriter) replaceGroup(first NodeID, nodes []Node) {
+	w.close()
+	key := keyOfNode(first)
+	w.tree.DeleteLong(key[:])
+	for _, node := range nodes {
+		w.add(node)
+	}
+	w.close()
 }

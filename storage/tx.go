@@ -1,162 +1,160 @@
 package storage
 
 import (
+	"context"
+	"fmt"
 	"slices"
+
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage/internal/task"
+	"github.com/kgdb/kgdb/storage/internal/triples"
 )
 
-// snapshot is one state of the database. A committed one never changes.
-type snapshot struct {
-	store *store
-	roots [tables]*vertex
-	catalog
-	version   uint64
-	nodeBound NodeID
-	lastBlock uint64
-
-	checkpoint []byte   // the head's account of the stored trees
-	journal    []byte   // what has happened since
-	freed      []uint64 // the blocks dropped since
-}
-
-// Tx is a transaction. It serves one goroutine at a time.
+// Tx is a transaction. It serves one goroutine at a time. Most of its methods
+// are those of its parts, which the package's documentation lists.
 type Tx struct {
-	*snapshot           // a writer's is its own copy
-	base      *snapshot // as tx found it
-	db        *DB
-	writer    *writer // nil in a reader
-	*places           // nil once tx has ended
+	session
+	catalog
+	dictionary
+	propertyStore
+	edgeStore
+	arrayStore
+	blobStore
+	hasTurn bool // it is the database's one writer
 }
 
-func (db *DB) newTx(base *snapshot) *Tx {
-	tx := &Tx{snapshot: base, base: base, db: db, places: db.places.Get().(*places)}
-	tx.rowsAt = noNode
+// newTx joins the parts of a transaction that has yet to begin in kv.
+func (db *DB) newTx(base, now *snapshot) *Tx {
+	tx := &Tx{session: session{db: db, base: base, now: now}}
+	s := &tx.session
+	tx.catalog = catalog{s: s}
+	tx.dictionary = dictionary{s: s, catalog: &tx.catalog}
+	tx.propertyStore = propertyStore{s: s, catalog: &tx.catalog}
+	tx.edgeStore = edgeStore{s: s, catalog: &tx.catalog, dictionary: &tx.dictionary, properties: &tx.propertyStore}
+	tx.arrayStore = arrayStore{s: s, edges: &tx.edgeStore}
+	tx.blobStore = blobStore{s: s}
 	return tx
 }
 
-// view returns a reader of what tx sees, for another goroutine. It lasts until
-// tx writes or ends, and is not ended itself.
-func (tx *Tx) view() *Tx {
-	view := tx.db.newTx(tx.snapshot)
-	view.base = tx.base
-	return view
+func (db *DB) newReader(base *snapshot) *Tx {
+	tx := db.newTx(base, base)
+	tx.session.kv.Begin(base.store)
+	return tx
 }
 
-// here returns tx's places, or fails if tx has ended.
-func (tx *Tx) here() *places {
-	if tx.places == nil {
-		fail(ErrClosed)
-	}
-	return tx.places
-}
-
-// writer is the state that only a writing transaction has.
-type writer struct {
-	stamp    uint64 // marks what this writer has made; later writers have higher ones
-	writes   uint64
-	dirty    bool
-	unlogged bool // the journal cannot describe the changes
-	replaced []replaced
-	grown    int // new blocks
-	catalogEdits
-
-	edges, rows editor
-	met         [64]typedNode
-	lastGroup   openGroup
-	newTypes    []TypeID // of the nodes that it has made
-	allTypes    []TypeID // what NodeTypes last returned
-	adjacency   adjacencyCache
-	path        []turn
-	buffer      []byte
+// newWriter starts a writer outside the queue, on a snapshot that nobody else has.
+func (db *DB) newWriter(base *snapshot) *Tx {
+	tx := db.newReader(base)
+	tx.startWriting()
+	return tx
 }
 
 func (tx *Tx) startWriting() {
-	own := *tx.base
-	own.journal, own.freed = slices.Clone(own.journal), slices.Clone(own.freed)
-	tx.snapshot = &own
-	tx.writer = &writer{
-		stamp:     tx.db.stamps.Add(1),
-		edges:     editor{tx: tx, table: edgeTable},
-		rows:      editor{tx: tx, table: rowTable},
-		adjacency: adjacencyCache{fits: tx.db.adjacency.fits},
-	}
+	s := &tx.session
+	s.kv.StartWriting()
+	s.now = new(*s.base)
+	s.stamp = s.db.stamps.Add(1)
+	w := new(struct { // one allocation
+		journal
+		catalogEdits
+		nodeEdits
+		edgeEdits
+	})
+	w.journal.entries = slices.Clip(s.base.journal)
+	w.nodeEdits.names = newNameWriter(&s.kv)
+	w.edgeEdits = edgeEdits{triples.NewEditor(s.tree(edgeSpace)), triples.NewEditor(s.tree(rowSpace))}
+	s.journal = &w.journal
+	tx.catalog.edits = &w.catalogEdits
+	tx.dictionary.edits = &w.nodeEdits
+	tx.edgeStore.edits = &w.edgeEdits
 }
 
-// writeBeside runs side, which only adds to some tables, at the same time as
-// main, which writes none of those and sees them as they were.
-func (tx *Tx) writeBeside(work job, tables []table, side func(*Tx), main func()) {
-	w, other := tx.writer, tx.db.privateWriter(tx.snapshot)
-	work.together(func() { side(other) }, main)
-	for _, t := range tables {
-		tx.roots[t], tx.recent[t] = other.roots[t], leaf{}
-	}
-	w.replaced, w.grown = append(w.replaced, other.writer.replaced...), w.grown+other.writer.grown
-}
-
-// write returns the writer's state, or fails if tx may not write.
-func (tx *Tx) write() *writer {
-	switch {
-	case tx.places == nil:
-		fail(ErrClosed)
-	case tx.writer == nil:
-		fail(ErrReadOnly)
-	}
-	return tx.writer
-}
-
-// changeGraph announces a change that the caller describes to the journal.
-func (tx *Tx) changeGraph() *writer {
-	w := tx.write()
-	w.writes++
-	w.dirty, tx.rowsAt = true, noNode
-	return w
-}
-
-func (tx *Tx) changeUnlogged() *writer {
-	tx.write().unlogged = true
-	return tx.changeGraph()
-}
-
-func (tx *Tx) changeBlobs() {
-	tx.write().writes++
-	tx.writer.unlogged = true
-}
-
-// Writable reports whether tx may write.
-func (tx *Tx) Writable() bool { return tx.writer != nil }
-
-// Version identifies the committed graph that tx began on. Blobs do not change it.
-func (tx *Tx) Version() uint64 { return tx.base.version }
-
-// Dirty reports whether tx has changed the graph, so that Version no longer describes what it sees.
-func (tx *Tx) Dirty() bool { return tx.writer != nil && tx.writer.dirty }
-
-// Writes grows with every effective write of tx, to graph or blobs.
-func (tx *Tx) Writes() uint64 {
-	if tx.writer == nil {
-		return 0
-	}
-	return tx.writer.writes
-}
-
-// Footprint is about the memory that tx holds for its writes, and needs to commit them.
-func (tx *Tx) Footprint() int64 {
-	if tx.writer == nil {
-		return 0
-	}
-	const copies = 3 // of a changed block: as it was, as it is, and in bbolt's page
-	return blockSize * int64(tx.writer.grown+copies*len(tx.writer.replaced))
+// Fork returns a reader of what tx sees, for another goroutine. It must be ended
+// with Rollback. It outlives a read-only tx, but lasts only until a writer writes.
+func (tx *Tx) Fork() *Tx {
+	tx.catalog.storeEndCounts()
+	s := &tx.session
+	fork := s.db.newTx(s.base, s.now)
+	fork.session.kv.BeginView(&s.kv)
+	fork.session.writes = s.writes
+	fork.session.dirty = s.dirty
+	fork.dictionary.newTypes = tx.dictionary.newTypes
+	return fork
 }
 
 // Rollback ends the transaction, if it has not ended, and drops its writes.
 func (tx *Tx) Rollback() {
-	if tx.places == nil {
-		return
+	tx.session.kv.End()
+	if tx.hasTurn {
+		tx.hasTurn = false
+		tx.session.db.arrays.dropUncommitted()
+		<-tx.session.db.turn
 	}
-	*tx.places = places{}
-	tx.db.places.Put(tx.places)
-	tx.places = nil
-	tx.store.release()
-	if tx.writer != nil {
-		<-tx.db.turn
+}
+
+// Commit makes the writes durable and ends the transaction. If ctx ends before
+// the last step, nothing is committed.
+func (tx *Tx) Commit(ctx context.Context) (err error) {
+	if tx.session.kv.Ended() {
+		return ErrClosed
 	}
+	defer tx.Rollback()
+	if !tx.Writable() || tx.Writes() == 0 {
+		return nil
+	}
+	defer halt.Catch(&err)
+	work := task.New(ctx, Limits{})
+	collector{work, &tx.session, &tx.catalog, &tx.dictionary}.step()
+	tx.session.db.supersede(tx.save(work))
+	return nil
+}
+
+// save commits the journal if that describes all changes, and else flushes the
+// trees. It returns the new snapshot.
+func (tx *Tx) save(work task.Task) *snapshot {
+	s := &tx.session
+	tx.catalog.store()
+	if s.dirty {
+		s.now.version++
+	}
+	s.now.journal = s.journal.entries
+	if s.journal.overflowed {
+		s.kv.Flush(work)
+		s.now.flushed = s.now.nodes
+		s.now.journal = nil
+	}
+	h := head{version: s.now.version, trees: s.kv.Checkpoint(), nodes: s.now.flushed, journal: s.now.journal}
+	s.now.store = s.kv.Commit(work.Context, h.encode())
+	s.kv.End() // or it would count as a reader that keeps the old blocks
+	return s.now
+}
+
+// RenameNode gives a live node another text, and with it perhaps another type.
+// Its id and edges stay. A text that another live node has is ErrInvalid. The
+// caller has put text in NFC, and sees to the types that relations declare.
+//
+// A new type counts as a change of each of the node's edges, since it may alter
+// what a model makes of them.
+func (tx *Tx) RenameNode(n NodeID, text string) (err error) {
+	defer halt.Catch(&err)
+	tx.session.mustWrite()
+	if !tx.Live(n) {
+		return fmt.Errorf("%w: no node has the id %d", ErrInvalid, n)
+	}
+	if holder, taken := tx.Node(text); taken {
+		if holder == n {
+			return nil
+		}
+		return fmt.Errorf("%w: the name %q is taken", ErrInvalid, text)
+	}
+	typ, name, err := tx.dictionary.parse(text)
+	if err != nil {
+		return err
+	}
+	was := tx.TypeOf(n)
+	tx.dictionary.rename(Node{n, typ, []byte(name)})
+	if typ != was {
+		tx.edgeStore.retype(n, was, typ)
+	}
+	return nil
 }

@@ -11,6 +11,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage/internal/memory"
 )
 
 func TestSplit(t *testing.T) {
@@ -82,7 +85,7 @@ func TestLoadOrderDoesNotMatter(t *testing.T) {
 	facts := manyFacts()
 	first := loaded(t, "", facts)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
-	if second := loaded(t, "", facts); !slices.Equal(first.current.checkpoint, second.current.checkpoint) {
+	if second := loaded(t, "", facts); !slices.Equal(first.current.store.File().Head().Data, second.current.store.File().Head().Data) {
 		t.Error("the checksums of the two databases differ")
 	}
 	ok(t, transact(t, first, false, func(tx *Tx) {
@@ -112,9 +115,10 @@ func TestLongScanDoesNotFillTheCache(t *testing.T) {
 	db := openAt(t, path, Options{})
 	ok(t, transact(t, db, true, func(tx *Tx) { must(tx.PutBlob("m", data)) }))
 	ok(t, db.Close())
-	ok(t, transact(t, openAt(t, path, Options{}), false, func(tx *Tx) {
-		if read, _ := tx.Blob("m"); !slices.Equal(read, data) || tx.store.cached.Load() > int64(len(data)/2) {
-			t.Errorf("read %d bytes and cached %d", len(read), tx.store.cached.Load())
+	budget := &memory.Fixed{Limit: 1 << 30}
+	ok(t, transact(t, openAt(t, path, Options{Memory: budget}), false, func(tx *Tx) {
+		if read, _ := tx.Blob("m"); !slices.Equal(read, data) || budget.Used() > int64(len(data)/2) {
+			t.Errorf("read %d bytes and cached %d", len(read), budget.Used())
 		}
 	}))
 }
@@ -161,13 +165,13 @@ func TestCompactGivesSpaceBackAndKeepsIds(t *testing.T) {
 
 // Every commit adds one link to a chain, so each snapshot and backup must be a whole chain.
 func TestReadersWritersAndUpkeepTogether(t *testing.T) {
-	db := openAt(t, "", Options{CacheFits: atMost(16 << 10), BusyTimeout: time.Minute})
+	db := openAt(t, "", Options{Memory: &memory.Fixed{Limit: 32 << 10}, BusyTimeout: time.Minute})
 	link := func(i int) string { return fmt.Sprintf("%0200d", i) }
 	wholeChain := func(tx *Tx) {
 		for i := 0; i+1 < tx.NodeCount(); i++ {
 			from, _ := tx.Node(link(i))
 			if next := tx.AppendNeighbours(nil, from, 0, Forward, 0, 2); len(next) != 1 || tx.Text(next[0]) != link(i+1) {
-				fail(fmt.Errorf("link %d leads to %v", i, next))
+				halt.With(fmt.Errorf("link %d leads to %v", i, next))
 			}
 		}
 	}

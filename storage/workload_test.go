@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kgdb/kgdb/storage/internal/kv"
+	"github.com/kgdb/kgdb/storage/internal/memory"
 )
 
 // workload makes the same random changes to a database and a model.
@@ -39,7 +42,16 @@ func (w workload) fact() (fact, float64) {
 }
 
 func (w workload) change(tx *Tx, m model) {
-	switch kind := w.IntN(40); {
+	defer m.dropOrphans()
+	switch kind := w.IntN(56); {
+	case kind >= 55:
+		w.renameRelation(tx, m)
+	case kind >= 51:
+		w.renameNode(tx, m)
+	case kind >= 50:
+		w.makeGarbage(tx)
+	case kind >= 40:
+		w.editProperties(tx, m)
 	case kind < 2:
 		w.putAndDeleteAll(tx, m)
 	case kind < 24:
@@ -72,10 +84,104 @@ func (w workload) put(tx *Tx, m model) {
 	m.edges[m.stored(f)] = weight
 }
 
-func (w workload) delete(tx *Tx, m model, count int) {
-	facts := slices.SortedFunc(maps.Keys(m.edges), func(a, b fact) int {
+func (m model) sortedFacts() []fact {
+	return slices.SortedFunc(maps.Keys(m.edges), func(a, b fact) int {
 		return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.relation, b.relation), cmp.Compare(a.target, b.target))
 	})
+}
+
+func (w workload) property() (name, value string) {
+	values := []string{"", "1", "2", "some text", "x", "y", "z", strings.Repeat("long", 200+w.IntN(400))}
+	return fmt.Sprint("p", w.IntN(1+w.IntN(12))), values[w.IntN(len(values))]
+}
+
+func (w workload) editProperties(tx *Tx, m model) {
+	facts := m.sortedFacts()
+	for range min(len(facts), 1+w.IntN(8)) {
+		f := facts[w.IntN(1+w.IntN(len(facts)))]
+		e := tx.edgeOf(f, 0)
+		name, value := w.property()
+		key := factProperty{f, name}
+		old, had := m.properties[key]
+		if w.IntN(3) == 0 {
+			if tx.DeleteProperty(e.Source, e.Relation, e.Target, name) != had {
+				w.t.Fatal("DeleteProperty misreported its effect")
+			}
+			delete(m.properties, key)
+			continue
+		}
+		if got(tx.SetProperty(e.Source, e.Relation, e.Target, name, value)) != (!had || old != value) {
+			w.t.Fatal("SetProperty misreported its effect")
+		}
+		m.properties[key] = value
+	}
+}
+
+// makeGarbage leaves enough dead names and types for the collector to start.
+func (w workload) makeGarbage(tx *Tx) {
+	for i := range 80 {
+		got(tx.Intern(fmt.Sprintf("gone%d:%0900d", i, w.Uint32())))
+	}
+}
+
+// rewrite changes every fact of m.
+func (m model) rewrite(change func(fact) fact) {
+	old := m.clone()
+	clear(m.edges)
+	clear(m.properties)
+	for f, weight := range old.edges {
+		m.edges[m.stored(change(f))] = weight
+	}
+	for p, value := range old.properties {
+		m.properties[factProperty{m.stored(change(p.fact)), p.name}] = value
+	}
+}
+
+func (w workload) renameNode(tx *Tx, m model) {
+	from, to := w.node(), w.node()
+	n, live := tx.Node(from)
+	if !live {
+		return
+	}
+	if _, taken := tx.Node(to); taken && from != to {
+		wantError(w.t, tx.RenameNode(n, to), ErrInvalid)
+		return
+	}
+	must(tx.RenameNode(n, to))
+	if now, _ := tx.Node(to); now != n {
+		w.t.Fatalf("node %d has become %d", n, now)
+	}
+	rename := func(text string) string {
+		if text == from {
+			return to
+		}
+		return text
+	}
+	m.rewrite(func(f fact) fact { return fact{rename(f.source), f.relation, rename(f.target)} })
+}
+
+func (w workload) renameRelation(tx *Tx, m model) {
+	from, to := w.relation(), w.relation()
+	r := tx.RelationNamed(from)
+	if r == nil || from == to {
+		return
+	}
+	if tx.RelationNamed(to) != nil {
+		wantError(w.t, tx.RenameRelation(r.ID, to), ErrInvalid)
+		return
+	}
+	must(tx.RenameRelation(r.ID, to))
+	m.symmetric[to], m.symmetric[from] = m.symmetric[from], false
+	m.rewrite(func(f fact) fact {
+		if f.relation == from {
+			f.relation = to
+		}
+		return f
+	})
+}
+
+func (w workload) delete(tx *Tx, m model, count int) {
+	facts := m.sortedFacts()
 	for _, i := range w.Perm(len(facts))[:min(count, len(facts))] {
 		e := tx.edgeOf(facts[i], 0)
 		if !tx.Delete(e.Source, e.Relation, e.Target) || tx.Delete(e.Source, e.Relation, e.Target) {
@@ -110,21 +216,33 @@ func (w workload) putAndDeleteAll(tx *Tx, m model) {
 }
 
 func (w workload) load(tx *Tx, m model) {
-	highest, before := w.IntN(2) == 0, maps.Clone(m.edges)
+	highest, before := w.IntN(2) == 0, m.clone()
 	batch := NewBatch(BatchOptions{KeepHighest: highest, Limits: Limits{Threads: 2}})
 	parts := []*Part{batch.Part(0), batch.Part(1)}
 	rows := w.IntN(3 * w.nodes)
 	for i := range rows {
 		f, weight := w.fact()
 		must(parts[2*i/rows].Add([]byte(f.source), []byte(f.relation), []byte(f.target), weight))
+		for w.IntN(5) == 0 {
+			name, value := w.property()
+			must(parts[2*i/rows].AddProperty(name, []byte(value)))
+			m.properties[factProperty{m.stored(f), name}] = value
+		}
 		if f = m.stored(f); !highest || weight > m.edges[f] {
 			m.edges[f] = weight
 		}
 	}
 	must(cmp.Or(parts[1].Close(), parts[0].Close()))
-	want := Loaded{Added: len(m.edges) - len(before), FirstNew: NodeID(tx.NodeBound())}
-	for f, weight := range before {
-		want.Reweighted += present(m.edges[f] - weight)
+	want := Loaded{Added: len(m.edges) - len(before.edges), FirstNew: NodeID(tx.NodeBound())}
+	for f, weight := range before.edges {
+		if m.edges[f] != weight {
+			want.Reweighted++
+		}
+	}
+	for p, value := range m.properties {
+		if old, had := before.properties[p]; !had || old != value {
+			want.PropertiesSet++
+		}
 	}
 	want.Duplicates = rows - want.Added - want.Reweighted
 	if loaded := got(tx.Load(w.t.Context(), batch)); loaded != want {
@@ -139,7 +257,7 @@ func (w workload) blob(tx *Tx, m model) {
 		delete(m.blobs, name)
 		return
 	}
-	sizes := []int{0, 10, pieceSize(blobDataKey(name)), w.IntN(80000)}
+	sizes := []int{0, 10, kv.PieceSize(blobDataKey(name)), w.IntN(80000)}
 	data := make([]byte, sizes[w.IntN(len(sizes))])
 	for i := range data {
 		data[i] = byte(w.Uint32())
@@ -157,6 +275,12 @@ func (w workload) alter(tx *Tx, m model, drop bool) {
 	} else {
 		must(tx.Declare(w.t.Context(), r, Declaration{Symmetric: true}, Limits{}))
 	}
+	for p, value := range maps.Clone(m.properties) {
+		stored := factProperty{m.stored(p.fact), p.name}
+		if _, both := m.properties[stored]; stored != p && (!both || m.edges[p.fact] > m.edges[stored.fact]) {
+			m.properties[stored] = value
+		}
+	}
 	for f, weight := range maps.Clone(m.edges) {
 		if f.relation != name {
 			continue
@@ -171,7 +295,7 @@ func (w workload) alter(tx *Tx, m model, drop bool) {
 }
 
 // TestAgainstModel also keeps an old snapshot open throughout, under a cache
-// too small to hide a mistake in pinning.
+// too small to hide a mistake in the undo log.
 func TestAgainstModel(t *testing.T) {
 	for seed, nodes := range []int{6, 60, 400, 2500} {
 		if testing.Short() && nodes > 100 {
@@ -184,7 +308,7 @@ func TestAgainstModel(t *testing.T) {
 }
 
 func runWorkload(t *testing.T, w workload, rounds int) {
-	path, options := filepath.Join(t.TempDir(), "db"), Options{CacheFits: atMost(64 << 10)}
+	path, options := filepath.Join(t.TempDir(), "db"), Options{Memory: &memory.Fixed{Limit: 128 << 10}}
 	db, m := openAt(t, path, options), newModel()
 	old, oldModel := got(db.Begin(t.Context(), false)), m
 	for range rounds {
@@ -213,7 +337,7 @@ func runWorkload(t *testing.T, w workload, rounds int) {
 			oldModel.verify(t, old)
 			old.Rollback()
 			if event == 1 { // as a kill would, which leaves the journal to be replayed
-				ok(t, db.current.store.file.Close())
+				ok(t, db.current.store.File().Close())
 			}
 			if event < 3 {
 				ok(t, db.Close())

@@ -58,13 +58,20 @@ type evictable interface {
 // cached lists the soft references that hold part of a budget.
 type cached struct {
 	sync.Mutex
-	sizes map[evictable]int64
-	clock atomic.Int64
+	sizes       map[evictable]int64
+	clock       atomic.Int64
+	shedStorage func()
 }
 
 // takeByEvicting is take at the expense of cached values. It needs b.cached locked.
 // They are few and large, so a scan finds the least recently used.
 func (b *Budget) takeByEvicting(bytes int64) bool {
+	if b.take(bytes) {
+		return true
+	}
+	if b.cached.shedStorage != nil && b.Allows(bytes) {
+		b.cached.shedStorage()
+	}
 	for !b.take(bytes) {
 		var oldest evictable
 		for s := range b.cached.sizes {

@@ -13,7 +13,7 @@ import (
 )
 
 // Format is the newest file format that this version reads. Open refuses a later one.
-const Format = 1
+const Format = 2
 
 // The buckets of the file. Both have 8-byte keys.
 const (

@@ -1,0 +1,197 @@
+package storage
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/kgdb/kgdb/storage/internal/memory"
+)
+
+// nodeCache holds the types and texts of committed nodes by id, so that a result
+// costs one cache miss for each node instead of a search. It serves the
+// snapshots of one generation, the newest that has asked.
+type nodeCache struct {
+	current atomic.Pointer[cachedNodes]
+	// textsAsked counts the texts that have been read without it.
+	textsAsked atomic.Int64
+
+	mu    sync.Mutex
+	share memory.Share
+}
+
+// cachedNodes only grows, since no node changes within a generation.
+type cachedNodes struct {
+	generation uint64
+	growing    sync.Mutex
+	types      atomic.Pointer[[]TypeID]
+	pages      atomic.Pointer[[]textPage]
+	textBytes  int64 // guarded by nodeCache.mu
+}
+
+const (
+	textsPerPage  = 16
+	textPageBytes = 64
+)
+
+// textPage holds the texts of some nodes with consecutive ids, ready to be handed out.
+type textPage struct {
+	texts          string
+	starts         [textsPerPage + 1]uint16
+	claimed, ready atomic.Bool
+}
+
+func (c *nodeCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.current.Store(nil)
+	c.textsAsked.Store(0)
+	c.share.Set(0)
+}
+
+// find returns what is cached for s's generation, or nil.
+func (c *nodeCache) find(s *session) *cachedNodes {
+	if cached := c.current.Load(); cached != nil && cached.generation == s.now.generation {
+		return cached
+	}
+	return nil
+}
+
+// open is find, but starts afresh if s's generation is committed and the newest.
+func (c *nodeCache) open(s *session) *cachedNodes {
+	if cached := c.find(s); cached != nil || s.now.generation != s.base.generation {
+		return cached
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if old := c.current.Load(); old == nil || old.generation < s.now.generation {
+		c.current.Store(&cachedNodes{generation: s.now.generation})
+		c.textsAsked.Store(0)
+		c.share.Set(0)
+	}
+	return c.find(s)
+}
+
+// admit reports whether cached may hold that many more bytes.
+func (c *nodeCache) admit(cached *cachedNodes, bytes int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current.Load() == cached && c.share.Try(int64(bytes))
+}
+
+// knownTypes returns the types of the first committed nodes, as far as they are cached.
+func (c *nodeCache) knownTypes(s *session) []TypeID {
+	if cached := c.find(s); cached != nil {
+		if types := cached.types.Load(); types != nil {
+			known := min(len(*types), int(s.base.nodes.bound))
+			return (*types)[:known:known]
+		}
+	}
+	return nil
+}
+
+// allTypes returns the types of all committed nodes, and caches them if they fit.
+func (c *nodeCache) allTypes(s *session, texts textReader) []TypeID {
+	cached := c.open(s)
+	if cached == nil {
+		cached = new(cachedNodes) // which admit refuses
+	}
+	cached.growing.Lock()
+	defer cached.growing.Unlock()
+	var old []TypeID
+	if known := cached.types.Load(); known != nil {
+		old = *known
+	}
+	bound := s.base.nodes.bound
+	if len(old) >= int(bound) {
+		return old[:bound:bound]
+	}
+	types := append(old, make([]TypeID, int(bound)-len(old))...) //nolint:gocritic // readers of old keep their length
+	texts.scan(NodeID(len(old)), bound, withoutLongNames, func(node Node) bool {
+		types[node.ID] = node.Type
+		return true
+	})
+	if grown := cap(types) - cap(old); grown == 0 || c.admit(cached, 4*grown) {
+		cached.types.Store(&types)
+	}
+	return types[:bound:bound]
+}
+
+// text returns "" for a node that is long, is not on a full page of committed
+// nodes, or finds no room.
+func (c *nodeCache) text(d *dictionary, n NodeID) string {
+	number := int(n / textsPerPage)
+	fullPages := int(d.s.base.nodes.bound / textsPerPage)
+	if number >= fullPages {
+		return ""
+	}
+	cached := c.open(d.s)
+	if cached == nil {
+		return ""
+	}
+	pages := cached.pages.Load()
+	if pages == nil || number >= len(*pages) {
+		if pages = c.makePages(cached, fullPages); pages == nil {
+			return ""
+		}
+	}
+	page := &(*pages)[number]
+	i := n % textsPerPage
+	if !page.ready.Load() && (page.claimed.Swap(true) || !c.fill(cached, page, d, n-i)) {
+		return ""
+	}
+	return page.texts[page.starts[i]:page.starts[i+1]]
+}
+
+// makePages starts an empty list of pages, once enough texts have been asked for
+// to pay for it. A process that asks one question is quicker without.
+func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
+	const fewTexts = 256
+	if c.textsAsked.Add(1) < int64(fewTexts+count/4) {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if pages := cached.pages.Load(); pages != nil && len(*pages) >= count {
+		return pages
+	}
+	if c.current.Load() != cached {
+		return nil
+	}
+	c.textsAsked.Store(0)
+	cached.pages.Store(nil)
+	c.share.Set(c.share.Held() - cached.textBytes)
+	cached.textBytes = 0
+	count += count/8 + 64 // for the nodes to come
+	bytes := int64(count) * textPageBytes
+	if !c.share.Allows(2*bytes) || !c.share.Try(bytes) {
+		return nil
+	}
+	cached.textBytes = bytes
+	cached.pages.Store(new(make([]textPage, count)))
+	return cached.pages.Load()
+}
+
+// fill reads the texts of a page, and reports whether they have found room.
+func (c *nodeCache) fill(cached *cachedNodes, page *textPage, d *dictionary, first NodeID) bool {
+	var buffer [1024]byte
+	texts := buffer[:0]
+	d.texts().scan(first, first+textsPerPage, withoutLongNames, func(node Node) bool {
+		if node.Name != nil && len(d.catalog.Type(node.Type).Name) <= groupSize {
+			texts = d.AppendText(texts, node)
+		}
+		page.starts[node.ID-first+1] = uint16(len(texts))
+		return true
+	})
+	for i := range textsPerPage {
+		page.starts[i+1] = max(page.starts[i], page.starts[i+1])
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current.Load() != cached || !c.share.Try(int64(len(texts))) {
+		return false
+	}
+	cached.textBytes += int64(len(texts))
+	page.texts = string(texts)
+	page.ready.Store(true)
+	return true
+}
