@@ -3,6 +3,8 @@ package models
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kgdb/kgdb/internal/csr"
 )
 
 // Source supplies a graph's rows.
@@ -18,7 +20,8 @@ type Source interface {
 func Read(schema Schema, source Source) *Graph {
 	g := &Graph{Schema: schema, first: make([]uint32, schema.Nodes+1), types: make([]Type, schema.Nodes)}
 	edges, runs := schema.size()
-	w := RowWriter{arrays: arrays{nodes: make([]Node, 0, 2*edges), runs: make([]Run, 0, runs)}}
+	w := RowWriter{arrays: arrays{runs: make([]Run, 0, runs)}}
+	w.edges.Neighbours = make([]Node, 0, 2*edges)
 	for n := range Node(schema.Nodes) {
 		source.ReadRow(n, &w)
 		g.first[n+1] = w.endRow()
@@ -31,7 +34,8 @@ func Read(schema Schema, source Source) *Graph {
 
 func (s Schema) size() (edges, runs int) {
 	for _, r := range s.Relations {
-		edges, runs = edges+r.Edges, runs+r.Runs
+		edges += r.Edges
+		runs += r.Runs
 	}
 	return edges, runs
 }
@@ -39,7 +43,8 @@ func (s Schema) size() (edges, runs int) {
 func (g *Graph) countEdges() {
 	g.Relations = slices.Clone(g.Relations)
 	for r := range g.Relations {
-		g.Relations[r].Edges, g.Relations[r].Runs = 0, 0
+		g.Relations[r].Edges = 0
+		g.Relations[r].Runs = 0
 	}
 	for n := range Node(g.Nodes) {
 		row := g.Row(n)
@@ -90,11 +95,22 @@ func (s selection) ReadRow(n Node, w *RowWriter) {
 // untyped graph; the bounds on ids follow from the arguments.
 func FromEdges(edges []Edge, types []Type, symmetric ...Relation) *Graph {
 	g := &Graph{Schema: schemaOf(edges, types, symmetric)}
-	rows := listedRows{arcs: make([][]arc, g.Nodes), types: types}
-	for _, e := range edges {
-		weight, step := cmp.Or(e.Weight, 1), e.Relation.Forward()
-		rows.arcs[e.Source] = append(rows.arcs[e.Source], arc{step, e.Target, weight})
-		rows.arcs[e.Target] = append(rows.arcs[e.Target], arc{g.Reverse(step), e.Source, weight})
+	// Items 2i and 2i+1 are edge i as its source and its target see it.
+	end := func(item int) (Node, arc) {
+		e := edges[item/2]
+		weight := cmp.Or(e.Weight, 1)
+		if item%2 == 0 {
+			return e.Source, arc{e.Relation.Forward(), e.Target, weight}
+		}
+		return e.Target, arc{g.Reverse(e.Relation.Forward()), e.Source, weight}
+	}
+	offsets, order := csr.Group(g.Nodes, 2*len(edges), func(item int) int {
+		n, _ := end(item)
+		return int(n)
+	})
+	rows := listedRows{offsets, make([]arc, len(order)), types}
+	for i, item := range order {
+		_, rows.arcs[i] = end(int(item))
 	}
 	return Read(g.Schema, rows)
 }
@@ -144,11 +160,12 @@ func (w *RowWriter) addSorted(arcs []arc) {
 }
 
 type listedRows struct {
-	arcs  [][]arc
-	types []Type
+	offsets []uint32
+	arcs    []arc
+	types   []Type
 }
 
-func (l listedRows) ReadRow(n Node, w *RowWriter) { w.addSorted(l.arcs[n]) }
+func (l listedRows) ReadRow(n Node, w *RowWriter) { w.addSorted(l.arcs[l.offsets[n]:l.offsets[n+1]]) }
 
 func (l listedRows) Type(n Node) Type {
 	if int(n) < len(l.types) {

@@ -114,10 +114,10 @@ func (g *Graph) IsMirrored(r Relation) bool {
 	// A symmetric relation that has merely lost edges at random has more than this.
 	const mostOneWay = 0.02
 	info := g.Relations[r]
-	oneWay, twoWay := 0, 0
 	if info.Symmetric {
 		return false
 	}
+	var oneWay, twoWay int
 	for e := range g.Edges(r) {
 		if !g.HasReverse(e) {
 			oneWay++
@@ -142,4 +142,32 @@ func (s Schema) LikelyBytes() int64 {
 // Bytes is the memory that a complete graph holds.
 func (g *Graph) Bytes() int64 {
 	return int64(4*(len(g.first)+len(g.types))) + g.arrays.bytes()
+}
+
+// Sources lists the nodes that have an edge along each of the steps, in one pass
+// over a complete graph. The result is indexed by step.
+func (g *Graph) Sources(steps []Step) [][]Node {
+	wanted := make([]bool, g.Steps())
+	for _, step := range steps {
+		wanted[step] = true
+	}
+	sources := make([][]Node, g.Steps())
+	for n := range Node(g.Nodes) {
+		for _, run := range g.Row(n).Runs {
+			if wanted[run.Step] {
+				sources[run.Step] = append(sources[run.Step], n)
+			}
+		}
+	}
+	return sources
+}
+
+// InUse lists the relations that have edges, in ascending order.
+func (s Schema) InUse() (relations []Relation) {
+	for r, info := range s.Relations {
+		if info.Edges > 0 {
+			relations = append(relations, Relation(r))
+		}
+	}
+	return relations
 }

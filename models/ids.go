@@ -1,7 +1,32 @@
-// Package models holds the read-only graph that learning methods see and the
+// Package models holds the read-only graph that learning methods see, and the
 // contract that they fulfil. It works on integer ids and slices and knows
 // nothing of files or syntax, so it and its subpackages are a library by
 // themselves.
+//
+// # The graph
+//
+// A [Graph] is in compressed sparse row (CSR) form with two levels. A node's
+// [Row] is a list of runs, one for each [Step] that leaves it, and a [Run] is a
+// sorted range of one shared array of neighbours. Every edge is in two rows, so
+// it can be walked either way. Training gets a complete graph, numbered by name
+// so that the order of loading cannot change a model. A point query gets a lazy
+// one, which reads each row when it is first needed.
+//
+// # The contract
+//
+// A [Method] trains a [Model] for a [Task], and decodes a stored one. What they
+// can do besides is told by further interfaces, and never by a name:
+//
+//	Ranker       a Model that scores the answers to step(source, ?)
+//	Explainer    a Scorer that splits a score into its terms
+//	RuleLister   a Model that reads as a list of rules
+//	TopicModel   a Model that describes nodes as mixtures of topics
+//	Profiler     a Method that describes a source by some of its relations
+//	TopicMethod  a Method whose models are TopicModels
+//
+// A ranker gives raw scores only. Calibration (package calibrate), top-k queries
+// (ranking), classification (classify) and evaluation (evaluate) are written
+// once for all of them. The example of engine.Options adds a method.
 package models
 
 import (

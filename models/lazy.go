@@ -46,7 +46,7 @@ func (a *arrays) bytes() int64 {
 	if a == nil {
 		return 0
 	}
-	return int64(80 + runBytes*cap(a.runs) + 4*(cap(a.nodes)+cap(a.weights)))
+	return int64(80 + runBytes*cap(a.runs) + 4*(cap(a.edges.Neighbours)+cap(a.edges.Weights)))
 }
 
 // Bytes is about the memory that the cache holds.
@@ -82,9 +82,10 @@ func (l *lazyRows) row(n Node) Row {
 // read grows the scratch arrays, so that what the cache keeps is of exact size.
 func (l *lazyRows) read(n Node) *arrays {
 	row := l.scratch.readOne(l.source, n).arrays
-	kept := &arrays{runs: slices.Clone(row.runs), nodes: slices.Clone(row.nodes)}
-	if slices.ContainsFunc(row.weights, func(w float32) bool { return w != 1 }) {
-		kept.weights = slices.Clone(row.weights)
+	kept := &arrays{runs: slices.Clone(row.runs)}
+	kept.edges.Neighbours = slices.Clone(row.edges.Neighbours)
+	if slices.ContainsFunc(row.edges.Weights, func(w float32) bool { return w != 1 }) {
+		kept.edges.Weights = slices.Clone(row.edges.Weights)
 	}
 	return kept
 }

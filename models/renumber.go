@@ -92,7 +92,8 @@ func (r *renumbered) ReadRow(n Node, w *RowWriter) {
 	r.arcs = r.arcs[:0]
 	row := r.scratch.readOne(r.source, r.back.Nodes[n])
 	for _, run := range row.Runs {
-		step, weights := r.forth.Step(run.Step), row.Weights(run)
+		step := r.forth.Step(run.Step)
+		weights := row.Weights(run)
 		for i, to := range row.Nodes(run) {
 			r.arcs = append(r.arcs, arc{step, r.forth.Nodes[to], WeightAt(weights, i)})
 		}

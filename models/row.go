@@ -1,6 +1,10 @@
 package models
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kgdb/kgdb/internal/csr"
+)
 
 // Run is the part of a row that follows one step. It is never empty.
 type Run struct {
@@ -22,20 +26,19 @@ type Row struct {
 
 // arrays holds the edges of one or many rows.
 type arrays struct {
-	runs    []Run
-	nodes   []Node
-	weights []float32 // nil while every weight is 1
+	runs  []Run
+	edges csr.Edges[float32]
 }
 
 // Nodes returns a run's neighbours in ascending order. Do not modify them.
-func (r Row) Nodes(run Run) []Node { return r.arrays.nodes[run.start:run.end] }
+func (r Row) Nodes(run Run) []Node { return r.arrays.edges.Neighbours[run.start:run.end] }
 
 // Weights returns a run's weights, or nil, which means that all are 1.
 func (r Row) Weights(run Run) []float32 {
-	if r.arrays.weights == nil {
+	if r.arrays.edges.Weights == nil {
 		return nil
 	}
-	return r.arrays.weights[run.start:run.end]
+	return r.arrays.edges.Weights[run.start:run.end]
 }
 
 // Find returns the run that follows step, if the node has such edges.
@@ -101,27 +104,20 @@ type RowWriter struct {
 // step, then of neighbour.
 func (w *RowWriter) Add(step Step, to Node, weight float32) {
 	if len(w.runs) == w.rowStart || w.runs[len(w.runs)-1].Step != step {
-		at := uint32(len(w.nodes))
+		at := uint32(len(w.edges.Neighbours))
 		w.runs = append(w.runs, Run{Step: step, start: at, end: at})
 	}
 	run := &w.runs[len(w.runs)-1]
 	run.end++
 	run.Total += weight
-	if weight != 1 && w.weights == nil {
-		w.weights = make([]float32, len(w.nodes), cap(w.nodes))
-		for i := range w.weights {
-			w.weights[i] = 1
-		}
-	}
-	w.nodes = append(w.nodes, to)
-	if w.weights != nil {
-		w.weights = append(w.weights, weight)
-	}
+	w.edges.Add(to, weight)
 }
 
 // readOne reads a single row, which lasts until the next call.
 func (w *RowWriter) readOne(source Source, n Node) Row {
-	w.arrays = arrays{runs: w.runs[:0], nodes: w.nodes[:0], weights: w.weights[:0]}
+	w.runs = w.runs[:0]
+	w.edges.Neighbours = w.edges.Neighbours[:0]
+	w.edges.Weights = w.edges.Weights[:0]
 	source.ReadRow(n, w)
 	return Row{w.runs, &w.arrays}
 }
