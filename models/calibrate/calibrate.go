@@ -7,6 +7,9 @@ var tuning = struct {
 	// fewestEdges: a tiny relation needs them all to learn from.
 	heldShare   float64
 	fewestEdges int
+	// A second model can spare up to mostHeldShare, to reach wantedHeld edges in
+	// all. With a few dozen, the missing share would be little but its prior.
+	mostHeldShare, wantedHeld float64
 	// mostHeld bounds the held-out edges of a relation, and mostHeldInAll those
 	// of a model. Each costs about five questions in each direction.
 	mostHeld, mostHeldInAll float64
@@ -28,6 +31,8 @@ var tuning = struct {
 	mostHiddenAlone int
 }{
 	heldShare:          0.1,
+	mostHeldShare:      0.3,
+	wantedHeld:         200,
 	fewestEdges:        40,
 	mostHeld:           400,
 	mostHeldInAll:      4000,

@@ -35,11 +35,16 @@ type heldRelation struct {
 func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
 	h := holdout{g, hashsplit.Calibration(task.Settings.Seed()), bySource, make([]heldRelation, len(g.Relations))}
 	size := func(r models.Relation) float64 { return float64(g.Relations[r].Edges) }
-	roots := 0.0
+	var total, roots float64
 	for _, r := range task.For {
+		total += size(r)
 		roots += math.Sqrt(size(r))
 	}
 	small := g.EdgeCount() <= tuning.mostEdgesToRetrain
+	share := tuning.heldShare
+	if small && !bySource {
+		share = min(max(share, tuning.wantedHeld/total), tuning.mostHeldShare)
+	}
 	for _, r := range task.For {
 		held := &h.relations[r]
 		held.retrained = small && !bySource
@@ -55,7 +60,7 @@ func newHoldout(g *models.Graph, task models.Task, bySource bool) holdout {
 			held.retrained = true
 		}
 		held.allowance = min(tuning.mostHeld, tuning.mostHeldInAll*math.Sqrt(size(r))/roots)
-		held.count = min(tuning.heldShare*units, held.allowance)
+		held.count = min(share*units, held.allowance)
 		held.rate = held.count / units
 	}
 	return h
