@@ -128,3 +128,25 @@ func TestPredictOfAllRelationsMergesTheirLists(t *testing.T) {
 		t.Errorf("got the scores %v, want %v", got, want[5:limit])
 	}
 }
+
+// Either edge of a pair would give the other away, to EVALUATE and to calibration.
+func TestRandomPairsListedBothWaysScoreAtChance(t *testing.T) {
+	const nodes = 200
+	random := rand.New(rand.NewPCG(1, 2))
+	var rows strings.Builder
+	for range 800 {
+		fmt.Fprintf(&rows, "n%d\tlink\tn%d\nn%[2]d\tlink\tn%[1]d\n", random.IntN(nodes), random.IntN(nodes))
+	}
+	db := open(t, nil)
+	_, err := db.Load(t.Context(), strings.NewReader(rows.String()), "FORMAT tsv")
+	must(t, err)
+	chance := (math.Log(nodes) + 0.577) / nodes
+	for _, method := range []string{"PRA FOR link WITH (effort = 0.1,", "RWR FOR link WITH (trained = false,"} {
+		if mrr := numbersIn(t, db, 2, "EVALUATE "+method+" holdout = 0.3)")[0]; mrr > 2*chance {
+			t.Errorf("%s) has MRR %.3f where chance is %.3f", method, mrr, chance)
+		}
+	}
+	if scores := numbersIn(t, db, 2, "PREDICT link WITH (effort = 0.1)"); scores[0] > 0.2 {
+		t.Errorf("a random pair scores %.3f", scores[0])
+	}
+}
