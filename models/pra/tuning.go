@@ -59,11 +59,11 @@ type tuning struct {
 }
 
 // defaultTuning returns the values in use. The tests of accuracy switch off the
-// heuristics that matter most, one at a time, to check that each still pays.
+// main heuristics, one at a time, on graphs that need them.
 func defaultTuning() *tuning {
 	return &tuning{
-		// Budgets trade time for accuracy. The number of queries does so best, so
-		// it grows fastest.
+		// Budgets buy accuracy with time. Their exponents are under 1 because they
+		// multiply: more queries each take more and larger walks.
 		queries:          powerLaw{4000, 0.7},
 		screeningQueries: powerLaw{300, 0.7},
 		pairs:            powerLaw{1500, 0.7},

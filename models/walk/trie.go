@@ -37,7 +37,7 @@ func (t *Trie) Add(path models.Path) Prefix {
 			continue
 		}
 		child := Prefix(len(t.nodes))
-		t.nodes[at].children = append(children, child)
+		t.nodes[at].children = append(t.nodes[at].children, child)
 		t.nodes = append(t.nodes, trieNode{step: step, parent: at})
 		at = child
 	}
