@@ -99,8 +99,12 @@ func commonShapes(g *models.Graph, step models.Step, sources []models.Node) []sh
 			counts[s]++
 		}
 	}
-	delete(counts, shape{[2]models.Step{step}, 1})
-	maps.DeleteFunc(counts, func(_ shape, count int) bool { return count*minShareOneIn < sampleSize })
+	isTarget := func(s models.Step) bool { return s.Relation() == step.Relation() }
+	maps.DeleteFunc(counts, func(s shape, count int) bool {
+		// The relation can restate itself only by listing its pairs both ways.
+		isCircular := slices.ContainsFunc(s.path(), isTarget) && (s.length == 2 || s.steps[0] == step)
+		return isCircular || count*minShareOneIn < sampleSize
+	})
 	return slices.SortedFunc(maps.Keys(counts), func(a, b shape) int { return slices.Compare(a.path(), b.path()) })
 }
 
@@ -125,7 +129,11 @@ func shapesBetween(g *models.Graph, from, to models.Node) map[shape]bool {
 			continue
 		}
 		for _, middle := range row.Nodes(first) {
-			for _, second := range g.Row(middle).Runs {
+			middleRow := g.Row(middle)
+			if middle == from || middle == to || len(middleRow.Neighbours(g.Reverse(first.Step))) > 2 {
+				continue
+			}
+			for _, second := range middleRow.Runs {
 				s := shape{[2]models.Step{first.Step, second.Step}, 2}
 				if second.Len() <= 2 && objectOf(g, from, middle, s.path()) == to {
 					shapes[s] = true

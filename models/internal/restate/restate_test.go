@@ -89,6 +89,30 @@ func TestARuleThroughOtherThingsIsNoRestatement(t *testing.T) {
 	}
 }
 
+func TestLoopsAndTwinsAreNoStatements(t *testing.T) {
+	var edges []models.Edge
+	for n := range models.Node(papers) {
+		edges = append(edges,
+			models.Edge{Source: n, Relation: likes, Target: papers + n/2},
+			models.Edge{Source: n, Relation: from, Target: n},
+			models.Edge{Source: n, Relation: to, Target: n ^ 1})
+	}
+	if found := Find(models.FromEdges(edges, nil), []models.Relation{likes}); len(found) > 0 {
+		t.Errorf("got %v", found)
+	}
+}
+
+func TestPairsListedBothWaysRestateEachOther(t *testing.T) {
+	var edges []models.Edge
+	for n := range models.Node(papers) {
+		edges = append(edges, models.Edge{Source: n, Target: n ^ 1})
+	}
+	got := Find(models.FromEdges(edges, nil), []models.Relation{cites})[cites.Forward()]
+	if !equalPaths(got, []models.Path{{cites.Backward()}}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestSelectDropsAnEdgeWithItsRestatements(t *testing.T) {
 	g := Select(restatedGraph(), []models.Relation{cites}, func(e models.Edge) bool { return e.Relation != cites || e.Source != 3 })
 	const left = citations - citations/(papers/2)
