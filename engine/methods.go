@@ -8,9 +8,9 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/commands/export"
 	"github.com/kgdb/kgdb/engine/internal/commands/load"
 	"github.com/kgdb/kgdb/engine/internal/commands/upkeep"
-	"github.com/kgdb/kgdb/engine/internal/match"
 	"github.com/kgdb/kgdb/engine/internal/report"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/find"
 	"github.com/kgdb/kgdb/engine/internal/tables/graph"
 	"github.com/kgdb/kgdb/engine/internal/tables/inspect"
 	"github.com/kgdb/kgdb/engine/internal/tables/predict"
@@ -50,7 +50,7 @@ func checkMethodNames(added []models.Method) error {
 // session runs itself.
 func handlers(catalog *views.Catalog) stmt.Handlers {
 	return stmt.Join(
-		match.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
+		find.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
 		graph.Handlers(), views.Handlers(catalog), predict.Handlers(catalog), topics.Handlers(catalog), report.Handlers(catalog), upkeep.Handlers(catalog),
 	)
 }

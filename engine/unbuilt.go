@@ -21,18 +21,6 @@ func unbuiltPart(tree query.Statement) string {
 	switch s := tree.(type) {
 	case *query.Export:
 		return unbuiltPart(s.Query)
-	case *query.Explain:
-		return unbuiltPart(s.Find)
-	case *query.Find:
-		if slices.ContainsFunc(s.Columns, func(c query.Column) bool { return isComputed(c.Expr) }) ||
-			slices.ContainsFunc(s.OrderBy, func(o query.Order) bool { return isComputed(o.Expr) }) {
-			return "a computed column"
-		}
-		return unbuiltCondition(s.Where)
-	case *query.Rank:
-		return unbuiltCondition(s.Where)
-	case *query.DeleteNode:
-		return unbuiltCondition(s.Where)
 	case *query.ShortestPath:
 		if s.With != nil {
 			return "PATH with options"
@@ -42,16 +30,11 @@ func unbuiltPart(tree query.Statement) string {
 		if slices.ContainsFunc(s.Edges, hasProperties) {
 			return "storing a property"
 		}
-		return unbuiltCondition(s.Where)
-
-	case *query.SetEdges:
-		return unbuiltCondition(s.Where)
 
 	case *query.Delete:
 		if slices.ContainsFunc(s.Edges, hasProperties) {
 			return "deleting by a property"
 		}
-		return unbuiltCondition(s.Where)
 
 	case *query.CreateRelation:
 		if d := s.Relation; d.Label || d.Source.Given() != d.Target.Given() {
@@ -72,26 +55,3 @@ func unbuiltPart(tree query.Statement) string {
 }
 
 func hasProperties(a query.Atom) bool { return a.Properties != nil }
-
-func isComputed(e query.Expression) bool {
-	switch e.Function {
-	case query.Plain:
-		return e.Kind != query.Variable
-	case query.NameOf, query.TypeOf, query.Count, query.Sum, query.Avg, query.Min, query.Max:
-		return e.Args != nil && e.Args[0].Kind != query.Variable
-	}
-	return true
-}
-
-func unbuiltCondition(where []query.Condition) string {
-	for _, c := range where {
-		switch {
-		case c.Atom != nil && !hasProperties(*c.Atom), c.Is != nil:
-		case c.Compare != nil && c.Compare.Left.Given() && c.Compare.Right.Given():
-		case c.In != nil && c.In.Subject.Given(), c.Like != nil && c.Like.Subject.Given():
-		default:
-			return "the condition " + c.String()
-		}
-	}
-	return ""
-}

@@ -33,6 +33,9 @@ func (e *Env) WithInputs(values []value.Value) Env {
 // IsSubquery reports whether the statement stands inside another.
 func (e *Env) IsSubquery() bool { return e.inputs.nested }
 
+// HasInputs reports whether the statement runs once for each value of some variables.
+func (e *Env) HasInputs() bool { return len(e.inputs.names) > 0 }
+
 // IsInput reports whether the enclosing statement binds the variable of that name.
 func (e *Env) IsInput(name string) bool { return slices.Contains(e.inputs.names, name) }
 

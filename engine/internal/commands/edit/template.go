@@ -61,14 +61,22 @@ func instantiate(env *stmt.Env, tx *storage.Tx, list *edgeList, a *query.Atom, f
 			wanted, places = append(wanted, *t), append(places, place)
 		}
 	}
-	matcher, err := match.Prepare(env, tx, where, "", wanted)
+	conditions, err := match.Bind(env, where, "", wanted)
 	if err != nil {
 		return err
 	}
 	for i, place := range places {
-		if need := [...]match.Kind{match.NodeKind, match.NodeKind, match.RelationKind, match.WeightKind}[place]; matcher.Kind(i) != need {
-			return value.Errorf(value.ErrInvalid, wanted[i].Pos, "?%s is %s, but %s is needed here", wanted[i].Text, matcher.Kind(i), need)
+		if need := [...]value.Type{value.NodeType, value.NodeType, value.RelationType, value.FloatType}[place]; conditions.Type(i) != need {
+			what := map[value.Type]string{value.NodeType: "a node", value.RelationType: "a relation", value.FloatType: "a weight"}
+			return value.Errorf(value.ErrInvalid, wanted[i].Pos, "?%s is %s, but %s is needed here", wanted[i].Text, cmp.Or(what[conditions.Type(i)], "a value"), what[need])
 		}
+	}
+	if conditions.HasSubquery() {
+		return value.Errorf(value.ErrInvalid, a.Pos, "a subquery in a write is not supported yet")
+	}
+	matcher, err := conditions.Start(env, tx)
+	if err != nil {
+		return err
 	}
 	var full error
 	err = matcher.Each(func() bool {
@@ -82,13 +90,13 @@ func fill(e storage.Edge, matcher *match.Matcher, places []int) storage.Edge {
 	for i, place := range places {
 		switch place {
 		case sourcePlace:
-			e.Source = matcher.Node(i)
+			e.Source = matcher.Cell(i).Node()
 		case targetPlace:
-			e.Target = matcher.Node(i)
+			e.Target = matcher.Cell(i).Node()
 		case relationPlace:
 			e.Relation = matcher.Relation(i)
 		default:
-			e.Weight = matcher.Weight(i)
+			e.Weight = matcher.Cell(i).Float()
 		}
 	}
 	return e

@@ -114,22 +114,3 @@ func (q question) ends(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (edge
 	edge = models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}
 	return edge, found && hasTarget, err
 }
-
-// noticeTypeMismatch warns when a question gives a node of a type that r never has
-// at that end. The answers are then none or noise, and the cause is usually swapped
-// ends, or a name that was found under another type.
-func noticeTypeMismatch(env *stmt.Env, tx *storage.Tx, r *storage.Relation, end storage.Direction, given storage.NodeID) {
-	typ := tx.TypeOf(given)
-	if names.EndHasType(tx, r, end, typ) {
-		return
-	}
-	role := "source"
-	if end == storage.Backward {
-		role = "target"
-	}
-	advice := "SHOW RELATIONS lists the types at its ends"
-	if names.EndHasType(tx, r, end^1, typ) {
-		advice = "are the two ends swapped?"
-	}
-	env.Notice("no %s of %s has the type of %s; %s", role, query.QuoteName(r.Name), names.Brief(tx.Text(given)), advice)
-}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
+	"github.com/kgdb/kgdb/engine/internal/match"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/tables/predict/match"
 	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
@@ -282,7 +282,7 @@ func (r *ranker) resolveGiven(env *stmt.Env, relation *storage.Relation) (_ mode
 	}
 	n, found, err := names.Given(env, r.tx, q.given, names.At(relation, q.direction))
 	if found {
-		noticeTypeMismatch(env, r.tx, relation, q.direction, n)
+		names.NoticeTypeMismatch(env, r.tx, relation, q.direction, n)
 	}
 	return models.Question{Source: models.Node(n)}, found, err
 }

@@ -1,0 +1,115 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/kgdb/kgdb/engine/internal/bind"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/internal/radix"
+)
+
+// columnReader evaluates a projection's columns on rows of fields.
+type columnReader struct {
+	columns []*bind.Expr
+	fields  []bind.Slot
+	// fieldOf gives the field that each column is, or -1 if it is computed.
+	fieldOf []int
+	saved   []uint64
+	touched byte // keeps the compiler from dropping the reads that fetch texts early
+}
+
+func newColumnReader(p *bind.Projection) columnReader {
+	r := columnReader{columns: p.Columns, fields: p.Keys.Slots()}
+	for _, a := range p.Aggregates {
+		r.fields = append(r.fields, a.Result)
+	}
+	if r.fields == nil { // Every column is constant, but a row needs a word to be counted by.
+		r.fields = []bind.Slot{0}
+	}
+	for _, c := range p.Columns {
+		r.fieldOf = append(r.fieldOf, slices.Index(r.fields, c.Slot))
+	}
+	return r
+}
+
+func (r *columnReader) cell(m *Machine, column int, row []uint64) value.Value {
+	if field := r.fieldOf[column]; field >= 0 {
+		return m.decode(r.columns[column].Kind, row[field])
+	}
+	r.saved = gather(r.saved[:0], m.words, r.fields) // The plan may be in the middle of its binding.
+	scatter(m.words, r.fields, row)
+	v, err := m.eval(r.columns[column])
+	scatter(m.words, r.fields, r.saved)
+	halt.On(err)
+	return v
+}
+
+// read fills cells from rows of words, and returns the text that it charged for.
+func (r *columnReader) read(m *Machine, cells []value.Value, words []uint64, named bool) (textBytes int) {
+	for column := range r.columns {
+		for i, at := 0, column; at < len(cells); i, at = i+len(r.fields), at+len(r.columns) {
+			m.tick(1)
+			cells[at] = r.cell(m, column, words[i:])
+			if r.fieldOf[column] < 0 {
+				textBytes += textSize(cells[at])
+				m.charge(textSize(cells[at]))
+			}
+		}
+	}
+	if named {
+		textBytes += nameNodes(m, cells, len(r.columns))
+		r.touch(cells)
+	}
+	return textBytes
+}
+
+// touch fetches a small result's texts into the processor's cache together,
+// where the caller would wait for each.
+func (r *columnReader) touch(cells []value.Value) {
+	for i := 0; i < len(cells) && len(cells) <= rowsPerYield; i++ {
+		if textSize(cells[i]) > 0 {
+			r.touched += cells[i].String()[0]
+		}
+	}
+}
+
+// nameNodes turns the nodes among rows of cells into text, and returns the bytes
+// that it charged for. It takes them as they come until it goes to the file too
+// often, as when the texts outgrow the cache. It then takes the rest by id, which
+// is the order in which texts are stored.
+func nameNodes(m *Machine, cells []value.Value, width int) (textBytes int) {
+	const freeFetches, cellsPerFetch = 256, 32
+	allowance := m.Tx.Fetches() + freeFetches + len(cells)/cellsPerFetch
+	var node, text value.Value // the latest, so that repeats share one text
+	name := func(cell *value.Value) {
+		if *cell != node {
+			node = *cell
+			text = m.named(node)
+			textBytes += textSize(text)
+			m.charge(textSize(text))
+		}
+		*cell = text
+	}
+	var rest []sortedRow
+	for column := range width {
+		for at := column; at < len(cells); at += width {
+			switch {
+			case cells[at].Kind() != value.NodeKind:
+			case rest == nil && m.Tx.Fetches() < allowance:
+				name(&cells[at])
+			default:
+				m.charge(2 * sortedRowSize)
+				rest = append(rest, sortedRow{uint64(cells[at].Node()), at})
+			}
+		}
+	}
+	if rest != nil {
+		radix.Sort(rest, make([]sortedRow, len(rest)), (*sortedRow).key, m.tick)
+		for _, place := range rest {
+			name(&cells[place.start])
+		}
+		m.charge(-2 * sortedRowSize * len(rest))
+	}
+	return textBytes
+}

@@ -1,0 +1,173 @@
+package exec
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/kgdb/kgdb/engine/internal/bind"
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/internal/parallel"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// nodesPerShare is small, because a few hubs may hold much of the work.
+const nodesPerShare = 512
+
+// ParallelCount runs copies of a counting subplan that starts with a scan, on
+// shares of the scanned nodes (morsel-driven parallelism: Leis et al. 2014). The
+// copies read nothing but arrays.
+type ParallelCount struct {
+	Stage
+	Copies []*Subplan
+}
+
+func (p *ParallelCount) reset(e extent) {
+	for _, c := range p.Copies {
+		c.reset(e)
+	}
+}
+
+func (p *ParallelCount) push(m *Machine, ways uint64) bool {
+	m.large = true // the workers' buffers are
+	var readers []*Reader
+	for _, c := range p.Copies {
+		readers = appendReaders(readers, c)
+	}
+	loadTogether(m, readers)
+	var claimed atomic.Int64
+	counts := make([]uint64, len(p.Copies))
+	parallel.Run(len(p.Copies), func(i int) {
+		worker := &Machine{Env: m.Env, words: slices.Clone(m.words), lists: m.lists}
+		counts[i] = countShares(worker, p.Copies[i], &claimed)
+	})
+	var total uint64
+	for _, count := range counts {
+		total = plus(total, count)
+	}
+	return total == 0 || p.pass(m, times(ways, total))
+}
+
+func countShares(m *Machine, s *Subplan, claimed *atomic.Int64) (total uint64) {
+	scan := &s.branches[0].Operators[0].(*Extend).Cursors[0]
+	for nodes := scan.arrays.Nodes; ; {
+		end := int(claimed.Add(nodesPerShare))
+		if end-nodesPerShare >= len(nodes) {
+			return total
+		}
+		scan.share = nodes[end-nodesPerShare : min(end, len(nodes))]
+		total = plus(total, s.count(m))
+	}
+}
+
+// appendReaders appends the readers of the kinds of operator that a copy may have.
+func appendReaders(readers []*Reader, o Operator) []*Reader {
+	switch o := o.(type) {
+	case *Probe:
+		readers = append(readers, &o.Reader)
+	case *Extend:
+		for i := range o.Cursors {
+			if o.Cursors[i].List == nil {
+				readers = append(readers, &o.Cursors[i].Reader)
+			}
+		}
+	case *Subplan:
+		for _, inner := range o.branches[0].Operators {
+			readers = appendReaders(readers, inner)
+		}
+	}
+	return readers
+}
+
+// loadTogether changes all the readers to arrays, building several at once.
+func loadTogether(m *Machine, readers []*Reader) {
+	type step struct {
+		storage.RelationID
+		storage.Direction
+	}
+	var steps []step
+	alike := map[step][]*Reader{}
+	for _, r := range readers {
+		s := step{m.Relation(r.Relation), r.Direction}
+		if m.Tx.Relation(s.RelationID).Symmetric {
+			s.Direction = storage.Forward
+		}
+		if alike[s] == nil {
+			steps = append(steps, s)
+		}
+		alike[s] = append(alike[s], r)
+	}
+	m.inParallel(len(steps), func(worker *Machine, i int) {
+		arrays, err := worker.Tx.Adjacency(m.Env.Ctx, steps[i].RelationID, steps[i].Direction, m.Env.Reserve)
+		halt.On(err)
+		for _, r := range alike[steps[i]] {
+			r.use(steps[i].RelationID, arrays)
+		}
+	})
+}
+
+// inParallel does some jobs, each on a machine that has only a transaction of its own.
+func (m *Machine) inParallel(jobs int, do func(worker *Machine, job int)) {
+	workers := make([]Machine, min(jobs, m.Env.Threads))
+	for i := range workers {
+		workers[i] = Machine{Env: m.Env, Tx: m.Tx.Fork()}
+		defer workers[i].Tx.Rollback()
+	}
+	parallel.Each(len(workers), jobs, func(worker, job int) {
+		halt.On(storage.Guard(func() error {
+			do(&workers[worker], job)
+			return nil
+		}))
+	})
+}
+
+// StarCount counts the matches of edges that meet at one variable and share no
+// other: the sum over nodes of the product of their degrees. One pass over each
+// relation gives those, with no sort and no arrays of neighbours.
+type StarCount struct {
+	Stage
+	// Arms are the steps that lead out from the centre.
+	Arms []bind.Step
+}
+
+func (s *StarCount) push(m *Machine, ways uint64) bool {
+	const degreeBytes = 4
+	size := int64(degreeBytes * m.Tx.NodeBound() * len(s.Arms))
+	halt.On(m.Env.Reserve(size))
+	defer m.Env.Release(size)
+	degrees := make([][]uint32, len(s.Arms))
+	m.inParallel(len(s.Arms), func(worker *Machine, i int) {
+		degrees[i] = degreesOf(worker, m.Relation(s.Arms[i].Relation), s.Arms[i].Direction)
+	})
+	var total uint64
+	for n := range degrees[0] {
+		m.tick(1)
+		product := uint64(1)
+		for _, arm := range degrees {
+			product = times(product, uint64(arm[n]))
+		}
+		total = plus(total, product)
+	}
+	return total == 0 || s.pass(m, times(ways, total))
+}
+
+// degreesOf returns, by node, how many others r reaches in direction d.
+func degreesOf(m *Machine, r storage.RelationID, d storage.Direction) []uint32 {
+	degrees := make([]uint32, m.Tx.NodeBound())
+	if arrays := m.Tx.CachedAdjacency(r, d); arrays != nil {
+		for i, n := range arrays.Nodes {
+			m.tick(1)
+			degrees[n] = arrays.Offsets[i+1] - arrays.Offsets[i]
+		}
+		return degrees
+	}
+	symmetric := m.Tx.Relation(r).Symmetric
+	for e := range m.Tx.Edges(r) {
+		if m.tick(1); d == storage.Backward {
+			e.Source, e.Target = e.Target, e.Source
+		}
+		if degrees[e.Source]++; symmetric && e.Source != e.Target {
+			degrees[e.Target]++
+		}
+	}
+	return degrees
+}

@@ -1,0 +1,211 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kgdb/kgdb/engine/internal/bind"
+	"github.com/kgdb/kgdb/engine/internal/exec"
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage"
+)
+
+const (
+	// firstMovesTried bounds the first moves that are each planned to the end, and
+	// mostTrials all such plans of one query, however deep its conditions nest.
+	firstMovesTried, mostTrials = 12, 400
+	// Estimates stay within these, so that their ratios are numbers.
+	fewestRows, mostRows = 1e-9, 1e30
+	// A cost of 1 is that of passing on one binding.
+	readCost, hashCost = 4, 3
+)
+
+// goal is what a pipeline must find out.
+type goal uint8
+
+const (
+	// distinctBindings wants each binding of the wanted variables once.
+	distinctBindings goal = iota
+	// allBindings wants the number of ways to bind all variables too.
+	allBindings
+	// anyBinding wants to know whether there is one.
+	anyBinding
+)
+
+// partial is a plan in the making: the operators so far, and what is left to do.
+type partial struct {
+	*estimator
+	goal              goal
+	wanted, groupKeys bind.VarSet
+	// outermost says that the pipeline is inside no operator, tallied that its
+	// bindings are only counted, and repeats that it runs more than once.
+	outermost, tallied, repeats bool
+	// mayStop says that the operators may be stopped early, so no read is certain.
+	mayStop bool
+	// scans says that the rows come from a pass over the graph. If not, they hang
+	// on a few nodes' degrees, and their estimate is too unsure to build arrays on.
+	scans bool
+
+	operators []exec.Operator
+	pending   []*bind.Condition
+	// bound holds the variables that have values, and outer those that had them
+	// before the pipeline.
+	bound, outer bind.VarSet
+	loops        loops
+	// enclosing lists the loops of the pipelines that this one is inside.
+	enclosing []bind.Slot
+	// rows estimates the bindings after the operators, and cost their work.
+	rows, cost float64
+}
+
+// loops describes the order in which a pipeline gives its bindings.
+type loops struct {
+	// variables lists those whose values the operators enumerate, outermost first.
+	variables []bind.Slot
+	// nested counts the first of them, which each have a loop over distinct values.
+	// A union or a subquery gives its values in no such order.
+	nested int
+	// merged holds those that a distinct operator has done away with.
+	merged bind.VarSet
+	// mayRepeat says that one binding may come twice, as from the rows of a file.
+	mayRepeat bool
+}
+
+// enter notes a loop over distinct values of a variable.
+func (l *loops) enter(v bind.Slot) {
+	if l.nested == len(l.variables) {
+		l.nested++
+	}
+	l.variables = append(l.variables, v)
+}
+
+// enterUnordered notes a loop over tuples of variables.
+func (l *loops) enterUnordered(variables bind.VarSet) {
+	l.variables = append(append(l.variables, bind.NoSlot), variables.Slots()...)
+}
+
+func (d *partial) knows(s bind.Slot) bool { return d.bound.Covers(s.Set()) }
+
+// runsOnce reports whether the next operator gets a single binding in the whole run.
+func (d *partial) runsOnce() bool { return !d.repeats && len(d.loops.variables) == 0 }
+
+func (d *partial) clone() *partial {
+	c := *d
+	c.operators = slices.Clone(d.operators)
+	c.loops.variables = slices.Clone(d.loops.variables)
+	return &c
+}
+
+// add appends an operator that multiplies the rows by fanOut and meets some conditions.
+func (d *partial) add(o exec.Operator, action string, fanOut float64, binds bind.VarSet, met ...*bind.Condition) {
+	d.rows = min(max(d.rows*fanOut, fewestRows), mostRows)
+	d.cost += d.rows
+	*o.Base() = exec.Stage{Action: action, Binds: binds &^ d.bound, Conditions: met, Estimate: d.rows}
+	d.operators = append(d.operators, o)
+	d.bound |= binds
+	d.pending = without(d.pending, met...)
+}
+
+func without(conditions []*bind.Condition, met ...*bind.Condition) []*bind.Condition {
+	return slices.DeleteFunc(slices.Clone(conditions), func(c *bind.Condition) bool { return slices.Contains(met, c) })
+}
+
+// reader returns a reader for an operator that reads once for each row.
+func (d *partial) reader(relation bind.Slot, direction storage.Direction) exec.Reader {
+	d.cost += readCost * d.rows
+	r := exec.Reader{Relation: relation, Direction: direction}
+	if d.mayStop || !d.scans {
+		return r
+	}
+	if direction == storage.Backward {
+		d.cost += min(d.edges(relation), exec.EdgesPerRead*d.rows) // its arrays take a sort
+	}
+	r.Expected = max(1, d.rows)
+	return r
+}
+
+func (d *partial) weight(e *bind.Edge) exec.Weight {
+	return exec.Weight{Slot: e.Weight, Bound: d.knows(e.Weight)}
+}
+
+// complete plans all that is pending.
+func (d *partial) complete() {
+	d.applyReady()
+	d.detachUnwanted()
+	d.dropRepeats()
+	if len(d.pending) > 0 {
+		d.advance()
+	} else if last, ok := d.lastOperator().(*exec.Extend); ok && d.tallied {
+		last.Counted = true
+		d.cost -= d.rows
+	} else {
+		d.cost += d.hashingCost(d.keyOf(d.groupKeys))
+	}
+}
+
+func (d *partial) lastOperator() exec.Operator {
+	if len(d.operators) == 0 {
+		return nil
+	}
+	return d.operators[len(d.operators)-1]
+}
+
+// advance makes a move and completes the plan.
+func (d *partial) advance() {
+	moves := d.moves()
+	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.work, b.work)) })
+	tried := 1
+	if d.bound == 0 && d.trials < mostTrials {
+		tried = min(len(moves), firstMovesTried)
+		d.trials += tried
+	}
+	var best *partial
+	for _, mv := range moves[:tried] {
+		halt.On(d.m.Env.Ctx.Err())
+		trial := d.clone()
+		trial.scans = d.scans || mv.scans
+		mv.apply(trial)
+		if trial.complete(); best == nil || trial.cost < best.cost {
+			best = trial
+		}
+	}
+	*d = *best
+}
+
+// dropRepeats adds a distinct operator once an enumerated variable is of no more
+// use. Otherwise bindings are distinct as they come, and nothing is hashed.
+func (d *partial) dropRepeats() {
+	live := (d.wanted | bind.VarsOf(d.pending)) & d.bound &^ d.outer
+	dead := bind.SetOf(d.loops.variables...) &^ live
+	if d.goal != distinctBindings || d.loops.merged.Covers(dead) && !d.loops.mayRepeat {
+		return
+	}
+	d.loops.merged = dead
+	d.loops.mayRepeat = false
+	key := d.keyOf(live)
+	d.cost += d.hashingCost(key)
+	distinct := exec.NewDistinct(key)
+	d.add(distinct, "distinct", 1, 0)
+	distinct.Binds = live
+}
+
+// hashingCost is higher for a table that is never emptied, and so outgrows the processor's cache.
+func (d *partial) hashingCost(k exec.Key) float64 {
+	switch {
+	case len(k.Rest) == 0:
+		return 0
+	case len(k.Prefix) == 0:
+		return 3 * hashCost * d.rows
+	}
+	return hashCost * d.rows
+}
+
+// keyOf splits some variables into those of the outermost loops and the rest.
+func (d *partial) keyOf(variables bind.VarSet) exec.Key {
+	length := 0
+	for length < d.loops.nested && variables.Has(d.loops.variables[length]) {
+		length++
+	}
+	prefix := slices.Clone(d.loops.variables[:length])
+	return exec.Key{Prefix: prefix, Rest: (variables &^ bind.SetOf(prefix...)).Slots()}
+}
