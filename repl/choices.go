@@ -133,7 +133,7 @@ func quoteNodes(nodes []string, typed string) []string {
 func optionNames(expected query.Expected) []string {
 	const reading, cutting = "header skip delimiter encoding min_weight on_error", "min_score top"
 	own := map[string]string{
-		"LOAD": reading + " id fields lists text stopwords", "EXPORT": "overwrite drop", "BACKUP": "overwrite", "WALK": "restart error",
+		"LOAD": reading + " id fields lists text stopwords tokens", "EXPORT": "overwrite drop", "BACKUP": "overwrite", "WALK": "restart error",
 		"PREDICT": cutting, "INSERT": cutting, "CLASSIFY": cutting, "EVALUATE": reading + " known negatives direction holdout labelled links documents",
 	}
 	names := strings.Fields(own[expected.Statement])

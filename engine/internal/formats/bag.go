@@ -11,7 +11,7 @@ import (
 // hash table holds one record's words, so it stays in the processor's cache, and
 // a new record empties it at no cost.
 type wordBag struct {
-	cutter   words.Cutter
+	cutter   *words.Cutter
 	stop     words.StopList
 	relation []byte
 	seed     maphash.Seed
@@ -26,8 +26,8 @@ type wordSlot struct {
 	edge   int
 }
 
-func newWordBag(stop words.StopList) wordBag {
-	return wordBag{stop: stop, relation: []byte(words.Type), seed: maphash.MakeSeed(), slots: make([]wordSlot, 256)}
+func newWordBag(rules words.Rules) wordBag {
+	return wordBag{cutter: rules.NewCutter(), stop: rules.Stop, relation: []byte(words.Type), seed: maphash.MakeSeed(), slots: make([]wordSlot, 256)}
 }
 
 func (b *wordBag) start() { b.record, b.used = b.record+1, 0 }

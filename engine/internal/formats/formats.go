@@ -80,7 +80,8 @@ type Records struct {
 	Lists []string
 	// Text are the fields that hold prose. If nil, "text" does where there is one.
 	Text []string
-	Stop words.StopList
+	// Words says how prose is cut into words.
+	Words words.Rules
 }
 
 // Field is a field of a record and the relation that it becomes.

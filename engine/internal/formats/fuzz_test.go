@@ -73,7 +73,7 @@ func FuzzJSONLines(f *testing.F) {
 }
 
 func FuzzJSONRecords(f *testing.F) {
-	fuzzReader(f, "a.jsonl", Options{Records: &Records{Stop: words.English()}}, `{"id":1,"text":"It's a Moor","by":["a",true,null]}`+"\n{\"x\":{}}\n{\"y\":1}")
+	fuzzReader(f, "a.jsonl", Options{Records: &Records{Words: words.Rules{Stop: words.English()}}}, `{"id":1,"text":"It's a Moor","by":["a",true,null]}`+"\n{\"x\":{}}\n{\"y\":1}")
 }
 
 func FuzzTableRecords(f *testing.F) {
@@ -81,7 +81,7 @@ func FuzzTableRecords(f *testing.F) {
 }
 
 func FuzzLines(f *testing.F) {
-	fuzzReader(f, "a.txt", Options{Format: Lines, Records: &Records{Stop: words.English()}}, "The Brontës’ moor.\n\n// 漢字 e.g. EF-1\n\xff")
+	fuzzReader(f, "a.txt", Options{Format: Lines, Records: &Records{Words: words.Rules{Stop: words.English()}}}, "The Brontës’ moor.\n\n// 漢字 e.g. EF-1\n\xff")
 }
 
 func FuzzNQuads(f *testing.F) {

@@ -110,7 +110,7 @@ type record struct {
 }
 
 func newRecord(r *Reader) record {
-	return record{options: r.options.Records, file: r.base, bag: newWordBag(r.options.Records.Stop)}
+	return record{options: r.options.Records, file: r.base, bag: newWordBag(r.options.Records.Words)}
 }
 
 func (c *record) start() {

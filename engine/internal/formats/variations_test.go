@@ -45,7 +45,7 @@ var anyFile = map[string]func(string) string{
 }
 
 func TestEveryFormatUnderOrdinaryChanges(t *testing.T) {
-	paper := Options{Records: &Records{Lists: []string{"author"}, Stop: words.English()}}
+	paper := Options{Records: &Records{Lists: []string{"author"}, Words: words.Rules{Stop: words.English()}}}
 	const paperEdges = "p1|author|Brontë|1\np1|author|Bell|1\np1|text|The moor, the Moor|1\np1|word|moor|2\n"
 	for _, c := range []struct {
 		file

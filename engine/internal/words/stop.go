@@ -1,19 +1,24 @@
 package words
 
+import (
+	"maps"
+	"strings"
+	"sync"
+)
+
 // StopList is a set of words that say too little to be stored.
 type StopList map[string]struct{}
 
-// NewStopList returns the list of all the words in text.
-func NewStopList(text string) StopList {
+// English returns the function words of English, and its single letters.
+func English() StopList { return maps.Clone(english()) }
+
+var english = sync.OnceValue(func() StopList {
 	list := StopList{}
-	for _, word := range Split(text, nil) {
+	for word := range strings.FieldsSeq(EnglishText) {
 		list[word] = struct{}{}
 	}
 	return list
-}
-
-// English returns the function words of English, and its single letters.
-func English() StopList { return NewStopList(english) }
+})
 
 // Has reports whether word is in the list.
 func (l StopList) Has(word []byte) bool {
@@ -21,7 +26,8 @@ func (l StopList) Has(word []byte) bool {
 	return has
 }
 
-const english = `
+// EnglishText is the list that English returns, as a file would hold it.
+const EnglishText = `
 a b c d e f g h i j k l m n o p q r s t u v w x y z
 an the this that these those each every either neither some any all both few many much more most other others
 another such no none own same several

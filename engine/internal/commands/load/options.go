@@ -27,10 +27,13 @@ var (
 	headerOption    = models.Option{Name: "header", Kind: models.BoolOption}
 	skipOption      = models.Option{Name: "skip", Kind: models.IntegerOption, Max: math.MaxInt32}
 	minWeightOption = models.Option{Name: "min_weight", Kind: models.NumberOption, Max: math.MaxFloat64}
+	tokensOption    = models.Option{Name: "tokens", Kind: models.ChoiceOption, Choices: []string{"words", "whitespace"}}
 	onErrorOption   = models.Option{Name: "on_error", Kind: models.ChoiceOption, Choices: []string{"stop", "skip"}}
 
 	formatNames   = []string{"tsv", "csv", "jsonl", "nt", "nq", "nell", "lines"}
-	recordOptions = []string{"id", "fields", "lists", "text", "stopwords"}
+	recordOptions = []string{"id", "fields", "lists", "text", "stopwords", "tokens"}
+	// proseOptions are those of recordOptions that also apply to lines.
+	proseOptions = []string{"stopwords", "tokens"}
 )
 
 // ReadingOptions names the options that say how to read a file of triples.
@@ -124,7 +127,7 @@ func statementOptions(env *stmt.Env, s *query.Load) (o formats.Options, err erro
 			return o, value.Errorf(value.ErrInvalid, option.Pos, "%s applies only to records", option.Name).WithHint("add AS and the records' type")
 		case isRecords && option.Name == minWeightOption.Name:
 			return o, value.Errorf(value.ErrInvalid, option.Pos, "min_weight does not apply to records, which have no weights")
-		case forRecords && o.Format == formats.Lines && option.Name != "stopwords":
+		case forRecords && o.Format == formats.Lines && !slices.Contains(proseOptions, option.Name):
 			return o, value.Errorf(value.ErrInvalid, option.Pos, "%s does not apply to lines, which have no fields", option.Name)
 		}
 	}
@@ -135,7 +138,10 @@ func statementOptions(env *stmt.Env, s *query.Load) (o formats.Options, err erro
 }
 
 func records(env *stmt.Env, with []query.Option) (r *formats.Records, err error) {
-	r = &formats.Records{Stop: words.English()}
+	r = new(formats.Records)
+	if r.Words, err = wordRules(env, with); err != nil {
+		return nil, err
+	}
 	for _, option := range with {
 		switch option.Name {
 		case "id":
@@ -147,8 +153,6 @@ func records(env *stmt.Env, with []query.Option) (r *formats.Records, err error)
 		case "text":
 			r.Text, err = options.Texts(env, option)
 			r.Text = append([]string{}, r.Text...) // text = () is not the default
-		case "stopwords":
-			r.Stop, err = stopList(env, option)
 		}
 		if err != nil {
 			return nil, err
@@ -176,23 +180,43 @@ func fields(env *stmt.Env, option query.Option) ([]formats.Field, error) {
 	return chosen, nil
 }
 
-func stopList(env *stmt.Env, option query.Option) (words.StopList, error) {
+func wordRules(env *stmt.Env, with []query.Option) (rules words.Rules, err error) {
+	settings, err := options.Pick(env, with, tokensOption)
+	if err != nil {
+		return rules, err
+	}
+	rules.Whitespace = settings.Choice(tokensOption) == "whitespace"
+	option := options.Find(with, "stopwords")
+	if option == nil {
+		rules.AddStopWords(words.EnglishText)
+		return rules, nil
+	}
+	lists, err := options.Texts(env, *option)
+	for i := 0; i < len(lists) && err == nil; i++ {
+		var text string
+		text, err = stopWords(env, lists[i], option.Pos)
+		rules.AddStopWords(text)
+	}
+	return rules, err
+}
+
+// stopWords returns the text of a list that has a name, or else of a file.
+func stopWords(env *stmt.Env, name string, at query.Position) (string, error) {
 	const mostBytes = 1 << 20
-	name, err := options.Text(env, option)
-	switch {
-	case err != nil || strings.EqualFold(name, "none"):
-		return nil, err
-	case strings.EqualFold(name, "english"):
-		return words.English(), nil
+	switch strings.ToLower(name) {
+	case "none":
+		return "", nil
+	case "english":
+		return words.EnglishText, nil
 	}
 	file, err := env.Files.Open(env.Ctx, name)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
 	if err == nil && (len(text) > mostBytes || !utf8.Valid(text)) {
-		err = value.Errorf(value.ErrBadInput, option.Items[0].Pos, "a file of stop words must be UTF-8 text of at most 1 MiB")
+		return "", value.Errorf(value.ErrBadInput, at, "a file of stop words must be UTF-8 text of at most 1 MiB")
 	}
-	return words.NewStopList(string(text)), err
+	return string(text), err
 }

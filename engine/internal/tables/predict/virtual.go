@@ -127,22 +127,14 @@ func (node *virtualNode) addMember(member query.Member, v value.Value) error {
 }
 
 func (node *virtualNode) addWords(text string) error {
-	counted, err := words.Count(node.env.Ctx, text)
-	if err != nil {
-		return err
-	}
-	for _, c := range counted {
-		if err := node.env.Ctx.Err(); err != nil {
-			return err
-		}
-		n, stored := node.tx.Node(words.Type + ":" + c.Word)
-		joined := stored && node.join(n, c.Count)
-		// Stop words are skipped quietly, unless the load kept them.
-		if !joined && !words.English().Has([]byte(c.Word)) {
-			node.skipped = append(node.skipped, c.Word)
+	found, unknown, err := words.NewFinder(node.tx).Find(node.env.Ctx, text)
+	node.skipped = append(node.skipped, unknown...)
+	for _, word := range found {
+		if !node.join(word.Node, word.Count) {
+			node.skipped = append(node.skipped, node.tx.Name(word.Node))
 		}
 	}
-	return nil
+	return err
 }
 
 // find returns the node that a member names, if any. A name without its type

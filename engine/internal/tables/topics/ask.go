@@ -106,15 +106,13 @@ func mixtureIn(env *stmt.Env, r *reader, term query.Term) ([]float64, error) {
 	if err != nil || text.Kind() == value.NullKind {
 		return nil, err
 	}
-	counted, err := words.Count(env.Ctx, text.Text(r.tx))
+	found, _, err := r.words().Find(env.Ctx, text.Text(r.tx))
 	if err != nil {
 		return nil, err
 	}
 	var counts []models.Term
-	for _, c := range counted {
-		if n, ok := r.tx.Node(words.Type + ":" + c.Word); ok {
-			counts = append(counts, models.Term{Node: models.Node(n), Value: float64(c.Count)})
-		}
+	for _, word := range found {
+		counts = append(counts, models.Term{Node: models.Node(word.Node), Value: float64(word.Count)})
 	}
 	mixture := r.model.Infer(r.graph, counts)
 	if mixture == nil && term.Kind != query.Variable {

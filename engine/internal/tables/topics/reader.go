@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
@@ -24,6 +26,7 @@ type reader struct {
 	labels names.Labels
 	view   *views.View
 	model  models.TopicModel
+	words  func() words.Finder
 	// isLive leaves out the nodes that were deleted since training, and all once the statement is cancelled.
 	isLive func(models.Node) bool
 	// captions holds each topic's cell of terms, once it has been asked for.
@@ -39,6 +42,7 @@ func newReader(env *stmt.Env, tx *storage.Tx, view *views.View) *reader {
 		labels:   names.WantedLabels(env, tx),
 		view:     view,
 		model:    model,
+		words:    sync.OnceValue(func() words.Finder { return words.NewFinder(tx) }),
 		isLive:   func(n models.Node) bool { return ctx.Err() == nil && tx.Live(storage.NodeID(n)) },
 		captions: make([]value.Value, len(model.Shares())),
 	}

@@ -1,0 +1,100 @@
+package words
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/kgdb/kgdb/storage"
+)
+
+// Finder finds the stored words of new texts, which it cuts as the stored prose was cut. It ends with its transaction.
+type Finder struct {
+	tx    *storage.Tx
+	rules []Rules
+}
+
+// Found is a stored word and the number of times that a text has it.
+type Found struct {
+	Node  storage.NodeID
+	Count int
+}
+
+// NewFinder follows every set of rules that a relation was loaded with, or the usual ones if none is known.
+func NewFinder(tx *storage.Tx) Finder {
+	distinct := map[string]bool{}
+	for r := range tx.Relations() {
+		distinct[r.Prose] = true
+	}
+	f := Finder{tx: tx}
+	for _, text := range slices.Sorted(maps.Keys(distinct)) {
+		if rules, ok := ParseRules(text); ok {
+			f.rules = append(f.rules, rules)
+		}
+	}
+	if f.rules == nil {
+		f.rules = []Rules{{}}
+	}
+	return f
+}
+
+// Find returns the words of text that are nodes, in alphabetical order, and the others but for stop words.
+//
+// For a word that is not stored it looks for the parts: those of a hyphenated name,
+// or pairs of characters, and then single ones. Other texts may have been cut finer,
+// and those of file format 1 always were.
+func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown []string, err error) {
+	counts := map[string]int{}
+	for _, rules := range f.rules {
+		counted, err := rules.Count(ctx, text)
+		if err != nil {
+			return nil, nil, err
+		}
+		own := map[string]int{}
+		for _, c := range counted {
+			if err := ctx.Err(); err != nil {
+				return nil, nil, err
+			}
+			if !f.addStored(own, []byte(c.Word), c.Count) && !english().Has([]byte(c.Word)) {
+				unknown = append(unknown, c.Word)
+			}
+		}
+		for word, count := range own {
+			counts[word] = max(counts[word], count)
+		}
+	}
+	for _, word := range slices.Sorted(maps.Keys(counts)) {
+		n, _ := f.node(word)
+		found = append(found, Found{n, counts[word]})
+	}
+	slices.Sort(unknown)
+	return found, slices.Compact(unknown), nil
+}
+
+func (f Finder) node(word string) (storage.NodeID, bool) { return f.tx.Node(Type + ":" + word) }
+
+// addStored counts a word if it is stored, or else its parts, and reports whether it counted anything.
+func (f Finder) addStored(counts map[string]int, word []byte, count int) (added bool) {
+	if _, ok := f.node(string(word)); ok {
+		counts[string(word)] += count
+		return true
+	}
+	eachPart(word, func(part []byte) { added = f.addStored(counts, part, count) || added })
+	return added
+}
+
+// eachPart passes on the next finer cut of a word, if there is one.
+func eachPart(word []byte, found func(part []byte)) {
+	s, _ := leadingScript(word)
+	switch characters := countCharacters(word); {
+	case bytes.Contains(word, []byte("-")):
+		for part := range bytes.SplitSeq(word, []byte("-")) {
+			found(part)
+		}
+	case s != spaced && characters > 2:
+		eachPair(word, found)
+	case s != spaced && characters == 2:
+		eachCharacter(word, found)
+	}
+}
