@@ -57,9 +57,12 @@ func checkReadable(tx *storage.Tx, r *storage.Relation, at query.Position) error
 
 // define checks a view's inputs and options. own names options of the
 // statement, which are not the view's.
-func define(env *stmt.Env, tx *storage.Tx, method models.Method, in Inputs, with []query.Option, own []string) (definition, error) {
+func (c *Catalog) define(env *stmt.Env, tx *storage.Tx, method models.Method, in Inputs, with []query.Option, own []string) (definition, error) {
 	d := definition{Method: method.Name(), All: in.All}
-	var err error
+	err := c.checkOptions(method, with, own)
+	if err != nil {
+		return d, err
+	}
 	if d.Settings, err = readSettings(env, tx, method, with, own); err != nil {
 		return d, err
 	}
@@ -75,6 +78,27 @@ func define(env *stmt.Env, tx *storage.Tx, method models.Method, in Inputs, with
 		WithHint("name them after FOR, or the bags of a topic model after FROM")
 }
 
+// checkOptions refuses an option that is neither the method's nor the statement's
+// own. If it is another method's, the error says so.
+func (c *Catalog) checkOptions(method models.Method, with []query.Option, own []string) error {
+	if len(with) == 0 {
+		return nil
+	}
+	known := slices.Concat(own, options.Names(Options(method)))
+	for _, o := range with {
+		if slices.Contains(known, o.Name) {
+			continue
+		}
+		for _, other := range c.methods {
+			if slices.Contains(options.Names(other.Options()), o.Name) {
+				return value.Errorf(value.ErrNotFound, o.Pos, "%s has no option %s", method.Name(), o.Name).
+					WithHint("USING %s takes it", other.Name())
+			}
+		}
+	}
+	return options.Check(with, known...)
+}
+
 func sortedNames(tx *storage.Tx, relations []models.Relation) []string {
 	return sortedSet(each(relations, func(r models.Relation) string { return names.RelationName(tx, r) }))
 }
@@ -83,12 +107,8 @@ func readSettings(env *stmt.Env, tx *storage.Tx, method models.Method, with []qu
 	if len(with) == 0 {
 		return nil, nil
 	}
-	declared := Options(method)
-	if err := options.Check(with, slices.Concat(own, options.Names(declared))...); err != nil {
-		return nil, err
-	}
 	settings := map[string]setting{}
-	for _, d := range declared {
+	for _, d := range Options(method) {
 		o := options.Find(with, d.Name)
 		if o == nil || slices.Contains(own, d.Name) {
 			continue
@@ -102,6 +122,11 @@ func readSettings(env *stmt.Env, tx *storage.Tx, method models.Method, with []qu
 }
 
 func readSetting(env *stmt.Env, tx *storage.Tx, o query.Option, declared models.Option) (s setting, err error) {
+	if declared.Name == models.Time.Name {
+		if s.Property = edgeProperty(env, tx, o); s.Property != "" {
+			return s, nil
+		}
+	}
 	switch declared.Kind {
 	case models.RelationOption, models.RelationsOption:
 		s.Relations, err = readRelations(env, tx, o, declared.Kind)
@@ -113,6 +138,21 @@ func readSetting(env *stmt.Env, tx *storage.Tx, o query.Option, declared models.
 		s = setting{Number: scalar.Number, Choice: scalar.Choice}
 	}
 	return s, err
+}
+
+// edgeProperty returns the option's value if it names a property of some edges, and
+// no relation. Otherwise it returns "".
+func edgeProperty(env *stmt.Env, tx *storage.Tx, o query.Option) string {
+	name, _ := options.Text(env, o) // readRelations reports any fault
+	if tx.RelationNamed(name) != nil {
+		return ""
+	}
+	for r := range tx.Relations() {
+		if r.EdgesWith(name) > 0 {
+			return name
+		}
+	}
+	return ""
 }
 
 func readRelations(env *stmt.Env, tx *storage.Tx, o query.Option, kind models.OptionKind) ([]string, error) {

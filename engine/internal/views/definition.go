@@ -88,6 +88,15 @@ func (d *definition) isTarget(relation string) bool {
 	return d.All || slices.Contains(d.targets(), relation)
 }
 
+func (d *definition) mentions(relation string) bool {
+	mentioned := slices.Concat(d.For, d.From)
+	for _, s := range d.Settings {
+		mentioned = append(mentioned, s.Relations...)
+		mentioned = append(mentioned, each(slices.Concat(s.Paths...), func(s step) string { return s.Relation })...)
+	}
+	return slices.Contains(mentioned, relation)
+}
+
 // renamed returns a copy in which one relation has another name.
 func (d *definition) renamed(from, to string) definition {
 	rename := func(name string) string {

@@ -1,12 +1,14 @@
 package views
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -66,17 +68,40 @@ func (c *Catalog) decodeRecord(name, id, text string) (*record, error) {
 		return nil, damagedModel(name, err)
 	}
 	if r.method = c.method(r.Definition.Method); r.method == nil {
-		return nil, damagedModel(name, fmt.Errorf("unknown method %q", r.Definition.Method))
+		r.method = absentMethod(r.Definition.Method)
 	}
 	return r, nil
 }
 
+// absentMethod stands for a method that another program added. Its views can be
+// listed and dropped, and nothing else.
+type absentMethod string
+
+func (m absentMethod) Name() string                                 { return string(m) }
+func (absentMethod) Options() []models.Option                       { return nil }
+func (absentMethod) Reads(models.Task) []models.Relation            { return nil }
+func (m absentMethod) Decode(*models.Decoder) (models.Model, error) { return nil, m.refuse() }
+
+func (m absentMethod) Train(context.Context, *models.Graph, models.Task) (models.Model, error) {
+	return nil, m.refuse()
+}
+
+func (m absentMethod) refuse() error {
+	return value.Errorf(value.ErrNotFound, query.Position{}, "this model's method, %s, is not part of this program", query.QuoteName(m.Name())).
+		WithHint("open the database with that method in Options.Methods, or drop the model")
+}
+
+func (r *record) lacksMethod() bool {
+	_, absent := r.method.(absentMethod)
+	return absent
+}
+
 func (r *record) decodeModel(data models.Bulk) (models.Model, error) {
 	model, err := r.method.Decode(models.NewBulkDecoder(data))
-	if err != nil {
+	if err != nil && !r.lacksMethod() {
 		return nil, damagedModel(r.name, err)
 	}
-	return model, nil
+	return model, err
 }
 
 func damagedModel(name string, cause error) error {

@@ -132,7 +132,7 @@ func (c *Catalog) Bind(env *stmt.Env, tx *storage.Tx, request Request) (ref *Ref
 }
 
 func (ref *Reference) bindAutomatic(env *stmt.Env, tx *storage.Tx, method models.Method, request Request) error {
-	d, err := define(env, tx, method, request.Inputs, request.Using.With, request.Own)
+	d, err := ref.catalog.define(env, tx, method, request.Inputs, request.Using.With, request.Own)
 	if err != nil {
 		return err
 	}

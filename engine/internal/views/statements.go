@@ -95,7 +95,7 @@ func (c *Catalog) newRecord(env *stmt.Env, tx *storage.Tx, s *query.CreateModel)
 	if err != nil {
 		return nil, err
 	}
-	d, err := define(env, tx, method, in, s.With, nil)
+	d, err := c.define(env, tx, method, in, s.With, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -238,6 +238,9 @@ func (c *Catalog) check(env *stmt.Env, tx *storage.Tx, name string) error {
 	data, _ := tx.Blob(modelPrefix + name)
 	if len(data) != r.Bytes {
 		return damagedModel(name, models.ErrMalformed)
+	}
+	if r.lacksMethod() {
+		return nil
 	}
 	model, err := r.decodeModel(models.BulkOf(data))
 	if err != nil {

@@ -161,11 +161,15 @@ func (c *Catalog) RenameRelation(tx *storage.Tx, from, to string) error {
 		return err
 	}
 	for _, v := range views {
-		r := *v.record
-		r.Definition = r.Definition.renamed(from, to)
-		if r.clauses() == v.record.clauses() {
+		if !v.record.Definition.mentions(from) {
 			continue
 		}
+		if v.record.Automatic && v.record.lacksMethod() { // its new name would need the method's options
+			c.drop(tx, v.record.name)
+			continue
+		}
+		r := *v.record
+		r.Definition = r.Definition.renamed(from, to)
 		r.id = rand.Text()
 		if r.Automatic {
 			r.name = r.Definition.automaticName(r.method)

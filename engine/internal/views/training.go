@@ -71,13 +71,14 @@ func newTraining(env *stmt.Env, tx *storage.Tx, r *record) (*Training, error) {
 	t.Canonical = *canonical
 	t.RelationNames = each(t.ToStored.Relations, func(r models.Relation) string { return names.RelationName(tx, r) })
 
-	settings := r.Definition.settings(tx)
-	t.Task = t.canonicalTask(in, settings)
+	t.Task = t.canonicalTask(in, r.Definition.settings(tx))
 	t.Task.Runtime = env.Runtime(trainingTask(r))
 	if typ, ok := tx.TypeNamed(words.Type); ok {
 		t.Task.Words = t.FromStored.Type(models.Type(typ))
 	}
-	t.Task.Number = t.readDates(tx, settings.Relations(models.Time))
+	if err := t.readDates(env, tx); err != nil {
+		return nil, err
+	}
 
 	var reads []models.Relation
 	for _, read := range t.Method.Reads(t.Task) {
@@ -142,24 +143,6 @@ func (t *Training) canonicalPaths(stored []models.Path) (paths []models.Path) {
 		}
 	}
 	return paths
-}
-
-// readDates reads, while tx is at hand, the dates that the relation of the option
-// time leads to.
-func (t *Training) readDates(tx *storage.Tx, dating []models.Relation) func(models.Node) (float64, bool) {
-	dates := map[models.Node]float64{}
-	dateOf := graphs.Dates(tx)
-	for _, r := range dating {
-		for e := range tx.Edges(storage.RelationID(r)) {
-			if date, ok := dateOf(models.Node(e.Target)); ok {
-				dates[t.FromStored.Node(models.Node(e.Target))] = date
-			}
-		}
-	}
-	return func(n models.Node) (float64, bool) {
-		date, ok := dates[n]
-		return date, ok
-	}
 }
 
 // Ignore takes relations, in canonical ids, out of the graph and the task.

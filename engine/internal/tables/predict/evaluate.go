@@ -146,7 +146,7 @@ func (t *holdoutTest) Prepare(env *stmt.Env) error {
 		unlearned = append(unlearned, training.RelationNames[r])
 	}
 	if len(unlearned) > 0 {
-		env.Notice("%s", views.TooSmall(unlearned))
+		env.Notice("left out %s", views.TooSmall(unlearned))
 	}
 	return nil
 }
