@@ -150,3 +150,11 @@ func TestRandomPairsListedBothWaysScoreAtChance(t *testing.T) {
 		t.Errorf("a random pair scores %.3f", scores[0])
 	}
 }
+
+func TestTheDefaultEffortClassifiesAsNoOptionDoes(t *testing.T) {
+	db := open(t, nil)
+	loadDemo(t, db)
+	const classify = "CLASSIFY protein BY category"
+	wantRows(t, run(t, db, classify+" WITH (effort = 1)"), run(t, db, classify)...)
+	wantRows(t, modelNames(t, db))
+}

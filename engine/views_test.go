@@ -41,6 +41,8 @@ type gatedMethod struct {
 	*gate
 }
 
+func (m gatedMethod) Unwrap() models.Method { return m.Method }
+
 func (m gatedMethod) Train(ctx context.Context, g *models.Graph, task models.Task) (models.Model, error) {
 	m.runs.Add(1)
 	if m.fails.Load() {
@@ -319,4 +321,19 @@ func TestASmallTargetMadeAgainIsLearnedAgain(t *testing.T) {
 	if len(run(t, db, "RANK t WHERE MarriedTo(Charlotte, t) USING m")) == 0 {
 		t.Error("no answers")
 	}
+}
+
+func TestAModelOfAnAbsentMethodIsNotDamage(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.kgdb")
+	db := openAt(t, path, &engine.Options{Methods: []models.Method{common{}}})
+	run(t, db, "INSERT knows(a, b), knows(b, c); CREATE MODEL m USING COMMON FOR knows")
+	must(t, db.Close())
+	db = openAt(t, path, nil)
+	wantRows(t, modelNames(t, db), "m")
+	run(t, db, "CHECK")
+	for _, text := range []string{"RANK t WHERE knows(a, t) USING m", "REFRESH MODEL m"} {
+		_, err := try(t.Context(), db, text)
+		wantKind(t, err, engine.ErrNotFound)
+	}
+	run(t, db, "DROP MODEL m")
 }
