@@ -105,10 +105,12 @@ func TestDeletedTestEdgesDoNotFlatterAModel(t *testing.T) {
 	db := open(t, &engine.Options{Files: engine.Files{Dir: dir}})
 	run(t, db, `LOAD 'train.tsv'; LOAD 'test.tsv';
 		CREATE MODEL seen USING PRA FOR r; CREATE MODEL pinned USING PRA FOR r WITH (refresh = manual, stale_after = 0);
-		DELETE r(?n, star) WHERE r(?n, star); CREATE MODEL unseen USING PRA FOR r`)
+		CREATE MODEL refreshed USING BLOCKLDA FOR r FROM (near) WITH (topics = 4, sweeps = 5);
+		DELETE r(?n, star) WHERE r(?n, star); CREATE MODEL unseen USING PRA FOR r;
+		REFRESH MODEL refreshed; CREATE MODEL cold USING BLOCKLDA FOR r FROM (near) WITH (topics = 4, sweeps = 5)`)
 	before := run(t, db, "SHOW MODELS")
-	for _, model := range []string{"seen", "pinned"} {
-		wantRows(t, run(t, db, "EVALUATE "+model+" ON 'test.tsv'"), run(t, db, "EVALUATE unseen ON 'test.tsv'")...)
+	for model, honest := range map[string]string{"seen": "unseen", "pinned": "unseen", "refreshed": "cold"} {
+		wantRows(t, run(t, db, "EVALUATE "+model+" ON 'test.tsv'"), run(t, db, "EVALUATE "+honest+" ON 'test.tsv'")...)
 	}
 	wantRows(t, run(t, db, "SHOW MODELS"), before...)
 }

@@ -23,7 +23,8 @@ func numberByName(ctx context.Context, s *source) (*models.Numbering, error) {
 		Nodes:     slices.Repeat([]models.Node{models.NoNode}, s.Nodes),
 		Relations: numberRelations(s.tx, s.Schema),
 	}
-	used, next := make([]bool, s.Types), models.Node(0)
+	used := make([]bool, s.Types)
+	next := models.Node(0)
 	byName, err := s.listByName(ctx)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,8 @@ func numberByName(ctx context.Context, s *source) (*models.Numbering, error) {
 			return nil, ctx.Err()
 		}
 		if s.hasRow(n) {
-			ids.Nodes[n], used[s.types[n]] = next, true
+			ids.Nodes[n] = next
+			used[s.types[n]] = true
 			next++
 		}
 	}
@@ -54,7 +56,8 @@ func (s *source) listByName(ctx context.Context) ([]models.Node, error) {
 		if len(nodes)%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		nodes, s.types[n.ID] = append(nodes, models.Node(n.ID)), n.Type
+		nodes = append(nodes, n.ID)
+		s.types[n.ID] = n.Type
 	}
 	return nodes, nil
 }

@@ -15,7 +15,7 @@ func Dates(tx *storage.Tx) func(models.Node) (float64, bool) {
 	return func(n models.Node) (float64, bool) {
 		date, ok := read[n]
 		if !ok {
-			if date, ok = literal.Timestamp(tx.Name(storage.NodeID(n))); !ok {
+			if date, ok = literal.Timestamp(tx.Name(n)); !ok {
 				date = math.NaN()
 			}
 			read[n] = date

@@ -49,9 +49,7 @@ func (l *layout) touchedSince(tx *storage.Tx, old *layout) (touched []models.Nod
 		if !known {
 			return nil, false
 		}
-		for _, n := range nodes {
-			touched = append(touched, models.Node(n))
-		}
+		touched = append(touched, nodes...)
 	}
 	return touched, true
 }

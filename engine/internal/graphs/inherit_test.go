@@ -60,9 +60,9 @@ func TestAWriteLeavesOtherRowsCached(t *testing.T) {
 	cache := NewCache(budget.New(1 << 30))
 	e := edge(t, tx, "a", "r", "b")
 	tx.Put(e)
-	before := cache.Live(tx).Row(models.Node(e.Source))
+	before := cache.Live(tx).Row(e.Source)
 	tx.Put(edge(t, tx, "b", "r", "c"))
-	if after := cache.Live(tx).Row(models.Node(e.Source)); &after.Runs[0] != &before.Runs[0] {
+	if after := cache.Live(tx).Row(e.Source); &after.Runs[0] != &before.Runs[0] {
 		t.Error("the row was read again")
 	}
 }

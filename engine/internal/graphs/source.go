@@ -38,7 +38,7 @@ type layout struct {
 
 func layoutOf(tx *storage.Tx) *layout {
 	l := &layout{revisions: make([]revision, tx.RelationBound())}
-	l.Schema = models.Schema{Nodes: tx.NodeBound(), Types: len(tx.Types()), Relations: make([]models.RelationInfo, tx.RelationBound())}
+	l.Schema = models.Schema{Nodes: tx.NodeBound(), Types: tx.TypeBound(), Relations: make([]models.RelationInfo, tx.RelationBound())}
 	prose, hasProse := tx.TypeNamed(ProseType)
 	if hasProse {
 		l.prose = prose
@@ -50,13 +50,15 @@ func layoutOf(tx *storage.Tx) *layout {
 			l.hides = true
 			continue
 		}
-		l.Relations[r.ID].Edges, l.Relations[r.ID].Runs = r.Edges, r.Ends[storage.Forward].Nodes
+		l.Relations[r.ID].Edges = r.Edges
+		l.Relations[r.ID].Runs = r.Ends[storage.Forward].Nodes
 		if !r.Symmetric {
 			l.Relations[r.ID].Runs += r.Ends[storage.Backward].Nodes
 		}
 		mixed := hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
 			slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
-		l.revisions[r.ID], l.hides = revision{r.Changes, r.Symmetric, mixed}, l.hides || mixed
+		l.revisions[r.ID] = revision{r.Changes, r.Symmetric, mixed}
+		l.hides = l.hides || mixed
 	}
 	return l
 }
@@ -70,15 +72,15 @@ type source struct {
 }
 
 func (s *source) ReadRow(n models.Node, w *models.RowWriter) {
-	for arc := range s.tx.Row(storage.NodeID(n)) {
+	for arc := range s.tx.Row(n) {
 		if !s.hides || s.shows(n, arc) {
-			w.Add(models.Relation(arc.Relation).Forward()|models.Step(arc.Direction), models.Node(arc.Neighbour), narrow(arc.Weight))
+			w.Add(arc.Relation.Forward()|models.Step(arc.Direction), arc.Neighbour, narrow(arc.Weight))
 		}
 	}
 }
 
 func (s *source) shows(n models.Node, arc storage.Arc) bool {
-	return s.Relations[arc.Relation].Edges > 0 && (!s.revisions[arc.Relation].mixed || !s.isProse(n) && !s.isProse(models.Node(arc.Neighbour)))
+	return s.Relations[arc.Relation].Edges > 0 && (!s.revisions[arc.Relation].mixed || !s.isProse(n) && !s.isProse(arc.Neighbour))
 }
 
 // hasRow reports whether a live node has an edge that models may read.
@@ -89,7 +91,7 @@ func (s *source) hasRow(n models.Node) bool {
 	if s.prose != storage.Untyped && s.isProse(n) {
 		return false
 	}
-	for arc := range s.tx.Row(storage.NodeID(n)) {
+	for arc := range s.tx.Row(n) {
 		if s.shows(n, arc) {
 			return true
 		}
@@ -99,12 +101,12 @@ func (s *source) hasRow(n models.Node) bool {
 
 func (s *source) Type(n models.Node) models.Type {
 	if s.types != nil {
-		return models.Type(s.types[n])
+		return s.types[n]
 	}
-	return models.Type(s.tx.TypeOf(storage.NodeID(n)))
+	return s.tx.TypeOf(n)
 }
 
-func (s *source) isProse(n models.Node) bool { return s.Type(n) == models.Type(s.prose) }
+func (s *source) isProse(n models.Node) bool { return s.Type(n) == s.prose }
 
 // narrow keeps a weight where float32 sums and ratios of weights stay finite.
 func narrow(weight float64) float32 { return float32(min(max(weight, 1e-15), 1e15)) }

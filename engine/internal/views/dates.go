@@ -25,7 +25,7 @@ func (t *Training) readDates(env *stmt.Env, tx *storage.Tx) error {
 		return t.readEdgeDates(env, tx, time.Property)
 	}
 	for _, r := range existing(tx, time.Relations) {
-		if err := t.readNodeDates(tx, tx.Relation(storage.RelationID(r))); err != nil {
+		if err := t.readNodeDates(tx, tx.Relation(r)); err != nil {
 			return err
 		}
 	}
@@ -37,13 +37,13 @@ func (t *Training) readNodeDates(tx *storage.Tx, dating *storage.Relation) error
 	dates := map[models.Node]float64{}
 	dateOf := graphs.Dates(tx)
 	for e := range tx.Edges(dating.ID) {
-		date, ok := dateOf(models.Node(e.Target))
+		date, ok := dateOf(e.Target)
 		if !ok {
 			count.reject(tx.Name(e.Target))
 			continue
 		}
 		count.read++
-		dates[t.FromStored.Node(models.Node(e.Target))] = date
+		dates[t.FromStored.Node(e.Target)] = date
 	}
 	t.Task.Number = func(n models.Node) (float64, bool) {
 		date, ok := dates[n]
@@ -74,7 +74,7 @@ func (t *Training) readEdgeDates(env *stmt.Env, tx *storage.Tx, property string)
 	schema := t.Graph.Schema
 	byRelation := make([][]datedEdge, len(schema.Relations))
 	for canonical, stored := range t.ToStored.Relations {
-		r := tx.Relation(storage.RelationID(stored))
+		r := tx.Relation(stored)
 		size := r.EdgesWith(property)
 		if size == 0 {
 			continue
@@ -89,8 +89,8 @@ func (t *Training) readEdgeDates(env *stmt.Env, tx *storage.Tx, property string)
 			}
 			text, has := tx.Property(e.Source, r.ID, e.Target, property)
 			if date, ok := literal.Timestamp(text); ok {
-				source := t.FromStored.Node(models.Node(e.Source))
-				target := t.FromStored.Node(models.Node(e.Target))
+				source := t.FromStored.Node(e.Source)
+				target := t.FromStored.Node(e.Target)
 				dated = append(dated, datedEdge{endsOf(source, target, r.Symmetric), date})
 			} else if has {
 				count.reject(text)

@@ -39,7 +39,7 @@ func readableRelations(tx *storage.Tx, written []query.Name) ([]models.Relation,
 		if err != nil {
 			return nil, err
 		}
-		ids[i] = models.Relation(r.ID)
+		ids[i] = r.ID
 	}
 	return ids, nil
 }
@@ -196,7 +196,7 @@ func (d *definition) inputs(tx *storage.Tx) Inputs {
 	}
 	for r := range tx.Relations() {
 		if r.Edges > 0 && graphs.Readable(tx, r) && !d.ignores(r.Name) && !slices.Contains(d.From, r.Name) {
-			in.For = append(in.For, models.Relation(r.ID))
+			in.For = append(in.For, r.ID)
 		}
 	}
 	return in
@@ -214,7 +214,7 @@ func (d *definition) settings(tx *storage.Tx) models.Settings {
 func existing(tx *storage.Tx, relations []string) (ids []models.Relation) {
 	for _, name := range relations {
 		if r := tx.RelationNamed(name); r != nil {
-			ids = append(ids, models.Relation(r.ID))
+			ids = append(ids, r.ID)
 		}
 	}
 	return ids

@@ -20,6 +20,9 @@ type stamp struct {
 	Targets []storage.RelationID `json:"targets"`
 	// ReadsAll says that the model would read relations made since.
 	ReadsAll bool `json:"reads_all,omitempty"`
+	// InheritsLostEdges says that training started from an earlier model, which may
+	// have seen edges of the targets that were gone by then.
+	InheritsLostEdges bool `json:"inherits_lost_edges,omitempty"`
 }
 
 // relationStamp is one relation's counters at training.
@@ -72,7 +75,7 @@ func (stamps *relationStamps) UnmarshalJSON(text []byte) error {
 func stampOf(tx *storage.Tx, d *definition, reads []models.Relation) stamp {
 	s := stamp{ReadsAll: reads == nil}
 	for r := range tx.Relations() {
-		if !s.wouldRead(tx, d, r) && !slices.Contains(reads, models.Relation(r.ID)) {
+		if !s.wouldRead(tx, d, r) && !slices.Contains(reads, r.ID) {
 			continue
 		}
 		s.Relations = append(s.Relations, relationStamp{r.ID, r.Changes, uint64(r.Edges), r.Symmetric})
@@ -134,9 +137,11 @@ func (c *changeCount) share() float64 { return float64(c.changes) / float64(max(
 func (r *record) drift(tx *storage.Tx) (d drift) {
 	var all, targets changeCount
 	var dropped, appeared bool
+	d.targetsLostEdges = r.Stamp.InheritsLostEdges
 	for _, then := range r.Stamp.Relations {
 		now := tx.Relation(then.id)
-		changes, onlyGrew := then.edges, false
+		changes := then.edges
+		onlyGrew := false
 		switch {
 		case then.edges == 0:
 			continue // the next loop counts it, as it does a new one

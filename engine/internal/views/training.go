@@ -74,7 +74,7 @@ func newTraining(env *stmt.Env, tx *storage.Tx, r *record) (*Training, error) {
 	t.Task = t.canonicalTask(in, r.Definition.settings(tx))
 	t.Task.Runtime = env.Runtime(trainingTask(r))
 	if typ, ok := tx.TypeNamed(words.Type); ok {
-		t.Task.Words = t.FromStored.Type(models.Type(typ))
+		t.Task.Words = t.FromStored.Type(typ)
 	}
 	if err := t.readDates(env, tx); err != nil {
 		return nil, err
@@ -228,6 +228,9 @@ func (c *Catalog) prepareRetraining(env *stmt.Env, r *record) (t *Training, err 
 			return err
 		}
 		t.record.Annotations = v.record.Annotations
+		if _, warmStarts := models.As[models.TopicMethod](r.method); warmStarts {
+			t.record.Stamp.InheritsLostEdges = v.record.drift(tx).targetsLostEdges
+		}
 		previous, err := c.load(env, tx, v)
 		if err != nil {
 			return err

@@ -73,13 +73,13 @@ func (t *classifyTable) resolve(env *stmt.Env, tx *storage.Tx) (c classify.Task,
 	if isAllLabelled(tx, typ, by) {
 		env.Notice("every %s already has an edge of %s; RANK proposes further ones for a node", t.typ.Text, query.QuoteName(by.Name))
 	}
-	return classify.Task{Type: models.Type(typ), By: models.Relation(by.ID), Wanted: t.want}, nil
+	return classify.Task{Type: typ, By: by.ID, Wanted: t.want}, nil
 }
 
 // isAllLabelled reports whether every node of a type is a source of by.
 func isAllLabelled(tx *storage.Tx, typ storage.TypeID, by *storage.Relation) bool {
 	return slices.ContainsFunc(tx.EndTypes(by.ID, storage.Forward), func(labelled storage.Type) bool {
-		return labelled.ID == typ && labelled.Nodes == tx.Types()[typ].Nodes
+		return labelled.ID == typ && labelled.Nodes == tx.Type(typ).Nodes
 	})
 }
 

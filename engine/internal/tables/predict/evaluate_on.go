@@ -226,7 +226,7 @@ func (t *testSet) addNegatives(env *stmt.Env, rows []triple) error {
 	isTrue := map[models.Edge]bool{}
 	for _, e := range slices.Concat(t.edges, t.known) {
 		isTrue[e] = true
-		if t.tx.Relation(storage.RelationID(e.Relation)).Symmetric {
+		if t.tx.Relation(e.Relation).Symmetric {
 			isTrue[models.Edge{Source: e.Target, Relation: e.Relation, Target: e.Source}] = true
 		}
 	}
@@ -249,7 +249,7 @@ func (t *testSet) addNegatives(env *stmt.Env, rows []triple) error {
 }
 
 func (t *testSet) isStored(e models.Edge) bool {
-	return t.hasBothNodes(e) && t.tx.Weight(storage.NodeID(e.Source), storage.RelationID(e.Relation), storage.NodeID(e.Target)) > 0
+	return t.hasBothNodes(e) && t.tx.Weight(e.Source, e.Relation, e.Target) > 0
 }
 
 func (t *testSet) edge(row triple) (models.Edge, bool) {
@@ -257,12 +257,12 @@ func (t *testSet) edge(row triple) (models.Edge, bool) {
 	if r == nil {
 		return models.Edge{}, false
 	}
-	return models.Edge{Source: t.node(row.source, r, storage.Forward), Relation: models.Relation(r.ID), Target: t.node(row.target, r, storage.Backward)}, true
+	return models.Edge{Source: t.node(row.source, r, storage.Forward), Relation: r.ID, Target: t.node(row.target, r, storage.Backward)}, true
 }
 
 func (t *testSet) node(text string, r *storage.Relation, end storage.Direction) models.Node {
 	if n, ok, _ := names.Lookup(t.tx, text, names.At(r, end)); ok {
-		return models.Node(n)
+		return n
 	}
 	if _, seen := t.unknownNodes[text]; !seen {
 		t.unknownNodes[text] = models.Node(t.tx.NodeBound() + len(t.unknownNodes))
@@ -279,7 +279,7 @@ func (t *testSet) hasBothNodes(e models.Edge) bool {
 func (t *testSet) answerable(env *stmt.Env, m model) (edges []models.Edge) {
 	learned := map[models.Relation]bool{}
 	for _, r := range m.relations(t.tx) {
-		learned[models.Relation(r.ID)] = true
+		learned[r.ID] = true
 	}
 	left := slices.Clone(t.unknownRelations)
 	for _, e := range t.edges {

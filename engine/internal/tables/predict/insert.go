@@ -93,7 +93,7 @@ func (g *guesses) replace(env *stmt.Env, tx *storage.Tx) error {
 		if err := env.Ctx.Err(); err != nil {
 			return err
 		}
-		e := storage.Edge{Source: storage.NodeID(p.Source), Relation: r, Target: storage.NodeID(p.Target), Weight: p.Score}
+		e := storage.Edge{Source: p.Source, Relation: r, Target: p.Target, Weight: p.Score}
 		// Another writer may have deleted a node since the search.
 		if e.Weight == 0 || !tx.Live(e.Source) || !tx.Live(e.Target) {
 			continue

@@ -86,7 +86,7 @@ func (s *modelSource) checkMadeFor(tx *storage.Tx) error {
 	}
 	name := query.QuoteName(s.view.Name())
 	switch in := s.view.Inputs(tx); {
-	case slices.Contains(in.For, models.Relation(r.ID)):
+	case slices.Contains(in.For, r.ID):
 		return nil
 	case len(in.For) == 0 && len(in.From) > 0:
 		return s.ranksNothing()
@@ -141,7 +141,7 @@ func (m model) learned(r models.Relation) bool {
 func (m model) relations(tx *storage.Tx) (learned []*storage.Relation) {
 	for _, r := range m.view.For {
 		if m.learned(r) {
-			learned = append(learned, tx.Relation(storage.RelationID(r)))
+			learned = append(learned, tx.Relation(r))
 		}
 	}
 	slices.SortFunc(learned, func(a, b *storage.Relation) int { return strings.Compare(a.Name, b.Name) })

@@ -115,7 +115,7 @@ func (t *predictTable) reasons(env *stmt.Env, tx *storage.Tx, predictions []pred
 	}
 	edges := make([]models.Edge, len(predictions))
 	for i, p := range predictions {
-		edges[i] = models.Edge{Source: p.Source, Relation: models.Relation(p.relation.ID), Target: p.Target}
+		edges[i] = models.Edge{Source: p.Source, Relation: p.relation.ID, Target: p.Target}
 	}
 	return m.Reasons(env.Ctx, job, edges)
 }
@@ -151,7 +151,7 @@ func (t *predictTable) predictions(env *stmt.Env, tx *storage.Tx) ([]prediction,
 	for _, r := range relations {
 		memory := budget.Claim{Budget: env.Budget}
 		job.OnReserve = memory.Reserve
-		pairs, err := m.Predict(env.Ctx, job, models.Relation(r.ID), want)
+		pairs, err := m.Predict(env.Ctx, job, r.ID, want)
 		memory.ReleaseAll()
 		if err != nil {
 			return nil, err
@@ -202,7 +202,7 @@ func (t *auditTable) audit(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (out
 	if err != nil {
 		return outcome, err
 	}
-	pairs, err := m.Audit(env.Ctx, job, models.Relation(r.ID), t.page.End)
+	pairs, err := m.Audit(env.Ctx, job, r.ID, t.page.End)
 	yieldPairs(stmt.Cut(pairs, t.page), yield)
 	return outcome, err
 }

@@ -98,7 +98,7 @@ func (q question) relationOf(env *stmt.Env, tx *storage.Tx, m model) (*storage.R
 		return names.Relation(tx, q.relation)
 	}
 	v, err := env.Value(q.relationVariable)
-	if r := tx.RelationNamed(v.Text(tx)); r != nil && m.learned(models.Relation(r.ID)) {
+	if r := tx.RelationNamed(v.Text(tx)); r != nil && m.learned(r.ID) {
 		return r, err
 	}
 	return nil, err
@@ -111,6 +111,6 @@ func (q question) ends(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (edge
 		return edge, false, err
 	}
 	target, hasTarget, err := names.Given(env, tx, q.asked, names.At(r, storage.Backward))
-	edge = models.Hop{From: models.Node(source), Step: names.Step(r, storage.Forward), To: models.Node(target)}
+	edge = models.Hop{From: source, Step: names.Step(r, storage.Forward), To: target}
 	return edge, found && hasTarget, err
 }

@@ -258,7 +258,7 @@ func (r *ranker) bestNodes(env *stmt.Env) ([]ranked, error) {
 	var filterErr error
 	best, err := asker.Top(env.Ctx, question, ranking.Selection{
 		Limit: r.page.End,
-		Name:  func(n models.Node) string { return r.tx.Text(storage.NodeID(n)) },
+		Name:  func(n models.Node) string { return r.tx.Text(n) },
 		Accept: func(n models.Node) (passes bool) {
 			if filterErr == nil {
 				passes, filterErr = r.passes(ranked{Answer: ranking.Answer{Node: n}})
@@ -284,7 +284,7 @@ func (r *ranker) resolveGiven(env *stmt.Env, relation *storage.Relation) (_ mode
 	if found {
 		names.NoticeTypeMismatch(env, r.tx, relation, q.direction, n)
 	}
-	return models.Question{Source: models.Node(n)}, found, err
+	return models.Question{Source: n}, found, err
 }
 
 // bestRelations scores the pair under each relation that suits its types and passes
@@ -306,7 +306,7 @@ func (r *ranker) bestRelations(env *stmt.Env) (answers []ranked, err error) {
 		if !passes {
 			continue
 		}
-		scored, err := r.scorePairs(env.Ctx, relation, models.Node(source), []models.Node{models.Node(target)})
+		scored, err := r.scorePairs(env.Ctx, relation, source, []models.Node{target})
 		if err != nil {
 			return nil, err
 		}
@@ -333,7 +333,7 @@ func (r *ranker) matches(answer ranked, yield func() bool) error {
 	if answer.relation != nil {
 		return r.matcher.EachWithRelation(answer.relation.ID, yield)
 	}
-	return r.matcher.EachWith(storage.NodeID(answer.Node), yield)
+	return r.matcher.EachWith(answer.Node, yield)
 }
 
 func (r *ranker) passes(answer ranked) (bool, error) {

@@ -97,7 +97,7 @@ func (t *scoreTable) groupBySource(tx *storage.Tx, batch stmt.Batch, m model) ([
 			g = &sourceGroup{relation: r, source: edge.From}
 			byKey[key{r.ID, edge.From}] = g
 			groups = append(groups, g)
-			names.NoticeTypeMismatch(env, tx, r, storage.Forward, storage.NodeID(edge.From))
+			names.NoticeTypeMismatch(env, tx, r, storage.Forward, edge.From)
 		}
 		g.inputs = append(g.inputs, input)
 		g.targets = append(g.targets, edge.To)

@@ -72,7 +72,7 @@ func (node *virtualNode) impliedProfile(set query.Term, target *storage.Relation
 			continue
 		}
 		if !member.Prose {
-			return nil, value.Errorf(value.ErrInvalid, member.Term.Pos, "a set with a variable needs a named model").
+			return nil, value.Errorf(value.ErrInvalid, member.Pos, "a set with a variable needs a named model").
 				WithHint("run CREATE MODEL name USING %s FOR %s FROM (...), and ask USING name", usualMethod, query.QuoteName(target.Name))
 		}
 		if word, ok := node.tx.TypeNamed(words.Type); ok {
@@ -80,7 +80,7 @@ func (node *virtualNode) impliedProfile(set query.Term, target *storage.Relation
 		}
 	}
 	for _, step := range steps {
-		if step.IsBackward() || step.Relation() == models.Relation(target.ID) {
+		if step.IsBackward() || step.Relation() == target.ID {
 			return nil, nil
 		}
 		profile = append(profile, step.Relation())
@@ -88,7 +88,7 @@ func (node *virtualNode) impliedProfile(set query.Term, target *storage.Relation
 	return profile, nil
 }
 
-func isInput(member query.Member) bool { return member.Term.Kind == query.Variable }
+func isInput(member query.Member) bool { return member.Kind == query.Variable }
 
 func (node *virtualNode) addAll(set query.Term) error {
 	for _, member := range set.Members {
@@ -157,7 +157,7 @@ func (node *virtualNode) find(member query.Term, text string) ([]storage.NodeID,
 func (node *virtualNode) join(n storage.NodeID, count int) bool {
 	ways := node.ways(n)
 	for _, way := range ways {
-		node.neighbours = append(node.neighbours, models.Neighbour{Step: way, Node: models.Node(n), Weight: float32(count)})
+		node.neighbours = append(node.neighbours, models.Neighbour{Step: way, Node: n, Weight: float32(count)})
 	}
 	return len(ways) > 0
 }
@@ -166,7 +166,7 @@ func (node *virtualNode) join(n storage.NodeID, count int) bool {
 // prefers the forward ones, and then the ones by which n is reached already.
 func (node *virtualNode) ways(n storage.NodeID) []models.Step {
 	var reaching []models.Step
-	for _, run := range node.graph.Row(models.Node(n)).Runs {
+	for _, run := range node.graph.Row(n).Runs {
 		if step := node.graph.Reverse(run.Step); node.canTake(step) {
 			reaching = append(reaching, step)
 		}
@@ -216,7 +216,7 @@ func (node *virtualNode) canTake(step models.Step) bool {
 
 // typesAt lists the types of the nodes that have an edge along step.
 func (node *virtualNode) typesAt(step models.Step) []storage.Type {
-	return node.tx.EndTypes(storage.RelationID(step.Relation()), storage.Direction(step&1))
+	return node.tx.EndTypes(step.Relation(), storage.Direction(step&1))
 }
 
 func (node *virtualNode) noticeSkipped() {
