@@ -187,7 +187,7 @@ func (s *scope) addOr(c *query.Condition) {
 func (s *scope) needsOfOr(or *Condition, exports VarSet) (needs VarSet) {
 	mayBind := exports
 	for name, source := range s.sources.byName {
-		if v, _ := s.lookUp(name); source.origin == fromGraph {
+		if v, _ := s.lookUp(name); source.origin != fromOptional {
 			mayBind |= v.Set()
 		}
 	}

@@ -17,8 +17,16 @@ type generator struct {
 	size int
 	// Of the current statement:
 	args   []any
-	bound  []string
 	blanks int
+	scope
+}
+
+// scope is what the conjunction in hand may use.
+type scope struct {
+	// bound variables always have a value, and nullable ones belong to an OPTIONAL.
+	bound, nullable []string
+	// suffix sets apart the variables of a nested conjunction.
+	suffix string
 }
 
 var relations = []string{"p", "q", "r", symmetric}
@@ -74,6 +82,9 @@ func (g *generator) boundOf(kinds string) []string {
 // variable returns one of a few variables of a kind. Under NOT it is bound or private.
 func (g *generator) variable(kind string, few int, negated bool) string {
 	v := fmt.Sprint("?", kind, g.IntN(few))
+	if g.suffix != "" {
+		v = pick(g, append(g.boundOf(kind), v+g.suffix)...)
+	}
 	switch {
 	case slices.Contains(g.bound, v):
 	case negated:
@@ -232,7 +243,8 @@ func (g *generator) everyNode() condition {
 
 // where returns conditions in a random order, and all their bindings.
 func (g *generator) where() (string, []binding) {
-	g.args, g.bound = nil, nil
+	g.args = nil
+	g.scope = scope{}
 	var conditions []condition
 	for atoms := 1 + g.IntN(4); len(conditions) < atoms || len(g.boundOf("n")) == 0; {
 		if g.oneIn(15) {
@@ -251,11 +263,7 @@ func (g *generator) where() (string, []binding) {
 			conditions = append(conditions, g.test())
 		}
 	}
-	var texts []string
-	for _, i := range g.Perm(len(conditions)) {
-		texts = append(texts, conditions[i].text)
-	}
-	return strings.Join(texts, ", "), g.solve(conditions)
+	return g.conjunction(conditions).text, g.solve(conditions)
 }
 
 func (g *generator) columns() (columns []column) {
@@ -267,6 +275,9 @@ func (g *generator) columns() (columns []column) {
 				'r': {"count", "distinct", "name", "max"},
 				'w': {"count", "distinct", "sum", "avg", "min"},
 			}[kindOf(c.variable)]...)
+		}
+		if len(g.nullable) > 0 && g.oneIn(2) {
+			c = column{pick(g, "", "", "count of", "distinct", "min", "string_agg"), pick(g, g.nullable...)}
 		}
 		if !slices.ContainsFunc(columns, func(o column) bool { return o.String() == c.String() }) {
 			columns = append(columns, c)

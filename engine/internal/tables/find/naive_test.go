@@ -255,6 +255,10 @@ func (c column) String() string {
 		return c.variable
 	case "count":
 		return "count(*)"
+	case "count of":
+		return "count(" + c.variable + ")"
+	case "string_agg":
+		return "string_agg(" + c.variable + ", '|')"
 	case "distinct":
 		return "count(DISTINCT " + c.variable + ")"
 	}
@@ -269,7 +273,9 @@ func (c column) cell(group []binding) string {
 	var texts []string
 	var sum, numbers float64
 	for _, b := range group {
-		texts = append(texts, b[c.variable])
+		if b[c.variable] != "" {
+			texts = append(texts, b[c.variable])
+		}
 		if number, ok := nameAsNumber(b[c.variable]); ok {
 			sum, numbers = sum+number, numbers+1
 		}
@@ -280,13 +286,15 @@ func (c column) cell(group []binding) string {
 		return strconv.Itoa(len(group))
 	case c.function == "distinct":
 		return strconv.Itoa(len(slices.Compact(texts)))
-	case len(group) == 0, numbers == 0 && (c.function == "sum" || c.function == "avg"):
+	case c.function == "count of":
+		return strconv.Itoa(len(texts))
+	case len(texts) == 0, numbers == 0 && (c.function == "sum" || c.function == "avg"):
 		return ""
 	}
 	typ, name := typeAndName(texts[0])
 	return map[string]string{
 		"": texts[0], "name": name, "type": typ, "min": texts[0], "max": texts[len(texts)-1],
-		"sum": numberText(sum), "avg": numberText(sum / numbers),
+		"sum": numberText(sum), "avg": numberText(sum / numbers), "string_agg": strings.Join(texts, "|"),
 	}[c.function]
 }
 

@@ -131,12 +131,15 @@ func (r *trial) expect(text string, got, want [][]string) {
 func compareRows(a, b []string) int { return slices.CompareFunc(a, b, compareCells) }
 
 func (r *trial) find() {
-	where, bindings := r.where()
+	where, bindings := pick(&r.generator, r.where, r.compoundWhere)()
 	columns := r.columns()
 	if r.effort <= 0 {
 		return
 	}
 	r.compared += min(1, len(bindings))
+	if strings.Count(where, "_")+len(r.bound) > 60 {
+		return // It might pass the limit on variables.
+	}
 	text := "FIND " + columns[0].String()
 	for _, c := range columns[1:] {
 		text += ", " + c.String()
