@@ -21,6 +21,8 @@ const (
 	TypeNames
 	ModelNames
 	MethodNames
+	// LabelNames are the labels of nodes, which may stand for them in a statement that does not write.
+	LabelNames
 )
 
 // Complete returns up to limit names that start with prefix, in order and
@@ -36,8 +38,12 @@ func (s *session) Complete(ctx context.Context, kind NameKind, prefix string, li
 		env.Tx = s.state.tx.store
 	}
 	err = env.Read(func(tx *storage.Tx) (err error) {
-		if kind == NodeNames {
+		switch kind {
+		case NodeNames:
 			found = names.Complete(tx, prefix, limit)
+			return nil
+		case LabelNames:
+			found = names.LabelsOf(tx).Complete(prefix, limit)
 			return nil
 		}
 		found, err = allNames(s.db.catalog, tx, kind)

@@ -50,7 +50,7 @@ func checkMethodNames(added []models.Method) error {
 // session runs itself.
 func handlers(catalog *views.Catalog) stmt.Handlers {
 	return stmt.Join(
-		find.Handlers(), edit.Handlers(), inspect.Handlers(), load.Handlers(), export.Handlers(),
+		find.Handlers(), edit.Handlers(catalog), inspect.Handlers(), load.Handlers(), export.Handlers(),
 		graph.Handlers(), views.Handlers(catalog), predict.Handlers(catalog), topics.Handlers(catalog), report.Handlers(catalog), upkeep.Handlers(catalog),
 	)
 }

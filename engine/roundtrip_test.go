@@ -13,7 +13,10 @@ import (
 	"github.com/kgdb/kgdb/query"
 )
 
-const everyEdge = "FIND s, ?r, t, ?w WHERE ?r(s, t, ?w)"
+const (
+	everyEdge     = "FIND s, ?r, t, ?w WHERE ?r(s, t, ?w)"
+	everyProperty = "FIND source, relation, target, properties WHERE ?r(?n, _), (DESCRIBE ?n)"
+)
 
 // awkwardText draws names that a format might mistake for its own syntax.
 var awkwardText = rapid.OneOf(
@@ -38,11 +41,16 @@ func drawGraph(t *rapid.T, db *engine.DB) {
 	}
 	for _, relation := range rapid.SliceOfN(awkwardText, 1, 3).Draw(t, "relations") {
 		name := query.QuoteName(relation)
-		if declaration := rapid.SampledFrom([]string{"", "", "", "(a, b)", "(a, a) SYMMETRIC", " SYMMETRIC"}).Draw(t, "declaration"); declaration != "" {
+		if declaration := rapid.SampledFrom([]string{"", "", "", "(a, b)", "(a, a) SYMMETRIC", " SYMMETRIC", "(_, text) LABEL"}).Draw(t, "declaration"); declaration != "" {
 			exec("CREATE RELATION " + name + declaration)
 		}
 		for range rapid.IntRange(0, 4).Draw(t, "edges") {
 			exec("INSERT "+name+"($1, $2, $3)", awkwardText.Draw(t, "source"), awkwardText.Draw(t, "target"), weights.Draw(t, "weight"))
+		}
+		if rapid.IntRange(0, 3).Draw(t, "annotated") == 0 {
+			property := query.QuoteName(awkwardText.Draw(t, "property"))
+			exec("CREATE RELATION IF NOT EXISTS " + name)
+			exec("INSERT "+name+"(?s, ?t, "+property+" = $1) WHERE "+name+"(?s, ?t)", awkwardText.Draw(t, "value"))
 		}
 	}
 }
@@ -76,9 +84,9 @@ func TestExportThenLoadGivesTheSameGraph(t *testing.T) {
 		original, copied := temporary(t), temporary(t)
 		drawGraph(t, original)
 		file := rapid.SampledFrom([]string{"g.jsonl", "g.jsonl.gz", "g.tsv", "g.nt"}).Draw(t, "file")
-		with, compared, mayRefuse := "", []string{everyEdge, "SHOW RELATIONS"}, file == "g.tsv" || file == "g.nt"
+		with, compared, mayRefuse := "", []string{everyEdge, everyProperty, "SHOW RELATIONS"}, file == "g.tsv" || file == "g.nt"
 		if mayRefuse {
-			with, compared = ", drop = declarations", compared[:1]
+			with, compared = ", drop = (declarations, properties)", compared[:1]
 		}
 		_, err := original.Exec(t.Context(), "EXPORT TO $1 WITH (overwrite = true"+with+")", file)
 		if mayRefuse && errors.Is(err, engine.ErrInvalid) {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -26,26 +24,6 @@ func unbuiltPart(tree query.Statement) string {
 			return "PATH with options"
 		}
 
-	case *query.Insert:
-		if slices.ContainsFunc(s.Edges, hasProperties) {
-			return "storing a property"
-		}
-
-	case *query.Delete:
-		if slices.ContainsFunc(s.Edges, hasProperties) {
-			return "deleting by a property"
-		}
-
-	case *query.CreateRelation:
-		if d := s.Relation; d.Label || d.Source.Given() != d.Target.Given() {
-			return "LABEL or an open end"
-		}
-
-	case *query.Load:
-		if d := s.Into; d != nil && (d.Label || d.Source.Given() != d.Target.Given()) {
-			return "LABEL or an open end in LOAD"
-		}
-
 	case *query.Walk:
 		if s.From == nil {
 			return "WALK without FROM"
@@ -53,5 +31,3 @@ func unbuiltPart(tree query.Statement) string {
 	}
 	return ""
 }
-
-func hasProperties(a query.Atom) bool { return a.Properties != nil }

@@ -135,7 +135,11 @@ func (c *completer) completeStatement(expected query.Expected) completion {
 		return found
 	}
 	nodes, _ := c.session.conn.Complete(c.ctx, engine.NodeNames, expected.Prefix, mostNodes) // A failure leaves nothing to offer.
-	found.partial = len(nodes) == mostNodes
+	if !slices.Contains([]string{"INSERT", "SET", "DELETE", "RENAME", "MERGE"}, expected.Statement) { // A write takes no label.
+		labels, _ := c.session.conn.Complete(c.ctx, engine.LabelNames, expected.Prefix, mostNodes)
+		nodes = append(nodes, labels...)
+	}
+	found.partial = len(nodes) >= mostNodes
 	found.choices = append(found.choices, nodeChoices(expected, c.catalogued(engine.TypeNames, expected.Prefix), nodes)...)
 	return found
 }

@@ -93,8 +93,12 @@ type Edge struct {
 	Source, Relation, Target []byte
 	Weight                   float64
 	// Prose says that Target is the whole of a text field.
-	Prose bool
+	Prose      bool
+	Properties []Property
 }
+
+// Property is a property of an edge.
+type Property struct{ Name, Value []byte }
 
 // Sink takes the rows of one chunk of a file.
 type Sink interface {
@@ -111,7 +115,10 @@ type Declaration struct {
 	TargetType string `json:"target_type,omitzero"`
 	Symmetric  bool   `json:"symmetric,omitzero"`
 	Guess      bool   `json:"guess,omitzero"`
-	Line       int    `json:"-"`
+	Label      bool   `json:"label,omitzero"`
+	// Prose is how the relation's texts were cut into words, as words.Rules writes it.
+	Prose string `json:"prose,omitzero"`
+	Line  int    `json:"-"`
 }
 
 // SplitName returns a file's base name without the extension of its compression,

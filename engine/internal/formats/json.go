@@ -116,12 +116,14 @@ func (j *jsonRow) notAnObject() *Fault {
 // jsonTripleParser reads an edge or a declaration from each line.
 type jsonTripleParser struct {
 	jsonRow
-	layout tableLayout
+	layout     tableLayout
+	properties []Property
 }
 
 func (p *jsonTripleParser) parse(r *row) *Fault {
 	var t triple
 	var fault *Fault
+	p.properties = p.properties[:0]
 	switch p.open(r); p.decoder.PeekKind() {
 	case '{':
 		fault = p.readObject(&t)
@@ -152,7 +154,25 @@ func (p *jsonTripleParser) parse(r *row) *Fault {
 	if fault != nil {
 		return fault
 	}
-	return t.addTo(r, weight)
+	if fault := t.addTo(r, weight); fault != nil {
+		return fault
+	}
+	r.edges[len(r.edges)-1].Properties = p.properties
+	return nil
+}
+
+// readProperties reads an object of properties. A list or an object in it is kept as its JSON.
+func (p *jsonTripleParser) readProperties() {
+	for p.enter(); p.more(); {
+		name, _ := p.next()
+		text, isSimple := p.next()
+		if !isSimple {
+			text = normalise(text)
+		}
+		if text != nil {
+			p.properties = append(p.properties, Property{name, text})
+		}
+	}
 }
 
 func (p *jsonTripleParser) readObject(t *triple) *Fault {
@@ -160,6 +180,10 @@ func (p *jsonTripleParser) readObject(t *triple) *Fault {
 	var ranks [roles]int
 	for p.enter(); p.more(); {
 		key, _ := p.next()
+		if string(key) == "properties" && p.decoder.PeekKind() == '{' {
+			p.readProperties()
+			continue
+		}
 		text, isSimple := p.next()
 		part, rank, known := roleOf(bytes.TrimSpace(key))
 		switch {
@@ -204,7 +228,7 @@ func (p *jsonTripleParser) readDeclaration() *Fault {
 	d := Declaration{Line: p.line}
 	if err := json.Unmarshal(p.text, &d, json.RejectUnknownMembers(true)); err != nil || d.Relation == "" {
 		return Faultf(nil, "the declaration is not well formed").
-			WithHint("it has the strings declare, source_type and target_type, and the truth values symmetric and guess")
+			WithHint("it has the strings declare, source_type, target_type and prose, and the truth values symmetric, label and guess")
 	}
 	for _, name := range []*string{&d.Relation, &d.SourceType, &d.TargetType} {
 		*name = string(normalise([]byte(*name)))

@@ -1,10 +1,12 @@
 package names
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -21,23 +23,38 @@ func Complete(tx *storage.Tx, prefix string, limit int) []string {
 	return slices.Compact(found)
 }
 
+// mostScanned keeps a search for something rare from being slow.
+const mostScanned = 500_000
+
 func startingWith(tx *storage.Tx, prefix string, limit int, accept func(storage.TypeID) bool) (found []string) {
-	const mostScanned = 500_000 // a rare type must not make the search slow
-	scanned, types := 0, tx.Types()
+	scanned := 0
 	for n := range tx.NodesByName(prefix) {
 		if scanned++; len(found) >= limit || scanned > mostScanned {
 			break
 		}
 		if accept(n.Type) {
-			found = append(found, textOf(types, n))
+			found = append(found, string(tx.AppendText(nil, n)))
 		}
 	}
 	return found
 }
 
-func textOf(types []storage.Type, n storage.Node) string {
-	if n.Type == storage.Untyped {
-		return string(n.Name)
+// Complete returns up to limit labels that start with prefix.
+func (l Labels) Complete(prefix string, limit int) []string {
+	if !l.Any() {
+		return nil
 	}
-	return types[n.Type].Name + ":" + string(n.Name)
+	found := map[string]bool{}
+	for _, start := range []string{prefix, `"` + prefix} { // as a plain name, and as an RDF literal
+		scanned := 0
+		for n := range l.tx.NodesByName(start) {
+			if scanned++; len(found) >= limit || scanned > mostScanned {
+				break
+			}
+			if label := literal.Lexical(string(n.Name)); strings.HasPrefix(label, prefix) && l.isLabel(n.ID) {
+				found[label] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
 }

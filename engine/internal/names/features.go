@@ -57,8 +57,8 @@ func (l Labels) constant(n models.Node) string {
 }
 
 func typeText(tx *storage.Tx, t models.Type) string {
-	if t == models.Untyped || int(t) >= len(tx.Types()) {
+	if t == models.Untyped || int(t) >= tx.TypeBound() {
 		return "is untyped"
 	}
-	return "IS " + tx.Types()[t].Name
+	return "IS " + tx.Type(t).Name
 }

@@ -12,7 +12,7 @@ import (
 // IsLabel reports whether r gives display names. rdfs:label does so without
 // being declared, under its IRI and under its prefixed name.
 func IsLabel(r *storage.Relation) bool {
-	return r.Name == "http://www.w3.org/2000/01/rdf-schema#label" || r.Name == "rdfs:label"
+	return r.Label || r.Name == "http://www.w3.org/2000/01/rdf-schema#label" || r.Name == "rdfs:label"
 }
 
 // Labels reads the display names of one transaction. The zero value has none.

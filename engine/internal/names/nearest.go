@@ -17,12 +17,12 @@ const (
 )
 
 // nearestNodes compares names without their types, so it also mends a wrong
-// type. In a large graph it first looks up the names that are one slip away, and
+// type. In a large graph it first looks up the names that are one edit away, and
 // then tries those that start alike.
 func nearestNodes(env *stmt.Env, tx *storage.Tx, text string) []string {
 	_, name := storage.Split(text)
 	if tx.NodeCount() > largeGraph {
-		if nearest := oneSlipAway(tx, name); len(nearest) > 0 {
+		if nearest := oneEditAway(tx, name); len(nearest) > 0 {
 			return nearest
 		}
 		_, size := utf8.DecodeRuneInString(name)
@@ -33,7 +33,7 @@ func nearestNodes(env *stmt.Env, tx *storage.Tx, text string) []string {
 	return nearestAmong(env, tx, name, tx.Nodes())
 }
 
-func oneSlipAway(tx *storage.Tx, name string) []string {
+func oneEditAway(tx *storage.Tx, name string) []string {
 	search := spell.For(name)
 	for variant := range spell.Variants(name) {
 		for _, n := range tx.Named(variant) {
@@ -44,9 +44,10 @@ func oneSlipAway(tx *storage.Tx, name string) []string {
 }
 
 func nearestAmong(env *stmt.Env, tx *storage.Tx, name string, nodes iter.Seq[storage.Node]) []string {
-	search, types, compared := spell.For(name), tx.Types(), 0
+	search := spell.For(name)
+	compared := 0
 	for n := range nodes {
-		search.Offer(n.Name, func() string { return query.QuoteNode(textOf(types, n)) })
+		search.Offer(n.Name, func() string { return query.QuoteNode(string(tx.AppendText(nil, n))) })
 		if compared++; compared == mostCompared || compared%4096 == 0 && env.Ctx.Err() != nil {
 			break
 		}

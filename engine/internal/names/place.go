@@ -126,7 +126,7 @@ func EndType(r *storage.Relation, end storage.Direction) storage.TypeID {
 	return shared
 }
 
-func typeName(tx *storage.Tx, t storage.TypeID) string { return tx.Types()[t].Name }
+func typeName(tx *storage.Tx, t storage.TypeID) string { return tx.Type(t).Name }
 
 func isProse(tx *storage.Tx, n storage.NodeID) bool {
 	return typeName(tx, tx.TypeOf(n)) == graphs.ProseType

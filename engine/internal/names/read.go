@@ -199,19 +199,29 @@ func ForDelete(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage
 	if _, isRule, _ := resolve(tx, text, at); isRule {
 		return n, true, nil
 	}
-	if at.orAnywhere {
+	if at.orAnywhere && tx.Text(n) != text {
 		n, found, err = only(tx, text, named(tx, text))
 		return n, found, value.At(t.Pos, err)
 	}
 	typ, _ := storage.Split(text)
 	switch {
-	case at.holds(tx, n), tx.Text(n) == text && (typ != "" || at.typ == storage.Untyped):
+	case at.orAnywhere, at.holds(tx, n), tx.Text(n) == text && (typ != "" || at.typ == storage.Untyped):
 		return n, true, nil
 	case at.typ != storage.Untyped:
 		return 0, false, unknownNode(env, tx, t, typeName(tx, at.typ)+":"+text)
 	}
 	return 0, false, value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
 		WithHint("write %s", Brief(tx.Text(n)))
+}
+
+// ForEdit is ForDelete for a statement that cannot go on without the node.
+func ForEdit(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (storage.NodeID, error) {
+	n, found, err := ForDelete(env, tx, t, at)
+	if err != nil || found {
+		return n, err
+	}
+	text, _ := env.Text(t)
+	return 0, unknownNode(env, tx, t, text)
 }
 
 // Subject is Node for one that may follow its type, as in "protein YAL001C".
@@ -250,6 +260,9 @@ func GivenSubject(env *stmt.Env, tx *storage.Tx, s query.Subject) (n storage.Nod
 
 func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error {
 	e := value.Errorf(value.ErrNotFound, t.Pos, "unknown node %s", Brief(text))
+	if labelled := LabelsOf(tx).find(text); len(labelled) > 0 && env.Writing() {
+		return e.WithHint("a statement that writes takes no label; write %s", listed(tx, labelled))
+	}
 	e.Hint = spell.DidYouMean(nearestNodes(env, tx, text))
 	if t.Kind != query.Literal || t.Quoted || t.Untyped || !storage.IsIdentifier(text) {
 		return e

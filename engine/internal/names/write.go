@@ -18,33 +18,54 @@ func ForWrite(env *stmt.Env, tx *storage.Tx, t query.Term, r *storage.Relation, 
 	if err != nil {
 		return "", err
 	}
-	target := WriteEndOf(tx, r, end)
+	return nodeText(tx, nil, t, text, WriteEndOf(tx, r, end))
+}
+
+// ForCell is ForWrite for the text that a variable has in one match, which is read as a parameter is.
+func (w *Writer) ForCell(variable query.Term, text string, r *storage.Relation, end storage.Direction) (string, error) {
+	return nodeText(w.tx, w, variable, text, WriteEndOf(w.tx, r, end))
+}
+
+// ForRename returns the new text of n. A name without a type keeps n's.
+func ForRename(env *stmt.Env, tx *storage.Tx, t query.Term, n storage.NodeID) (string, error) {
+	text, err := env.Text(t)
+	if err != nil {
+		return "", err
+	}
+	return nodeText(tx, nil, t, text, WriteEnd{Type: typeName(tx, tx.TypeOf(n))})
+}
+
+// nodeText returns the node that t, which has that text, means at an end. w may be nil.
+func nodeText(tx *storage.Tx, w *Writer, t query.Term, text string, end WriteEnd) (string, error) {
 	typ, _ := storage.Split(text)
 	switch {
 	case text == "":
 		return "", value.Errorf(value.ErrInvalid, t.Pos, "a node's name cannot be empty")
-	case t.Untyped && target.Declared:
-		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s needs a node of type %s here, not an untyped one", query.QuoteName(r.Name), target.Type)
+	case t.Untyped && end.Declared:
+		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s needs a node of type %s here, not an untyped one", query.QuoteName(end.Relation), end.Type)
 	case t.Untyped && typ != "":
 		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s cannot be untyped: it starts with the type %s", Brief(text), typ)
 	case t.Untyped:
 		return text, nil
 	}
-	if !target.takesAsWritten(typ) {
-		node, err := NewWriter(tx).Append(nil, &target, []byte(text))
+	if !end.takesAsWritten(typ) {
+		if w == nil {
+			w = NewWriter(tx)
+		}
+		node, err := w.Append(nil, &end, []byte(text))
 		if err != nil {
 			return "", value.At(t.Pos, err)
 		}
 		text = string(node)
 	}
-	return text, checkNotTwin(tx, t, text, target)
+	return text, checkNotTwin(tx, t, text, end)
 }
 
 // checkNotTwin refuses to make an untyped node whose name exists under a type,
 // which is nearly always a type left out. A parameter is data, so it is refused
 // only if nodes of that type stand at this end.
 func checkNotTwin(tx *storage.Tx, t query.Term, text string, target WriteEnd) error {
-	if t.Kind == query.Parameter && !target.mixed {
+	if t.Kind != query.Literal && !target.mixed {
 		return nil
 	}
 	if typ, _ := storage.Split(text); typ != "" {
@@ -53,16 +74,22 @@ func checkNotTwin(tx *storage.Tx, t query.Term, text string, target WriteEnd) er
 	if _, exists := tx.Node(text); exists {
 		return nil
 	}
-	twins := filter(tx.Named(text), func(n storage.NodeID) bool { return t.Kind != query.Parameter || target.place.admits(tx, n) })
+	twins := filter(tx.Named(text), func(n storage.NodeID) bool { return t.Kind == query.Literal || target.place.admits(tx, n) })
 	if len(twins) == 0 {
 		return nil
 	}
+	return TwinError(t, text, listed(tx, twins))
+}
+
+// TwinError refuses the untyped text of t, and offers the typed nodes of that name.
+func TwinError(t query.Term, text, typed string) error {
 	return value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
-		WithHint("write %s; :%s is the untyped node", listed(tx, twins), Brief(text))
+		WithHint("write %s; :%s is the untyped node", typed, Brief(text))
 }
 
 // WriteEnd is an end of a relation that is about to get edges.
 type WriteEnd struct {
+	// Relation is empty where a type alone is asked for, as in RENAME.
 	Relation string
 	// Type is the end's type, or empty. Declared says that the relation declares
 	// it; otherwise all the nodes there merely share it.
@@ -121,7 +148,7 @@ type prefixUse struct {
 
 // NewWriter returns a Writer for a statement that will also declare some types.
 func NewWriter(tx *storage.Tx, declaring ...string) *Writer {
-	return &Writer{sharedTx: &sharedTx{tx: tx, declaring: declaring, hasUntyped: tx.Types()[storage.Untyped].Nodes > 0}}
+	return &Writer{sharedTx: &sharedTx{tx: tx, declaring: declaring, hasUntyped: tx.Type(storage.Untyped).Nodes > 0}}
 }
 
 // Fork returns a Writer for another goroutine.
@@ -165,7 +192,11 @@ func (w *Writer) Append(dst []byte, end *WriteEnd, text []byte) ([]byte, error) 
 }
 
 func (e *WriteEnd) refuse(format string, args ...any) error {
-	return value.Errorf(value.ErrInvalid, query.Position{}, "in %s, "+format, append([]any{query.QuoteName(e.Relation)}, args...)...)
+	err := value.Errorf(value.ErrInvalid, query.Position{}, format, args...)
+	if e.Relation != "" {
+		err.Message = "in " + query.QuoteName(e.Relation) + ", " + err.Message
+	}
+	return err
 }
 
 // AppendTyped appends the text of the node with that type and name.
@@ -197,7 +228,7 @@ func (w *Writer) appendMixed(dst []byte, end *WriteEnd, text []byte) ([]byte, er
 // checkUntypedTwin refuses to give a name a type that nobody declared, if that
 // would make a twin of an untyped node.
 func (w *Writer) checkUntypedTwin(end *WriteEnd, text []byte) error {
-	if end.Declared || !w.hasUntyped {
+	if end.Declared || end.Relation == "" || !w.hasUntyped {
 		return nil
 	}
 	return w.read(func(tx *storage.Tx) error {

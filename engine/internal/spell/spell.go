@@ -1,4 +1,11 @@
 // Package spell finds the known names nearest to a misspelt one.
+//
+// Names are compared without case or accents, by their optimal string alignment
+// distance: the Levenshtein distance in which a swap of neighbours is one edit.
+// A [Search] is offered every name and keeps the nearest three. Two filters, on
+// length and on the set of letters, reject most names before the dynamic
+// program runs. Where the names are too many to scan, [Variants] lists the
+// spellings one edit away, for lookup in an index.
 package spell
 
 import (
@@ -132,7 +139,8 @@ func (s *Search) edits(name []byte) int {
 					cost = min(cost, older[j-1]+1)
 				}
 			}
-			row[j+1], least = cost, min(least, cost)
+			row[j+1] = cost
+			least = min(least, cost)
 		}
 		if least > s.maxEdits {
 			return least

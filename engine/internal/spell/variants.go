@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// slips are the characters that a slip may have left out or replaced, besides the name's own.
-const slips = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _-.,'/&àáâäãåçèéêëìíîïñòóôöõøùúûüß"
+// commonCharacters are those that a typing error may have left out or replaced, besides the name's own.
+const commonCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _-.,'/&àáâäãåçèéêëìíîïñòóôöõøùúûüß"
 
 // Variants yields name itself, its spellings in other cases, and what one edit
 // makes of it: a character dropped, added, replaced or swapped with the next.
@@ -21,7 +21,7 @@ func Variants(name string) iter.Seq[string] {
 		if !yield(name) || !yield(strings.ToLower(name)) || !yield(strings.ToUpper(name)) {
 			return
 		}
-		alphabet := slices.Compact(slices.Sorted(strings.SplitSeq(slips+name, "")))
+		alphabet := slices.Compact(slices.Sorted(strings.SplitSeq(commonCharacters+name, "")))
 		for at := range name + " " {
 			if !editsAt(name[:at], name[at:], alphabet, yield) {
 				return

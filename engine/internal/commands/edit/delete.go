@@ -13,124 +13,163 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-func deleteEdges(env *stmt.Env, s *query.Delete) (result value.Result, err error) {
-	err = env.Write(func(tx *storage.Tx) error {
-		if err := checkLinked(termsOf(s.Edges), s.Where); err != nil {
-			return err
-		}
-		var doomed edgeList
-		for i, a := range s.Edges {
-			if err := cmp.Or(cancelled(env, i), findEdges(env, tx, &doomed, a, s.Where)); err != nil {
-				return err
+func deleteEdges(env *stmt.Env, s *query.Delete) (value.Result, error) {
+	var deleted []query.Term
+	for i := range s.Edges {
+		var buffer [firstPropertyTerm]query.Term
+		for _, t := range appendTerms(buffer[:0], &s.Edges[i]) {
+			if s.Where != nil || t.Kind == query.Variable { // A long list of constants needs no check.
+				deleted = append(deleted, t)
 			}
 		}
-		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Limits())
-		result = value.Result{Changed: int64(deleted), Summary: phrase.Count(deleted, "edge") + " deleted"}
-		return err
+	}
+	if err := cmp.Or(env.CanWrite(), checkDeleted(env, deleted, s.Where)); err != nil {
+		return value.Result{}, err
+	}
+	matched := make([]*matches, len(s.Edges))
+	for i := range s.Edges {
+		var err error
+		if matched[i], err = bindDeleted(env, &s.Edges[i], s.Where); err != nil {
+			return value.Result{}, err
+		}
+	}
+	w, err := deleteFound(env, func(tx *storage.Tx) (edges []storage.Edge, err error) {
+		for i := range s.Edges {
+			if err := cmp.Or(cancelled(env, i), findEdges(env, tx, &edges, &s.Edges[i], matched[i])); err != nil {
+				return nil, err
+			}
+		}
+		return edges, nil
 	})
-	return result, err
+	return value.Result{Changed: w.changed(), Summary: phrase.Count(w.deleted, "edge") + " deleted" + w.wordSummary()}, err
 }
 
-// findEdges adds the edges that fit an atom under some binding of the conditions.
-func findEdges(env *stmt.Env, tx *storage.Tx, doomed *edgeList, a query.Atom, where []query.Condition) error {
-	ground := where == nil && !a.Weight.Given()
-	for place, t := range placesOf(&a) {
-		if t.Kind == query.Blank && place != weightPlace {
-			// No variable that a user writes has a space in its name.
-			t.Kind, t.Text = query.Variable, fmt.Sprint("_ ", place)
-			ground = false
-		}
-	}
-	fixed, found, err := findConstants(env, tx, &a)
-	switch {
-	case err != nil || !found:
-		return err
-	case ground:
-		return doomed.add(env, fixed)
-	}
-	return instantiate(env, tx, doomed, &a, fixed, append(slices.Clip(where), query.Condition{Pos: a.Pos, Atom: &a}))
-}
-
-// checkDeleted refuses a variable that the conditions lack. Were it to match
-// anything, a slip in its name would delete too much.
-func checkDeleted(t query.Term, where []query.Condition) error {
-	if t.Kind == query.Variable && !mentions(where, t.Text) {
-		return value.Errorf(value.ErrInvalid, t.Pos, "no condition mentions %s", t).WithHint("use it after WHERE, or write _ for any node")
-	}
-	return checkBareName(t, where)
-}
-
-func termsOf(atoms []query.Atom) (terms []query.Term) {
-	for i := range atoms {
-		for _, t := range placesOf(&atoms[i]) {
-			terms = append(terms, *t)
-		}
-	}
-	return terms
-}
-
-// checkLinked refuses a condition whose variables have no chain of shared
-// variables to what is deleted. It would hold for every candidate or for none,
-// so a slip in a variable's name would delete them all.
-func checkLinked(deleted []query.Term, where []query.Condition) error {
-	linked := map[string]bool{}
-	for _, t := range deleted {
-		if err := checkDeleted(t, where); err != nil {
+// deleteFound deletes the edges that find returns.
+func deleteFound(env *stmt.Env, find func(*storage.Tx) ([]storage.Edge, error)) (writer, error) {
+	w := writer{env: env}
+	err := env.Write(func(tx *storage.Tx) error {
+		w.tx = tx
+		edges, err := find(tx)
+		if err != nil {
 			return err
 		}
-		if t.Kind == query.Variable {
-			linked[t.Text] = true
+		if err := w.deleteAll(edges); err != nil {
+			return err
 		}
-	}
-	isLinked := func(t query.Term) bool { return linked[t.Text] }
-	var pending [][]query.Term
-	for _, c := range where {
-		variables := slices.DeleteFunc(slices.Collect(c.Terms()), func(t query.Term) bool { return t.Kind != query.Variable })
-		if len(variables) > 0 {
-			pending = append(pending, variables)
-		}
-	}
-	for len(pending) > 0 {
-		next := slices.IndexFunc(pending, func(variables []query.Term) bool { return slices.ContainsFunc(variables, isLinked) })
-		if next < 0 {
-			t := pending[0][0]
-			return value.Errorf(value.ErrInvalid, t.Pos, "no chain of variables links %s to what is deleted", t).
-				WithHint("check its spelling, or write _ if any node will do")
-		}
-		for _, t := range pending[next] {
-			linked[t.Text] = true
-		}
-		pending = slices.Delete(pending, next, next+1)
-	}
-	return nil
+		return w.finish()
+	})
+	return w, err
 }
 
-func findConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e storage.Edge, found bool, err error) {
+// bindDeleted returns the stored edges that fit an atom under some match of the
+// conditions, or nil if the atom states one edge outright.
+func bindDeleted(env *stmt.Env, written *query.Atom, where []query.Condition) (*matches, error) {
+	isBlank := written.Source.Kind == query.Blank || written.Target.Kind == query.Blank || written.Relation.Kind == query.Blank
+	if !isBlank && where == nil && !written.Weight.Given() && written.Properties == nil {
+		return nil, nil
+	}
+	a := *written
+	if hasOptional(where) {
+		where = asSubquery(where, appendTerms(nil, &a))
+	}
+	for i, t := range [...]*query.Term{&a.Source, &a.Target, &a.Relation} {
+		if t.Kind == query.Blank {
+			t.Kind = query.Variable
+			t.Text = fmt.Sprint("_ ", i) // No variable that a user writes has a space in its name.
+		}
+	}
+	return bindMatches(env, append(slices.Clip(where), query.Condition{Pos: a.Pos, Atom: &a}), appendTerms(nil, &a)[:weightTerm])
+}
+
+func hasOptional(where []query.Condition) bool {
+	return slices.ContainsFunc(where, func(c query.Condition) bool { return c.Optional != nil || slices.ContainsFunc(c.Or, hasOptional) })
+}
+
+// asSubquery wraps conditions in a FIND of the variables among terms. Beside
+// them, the deleted atom would bind an OPTIONAL's own variables, which would
+// then match every edge.
+func asSubquery(where []query.Condition, terms []query.Term) []query.Condition {
+	find := &query.Find{Where: where}
+	for _, t := range terms {
+		isListed := func(c query.Column) bool { return c.Expr.Text == t.Text }
+		if t.Kind == query.Variable && !slices.ContainsFunc(find.Columns, isListed) {
+			find.Columns = append(find.Columns, query.Column{Expr: query.Expression{Term: t}})
+		}
+	}
+	if find.Columns == nil {
+		return where
+	}
+	return []query.Condition{{Pos: where[0].Pos, Subquery: &query.Subquery{Statement: find}}}
+}
+
+// findEdges adds the edges that an atom deletes. m is from bindDeleted.
+func findEdges(env *stmt.Env, tx *storage.Tx, edges *[]storage.Edge, a *query.Atom, m *matches) error {
+	var buffer [firstPropertyTerm]query.Term
+	terms := appendTerms(buffer[:0], a)
 	var r *storage.Relation
-	if a.Relation.Kind != query.Variable {
-		name, err := relationName(env, a)
+	if t := terms[relationTerm]; t.Kind == query.Literal || t.Kind == query.Parameter {
+		name, err := relationName(env, t)
 		if err != nil {
-			return e, false, err
+			return err
 		}
 		if r, err = names.Relation(tx, name); err != nil {
-			return e, false, err
+			return err
 		}
+	}
+	var e storage.Edge
+	exist := true
+	for _, end := range bothEnds {
+		if t := terms[end]; t.Kind == query.Literal || t.Kind == query.Parameter {
+			n, found, err := names.ForDelete(env, tx, t, placeAt(r, end))
+			if err != nil {
+				return err
+			}
+			*endOf(&e, end) = n
+			exist = exist && found
+		}
+	}
+	if r != nil {
 		e.Relation = r.ID
 	}
-	found = true
-	for end, n := range [...]*storage.NodeID{&e.Source, &e.Target} {
-		if t := *placesOf(a)[end]; t.Kind != query.Variable {
-			var exists bool
-			if *n, exists, err = names.ForDelete(env, tx, t, placeAt(r, storage.Direction(end))); err != nil {
-				return e, false, err
-			}
-			found = found && exists
-		}
+	switch {
+	case !exist:
+		return nil
+	case m == nil:
+		return push(env, edges, e)
 	}
-	return e, found, nil
+	return m.each(env, tx, func(cells []value.Value) error { return addMatchedEdge(env, tx, edges, e, cells) })
 }
 
-// placeAt returns one end of r, which is nil for a variable.
+// addMatchedEdge completes e from the cells of a match, which are null where e is known.
+func addMatchedEdge(env *stmt.Env, tx *storage.Tx, edges *[]storage.Edge, e storage.Edge, cells []value.Value) error {
+	if cell := cells[relationTerm]; cell.Kind() != value.NullKind {
+		e.Relation = tx.RelationNamed(cell.Text(tx)).ID
+	}
+	for _, end := range bothEnds {
+		if cells[end].Kind() == value.NullKind {
+			continue
+		}
+		n, found, err := nodeOf(tx, cells[end], tx.Relation(e.Relation), end)
+		if !found {
+			return err
+		}
+		*endOf(&e, end) = n
+	}
+	return push(env, edges, e)
+}
+
+// nodeOf returns the stored node that a cell means at one end of r, or anywhere if r is nil.
+func nodeOf(tx *storage.Tx, cell value.Value, r *storage.Relation, end storage.Direction) (n storage.NodeID, found bool, err error) {
+	switch cell.Kind() {
+	case value.NullKind:
+		return 0, false, nil
+	case value.NodeKind:
+		return cell.Node(), true, nil
+	}
+	return names.Lookup(tx, cell.String(), placeAt(r, end))
+}
+
+// placeAt returns one end of r, or anywhere if r is nil.
 func placeAt(r *storage.Relation, end storage.Direction) names.Place {
 	if r == nil {
 		return names.Anywhere
@@ -138,61 +177,58 @@ func placeAt(r *storage.Relation, end storage.Direction) names.Place {
 	return names.At(r, end)
 }
 
-func deleteNodes(env *stmt.Env, s *query.DeleteNode) (result value.Result, err error) {
-	err = env.Write(func(tx *storage.Tx) error {
-		if err := checkLinked(s.Nodes, s.Where); err != nil {
-			return err
-		}
-		nodes, err := findNodes(env, tx, s)
-		if err != nil {
-			return err
-		}
-		doomed, err := edgesOf(env, tx, nodes)
-		if err != nil {
-			return err
-		}
-		deleted, err := tx.DeleteAll(env.Ctx, doomed, env.Limits())
-		result = value.Result{Changed: int64(deleted), Summary: phrase.Count(len(nodes), "node") + " and " + phrase.Count(deleted, "edge") + " deleted"}
-		return err
-	})
-	return result, err
-}
-
-// findNodes returns the distinct nodes that s names, each as the source of an edge.
-func findNodes(env *stmt.Env, tx *storage.Tx, s *query.DeleteNode) (nodes edgeList, err error) {
-	for i, t := range s.Nodes {
-		if err := cmp.Or(cancelled(env, i), addNodes(env, tx, &nodes, t, s.Where)); err != nil {
-			return nil, err
+func deleteNodes(env *stmt.Env, s *query.DeleteNode) (value.Result, error) {
+	if err := cmp.Or(env.CanWrite(), checkDeleted(env, s.Nodes, s.Where)); err != nil {
+		return value.Result{}, err
+	}
+	matched := make([]*matches, len(s.Nodes))
+	for i := 0; i < len(s.Nodes) && s.Where != nil; i++ {
+		var err error
+		if matched[i], err = bindMatches(env, s.Where, s.Nodes[i:i+1]); err != nil {
+			return value.Result{}, err
 		}
 	}
-	if len(s.Nodes) > 1 {
-		slices.SortFunc(nodes, func(a, b storage.Edge) int { return cmp.Compare(a.Source, b.Source) })
-	}
-	return slices.Compact(nodes), nil
-}
-
-func addNodes(env *stmt.Env, tx *storage.Tx, nodes *edgeList, t query.Term, where []query.Condition) error {
-	var fixed storage.Edge
-	if t.Kind != query.Variable {
-		n, found, err := names.ForDelete(env, tx, t, names.Anywhere)
-		if !found {
-			return err
-		}
-		if fixed.Source = n; where == nil {
-			return nodes.add(env, fixed)
-		}
-	}
-	return instantiate(env, tx, nodes, &query.Atom{Source: t}, fixed, where)
-}
-
-func edgesOf(env *stmt.Env, tx *storage.Tx, nodes edgeList) (edges edgeList, err error) {
-	for _, n := range nodes {
-		for arc := range tx.Row(n.Source) {
-			e := storage.Edge{Source: n.Source, Relation: arc.Relation, Target: arc.Neighbour}
-			if arc.Direction == storage.Backward {
-				e.Source, e.Target = e.Target, e.Source
+	var nodes []storage.NodeID
+	w, err := deleteFound(env, func(tx *storage.Tx) ([]storage.Edge, error) {
+		for i, t := range s.Nodes {
+			if err := cmp.Or(cancelled(env, i), findNodes(env, tx, &nodes, t, matched[i])); err != nil {
+				return nil, err
 			}
-			if err := cmp.Or(cancelled(env, len(edges)), edges.add(env, e)); err != nil {
+		}
+		slices.Sort(nodes)
+		nodes = slices.Compact(nodes)
+		return edgesOf(env, tx, nodes...)
+	})
+	summary := phrase.Count(len(nodes), "node") + " and " + phrase.Count(w.deleted, "edge") + " deleted" + w.wordSummary()
+	return value.Result{Changed: w.changed(), Summary: summary}, err
+}
+
+// findNodes adds the nodes that t stands for. m is nil if there are no conditions.
+func findNodes(env *stmt.Env, tx *storage.Tx, nodes *[]storage.NodeID, t query.Term, m *matches) error {
+	if t.Kind == query.Variable {
+		return m.each(env, tx, func(cells []value.Value) error {
+			n, found, err := nodeOf(tx, cells[0], nil, storage.Forward)
+			if !found {
+				return value.At(t.Pos, err)
+			}
+			return push(env, nodes, n)
+		})
+	}
+	n, found, err := names.ForDelete(env, tx, t, names.Anywhere)
+	switch {
+	case !found:
+		return err
+	case m == nil:
+		return push(env, nodes, n)
+	}
+	return m.each(env, tx, func([]value.Value) error { return push(env, nodes, n) })
+}
+
+// edgesOf returns the edges of some nodes. One between two of them comes twice.
+func edgesOf(env *stmt.Env, tx *storage.Tx, nodes ...storage.NodeID) (edges []storage.Edge, err error) {
+	for _, n := range nodes {
+		for arc := range tx.Row(n) {
+			if err := cmp.Or(cancelled(env, len(edges)), push(env, &edges, edgeOf(n, arc))); err != nil {
 				return nil, err
 			}
 		}

@@ -2,180 +2,226 @@ package edit
 
 import (
 	"cmp"
-	"strconv"
-	"strings"
+	"slices"
 
-	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
-// newEdge is the constants of an inserted atom, checked but not yet stored.
-// The text of a variable is empty.
-type newEdge struct {
-	relation string
-	ends     [2]string
-	weight   float64
-}
-
-// tally counts the effects of an INSERT.
-type tally [storage.Reweighted + 1]int
-
 func insert(env *stmt.Env, s *query.Insert) (value.Result, error) {
-	var done tally
-	err := env.Write(func(tx *storage.Tx) error {
-		var one [1]newEdge
-		edges, err := checkEdges(env, tx, one[:0], s)
-		if err != nil {
+	return store(env, s.Edges, s.Where, false)
+}
+
+func setEdges(env *stmt.Env, s *query.SetEdges) (value.Result, error) {
+	return store(env, s.Edges, s.Where, true)
+}
+
+// store runs INSERT, or with replace SET.
+func store(env *stmt.Env, atoms []query.Atom, where []query.Condition, replace bool) (value.Result, error) {
+	matched, err := bindAtoms(env, atoms, where)
+	if err != nil {
+		return value.Result{}, err
+	}
+	w := writer{env: env}
+	err = env.Write(func(tx *storage.Tx) error {
+		w.tx = tx
+		p := newPlan(env, tx)
+		if len(atoms) > 1 {
+			p.typedNames = map[string]string{}
+		}
+		for i := range atoms {
+			var m *matches
+			if where != nil {
+				m = matched[i]
+			}
+			if err := cmp.Or(cancelled(env, i), p.addAtom(&atoms[i], m)); err != nil {
+				return err
+			}
+		}
+		if err := p.intern(); err != nil {
 			return err
 		}
-		if s.Where != nil {
-			return insertMatches(env, tx, s, edges, &done)
-		}
-		return putEach(env, tx, edges, &done)
+		return w.apply(&p, replace)
 	})
-	return value.Result{Changed: int64(done[storage.Added] + done[storage.Reweighted]), Summary: done.String()}, err
+	return value.Result{Changed: w.changed(), Summary: w.storeSummary()}, err
 }
 
-func putEach(env *stmt.Env, tx *storage.Tx, edges []newEdge, done *tally) error {
-	for i := range edges {
-		var e storage.Edge
-		if err := cmp.Or(cancelled(env, i), edges[i].intern(tx, &e)); err != nil {
-			return err
-		}
-		done[tx.Put(e)]++
+// bindAtoms checks the atoms' terms, and returns the matches of each if there are conditions.
+func bindAtoms(env *stmt.Env, atoms []query.Atom, where []query.Condition) (matched []*matches, err error) {
+	if err := env.CanWrite(); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func (t *tally) String() string {
-	if *t == (tally{storage.Added: 1}) {
-		return "1 edge added" // the commonest case, and worth no garbage
-	}
-	parts := []string{phrase.Count(t[storage.Added], "edge") + " added"}
-	if n := t[storage.Reweighted]; n > 0 {
-		parts = append(parts, phrase.Count(n, "weight")+" changed")
-	}
-	if n := t[storage.Unchanged]; n > 0 {
-		parts = append(parts, strconv.Itoa(n)+" already stored")
-	}
-	return strings.Join(parts, ", ")
-}
-
-func checkEdges(env *stmt.Env, tx *storage.Tx, edges []newEdge, s *query.Insert) ([]newEdge, error) {
-	for i := range s.Edges {
-		if err := cancelled(env, i); err != nil {
+	for i := range atoms {
+		var buffer [firstPropertyTerm]query.Term
+		if err := checkStored(&atoms[i], appendTerms(buffer[:0], &atoms[i]), where); err != nil {
 			return nil, err
 		}
-		if err := checkVariables(&s.Edges[i], s.Where); err != nil {
-			return nil, err
+		if where == nil {
+			continue
 		}
-		e, err := checkConstants(env, tx, &s.Edges[i])
+		m, err := bindMatches(env, where, appendTerms(nil, &atoms[i]))
 		if err != nil {
 			return nil, err
 		}
-		edges = append(edges, e)
+		matched = append(matched, m)
 	}
-	return edges, checkTwins(tx, s.Edges, edges)
+	return matched, nil
 }
 
-func checkVariables(a *query.Atom, where []query.Condition) error {
-	for _, t := range placesOf(a) {
+func checkStored(a *query.Atom, terms []query.Term, where []query.Condition) error {
+	for _, t := range terms {
 		switch {
 		case t.Kind == query.Blank:
 			return value.Errorf(value.ErrInvalid, t.Pos, "_ stands for any value, so it cannot be inserted")
 		case t.Kind == query.Variable && where == nil:
 			return value.Errorf(value.ErrInvalid, t.Pos, "no condition gives %s a value", t).WithHint("add WHERE, or write a node without the ?")
-		case where != nil:
-			if err := checkBareName(*t, where); err != nil {
-				return err
-			}
+		}
+		if err := checkBareName(t, where); err != nil {
+			return err
+		}
+	}
+	for _, end := range terms[:relationTerm] {
+		isWeight := func(c query.Condition) bool {
+			return c.Atom != nil && c.Atom.Weight.Kind == query.Variable && c.Atom.Weight.Text == end.Text
+		}
+		if end.Kind == query.Variable && slices.ContainsFunc(where, isWeight) { // Any other number may name a node.
+			return value.Errorf(value.ErrInvalid, end.Pos, "%s is a weight, but a node is needed here", end)
+		}
+	}
+	for _, property := range a.Properties {
+		if err := storage.CheckName("property", property.Name.Text); err != nil {
+			return value.Errorf(err, property.Name.Pos, "%v", err)
 		}
 	}
 	return nil
 }
 
-func checkConstants(env *stmt.Env, tx *storage.Tx, a *query.Atom) (e newEdge, err error) {
-	var r *storage.Relation
-	if a.Relation.Kind != query.Variable {
-		name, err := relationName(env, a)
-		if err != nil {
-			return e, err
+// apply stores a plan's edges, atom by atom. With replace, their sources then
+// lose their other edges of the same relations.
+func (w *writer) apply(p *plan, replace bool) (err error) {
+	var replaced []storage.Edge
+	if replace {
+		if replaced, err = otherEdges(w.env, w.tx, p.edges); err != nil {
+			return err
 		}
-		if err := storage.CheckName("relation", name.Text); err != nil {
-			return e, value.Errorf(err, name.Pos, "%v", err)
-		}
-		e.relation, r = name.Text, tx.RelationNamed(name.Text)
 	}
-	for end, t := range [...]*query.Term{&a.Source, &a.Target} {
-		if t.Kind == query.Variable {
+	if err := w.prose.noteAll(w.env, w.tx, p.edges); err != nil {
+		return err
+	}
+	edges, values := p.edges, p.values
+	for i, atom := range p.atoms {
+		if atom.properties == nil {
+			err = w.putAll(edges[:atom.edges])
+		} else {
+			err = w.putWithProperties(edges[:atom.edges], atom.properties, values[:atom.values])
+		}
+		if err = cmp.Or(err, cancelled(w.env, i)); err != nil {
+			return err
+		}
+		edges = edges[atom.edges:]
+		values = values[atom.values:]
+	}
+	if err := w.deleteAll(replaced); err != nil {
+		return err
+	}
+	return w.finish()
+}
+
+func compareEdges(a, b storage.Edge) int {
+	return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Relation, b.Relation), cmp.Compare(a.Target, b.Target))
+}
+
+// otherEdges returns the stored edges that share their source and relation with
+// one of edges, but are not among them.
+func otherEdges(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) (others []storage.Edge, err error) {
+	kept, err := stmt.Grow(env, []storage.Edge(nil), len(edges))
+	if err != nil {
+		return nil, err
+	}
+	kept = append(kept, edges...)
+	slices.SortFunc(kept, compareEdges)
+	isKept := func(e storage.Edge) bool {
+		_, found := slices.BinarySearchFunc(kept, e, compareEdges)
+		return found
+	}
+	for i, e := range kept {
+		if err := cancelled(env, i); err != nil {
+			return nil, err
+		}
+		if i > 0 && kept[i-1].Source == e.Source && kept[i-1].Relation == e.Relation {
 			continue
 		}
-		if e.ends[end], err = names.ForWrite(env, tx, *t, r, storage.Direction(end)); err != nil {
-			return e, err
-		}
-		if err := storage.CheckText(e.ends[end]); err != nil {
-			return e, value.Errorf(err, t.Pos, "%v", err)
-		}
-	}
-	e.weight, err = checkWeight(env, &a.Weight)
-	return e, err
-}
-
-func checkWeight(env *stmt.Env, t *query.Term) (float64, error) {
-	if !t.Given() || t.Kind == query.Variable {
-		return 1, nil
-	}
-	weight, err := env.Number(*t, "a weight")
-	if err == nil && weight <= 0 {
-		err = value.Errorf(value.ErrInvalid, t.Pos, "a weight must be above 0, not %v", weight).WithHint("DELETE removes an edge")
-	}
-	return weight, err
-}
-
-// checkTwins applies to the nodes that one statement creates the rule for stored
-// ones: an untyped literal must not be the name of a node that has a type.
-func checkTwins(tx *storage.Tx, atoms []query.Atom, edges []newEdge) error {
-	if len(edges) == 1 {
-		return nil
-	}
-	typed := map[string]string{}
-	for i, e := range edges {
-		for end, t := range [...]*query.Term{&atoms[i].Source, &atoms[i].Target} {
-			twin, isTwin := typed[e.ends[end]]
-			if !isTwin || t.Kind != query.Literal || t.Untyped {
+		symmetric := tx.Relation(e.Relation).Symmetric
+		for target := range tx.Neighbours(e.Source, e.Relation, storage.Forward) {
+			other := storage.Edge{Source: e.Source, Relation: e.Relation, Target: target}
+			if isKept(other) || symmetric && isKept(storage.Edge{Source: target, Relation: e.Relation, Target: e.Source}) {
 				continue
 			}
-			if _, exists := tx.Node(t.Text); !exists {
-				return value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", names.Brief(t.Text)).
-					WithHint("write %s; :%s is the untyped node", names.Brief(twin), names.Brief(t.Text))
+			if err := cmp.Or(cancelled(env, len(others)), push(env, &others, other)); err != nil {
+				return nil, err
 			}
 		}
-		for end, text := range e.ends {
-			if typ, name := storage.Split(text); typ != "" && !strings.Contains(name, ":") {
-				typed[name] = text
-			} else if typ == "" && placesOf(&atoms[i])[end].Untyped {
-				delete(typed, name)
+	}
+	return others, nil
+}
+
+// putWithProperties stores the edges of one atom, which has a value of each
+// property for each edge. Of an edge's repeats, the highest weight counts, and
+// the value that sorts last, so that the order of the matches makes no difference.
+func (w *writer) putWithProperties(edges []storage.Edge, properties []query.Property, values []value.Value) error {
+	order, err := stmt.Grow(w.env, []int(nil), len(edges))
+	if err != nil {
+		return err
+	}
+	for i, e := range edges {
+		edges[i] = canonical(w.tx, e)
+		order = append(order, i)
+	}
+	slices.SortFunc(order, func(a, b int) int { return compareEdges(edges[a], edges[b]) })
+	width := len(properties)
+	for round := 0; len(order) > 0; round++ {
+		e := edges[order[0]]
+		best := values[order[0]*width:][:width]
+		for order = order[1:]; len(order) > 0 && compareEdges(edges[order[0]], e) == 0; order = order[1:] {
+			e.Weight = max(e.Weight, edges[order[0]].Weight)
+			for i, v := range values[order[0]*width:][:width] {
+				if best[i].Kind() == value.NullKind || v.Kind() != value.NullKind && literal.Order(v.String(), best[i].String()) > 0 {
+					best[i] = v
+				}
 			}
+		}
+		if err := cmp.Or(cancelled(w.env, round), w.putOne(e, properties, best)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// intern puts n's constants into e, making the relation and nodes that are new.
-func (n *newEdge) intern(tx *storage.Tx, e *storage.Edge) (err error) {
-	e.Weight = n.weight
-	if n.relation != "" {
-		e.Relation, err = tx.InternRelation(n.relation)
+// putOne stores an edge and sets its properties. A null value removes one.
+func (w *writer) putOne(e storage.Edge, properties []query.Property, values []value.Value) (err error) {
+	if e.Weight == keepWeight {
+		e.Weight = cmp.Or(w.tx.Weight(e.Source, e.Relation, e.Target), 1)
 	}
-	if n.ends[0] != "" && err == nil {
-		e.Source, err = tx.Intern(n.ends[0])
+	effect := w.tx.Put(e)
+	before := w.properties
+	for i, property := range properties {
+		var changed bool
+		if values[i].Kind() == value.NullKind {
+			changed = w.tx.DeleteProperty(e.Source, e.Relation, e.Target, property.Name.Text)
+		} else if changed, err = w.tx.SetProperty(e.Source, e.Relation, e.Target, property.Name.Text, values[i].String()); err != nil {
+			return err
+		}
+		if changed && effect != storage.Added {
+			w.properties++
+		}
 	}
-	if n.ends[1] != "" && err == nil {
-		e.Target, err = tx.Intern(n.ends[1])
+	if effect == storage.Unchanged && w.properties > before {
+		w.annotated++
+	} else {
+		w.effects[effect]++
 	}
-	return err
+	return nil
 }

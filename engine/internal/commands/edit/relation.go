@@ -1,11 +1,13 @@
 package edit
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -28,8 +30,8 @@ func createRelation(env *stmt.Env, s *query.CreateRelation) (result value.Result
 	return result, err
 }
 
-// Declare makes a relation, or declares an existing one if its edges fit. A
-// declaration without types keeps those that the relation has.
+// Declare makes a relation, or declares an existing one if its edges fit. The
+// relation keeps the types and the LABEL that the declaration does not mention.
 func Declare(env *stmt.Env, tx *storage.Tx, d query.Declaration) error {
 	existing := tx.RelationNamed(d.Name.Text)
 	if err := checkDeclaration(tx, d, existing); err != nil {
@@ -41,6 +43,7 @@ func Declare(env *stmt.Env, tx *storage.Tx, d query.Declaration) error {
 	}
 	declared := tx.Relation(id).Declaration
 	declared.Symmetric = d.Symmetric
+	declared.Label = declared.Label || d.Label
 	for end, name := range []query.Name{d.Source, d.Target} {
 		if !name.Given() {
 			continue
@@ -53,17 +56,22 @@ func Declare(env *stmt.Env, tx *storage.Tx, d query.Declaration) error {
 }
 
 func checkDeclaration(tx *storage.Tx, d query.Declaration, existing *storage.Relation) error {
-	name, types := query.QuoteName(d.Name.Text), [2]query.Name{d.Source, d.Target}
+	name := query.QuoteName(d.Name.Text)
+	types := [2]query.Name{d.Source, d.Target}
 	for end, typ := range types {
 		if err := CheckType(typ); err != nil {
 			return err
 		}
 		if !typ.Given() && existing != nil {
-			types[end] = query.Name{Pos: d.Name.Pos, Text: tx.Types()[existing.Declared[end]].Name}
+			types[end] = query.Name{Pos: d.Name.Pos, Text: tx.Type(existing.Declared[end]).Name}
 		}
 	}
 	if d.Symmetric && types[0].Text != types[1].Text {
-		return value.Errorf(value.ErrInvalid, types[1].Pos, "a symmetric relation has one type at both ends, not %s and %s", types[0].Text, types[1].Text)
+		return value.Errorf(value.ErrInvalid, cmp.Or(types[1].Pos, d.Name.Pos), "a symmetric relation has one type at both ends, not %s and %s",
+			cmp.Or(types[0].Text, "_"), cmp.Or(types[1].Text, "_"))
+	}
+	if d.Symmetric && (d.Label || existing != nil && existing.Label) {
+		return value.Errorf(value.ErrInvalid, d.Name.Pos, "a LABEL relation leads from a node to its label, so it cannot be symmetric")
 	}
 	if existing == nil {
 		return nil
@@ -102,7 +110,7 @@ func checkFit(tx *storage.Tx, r *storage.Relation, end storage.Direction, want q
 			found = "without a type"
 		}
 		return value.Errorf(value.ErrInvalid, want.Pos, "%s has %s %s, not of type %s",
-			query.QuoteName(r.Name), phrase.Count(t.Nodes, [...]string{"source", "target"}[end]), found, want.Text).
+			query.QuoteName(r.Name), phrase.Count(t.Nodes, endNames[end]), found, want.Text).
 			WithHint("delete those edges first, or copy the edges into a new relation with INSERT … WHERE")
 	}
 	return nil
@@ -123,6 +131,29 @@ func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, er
 		result.Changed = int64(r.Edges)
 		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, phrase.Count(r.Edges, "edge"))
 		return tx.DropRelation(env.Ctx, r.ID, env.Limits())
+	})
+	return result, err
+}
+
+func renameRelation(env *stmt.Env, catalog *views.Catalog, s *query.RenameRelation) (result value.Result, err error) {
+	err = env.Write(func(tx *storage.Tx) error {
+		r, err := names.Relation(tx, s.Name)
+		if err != nil {
+			return err
+		}
+		if err := storage.CheckName("relation", s.To.Text); err != nil {
+			return value.Errorf(err, s.To.Pos, "%v", err)
+		}
+		if tx.RelationNamed(s.To.Text) != nil {
+			return value.Errorf(value.ErrExists, s.To.Pos, "the relation %s already exists", query.QuoteName(s.To.Text)).
+				WithHint("to join two relations, copy the edges with INSERT … WHERE, and drop the first")
+		}
+		result.Changed = int64(r.Edges)
+		result.Summary = fmt.Sprintf("renamed the relation %s to %s", query.QuoteName(s.Name.Text), query.QuoteName(s.To.Text))
+		if err := tx.RenameRelation(r.ID, s.To.Text); err != nil {
+			return err
+		}
+		return catalog.RenameRelation(tx, s.Name.Text, s.To.Text)
 	})
 	return result, err
 }

@@ -14,6 +14,7 @@ import (
 type edge struct {
 	source, relation, target []byte
 	weight                   float64
+	properties               []storage.Property
 }
 
 func (e edge) String() string {
@@ -26,12 +27,17 @@ func (g *graph) edges() iter.Seq[edge] {
 	return func(yield func(edge) bool) {
 		var named []edge
 		for _, r := range g.relations {
-			name, bothWays := []byte(r.Name), r.Symmetric && !g.holdsDeclarations()
+			name := []byte(r.Name)
+			bothWays := r.Symmetric && !g.holdsDeclarations()
+			hasProperties := g.writesProperties(r)
 			for batch := range g.batches(r.ID) {
 				named = g.texts.name(named[:0], name, batch)
 				for i, e := range named {
+					if hasProperties {
+						e.properties = g.tx.Properties(batch[i].Source, r.ID, batch[i].Target)
+					}
 					isPair := bothWays && batch[i].Source != batch[i].Target
-					if !yield(e) || isPair && !yield(edge{e.target, name, e.source, e.weight}) {
+					if !yield(e) || isPair && !yield(edge{e.target, name, e.source, e.weight, e.properties}) {
 						return
 					}
 				}
@@ -89,7 +95,7 @@ func (t *nodeTexts) of(n storage.NodeID) []byte { return t.bytes[t.starts[n]:t.s
 // name appends edges by name. Its loops are short, so their cache misses overlap.
 func (t *nodeTexts) name(dst []edge, relation []byte, edges []storage.Edge) []edge {
 	for _, e := range edges {
-		dst = append(dst, edge{t.of(e.Source), relation, t.of(e.Target), e.Weight})
+		dst = append(dst, edge{source: t.of(e.Source), relation: relation, target: t.of(e.Target), weight: e.Weight})
 	}
 	for i := range dst {
 		t.touched += dst[i].target[0]

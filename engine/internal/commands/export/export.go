@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/render"
 	"github.com/kgdb/kgdb/engine/internal/report"
@@ -19,6 +20,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
 )
 
 var (
@@ -86,7 +88,9 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 		if err != nil {
 			return "", err
 		}
-		return "a drawing", report.WriteDot(w, value.Result{Evidence: outcome.Evidence})
+		return "a drawing", env.Read(func(tx *storage.Tx) error {
+			return report.WriteDot(w, value.Result{Evidence: names.LabelsOf(tx).Evidence(outcome.Evidence)})
+		})
 	}
 	columns := value.Names(table.Columns())
 	written := 0

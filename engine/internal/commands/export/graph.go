@@ -24,8 +24,8 @@ type graph struct {
 	format    formats.Format
 	relations []*storage.Relation
 	// The user lets these be lost.
-	dropWeights, dropDeclarations bool
-	texts                         nodeTexts
+	dropWeights, dropDeclarations, dropProperties bool
+	texts                                         nodeTexts
 }
 
 func planGraph(env *stmt.Env, format formats.Format, with []query.Option) (job, error) {
@@ -55,8 +55,10 @@ func (g *graph) readDrop(option *query.Option) error {
 			g.dropWeights = true
 		case "declarations":
 			g.dropDeclarations = true
+		case "properties":
+			g.dropProperties = true
 		default:
-			return value.Errorf(value.ErrInvalid, option.Pos, "drop takes weights and declarations, not %s", query.QuoteNode(what))
+			return value.Errorf(value.ErrInvalid, option.Pos, "drop takes weights, declarations and properties, not %s", query.QuoteNode(what))
 		}
 	}
 	return err
@@ -64,7 +66,7 @@ func (g *graph) readDrop(option *query.Option) error {
 
 func (g *graph) write(w io.Writer) (count int, err error) {
 	g.relations = slices.SortedFunc(g.tx.Relations(), func(a, b *storage.Relation) int { return cmp.Compare(a.Name, b.Name) })
-	if err := cmp.Or(g.checkDeclarations(), g.texts.read(g.env, g.tx)); err != nil {
+	if err := cmp.Or(g.checkRelations(), g.texts.read(g.env, g.tx)); err != nil {
 		return 0, err
 	}
 	line, appendEdge, err := g.start()
@@ -93,21 +95,30 @@ func (g *graph) write(w io.Writer) (count int, err error) {
 // holdsDeclarations reports whether the file will say which relations are symmetric.
 func (g *graph) holdsDeclarations() bool { return g.format == formats.JSONL && !g.dropDeclarations }
 
-func (g *graph) checkDeclarations() error {
+func (g *graph) checkRelations() error {
 	for _, r := range g.relations {
 		if !mayDropQuietly(r.Declaration) && g.format != formats.JSONL && !g.dropDeclarations {
 			return g.cannotHold("the declaration of %s", query.QuoteName(r.Name)).
 				WithHint("export to .jsonl, which holds everything, or add WITH (drop = declarations)")
+		}
+		if g.writesProperties(r) && g.format != formats.JSONL {
+			return g.cannotHold("the properties of %s", query.QuoteName(r.Name)).
+				WithHint("export to .jsonl, which holds everything, or add WITH (drop = properties)")
 		}
 	}
 	return nil
 }
 
 // mayDropQuietly reports whether d says no more than LOAD … AS would: the type
-// of one end, which the nodes there still share once they are loaded back.
+// of one end, which the nodes there still share once they are loaded back, and
+// how prose was cut.
 func mayDropQuietly(d storage.Declaration) bool {
 	hasOpenEnd := d.Declared[0] == storage.Untyped || d.Declared[1] == storage.Untyped
-	return hasOpenEnd && !d.Symmetric && !d.Guess
+	return hasOpenEnd && !d.Symmetric && !d.Guess && !d.Label
+}
+
+func (g *graph) writesProperties(r *storage.Relation) bool {
+	return !g.dropProperties && len(r.PropertyNames()) > 0
 }
 
 func (g *graph) cannotHold(format string, args ...any) *value.Error {

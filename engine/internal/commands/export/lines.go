@@ -37,7 +37,7 @@ func (g *graph) declarations() (lines []byte, _ error) {
 		}
 		line, err := json.Marshal(formats.Declaration{
 			Relation: r.Name, SourceType: types[r.Declared[0]].Name, TargetType: types[r.Declared[1]].Name,
-			Symmetric: r.Symmetric, Guess: r.Guess,
+			Symmetric: r.Symmetric, Guess: r.Guess, Label: r.Label, Prose: r.Prose,
 		})
 		if err != nil {
 			return nil, err
@@ -53,6 +53,15 @@ func appendJSON(line []byte, e edge) ([]byte, error) {
 	line = render.AppendQuoted(append(line, `,"target":`...), e.target)
 	if e.weight != 1 {
 		line = append(append(line, `,"weight":`...), value.Float(e.weight).String()...)
+	}
+	opening := `,"properties":{`
+	for _, p := range e.properties {
+		line = render.AppendQuoted(append(line, opening...), []byte(p.Name))
+		line = render.AppendQuoted(append(line, ':'), []byte(p.Value))
+		opening = ","
+	}
+	if len(e.properties) > 0 {
+		line = append(line, '}')
 	}
 	return append(line, "}\n"...), nil
 }

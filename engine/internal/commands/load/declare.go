@@ -1,11 +1,14 @@
 package load
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -44,24 +47,36 @@ func (l *loading) declare(tx *storage.Tx, d formats.Declaration) error {
 	if r := tx.RelationNamed(d.Relation); r != nil && r.Edges > 0 && r.Guess != d.Guess {
 		return value.Errorf(value.ErrInvalid, at, "%s would mix facts with the guesses of INSERT PREDICT", query.QuoteName(d.Relation))
 	}
-	declaration := query.Declaration{Name: named(d.Relation), Source: named(d.SourceType), Target: named(d.TargetType), Symmetric: d.Symmetric}
+	if _, ok := words.ParseRules(d.Prose); d.Prose != "" && !ok {
+		return value.Errorf(value.ErrInvalid, at, "%s is not a known way to cut prose into words", formats.Show(d.Prose))
+	}
+	declaration := query.Declaration{Name: named(d.Relation), Source: named(d.SourceType), Target: named(d.TargetType), Symmetric: d.Symmetric, Label: d.Label}
 	if err := edit.Declare(l.env, tx, keepSymmetry(tx, declaration)); err != nil {
 		return err
 	}
 	r := tx.RelationNamed(d.Relation)
 	declared := r.Declaration
 	declared.Guess = d.Guess
+	declared.Prose = cmp.Or(d.Prose, declared.Prose)
 	return tx.Declare(l.env.Ctx, r.ID, declared, l.env.Limits())
 }
 
 // declareFields declares the targets of the relations that a load of records
-// made. Their sources stay open, for records of other types.
+// made. Their sources stay open, for records of other types. A relation that got
+// prose, new or not, remembers how it was cut.
 func (l *loading) declareFields(tx *storage.Tx, firstNew storage.RelationID) error {
-	for id := firstNew; int(id) < tx.RelationBound(); id++ {
-		r := tx.Relation(id)
+	for _, r := range slices.Collect(tx.Relations()) {
 		declared := r.Declaration
-		declared.Declared[storage.Backward], _ = r.Ends[storage.Backward].SharedType()
-		if err := tx.Declare(l.env.Ctx, id, declared, l.env.Limits()); err != nil {
+		if r.ID >= firstNew {
+			declared.Declared[storage.Backward], _ = r.Ends[storage.Backward].SharedType()
+		}
+		if _, gotProse := l.schema.prose.Load(r.Name); gotProse {
+			declared.Prose = l.rules.String()
+		}
+		if declared == r.Declaration {
+			continue
+		}
+		if err := tx.Declare(l.env.Ctx, r.ID, declared, l.env.Limits()); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -24,6 +25,9 @@ type loading struct {
 	file      *formats.Reader
 	// record is the type of the records, or "" if the file holds edges.
 	record string
+	// rules say how the records' prose is cut into words.
+	rules  words.Rules
+	schema *schema
 	report formats.Report
 	loaded storage.Loaded
 }
@@ -36,6 +40,7 @@ func load(env *stmt.Env, s *query.Load) (value.Result, error) {
 		return value.Result{}, err
 	}
 	if options.Records != nil {
+		l.rules = options.Records.Words
 		l.record = cmp.Or(s.As.Text, lineType)
 		if err := edit.CheckType(s.As); err != nil {
 			return value.Result{}, err
@@ -81,7 +86,8 @@ func notify(env *stmt.Env, report formats.Report) {
 // run reads the whole file before its first write, so that a bad row leaves the
 // user's transaction as it was.
 func (l *loading) run(tx *storage.Tx) error {
-	batch, err := l.read(readSchema(tx, l.statement.Into, l.record, spellsNodesInFull(l.file.Format())))
+	l.schema = readSchema(tx, l.statement.Into, l.record, spellsNodesInFull(l.file.Format()))
+	batch, err := l.read()
 	if err != nil {
 		return err
 	}
@@ -100,12 +106,12 @@ func (l *loading) note(format string, args ...any) {
 	l.report.Notices = append(l.report.Notices, fmt.Sprintf(format, args...))
 }
 
-func (l *loading) read(types *schema) (batch *storage.Batch, err error) {
+func (l *loading) read() (batch *storage.Batch, err error) {
 	env := l.env
 	batch = storage.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: env.Limits()})
 	l.report, err = l.file.Read(formats.Consumer{
 		Threads: env.Threads, Reserve: env.Reserve, Progress: env.Report,
-		NewSink: func(order int) formats.Sink { return partSink{newTyper(types), batch.Part(order)} },
+		NewSink: func(order int) formats.Sink { return partSink{newTyper(l.schema), batch.Part(order)} },
 	})
 	return batch, err
 }
@@ -124,6 +130,11 @@ func (s partSink) Add(_ int, edges []formats.Edge) error {
 		e := &edges[i]
 		if err := s.part.Add(e.Source, e.Relation, e.Target, e.Weight); err != nil {
 			return err
+		}
+		for _, p := range e.Properties {
+			if err := s.part.AddProperty(string(p.Name), p.Value); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -157,6 +168,9 @@ func (l *loading) summary(took time.Duration) string {
 		phrase.Count(l.report.Rows, "row"), phrase.Count(l.loaded.Added, "edge"))
 	if l.loaded.Reweighted > 0 {
 		text += ", " + phrase.Count(l.loaded.Reweighted, "weight") + " changed"
+	}
+	if l.loaded.PropertiesSet > 0 {
+		text += ", " + phrase.Count(l.loaded.PropertiesSet, "property value") + " set"
 	}
 	return fmt.Sprintf("%s, %s, %s skipped, in %.2f s", text,
 		phrase.Count(l.loaded.Duplicates, "duplicate"), phrase.Count(l.report.Skipped, "row"), took.Seconds())

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
@@ -23,6 +24,8 @@ type schema struct {
 	// the end that their ids stand at, if some relation declares such sources.
 	record string
 	id     *names.WriteEnd
+	// prose holds, as keys, the names of the relations that workers have found prose for.
+	prose sync.Map
 }
 
 // readSchema reads the ends of tx's relations, with into, which may be nil, as
@@ -78,10 +81,11 @@ type typer struct {
 	fieldEnds  [2]names.WriteEnd
 	fieldType  string
 	fieldTypes map[string]string
+	notedProse map[string]bool
 }
 
 func newTyper(s *schema) *typer {
-	return &typer{schema: s, writer: s.writer.Fork(), fieldTypes: map[string]string{}}
+	return &typer{schema: s, writer: s.writer.Fork(), fieldTypes: map[string]string{}, notedProse: map[string]bool{}}
 }
 
 // apply gives a row's edges their types, and checks that they can be stored.
@@ -105,6 +109,14 @@ func (t *typer) apply(edges []formats.Edge) error {
 
 // checkLengths finds what storage would refuse, while the row can still be skipped whole.
 func checkLengths(e *formats.Edge) *formats.Fault {
+	for _, p := range e.Properties {
+		if err := storage.CheckName("property", p.Name); err != nil {
+			return formats.Faultf(p.Name, "%v", err)
+		}
+		if len(p.Value) > storage.MaxTextBytes {
+			return formats.Faultf(p.Value, "a property has %d bytes, and at most %d are allowed", len(p.Value), storage.MaxTextBytes)
+		}
+	}
 	if max(len(e.Source), len(e.Relation), len(e.Target)) <= storage.MaxNameBytes {
 		return nil
 	}
@@ -167,6 +179,7 @@ func (t *typer) typeRecord(edges []formats.Edge) (fault *formats.Fault) {
 			fault = t.misfit("targets", targets.Type, graphs.ProseType)
 		case e.Prose:
 			e.Target = t.prefix(graphs.ProseType, e.Target)
+			t.noteProse(e.Relation)
 		case sources.Declared && targets.Declared:
 			e.Target, fault = t.nodeAt(targets, e.Target)
 		default:
@@ -175,6 +188,13 @@ func (t *typer) typeRecord(edges []formats.Edge) (fault *formats.Fault) {
 		}
 	}
 	return fault
+}
+
+func (t *typer) noteProse(relation []byte) {
+	if !t.notedProse[string(relation)] {
+		t.notedProse[string(relation)] = true
+		t.prose.Store(string(relation), nil)
+	}
 }
 
 func (t *typer) enterField(relation []byte) {

@@ -13,81 +13,85 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-// run is a node's edges of one relation in one direction.
-type run struct {
+func describe(env *stmt.Env, s *query.Describe) (stmt.Table, error) {
+	page, err := env.Page(s.Limit, stmt.NoLimit)
+	scan := func(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+		n, found, err := names.Given(env, tx, s.Node, names.Anywhere)
+		if e, ok := errors.AsType[*value.Error](err); ok && errors.Is(e, value.ErrNotFound) && tx.RelationNamed(s.Node.Text) != nil {
+			err = e.WithHint("it is a relation, which SHOW RELATIONS describes")
+		}
+		if !found {
+			return stmt.Outcome{}, err
+		}
+		return stmt.Outcome{}, listEdges(env, tx, n, page, yield)
+	}
+	return stmt.NewTable(scan,
+		value.NodeColumn("source"),
+		value.RelationColumn("relation"),
+		value.NodeColumn("target"),
+		value.FloatColumn("weight"),
+		value.TextColumn("properties"),
+	), err
+}
+
+func listEdges(env *stmt.Env, tx *storage.Tx, n storage.NodeID, page stmt.Page, yield stmt.Yield) error {
+	row := 0
+	for _, group := range groupsOf(tx, n) {
+		r := group.relation
+		for neighbour, weight := range tx.Neighbours(n, r.ID, group.direction) {
+			if neighbour == n && group.direction == storage.Backward {
+				continue // A loop was listed as outgoing.
+			}
+			if row++; row <= page.Start {
+				continue
+			}
+			source, target := n, neighbour
+			if group.direction == storage.Backward {
+				source, target = target, source
+			}
+			if err := env.Ctx.Err(); err != nil || row > page.End {
+				return err
+			}
+			properties := propertiesCell(tx.Properties(source, r.ID, target))
+			if !yield(value.Node(source), value.Text(r.Name), value.Node(target), value.Float(weight), properties) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// propertiesCell writes properties as INSERT takes them. It is null if there are none.
+func propertiesCell(properties []storage.Property) value.Value {
+	if len(properties) == 0 {
+		return value.Value{}
+	}
+	parts := make([]string, len(properties))
+	for i, p := range properties {
+		text := query.QuoteNode(p.Value)
+		if strings.EqualFold(text, "NULL") { // Bare, it would remove the property.
+			text = `"` + text + `"`
+		}
+		parts[i] = query.QuoteName(p.Name) + " = " + text
+	}
+	return value.Text(strings.Join(parts, ", "))
+}
+
+// edgeGroup is a node's edges of one relation in one direction.
+type edgeGroup struct {
 	relation  *storage.Relation
 	direction storage.Direction
 }
 
-func describe(env *stmt.Env, s *query.Describe) (value.Result, error) {
-	d := description{env: env, result: value.Table("source", "relation", "target", "weight")}
-	var err error
-	if d.limit, d.skip, err = env.Limit(s.Limit, stmt.NoLimit); err != nil {
-		return value.Result{}, err
-	}
-	err = env.Read(func(tx *storage.Tx) error {
-		n, err := names.Node(env, tx, s.Node, names.Anywhere)
-		if e, ok := errors.AsType[*value.Error](err); ok && errors.Is(e, value.ErrNotFound) && tx.RelationNamed(s.Node.Text) != nil {
-			return e.WithHint("it is a relation, which SHOW RELATIONS describes")
-		}
-		if err != nil {
-			return err
-		}
-		runs, edges := runsOf(tx, n)
-		if d.result.Cells, err = stmt.Grow(env, d.result.Cells, min(edges, d.limit)*len(d.result.Columns)); err != nil {
-			return err
-		}
-		for _, r := range runs {
-			if err := d.add(tx, n, r); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return d.result, err
-}
-
-// runsOf returns n's runs, outgoing before incoming and then by the relation's
-// name, and their total length.
-func runsOf(tx *storage.Tx, n storage.NodeID) (runs []run, edges int) {
+// groupsOf returns n's groups, outgoing before incoming and then by the relation's name.
+func groupsOf(tx *storage.Tx, n storage.NodeID) (groups []edgeGroup) {
 	for arc := range tx.Row(n) {
-		edges++
-		if r := (run{tx.Relation(arc.Relation), arc.Direction}); len(runs) == 0 || r != runs[len(runs)-1] {
-			runs = append(runs, r)
+		if g := (edgeGroup{tx.Relation(arc.Relation), arc.Direction}); len(groups) == 0 || g != groups[len(groups)-1] {
+			groups = append(groups, g)
 		}
 	}
-	slices.SortFunc(runs, func(a, b run) int {
+	slices.SortFunc(groups, func(a, b edgeGroup) int {
 		return cmp.Or(cmp.Compare(a.direction, b.direction), strings.Compare(a.relation.Name, b.relation.Name))
 	})
-	return runs, edges
-}
-
-type description struct {
-	env         *stmt.Env
-	result      value.Result
-	limit, skip int
-}
-
-func (d *description) add(tx *storage.Tx, n storage.NodeID, r run) error {
-	if d.result.Len() == d.limit {
-		return nil
-	}
-	own := tx.Text(n)
-	for neighbour, weight := range tx.Neighbours(n, r.relation.ID, r.direction) {
-		if neighbour == n && r.direction == storage.Backward {
-			continue // a loop was listed as outgoing
-		}
-		if d.skip--; d.skip >= 0 {
-			continue
-		}
-		ends := [2]string{own, tx.Text(neighbour)}
-		if err := cmp.Or(d.env.Ctx.Err(), d.env.Reserve(int64(len(ends[1])))); err != nil {
-			return err
-		}
-		d.result.Add(value.Text(ends[r.direction]), value.Text(r.relation.Name), value.Text(ends[r.direction.Reverse()]), value.Float(weight))
-		if d.result.Len() == d.limit {
-			break
-		}
-	}
-	return nil
+	return groups
 }

@@ -1,10 +1,11 @@
 // Package inspect runs the statements that show what a database holds: SHOW
-// RELATIONS, SHOW TYPES and DESCRIBE.
+// RELATIONS, SHOW TYPES and DESCRIBE. Each is a table that reads the catalog or
+// one node's edges, and holds no rows in memory.
 package inspect
 
 import "github.com/kgdb/kgdb/engine/internal/stmt"
 
 // Handlers lists the package's statements.
 func Handlers() []stmt.Handler {
-	return []stmt.Handler{stmt.Handle(showRelations), stmt.Handle(showTypes), stmt.Handle(describe)}
+	return []stmt.Handler{stmt.HandleTable(showRelations), stmt.HandleTable(showTypes), stmt.HandleTable(describe)}
 }

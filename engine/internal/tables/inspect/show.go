@@ -12,27 +12,34 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-func showRelations(env *stmt.Env, _ *query.ShowRelations) (value.Result, error) {
-	result := value.Table("relation", "source", "target", "edges", "symmetric", "guess")
-	err := env.Read(func(tx *storage.Tx) error {
-		byName := func(a, b *storage.Relation) int { return strings.Compare(a.Name, b.Name) }
-		for _, r := range slices.SortedFunc(tx.Relations(), byName) {
-			if err := env.Ctx.Err(); err != nil {
-				return err
-			}
-			result.Add(value.Text(r.Name), value.Text(endTypes(tx, r, storage.Forward)), value.Text(endTypes(tx, r, storage.Backward)),
-				value.Int(r.Edges), value.Bool(r.Symmetric), value.Bool(r.Guess))
+func showRelations(*stmt.Env, *query.ShowRelations) (stmt.Table, error) {
+	return stmt.NewTable(listRelations,
+		value.RelationColumn("relation"),
+		value.TextColumn("source"),
+		value.TextColumn("target"),
+		value.IntColumn("edges"),
+		value.BoolColumn("symmetric"),
+		value.BoolColumn("guess"),
+	), nil
+}
+
+func listRelations(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+	byName := func(a, b *storage.Relation) int { return strings.Compare(a.Name, b.Name) }
+	for _, r := range slices.SortedFunc(tx.Relations(), byName) {
+		sources := value.Text(endTypes(tx, r, storage.Forward))
+		targets := value.Text(endTypes(tx, r, storage.Backward))
+		if env.Ctx.Err() != nil || !yield(value.Text(r.Name), sources, targets, value.Int(r.Edges), value.Bool(r.Symmetric), value.Bool(r.Guess)) {
+			break
 		}
-		return nil
-	})
-	return result, err
+	}
+	return stmt.Outcome{}, env.Ctx.Err()
 }
 
 // endTypes names the type at one end of r, or the commonest of several.
 func endTypes(tx *storage.Tx, r *storage.Relation, end storage.Direction) string {
 	const mostNamed = 3
 	if t := names.EndType(r, end); t != storage.Untyped {
-		return tx.Types()[t].Name
+		return tx.Type(t).Name
 	}
 	types := tx.EndTypes(r.ID, end)
 	if len(types) < 2 {
@@ -49,16 +56,16 @@ func endTypes(tx *storage.Tx, r *storage.Relation, end storage.Direction) string
 	return strings.Join(named, "|")
 }
 
-func showTypes(env *stmt.Env, _ *query.ShowTypes) (value.Result, error) {
-	result := value.Table("type", "nodes")
-	err := env.Read(func(tx *storage.Tx) error {
-		byName := func(a, b storage.Type) int { return strings.Compare(a.Name, b.Name) }
-		for _, t := range slices.SortedFunc(slices.Values(tx.Types()), byName) {
-			if t.Nodes > 0 {
-				result.Add(value.Text(t.Name), value.Int(t.Nodes))
-			}
+func showTypes(*stmt.Env, *query.ShowTypes) (stmt.Table, error) {
+	return stmt.NewTable(listTypes, value.TextColumn("type"), value.IntColumn("nodes")), nil
+}
+
+func listTypes(_ *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
+	byName := func(a, b storage.Type) int { return strings.Compare(a.Name, b.Name) }
+	for _, t := range slices.SortedFunc(slices.Values(tx.Types()), byName) {
+		if t.Nodes > 0 && !yield(value.Text(t.Name), value.Int(t.Nodes)) {
+			break
 		}
-		return nil
-	})
-	return result, err
+	}
+	return stmt.Outcome{}, nil
 }

@@ -1,0 +1,155 @@
+package edit
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kgdb/kgdb/engine/internal/graphs"
+	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/query"
+	"github.com/kgdb/kgdb/storage"
+)
+
+// proseEdits keeps a record's word edges in step with its prose.
+//
+// It collects the texts that a statement adds to or takes from each record.
+// Afterwards, each word of those texts gets as its weight the number of times
+// that it stands in all of the record's prose. Other word edges, such as those
+// inserted by hand, are left alone. The zero value is ready.
+type proseEdits struct {
+	byRecord map[storage.NodeID][]proseText
+	rules    map[storage.RelationID]words.Rules
+}
+
+// proseText is a text with the relation whose rules cut it.
+type proseText struct {
+	relation storage.RelationID
+	text     string
+}
+
+// noteAll notes those of edges that hold prose. Call it before they are deleted.
+func (p *proseEdits) noteAll(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) error {
+	var r *storage.Relation
+	for i, e := range edges {
+		if r == nil || r.ID != e.Relation {
+			r = tx.Relation(e.Relation)
+		}
+		if r.Prose == "" || !isProse(tx, e.Target) {
+			continue
+		}
+		if p.byRecord == nil {
+			p.byRecord = map[storage.NodeID][]proseText{}
+		}
+		text := tx.Name(e.Target)
+		p.byRecord[e.Source] = append(p.byRecord[e.Source], proseText{e.Relation, text})
+		if err := cmp.Or(cancelled(env, i), env.Reserve(int64(len(text))+mapEntryBytes)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isProse(tx *storage.Tx, n storage.NodeID) bool {
+	prose, exists := tx.TypeNamed(graphs.ProseType)
+	return exists && tx.TypeOf(n) == prose
+}
+
+// updateWords returns the number of word edges that it added, changed or deleted.
+func (p *proseEdits) updateWords(env *stmt.Env, tx *storage.Tx) (changed int, err error) {
+	if len(p.byRecord) == 0 {
+		return 0, nil
+	}
+	if err := p.readRules(tx); err != nil {
+		return 0, err
+	}
+	for _, record := range slices.Sorted(maps.Keys(p.byRecord)) {
+		edited, err := p.count(env, p.byRecord[record])
+		if err != nil {
+			return 0, err
+		}
+		counts, err := p.count(env, p.textsOf(tx, record))
+		if err != nil {
+			return 0, err
+		}
+		for _, word := range slices.Sorted(maps.Keys(edited)) {
+			differs, err := setWord(tx, record, word, counts[word])
+			if err != nil {
+				return 0, err
+			}
+			if differs {
+				changed++
+			}
+		}
+	}
+	return changed, nil
+}
+
+func (p *proseEdits) readRules(tx *storage.Tx) error {
+	p.rules = map[storage.RelationID]words.Rules{}
+	for r := range tx.Relations() {
+		if r.Prose == "" {
+			continue
+		}
+		rules, ok := words.ParseRules(r.Prose)
+		if !ok {
+			return value.Errorf(value.ErrInvalid, query.Position{}, "the prose of %s was cut in a way that this version does not know", query.QuoteName(r.Name)).
+				WithHint("load its records again")
+		}
+		p.rules[r.ID] = rules
+	}
+	return nil
+}
+
+// textsOf returns all the prose that a record has now.
+func (p *proseEdits) textsOf(tx *storage.Tx, record storage.NodeID) (texts []proseText) {
+	for r := range p.rules {
+		for n := range tx.Neighbours(record, r, storage.Forward) {
+			if isProse(tx, n) {
+				texts = append(texts, proseText{r, tx.Name(n)})
+			}
+		}
+	}
+	return texts
+}
+
+func (p *proseEdits) count(env *stmt.Env, texts []proseText) (map[string]int, error) {
+	counts := map[string]int{}
+	for _, t := range texts {
+		counted, err := p.rules[t.relation].Count(env.Ctx, t.text)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range counted {
+			counts[c.Word] += c.Count
+		}
+	}
+	return counts, nil
+}
+
+// setWord gives a word edge a weight, or deletes it at 0, and reports whether that changed it.
+func setWord(tx *storage.Tx, record storage.NodeID, word string, count int) (changed bool, err error) {
+	r := tx.RelationNamed(words.Type)
+	typ := cmp.Or(names.WriteEndOf(tx, r, storage.Backward).Type, words.Type) // as LOAD chooses it
+	text := typ + ":" + word
+	if count == 0 {
+		n, exists := tx.Node(text)
+		return exists && r != nil && tx.Delete(record, r.ID, n), nil
+	}
+	if r != nil {
+		if err := checkDeclared(tx, r, storage.Forward, tx.Text(record), query.Position{}); err != nil {
+			return false, err
+		}
+	}
+	e := storage.Edge{Source: record, Weight: float64(count)}
+	if e.Relation, err = tx.InternRelation(words.Type); err != nil {
+		return false, err
+	}
+	if e.Target, err = tx.Intern(text); err != nil {
+		return false, err
+	}
+	return tx.Put(e) != storage.Unchanged, nil
+}
