@@ -44,7 +44,6 @@ func triangles(s *suite) ([]harness.Ratio, error) {
 	return table, nil
 }
 
-// compareCounts shows the first run apart, because it fills the caches of both sides.
 func (s *suite) compareCounts(work, query, peer string, theirs counted) ([]harness.Ratio, error) {
 	db, err := s.openKgdb()
 	if err != nil {
@@ -52,17 +51,26 @@ func (s *suite) compareCounts(work, query, peer string, theirs counted) ([]harne
 	}
 	defer db.Close()
 	var ours counted
-	for range countRuns {
-		took, err := harness.Time(func() error { return countKgdb(db, query, &ours.Count) })
-		if err != nil {
-			return nil, err
-		}
-		ours.Times = append(ours.Times, took)
+	if ours.Times, err = timeRuns(countRuns, func() error { return countKgdb(db, query, &ours.Count) }); err != nil {
+		return nil, err
 	}
+	return firstAndLater(work, peer, ours.Times, theirs.Times, 2), agree(work, ours.Count, theirs.Count)
+}
+
+func timeRuns(runs int, work func() error) (times []time.Duration, err error) {
+	times = make([]time.Duration, runs)
+	for i := 0; i < runs && err == nil; i++ {
+		times[i], err = harness.Time(work)
+	}
+	return times, err
+}
+
+// firstAndLater shows the first run apart, because it fills the caches of both sides.
+func firstAndLater(work, peer string, ours, theirs []time.Duration, target float64) []harness.Ratio {
 	return []harness.Ratio{
-		harness.Compare(work+", first run", peer, ours.Times[0], theirs.Times[0], 2),
-		harness.Compare(work+", later runs", peer, harness.Middle(ours.Times[1:]), harness.Middle(theirs.Times[1:]), 2),
-	}, agree(work, ours.Count, theirs.Count)
+		harness.Compare(work+", first run", peer, ours[0], theirs[0], target),
+		harness.Compare(work+", later runs", peer, harness.Middle(ours[1:]), harness.Middle(theirs[1:]), target),
+	}
 }
 
 // querier is a database or a transaction.

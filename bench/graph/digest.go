@@ -4,6 +4,8 @@ import (
 	"errors"
 	"hash/maphash"
 	"strings"
+
+	"github.com/kgdb/kgdb/bench/internal/harness"
 )
 
 // A digest stands for a set of rows, whatever their order. It is cheap enough to be taken while timing.
@@ -30,22 +32,38 @@ func digestLines(tsv string) (d digest) {
 	return d
 }
 
-// ask looks up each name, scans every row into strings as an application would, and adds it to d.
-func (d *digest) ask(find lookup, columns int, names []string) error {
-	cells, dest := make([]string, columns), make([]any, columns)
-	for i := range cells {
-		dest[i] = &cells[i]
+// cells is where the cells of a row are scanned to.
+type cells struct {
+	texts []string
+	dest  []any
+}
+
+func newCells(columns int) cells {
+	c := cells{make([]string, columns), make([]any, columns)}
+	for i := range c.texts {
+		c.dest[i] = &c.texts[i]
 	}
+	return c
+}
+
+// scan scans every row into strings as an application would, adds it to d, and closes the rows.
+func (d *digest) scan(rows harness.Rows, into cells) (err error) {
+	for err == nil && rows.Next() {
+		err = rows.Scan(into.dest...)
+		d.add(into.texts...)
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}
+
+// ask looks up each name, and adds its rows to d.
+func (d *digest) ask(find lookup, columns int, names []string) error {
+	into := newCells(columns)
 	for _, name := range names {
 		found, err := find(name)
 		if err != nil {
 			return err
 		}
-		for err == nil && found.Next() {
-			err = found.Scan(dest...)
-			d.add(cells...)
-		}
-		if err := errors.Join(err, found.Err(), found.Close()); err != nil {
+		if err := d.scan(found, into); err != nil {
 			return err
 		}
 	}

@@ -29,13 +29,22 @@ type job struct {
 // jobs starts with those that measure memory, while this process is still small.
 var jobs = []job{
 	{"load", load}, {"growth", growth}, {"cold", cold}, {"hops", hops}, {"join", join}, {"triangles", triangles},
+	{"having", having.compare}, {"top", topThree.compare}, {"optional", optionalCount.compare}, {"or", either.compare},
 	{"inserts", inserts}, {"commits", commits}, {"alternate", alternate}, {"walk", walk},
+}
+
+func usualJobs() (names []string) {
+	for _, job := range jobs {
+		if job.name != "growth" {
+			names = append(names, job.name)
+		}
+	}
+	return names
 }
 
 func main() {
 	log.SetFlags(0)
-	only := flag.String("only", "load,cold,hops,join,triangles,inserts,commits,alternate,walk",
-		"the jobs to run; growth also loads ten times the triples")
+	only := flag.String("only", strings.Join(usualJobs(), ","), "the jobs to run; growth also loads ten times the triples")
 	triples := flag.Int("triples", 5_000_000, "the size of the graph")
 	seed := flag.Uint64("seed", 1, "the seed of the graph")
 	work := flag.String("work", filepath.Join(os.TempDir(), "kgdb-bench"), "keeps the data and the peers' databases between runs")

@@ -66,6 +66,18 @@ func (s *suite) sqliteShell(args ...string) (harness.Usage, error) {
 	return harness.Run(cmd)
 }
 
+// sqliteScript runs statements and dot commands with the file mapped and a large cache. It prints cells between bars.
+func (s *suite) sqliteScript(file, script string) (harness.Usage, error) {
+	const tuning = ".output /dev/null\nPRAGMA mmap_size = 2000000000; PRAGMA cache_size = -1000000; PRAGMA temp_store = MEMORY;\n.output\n"
+	program, err := harness.Peer("sqlite3", install)
+	if err != nil {
+		return harness.Usage{}, err
+	}
+	cmd := exec.Command(program, "-bail", "-list", file)
+	cmd.Stdin = strings.NewReader(tuning + script)
+	return harness.Run(cmd)
+}
+
 func (s *suite) sqliteFile(sc schema) (string, error) {
 	return s.keep(sc.name+".sqlite", func(path string) error {
 		_, err := s.sqliteShell(path, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; PRAGMA temp_store = MEMORY",

@@ -13,8 +13,8 @@ import (
 	"github.com/kgdb/kgdb/bench/internal/synth"
 )
 
-// The two commonest relations.
-var first, second = synth.Relation(0), synth.Relation(1)
+// The three commonest relations.
+var first, second, third = synth.Relation(0), synth.Relation(1), synth.Relation(2)
 
 // suite is one generated graph and the directory of its databases.
 type suite struct {
