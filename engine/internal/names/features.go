@@ -50,10 +50,10 @@ func (l Labels) condition(f models.Feature) string {
 
 // constant names a node that a model remembers.
 func (l Labels) constant(n models.Node) string {
-	if int(n) >= l.tx.NodeBound() || !l.tx.Live(storage.NodeID(n)) {
+	if int(n) >= l.tx.NodeBound() || !l.tx.Live(n) {
 		return "(deleted)"
 	}
-	return query.QuoteNode(l.InPlace(l.tx.Text(storage.NodeID(n))))
+	return query.QuoteNode(l.InPlace(l.tx.Text(n)))
 }
 
 func typeText(tx *storage.Tx, t models.Type) string {

@@ -32,9 +32,6 @@ func LabelsOf(tx *storage.Tx) Labels {
 	return labels
 }
 
-// Label returns n's label, or else its name. For many nodes, use LabelsOf once.
-func Label(tx *storage.Tx, n storage.NodeID) string { return LabelsOf(tx).OrName(n) }
-
 // Any reports whether some node has a label.
 func (l Labels) Any() bool { return len(l.relations) > 0 }
 

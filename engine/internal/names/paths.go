@@ -16,9 +16,9 @@ const mostPaths = 4096
 // only the forward one.
 func Step(r *storage.Relation, d storage.Direction) models.Step {
 	if d == storage.Backward && !r.Symmetric {
-		return models.Relation(r.ID).Backward()
+		return r.ID.Backward()
 	}
-	return models.Relation(r.ID).Forward()
+	return r.ID.Forward()
 }
 
 // Paths expands a path expression without closure into its sequences of steps.
@@ -78,7 +78,7 @@ func product(heads, tails []models.Path) (paths []models.Path) {
 
 // RelationName returns the name of r, which may have been dropped.
 func RelationName(tx *storage.Tx, r models.Relation) string {
-	if stored := tx.Relation(storage.RelationID(r)); stored != nil {
+	if stored := tx.Relation(r); stored != nil {
 		return stored.Name
 	}
 	return "(dropped)"
@@ -101,8 +101,10 @@ func Hops(tx *storage.Tx, chain []models.Hop) []value.Hop {
 	hops := make([]value.Hop, len(chain))
 	for i, h := range chain {
 		hops[i] = value.Hop{
-			From: tx.Text(storage.NodeID(h.From)), To: tx.Text(storage.NodeID(h.To)),
-			Relation: RelationName(tx, h.Step.Relation()), Backward: h.Step.IsBackward(),
+			From:     tx.Text(h.From),
+			To:       tx.Text(h.To),
+			Relation: RelationName(tx, h.Step.Relation()),
+			Backward: h.Step.IsBackward(),
 		}
 	}
 	return hops

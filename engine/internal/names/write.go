@@ -47,6 +47,8 @@ func nodeText(tx *storage.Tx, w *Writer, t query.Term, text string, end WriteEnd
 		return "", value.Errorf(value.ErrInvalid, t.Pos, "%s cannot be untyped: it starts with the type %s", Brief(text), typ)
 	case t.Untyped:
 		return text, nil
+	case end.mixed && typ != "" && len(tx.Named(text)) == 0:
+		return text, nil // No node has this as its name, so it can only be a whole text.
 	}
 	if !end.takesAsWritten(typ) {
 		if w == nil {

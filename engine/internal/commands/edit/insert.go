@@ -44,7 +44,7 @@ func store(env *stmt.Env, atoms []query.Atom, where []query.Condition, replace b
 		if err := p.intern(); err != nil {
 			return err
 		}
-		return w.apply(&p, replace)
+		return w.apply(p, replace)
 	})
 	return value.Result{Changed: w.changed(), Summary: w.storeSummary()}, err
 }

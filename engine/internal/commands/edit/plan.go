@@ -37,11 +37,13 @@ type plan struct {
 	relationBound storage.RelationID
 	relationNames []string
 
-	// The rest serves matches, which bring the same cells again and again.
+	// These serve matches, which bring the same cells again and again.
 	writer     *names.Writer
 	nodeOf     map[placedCell]storage.NodeID
 	relationOf map[string]storage.RelationID
-	// typedNames maps the names of the typed nodes so far to their texts.
+
+	// typedNames maps the names of the typed nodes so far to their texts. It
+	// is nil for a statement of one atom.
 	typedNames map[string]string
 }
 
@@ -59,13 +61,24 @@ type placedCell struct {
 	cell     value.Value
 }
 
-func newPlan(env *stmt.Env, tx *storage.Tx) plan {
-	return plan{
+func newPlan(env *stmt.Env, tx *storage.Tx) *plan {
+	// The commonest statement stores one edge, and one allocation holds all that it needs.
+	small := new(struct {
+		plan
+		firstEdge  [1]storage.Edge
+		firstAtom  [1]plannedAtom
+		firstTexts [2]string
+	})
+	small.plan = plan{
 		env:           env,
 		tx:            tx,
+		edges:         small.firstEdge[:0],
+		atoms:         small.firstAtom[:0],
 		nodeBound:     storage.NodeID(tx.NodeBound()),
+		nodeTexts:     small.firstTexts[:0],
 		relationBound: storage.RelationID(tx.RelationBound()),
 	}
+	return &small.plan
 }
 
 // addAtom adds the edge that an atom states, or with m, which may be nil, one for each match.
