@@ -51,7 +51,7 @@ func beside(label, text string) string {
 
 // FeatureCell returns a feature as a cell, which people see with labels.
 func (l Labels) FeatureCell(f models.Feature) value.Value {
-	text := FeatureText(l.tx, f)
+	text := Labels{tx: l.tx}.Feature(f)
 	if !l.Any() {
 		return value.Text(text)
 	}
@@ -61,9 +61,9 @@ func (l Labels) FeatureCell(f models.Feature) value.Value {
 // ChainCell returns a chain as a cell, which people see with labels.
 func (l Labels) ChainCell(hops []value.Hop) value.Value {
 	if !l.Any() {
-		return value.Text(ChainText(hops))
+		return value.Text(chainText(hops))
 	}
-	return value.Labelled(ChainText(hops), ChainText(renameHops(hops, l.InPlace)))
+	return value.Labelled(chainText(hops), chainText(renameHops(hops, l.InPlace)))
 }
 
 // Evidence returns a copy of e with labels beside its nodes and relations, for a drawing.

@@ -9,11 +9,8 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-// FeatureText words one piece of a model's evidence. A plain path is printed
-// in the language's syntax.
-func FeatureText(tx *storage.Tx, f models.Feature) string { return Labels{tx: tx}.Feature(f) }
-
-// Feature is FeatureText with labels in place of the nodes and relations that have them.
+// Feature words one piece of a model's evidence, with labels in place of the
+// nodes and relations that have them. A plain path is in the language's syntax.
 func (l Labels) Feature(f models.Feature) string {
 	switch f.Kind {
 	case models.IndependentFeature:

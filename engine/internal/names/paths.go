@@ -110,9 +110,9 @@ func Hops(tx *storage.Tx, chain []models.Hop) []value.Hop {
 	return hops
 }
 
-// ChainText prints a chain as the stored edges that it crosses, so that it can
+// chainText prints a chain as the stored edges that it crosses, so that it can
 // be pasted after WHERE.
-func ChainText(hops []value.Hop) string {
+func chainText(hops []value.Hop) string {
 	edges := make([]string, len(hops))
 	for i, h := range hops {
 		if h.Backward {

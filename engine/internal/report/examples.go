@@ -18,11 +18,12 @@ const maxSampled, maxTries = 1000, 12
 
 // asking is a model's questions along one step.
 type asking struct {
-	ctx   context.Context
-	tx    *storage.Tx
-	graph *models.Graph
-	model *ranking.Model
-	step  models.Step
+	ctx    context.Context
+	tx     *storage.Tx
+	labels names.Labels
+	graph  *models.Graph
+	model  *ranking.Model
+	step   models.Step
 }
 
 // examples returns a chain for each rule that is a path: one with which the model explains a stored edge,
@@ -96,18 +97,21 @@ func (a asking) collect(chains [][]value.Hop, rules []models.Rule, parts []model
 		if i >= 0 && chains[i] == nil && part.Feature.Kind == models.PathFeature && part.Example != nil {
 			chains[i] = names.Hops(a.tx, part.Example)
 			for j, hop := range chains[i] {
-				chains[i][j] = value.Hop{From: label(hop.From), Relation: label(hop.Relation), To: label(hop.To), Backward: hop.Backward}
+				chains[i][j] = value.Hop{From: a.shown(hop.From), Relation: a.shown(hop.Relation), To: a.shown(hop.To), Backward: hop.Backward}
 			}
 		}
 	}
 }
+
+// shown returns a node or relation as the page shows it.
+func (a asking) shown(text string) string { return label(a.labels.InPlace(text)) }
 
 func (a asking) overVariables(path models.Path) []value.Hop {
 	hops := make([]value.Hop, len(path))
 	for i, step := range path {
 		hops[i] = value.Hop{
 			From: "?x" + strconv.Itoa(i), To: "?x" + strconv.Itoa(i+1),
-			Relation: label(names.RelationName(a.tx, step.Relation())), Backward: step.IsBackward(),
+			Relation: a.shown(names.RelationName(a.tx, step.Relation())), Backward: step.IsBackward(),
 		}
 	}
 	return hops

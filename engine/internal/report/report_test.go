@@ -131,6 +131,15 @@ func TestPageOutlivesWhatItsModelRead(t *testing.T) {
 	}
 }
 
+func TestPagesShowLabels(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.db.Exec(t.Context(), `CREATE RELATION name(_, text) LABEL; INSERT name(:trade, occupation);
+		INSERT name(?p, Somebody) WHERE ?p IS person`)
+	f.must(err)
+	f.wantAll(f.report("PRA FOR trade"), "occupation (trade)", "/occupation", "Somebody")
+	f.wantAll(f.report("BLOCKLDA FOR knows WITH (topics = 3)"), "Somebody")
+}
+
 func TestManyTopicsMakeABoundedPage(t *testing.T) {
 	f := newFixture(t)
 	page := f.report("BLOCKLDA FOR knows WITH (topics = 300, sweeps = 2)")

@@ -54,14 +54,15 @@ func describeRules(env *stmt.Env, tx *storage.Tx, model *ranking.Model) (*rulesP
 		return cmp.Or(cmp.Compare(b.Edges, a.Edges), cmp.Compare(a.Name, b.Name))
 	})
 	part, g := &rulesPart{LeftOut: max(0, len(targets)-maxRelations)}, env.LiveGraph(tx)
+	labels := names.LabelsOf(tx)
 	for _, r := range targets[:len(targets)-part.LeftOut] {
-		section := relation{Name: label(r.Name)}
+		section := relation{Name: label(labels.Beside(r.Name))}
 		for _, step := range model.Steps() {
 			if step.Relation() != models.Relation(r.ID) {
 				continue
 			}
-			q := newQuestion(tx, model, step)
-			if err := q.listRules(asking{env.Ctx, tx, g, model, step}); err != nil {
+			q := newQuestion(labels.InPlace(r.Name), model, step)
+			if err := q.listRules(asking{env.Ctx, tx, labels, g, model, step}); err != nil {
 				return nil, err
 			}
 			section.Questions = append(section.Questions, q)
@@ -71,8 +72,8 @@ func describeRules(env *stmt.Env, tx *storage.Tx, model *ranking.Model) (*rulesP
 	return part, nil
 }
 
-func newQuestion(tx *storage.Tx, model *ranking.Model, step models.Step) question {
-	name := label(query.QuoteName(names.RelationName(tx, step.Relation())))
+func newQuestion(relation string, model *ranking.Model, step models.Step) question {
+	name := label(query.QuoteName(relation))
 	q := question{Title: "Given the source", Pattern: name + "(source, ?)"}
 	if step.IsBackward() {
 		q = question{Title: "Given the target", Pattern: name + "(?, target)"}
@@ -97,7 +98,7 @@ func (q *question) listRules(a asking) error {
 	examples, err := a.examples(shown)
 	q.LeftOut = len(all) - len(shown)
 	for i, r := range shown {
-		text := shorten(names.FeatureText(a.tx, r.Feature), 300)
+		text := shorten(a.labels.Feature(r.Feature), 300)
 		q.Rules = append(q.Rules, rule{r, text, percent(math.Abs(r.Weight), math.Abs(shown[0].Weight)), examples[i]})
 	}
 	return err

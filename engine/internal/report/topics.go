@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/storage"
@@ -43,10 +44,11 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 		Types: len(types), LeftOut: max(0, len(shares)-maxTopics),
 	}
 	live := models.Selection{Limit: maxTerms, Accept: func(n models.Node) bool { return tx.Live(storage.NodeID(n)) }}
+	labels := names.LabelsOf(tx)
 	for index, share := range shares[:len(shares)-part.LeftOut] {
 		t := topic{Number: index + 1, Percent: 100 * share, Bar: percent(share, shares[0])}
 		for _, typ := range types {
-			if terms := nameTerms(tx, model.Terms(index, index+1, typ, models.ByRelevance, live)[0]); terms != nil {
+			if terms := nameTerms(labels, model.Terms(index, index+1, typ, models.ByRelevance, live)[0]); terms != nil {
 				t.Lists = append(t.Lists, termList{label(cmp.Or(tx.Types()[typ].Name, "untyped")), terms})
 			}
 		}
@@ -56,9 +58,9 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, model models.TopicModel) (par
 	return part, err
 }
 
-func nameTerms(tx *storage.Tx, best []models.TopicTerm) (terms []term) {
+func nameTerms(labels names.Labels, best []models.TopicTerm) (terms []term) {
 	for _, t := range best {
-		terms = append(terms, term{label(tx.Name(storage.NodeID(t.Node))), t.Probability, min(100, percent(t.Probability, best[0].Probability))})
+		terms = append(terms, term{label(labels.OrName(t.Node)), t.Probability, min(100, percent(t.Probability, best[0].Probability))})
 	}
 	return terms
 }
