@@ -97,7 +97,7 @@ func (s *stream) produce(env *stmt.Env, table stmt.Table) (c chunk) {
 			return true
 		}
 		sent := s.send(env.Ctx, c)
-		c = chunk{}
+		c = chunk{cells: make([]Value, 0, min(len(c.cells), laterChunkBytes/value.Size))}
 		full = laterChunkBytes
 		return sent
 	})

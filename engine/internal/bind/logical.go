@@ -201,6 +201,8 @@ type Subquery struct {
 	Inputs     []*Expr
 	// Columns are those that the statement uses.
 	Columns []Column
+	// Distinct says that no two rows agree in all of Columns.
+	Distinct bool
 	// Keyed lists other ways to run it. Each has one more input, its last, and
 	// gives only the rows that have that node in one column.
 	Keyed []*Subquery

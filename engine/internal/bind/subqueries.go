@@ -157,6 +157,11 @@ func (s *scope) addSubquery(c *query.Condition) {
 		sub.Columns = append(sub.Columns, Column{column.index, target})
 	}
 	join.Vars |= taken
+	// Two texts may name one node, so a cell must go to a slot of its own kind.
+	_, isFind := c.Subquery.Statement.(*query.Find)
+	sub.Distinct = isFind && len(sub.Columns) == len(t.table.Columns()) && !slices.ContainsFunc(sub.Columns, func(c Column) bool {
+		return c.Kind != columnClass(t.table.Columns()[c.Index].Type).kind
+	})
 	sub.Keyed = s.keyedForms(c, sub, t.inputs)
 	s.Subqueries = append(s.Subqueries, sub)
 	s.add(join)

@@ -152,8 +152,10 @@ func (c *Collector) keepWords(m *Machine, order []sortedRow) {
 
 // Finish passes on the rows that are left.
 func (c *Collector) Finish(m *Machine) {
-	if c.Order != nil {
+	if c.Order != nil && (c.rows() > 1 || c.offset > 0) {
 		c.passSorted(m)
+	} else if c.Order != nil {
+		m.charge(-value.Size * c.rows() * len(c.Columns))
 	}
 	c.passUnsorted(m)
 	c.yield = nil

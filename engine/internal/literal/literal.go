@@ -131,6 +131,10 @@ func SortKey(text string) Key {
 }
 
 func sortKey(text string) (Key, Value) {
+	// Most names can be told from numbers, times and RDF literals without reading them.
+	if text != "" && text[len(text)-1] > 'Z' && !strings.Contains(text, `"`) {
+		return Key{text, math.Inf(-1)}, Value{}
+	}
 	_, name := storage.Split(text)
 	prefix := text[:len(text)-len(name)]
 	v := Parse(name)

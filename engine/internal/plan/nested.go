@@ -211,7 +211,13 @@ func (d *partial) addJoin(c *bind.Condition) {
 		fanOut = 1
 	}
 	binds := c.Vars &^ d.bound
+	// A value may equal several others, as 7 does 007 and 7.0.
+	joinsValues := slices.ContainsFunc(s.Columns, func(c bind.Column) bool { return c.Kind == bind.ValueKind && d.bound.Covers(c.Vars) })
 	d.add(exec.NewJoin(s, method, d.bound), action, fanOut, binds, c)
-	d.loops.enterUnordered(binds)
-	d.loops.mayRepeat = true
+	d.loops.mayRepeat = d.loops.mayRepeat || !s.Distinct || joinsValues
+	if !d.loops.mayRepeat && binds.Len() == 1 {
+		d.loops.enter(binds.Slots()[0])
+	} else {
+		d.loops.enterUnordered(binds)
+	}
 }
