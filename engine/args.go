@@ -21,9 +21,9 @@ import (
 // Named returns the argument for the parameter $name. It is sql.Named.
 func Named(name string, value any) sql.NamedArg { return sql.Named(name, value) }
 
-// bind converts a caller's arguments. More by position than the text has
+// convertArgs converts a caller's arguments. More by position than the text has
 // places for is a mistake; named ones may go unused.
-func bind(args []any, places int) ([]stmt.Arg, error) {
+func convertArgs(args []any, places int) ([]stmt.Arg, error) {
 	bound := make([]stmt.Arg, len(args))
 	for i, arg := range args {
 		if named, ok := arg.(sql.NamedArg); ok {

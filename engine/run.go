@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -26,7 +27,7 @@ type call struct {
 
 // runScript runs statements up to the first error, and fills in rows from the last.
 func (s *session) runScript(ctx context.Context, script *script, c call, rows *Rows) error {
-	args, err := bind(c.args, script.positional)
+	args, err := convertArgs(c.args, script.positional)
 	if err != nil {
 		return err
 	}
@@ -101,8 +102,8 @@ func (r *run) start() (table stmt.Table, err error) {
 		if env.Handlers.IsTable(tree) {
 			table, err = env.Open(tree)
 			table = names.Labelled(env, table)
-		} else if result, err = env.Run(tree); result.Columns != nil {
-			table = stmt.Finished(result)
+		} else {
+			result, err = env.Run(tree)
 		}
 		return err
 	})
@@ -114,7 +115,8 @@ func (r *run) start() (table stmt.Table, err error) {
 }
 
 // fetch gets a table's rows, or the first of them. A statement that was quick
-// last time runs on the caller's goroutine, where its result must fit in memory.
+// last time runs on the caller's goroutine. If its result proves large, it starts
+// again as a stream.
 func (r *run) fetch(table stmt.Table) error {
 	if r.statement.wasQuick.Load() {
 		err := r.collect(table)
@@ -127,6 +129,19 @@ func (r *run) fetch(table stmt.Table) error {
 		}
 	}
 	return r.stream(table)
+}
+
+// canRunTwice is false for a statement that may read a file, which could be a pipe.
+func canRunTwice(tree query.Statement) bool {
+	switch s := tree.(type) {
+	case *query.Find:
+		return !bind.HasSubquery(s.Where)
+	case *query.Rank:
+		return !bind.HasSubquery(s.Where)
+	case *query.Read, *query.Evaluate, *query.Explain:
+		return false
+	}
+	return true
 }
 
 var errOutgrown = errors.New("the result is too large to collect")
@@ -153,7 +168,7 @@ func (r *run) stream(table stmt.Table) error {
 	r.streaming = true
 	s := r.session.db.startStream(env, table, func(err error) error { return statement.describe(env, err) })
 	first := s.first()
-	statement.wasQuick.Store(first.last && time.Since(start) < quickQuery)
+	statement.wasQuick.Store(first.last && time.Since(start) < quickQuery && canRunTwice(statement.tree))
 	if first.err != nil {
 		return first.err
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -12,7 +13,7 @@ import (
 )
 
 func TestFormats(t *testing.T) {
-	result := value.Table("t", "n")
+	result := newResult("t", "n")
 	result.Add(value.Text("=1+1"), value.Float(-0.30000000000000004))
 	result.Add(value.Text("a\tb\n\x1b[0m\u009b"), value.Int(7))
 	result.Add(value.Text(`<b>|_x_ a_b "q"`), value.Bool(true))
@@ -40,7 +41,7 @@ func TestFormats(t *testing.T) {
 
 func TestJSONIsValidWithoutRowsAndWithInfinity(t *testing.T) {
 	var got strings.Builder
-	result := value.Table("n")
+	result := newResult("n")
 	_ = write(t, &got, JSON, result)
 	result.Add(value.Float(math.Inf(1)))
 	if _ = write(t, &got, JSON, result); got.String() != "[]\n[{\"n\":null}]\n" {
@@ -83,10 +84,18 @@ func TestPlainLengthSeesEveryByteAtEveryPlace(t *testing.T) {
 	}
 }
 
-func write(t *testing.T, w io.Writer, format Format, result value.Result) error {
-	return Write(t.Context(), w, format, result.Columns, func(yield func([]value.Value) bool) error {
-		for row := 0; row < result.Len() && yield(result.Row(row)); row++ {
-		}
+func write(t *testing.T, w io.Writer, format Format, result *result) error {
+	return Write(t.Context(), w, format, result.columns, func(yield func([]value.Value) bool) error {
+		slices.Values(result.rows)(yield)
 		return nil
 	})
 }
+
+type result struct {
+	columns []string
+	rows    [][]value.Value
+}
+
+func newResult(columns ...string) *result { return &result{columns: columns} }
+
+func (r *result) Add(row ...value.Value) { r.rows = append(r.rows, row) }

@@ -22,14 +22,14 @@ const colourFor, colourAgainst, colourClaim = "#1f56c4", "#c8502b", "#1b2230"
 
 // WriteDot draws the evidence of a WHY or PATH for Graphviz. Chains run from left to right and share their
 // nodes and edges; arrows point as edges are stored, and are as thick as the strongest chain that crosses them.
-func WriteDot(w io.Writer, result value.Result) error {
-	if result.Evidence == nil {
+func WriteDot(w io.Writer, evidence *value.Evidence) error {
+	if evidence == nil {
 		return value.Errorf(value.ErrInvalid, query.Position{}, "only WHY and PATH can be drawn for Graphviz").
 			WithHint("export other rows as tsv, csv or jsonl")
 	}
 	d := drawing{nodes: map[string]int{}, edges: map[value.Hop]bool{}}
 	d.WriteString(dotHeader)
-	d.draw(result.Evidence)
+	d.draw(evidence)
 	d.WriteString("}\n")
 	_, err := io.WriteString(w, d.String())
 	return err

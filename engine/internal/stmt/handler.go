@@ -65,10 +65,6 @@ func (e *Env) Bind(s query.Statement) (Table, error) {
 
 // Open binds and prepares a statement, so that it is ready for Scan.
 func (e *Env) Open(s query.Statement) (Table, error) {
-	if !e.Handlers.IsTable(s) {
-		result, err := e.Run(s)
-		return Finished(result), err
-	}
 	t, err := e.Bind(s)
 	if err != nil {
 		return nil, err

@@ -1,17 +1,11 @@
 package value
 
-// Result is all that a statement returns. It refers to no transaction.
+// Result is what a command returns.
 type Result struct {
-	// Columns is nil for a statement that returns no rows.
-	Columns []string
-	// Cells holds the rows end to end.
-	Cells []Value
-	// Changed counts the edges that the statement added, altered or removed.
+	// Changed counts the edges that it added, altered or removed.
 	Changed int64
-	// Summary says in a line what the statement did, if that is not its rows.
+	// Summary says in a line what it did.
 	Summary string
-	// Evidence is what WHY or PATH found, in a form that can be drawn.
-	Evidence *Evidence
 }
 
 // Evidence is the chains of stored edges behind a result.
@@ -35,26 +29,6 @@ type Hop struct {
 	From, Relation, To string
 	// Backward says that the stored edge is Relation(To, From).
 	Backward bool
-}
-
-// Table returns a result with these columns and no rows yet.
-func Table(columns ...string) Result { return Result{Columns: columns} }
-
-// Add appends a row, which has a cell for each column.
-func (r *Result) Add(row ...Value) { r.Cells = append(r.Cells, row...) }
-
-// Len is the number of rows.
-func (r *Result) Len() int {
-	if len(r.Columns) == 0 {
-		return 0
-	}
-	return len(r.Cells) / len(r.Columns)
-}
-
-// Row returns row i.
-func (r *Result) Row(i int) []Value {
-	width := len(r.Columns)
-	return r.Cells[i*width : (i+1)*width]
 }
 
 // Progress says how far a long statement has come.

@@ -89,7 +89,7 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 			return "", err
 		}
 		return "a drawing", env.Read(func(tx *storage.Tx) error {
-			return report.WriteDot(w, value.Result{Evidence: names.LabelsOf(tx).Evidence(outcome.Evidence)})
+			return report.WriteDot(w, names.LabelsOf(tx).Evidence(outcome.Evidence))
 		})
 	}
 	columns := value.Names(table.Columns())
