@@ -39,14 +39,14 @@ type hurriedContext struct{ context.Context }
 
 func (hurriedContext) Deadline() (time.Time, bool) { return time.Now(), true }
 
-// noticesOf runs a statement that must give rows, and returns its notices.
-func noticesOf(ctx context.Context, t *testing.T, q querier, text string) string {
+// noticesOf runs askWriter, which must give rows, and returns its notices.
+func noticesOf(ctx context.Context, t *testing.T, q querier) string {
 	t.Helper()
 	var notices strings.Builder
-	rows, err := try(engine.WithObserver(ctx, func(notice string) { notices.WriteString(notice + "\n") }, nil), q, text)
+	rows, err := try(engine.WithObserver(ctx, func(notice string) { notices.WriteString(notice + "\n") }, nil), q, askWriter)
 	must(t, err)
 	if len(rows) == 0 {
-		t.Fatalf("%s gave no rows", text)
+		t.Fatal("no rows")
 	}
 	return notices.String()
 }
@@ -106,16 +106,16 @@ func TestAStaleModelAnswersAHurriedCaller(t *testing.T) {
 	run(t, db, askWriter+";"+manyWriters())
 	g.shut.Store(true)
 	hurried := hurriedContext{t.Context()}
-	wantNotice(t, noticesOf(hurried, t, db, askWriter), "it answers while a new one is trained")
+	wantNotice(t, noticesOf(hurried, t, db), "it answers while a new one is trained")
 	<-g.reached
-	wantNotice(t, noticesOf(newExpiringContext(), t, db, askWriter), "it answers while a new one is trained")
+	wantNotice(t, noticesOf(newExpiringContext(), t, db), "it answers while a new one is trained")
 	must(t, db.Update(t.Context(), func(tx *engine.Tx) error {
-		wantNotice(t, noticesOf(hurried, t, tx, askWriter), "no time to retrain it in this transaction")
+		wantNotice(t, noticesOf(hurried, t, tx), "no time to retrain it in this transaction")
 		return nil
 	}))
 	close(g.opened)
 	run(t, db, askWriter)
-	if notices := noticesOf(hurried, t, db, askWriter); notices != "" {
+	if notices := noticesOf(hurried, t, db); notices != "" {
 		t.Errorf("the new model answers with %q", notices)
 	}
 }
@@ -124,14 +124,14 @@ func TestAStaleModelAnswersAHurriedCaller(t *testing.T) {
 func TestAPatientCallerWaitsForTheNewModel(t *testing.T) {
 	db, _, _ := gatedDemo(t)
 	run(t, db, askWriter+";"+manyWriters())
-	wantNotice(t, noticesOf(newExpiringContext(), t, db, askWriter), "trained model auto_pra_IsA")
+	wantNotice(t, noticesOf(newExpiringContext(), t, db), "trained model auto_pra_IsA")
 }
 
 func TestAFailedRetrainingLeavesTheStaleModelAnswering(t *testing.T) {
 	db, g, _ := gatedDemo(t)
 	run(t, db, askWriter+";"+manyWriters())
 	g.fails.Store(true)
-	wantNotice(t, noticesOf(newExpiringContext(), t, db, askWriter), "retraining it failed")
+	wantNotice(t, noticesOf(newExpiringContext(), t, db), "retraining it failed")
 	if _, err := try(t.Context(), db, askWriter); !errors.Is(err, errGate) {
 		t.Errorf("a caller without a deadline got %v", err)
 	}

@@ -337,3 +337,17 @@ func TestAModelOfAnAbsentMethodIsNotDamage(t *testing.T) {
 	}
 	run(t, db, "DROP MODEL m")
 }
+
+func TestRenameMeetsAViewThatIsNotYetStored(t *testing.T) {
+	for end, want := range map[string]string{"COMMIT": "auto_pra_Is", "ROLLBACK": "auto_pra_IsA"} {
+		db, g, path := gatedDemo(t)
+		conn := db.Conn()
+		run(t, conn, "BEGIN") // holds up the write that would store the view
+		run(t, db, askWriter)
+		run(t, conn, "RENAME RELATION IsA TO Is;"+end)
+		wantRows(t, modelNames(t, db), want)
+		g.wantRuns(t, 1)
+		must(t, db.Close())
+		wantRows(t, modelNames(t, openAt(t, path, nil)), want)
+	}
+}

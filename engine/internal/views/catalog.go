@@ -130,7 +130,7 @@ func (c *Catalog) lookup(tx *storage.Tx, name string) (visible, error) {
 	v := visible{storedID: id}
 	if entry := c.cache[name]; entry != nil && entry.published != nil {
 		v.published = entry.published
-		if model := c.publishedModel(v.published, id, tx.Version()); model != nil {
+		if model := c.publishedModel(v.published, id, tx.Version()); model != nil && !v.published.record.targetWasRenamed(tx) {
 			v.record = v.published.record
 			v.model = model
 			return v, nil

@@ -129,3 +129,8 @@ func putView(tx *storage.Tx, r *record, encoded []byte) error {
 	}
 	return tx.PutBlob(modelPrefix+r.name, encoded)
 }
+
+func deleteView(tx *storage.Tx, name string) {
+	tx.DeleteBlob(recordPrefix + name)
+	tx.DeleteBlob(modelPrefix + name)
+}

@@ -185,6 +185,15 @@ func (r *record) namesUntrainedTarget(tx *storage.Tx) bool {
 	})
 }
 
+// targetWasRenamed reports whether the definition has missed a RENAME RELATION, as
+// one that was not in the file at the time has.
+func (r *record) targetWasRenamed(tx *storage.Tx) bool {
+	return !r.Definition.All && slices.ContainsFunc(r.Stamp.Targets, func(id storage.RelationID) bool {
+		now := tx.Relation(id)
+		return now != nil && !r.Definition.isTarget(now.Name)
+	})
+}
+
 func (r *record) isStale(d drift) bool {
 	return d.changed > r.Definition.staleAfter() || d.remade || d.untrained
 }

@@ -83,7 +83,7 @@ func (c *Catalog) storePublished(p *publication) error {
 	env := c.db.NewEnv(context.Background())
 	defer env.Finish()
 	err := env.Write(func(tx *storage.Tx) error {
-		if t := c.unstored(p); t != nil && storedID(tx, p.record.name) == p.replaces {
+		if t := c.unstored(p); t != nil && storedID(tx, p.record.name) == p.replaces && !p.record.targetWasRenamed(tx) {
 			return c.putAndEvict(tx, t)
 		}
 		return nil
@@ -130,8 +130,7 @@ func (c *Catalog) putAndEvict(tx *storage.Tx, t *trained) error {
 }
 
 func (c *Catalog) drop(tx *storage.Tx, name string) {
-	tx.DeleteBlob(recordPrefix + name)
-	tx.DeleteBlob(modelPrefix + name)
+	deleteView(tx, name)
 	c.forget(name)
 }
 
@@ -152,12 +151,16 @@ func surplus(views []visible) []visible {
 	return nil
 }
 
-// RenameRelation makes the definitions follow a relation that tx renames. Models
-// hold ids, so none is retrained. An automatic view takes the name under which a
-// query about the new relation will look for it.
-func (c *Catalog) RenameRelation(tx *storage.Tx, from, to string) error {
+// RenameRelation renames a relation, and makes the views' definitions follow it.
+// Models hold ids, so none is retrained. An automatic view takes the name under
+// which a query about the new relation will look for it.
+func (c *Catalog) RenameRelation(tx *storage.Tx, relation *storage.Relation, to string) error {
+	from := relation.Name
 	views, err := c.all(tx)
 	if err != nil {
+		return err
+	}
+	if err := tx.RenameRelation(relation.ID, to); err != nil {
 		return err
 	}
 	for _, v := range views {
@@ -211,6 +214,7 @@ func (c *Catalog) replaceRecord(tx *storage.Tx, v visible, r *record) error {
 		encoded = models.Encode(v.model, nil)
 		r.Bytes = len(encoded)
 	}
-	c.drop(tx, v.record.name)
+	// A publication stays in memory, since it is still to be stored if tx rolls back.
+	deleteView(tx, v.record.name)
 	return putView(tx, r, encoded)
 }

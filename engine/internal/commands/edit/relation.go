@@ -150,10 +150,7 @@ func renameRelation(env *stmt.Env, catalog *views.Catalog, s *query.RenameRelati
 		}
 		result.Changed = int64(r.Edges)
 		result.Summary = fmt.Sprintf("renamed the relation %s to %s", query.QuoteName(s.Name.Text), query.QuoteName(s.To.Text))
-		if err := tx.RenameRelation(r.ID, s.To.Text); err != nil {
-			return err
-		}
-		return catalog.RenameRelation(tx, s.Name.Text, s.To.Text)
+		return catalog.RenameRelation(tx, r, s.To.Text)
 	})
 	return result, err
 }
