@@ -81,11 +81,7 @@ func parseWithin(claim *budget.Claim, text string) (query.Statement, error) {
 			return nil, err
 		}
 	}
-	tree, err := query.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	return tree, refuseUnbuilt(tree)
+	return query.Parse(text)
 }
 
 func parseScript(ctx context.Context, text string, claim *budget.Claim) (*script, error) {

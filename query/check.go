@@ -237,7 +237,7 @@ func (a *Atom) check() {
 	if a.Properties == nil {
 		return
 	}
-	if a.Path != nil && !a.Path.isOneEdge() {
+	if a.Path != nil && !a.Path.IsOneEdge() {
 		panic(errorAt(a.Properties[0].Name.Pos, "a path has no properties").withHint("match its edges one by one"))
 	}
 	seen := make(map[string]bool, len(a.Properties))
@@ -249,8 +249,8 @@ func (a *Atom) check() {
 	}
 }
 
-// isOneEdge reports whether p is one relation, read in either direction.
-func (p *Path) isOneEdge() bool { return p.Op == Step || p.Op == Inverse && p.Parts[0].isOneEdge() }
+// IsOneEdge reports whether p is one relation, read in either direction.
+func (p *Path) IsOneEdge() bool { return p.Op == Step || p.Op == Inverse && p.Parts[0].IsOneEdge() }
 
 func forbidNull(a *Atom) {
 	for _, property := range a.Properties {

@@ -76,6 +76,16 @@ func (h *Heap[T]) First() T { return h.items[0] }
 // FixFirst restores the order after the first item has changed.
 func (h *Heap[T]) FixFirst() { h.siftDown(0) }
 
+// Push adds an item.
+func (h *Heap[T]) Push(item T) {
+	h.items = append(h.items, item)
+	at := len(h.items) - 1
+	for ; at > 0 && h.before(item, h.items[(at-1)/2]); at = (at - 1) / 2 {
+		h.items[at] = h.items[(at-1)/2]
+	}
+	h.items[at] = item
+}
+
 // Pop removes the first item. It stays in the original slice, just past the
 // items that are left.
 func (h *Heap[T]) Pop() T {

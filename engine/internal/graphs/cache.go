@@ -36,7 +36,7 @@ type Cache struct {
 // snapshot is all that has been built from one state of the graph.
 type snapshot struct {
 	*layout
-	state     state
+	state     State
 	rows      *models.RowCache
 	whole     atomic.Pointer[models.Graph]
 	canonical atomic.Pointer[Canonical]
@@ -46,19 +46,20 @@ type snapshot struct {
 	charged int64
 }
 
-// state identifies what a transaction sees. Uncommitted changes belong to
+// State identifies what a transaction sees. Uncommitted changes belong to
 // their transaction alone.
-type state struct {
+type State struct {
 	version uint64
 	dirty   weak.Pointer[storage.Tx] // so that the cache keeps no ended transaction's writes
 	writes  uint64
 }
 
-func stateOf(tx *storage.Tx) state {
+// StateOf returns the state that tx sees now.
+func StateOf(tx *storage.Tx) State {
 	if tx.Dirty() {
-		return state{tx.Version(), weak.Make(tx), tx.Writes()}
+		return State{tx.Version(), weak.Make(tx), tx.Writes()}
 	}
-	return state{version: tx.Version()}
+	return State{version: tx.Version()}
 }
 
 // NewCache returns an empty cache that claims its memory from b.
@@ -68,7 +69,7 @@ func NewCache(b *budget.Budget) *Cache { return &Cache{budget: b} }
 func (c *Cache) snapshot(tx *storage.Tx) *snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := stateOf(tx)
+	now := StateOf(tx)
 	kept := c.kept.Get(c.budget)
 	if kept != nil && kept.state == now {
 		if kept.bytes() != kept.charged {

@@ -14,8 +14,8 @@ type revision struct {
 	mixed bool
 }
 
-// precedes reports whether later grew out of s by writes that still stand.
-func (s state) precedes(later state) bool {
+// Precedes reports whether later grew out of s by writes that still stand.
+func (s State) Precedes(later State) bool {
 	if s.writes == 0 {
 		return s.version <= later.version
 	}
@@ -25,7 +25,7 @@ func (s state) precedes(later state) bool {
 // inheritRows returns a cache for s that starts with the rows of old, which may
 // be nil, that no write has touched. So a few writes do not make the next query cold.
 func (s *snapshot) inheritRows(tx *storage.Tx, old *snapshot) *models.RowCache {
-	if old != nil && old.state.precedes(s.state) {
+	if old != nil && old.state.Precedes(s.state) {
 		if touched, known := s.touchedSince(tx, old.layout); known {
 			return old.rows.Without(touched, s.Nodes)
 		}

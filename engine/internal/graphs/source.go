@@ -21,6 +21,14 @@ func Readable(tx *storage.Tx, r *storage.Relation) bool {
 	return !ok || !allOfType(r.Ends[0], prose) && !allOfType(r.Ends[1], prose)
 }
 
+// TouchesProse reports whether prose stands at an end of r. Models do not read those edges.
+func TouchesProse(tx *storage.Tx, r *storage.Relation) bool {
+	prose, ok := tx.TypeNamed(ProseType)
+	isProse := func(t storage.Type) bool { return t.ID == prose }
+	return ok && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
+		slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
+}
+
 func allOfType(end storage.End, t storage.TypeID) bool {
 	shared, ok := end.SharedType()
 	return ok && shared == t
@@ -39,11 +47,9 @@ type layout struct {
 func layoutOf(tx *storage.Tx) *layout {
 	l := &layout{revisions: make([]revision, tx.RelationBound())}
 	l.Schema = models.Schema{Nodes: tx.NodeBound(), Types: tx.TypeBound(), Relations: make([]models.RelationInfo, tx.RelationBound())}
-	prose, hasProse := tx.TypeNamed(ProseType)
-	if hasProse {
+	if prose, ok := tx.TypeNamed(ProseType); ok {
 		l.prose = prose
 	}
-	isProse := func(t storage.Type) bool { return t.ID == l.prose }
 	for r := range tx.Relations() {
 		l.Relations[r.ID].Symmetric = r.Symmetric
 		if !Readable(tx, r) {
@@ -55,8 +61,7 @@ func layoutOf(tx *storage.Tx) *layout {
 		if !r.Symmetric {
 			l.Relations[r.ID].Runs += r.Ends[storage.Backward].Nodes
 		}
-		mixed := hasProse && (slices.ContainsFunc(tx.EndTypes(r.ID, storage.Forward), isProse) ||
-			slices.ContainsFunc(tx.EndTypes(r.ID, storage.Backward), isProse))
+		mixed := TouchesProse(tx, r)
 		l.revisions[r.ID] = revision{r.Changes, r.Symmetric, mixed}
 		l.hides = l.hides || mixed
 	}

@@ -72,7 +72,17 @@ func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown [
 	return found, slices.Compact(unknown), nil
 }
 
-func (f Finder) node(word string) (storage.NodeID, bool) { return f.tx.Node(Type + ":" + word) }
+// node looks first among the targets of the word edges, which a user may have given another type, or none.
+func (f Finder) node(word string) (storage.NodeID, bool) {
+	if r := f.tx.RelationNamed(Type); r != nil {
+		if typ, shared := r.Ends[storage.Backward].SharedType(); shared && f.tx.Type(typ).Name != Type {
+			if n, ok := f.tx.NodeOf(typ, word); ok {
+				return n, true
+			}
+		}
+	}
+	return f.tx.Node(Type + ":" + word)
+}
 
 // addStored counts a word if it is stored, or else its parts, and reports whether it counted anything.
 func (f Finder) addStored(counts map[string]int, word []byte, count int) (added bool) {

@@ -1,33 +1,49 @@
 package find
 
 import (
+	"fmt"
+
 	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/engine/internal/exec"
 	"github.com/kgdb/kgdb/engine/internal/names"
+	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
+var costOption = models.Option{
+	Name: "cost", Kind: models.ChoiceOption, Choices: []string{"edges", "weight"},
+	Help: "what the path has least of: edges, or the sum of their weights",
+}
+
 // pathSearch is PATH.
 type pathSearch struct {
-	ends    [2]query.Term
-	machine *exec.Machine
+	ends     [2]query.Term
+	byWeight bool
+	machine  *exec.Machine
 	// automata is indexed as ends is.
 	automata [2]*bind.Automaton
 }
 
 func bindPath(env *stmt.Env, s *query.ShortestPath) (stmt.Table, error) {
+	settings, err := options.Parse(env, s.With, costOption)
+	if err != nil {
+		return nil, err
+	}
 	q, forward := new(bind.Query), bind.AnyEdges()
 	if s.Via != nil {
-		var err error
 		if q, forward, err = bind.Route(env, &query.Path{Pos: s.Via.Pos, Op: query.OneOrMore, Parts: []*query.Path{s.Via}}); err != nil {
 			return nil, err
 		}
 	}
-	p := &pathSearch{[2]query.Term{s.From, s.To}, exec.NewMachine(q), [2]*bind.Automaton{forward, forward.Reversed()}}
+	p := &pathSearch{
+		ends: [2]query.Term{s.From, s.To}, byWeight: settings.Choice(costOption) == "weight",
+		machine: exec.NewMachine(q), automata: [2]*bind.Automaton{forward, forward.Reversed()},
+	}
 	return stmt.NewTable(p.scan, value.NodeColumn("source"), value.RelationColumn("relation"), value.NodeColumn("target"), value.FloatColumn("weight")), nil
 }
 
@@ -41,15 +57,33 @@ func (p *pathSearch) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outc
 			return outcome, err
 		}
 	}
+	// A subquery searches once for each input, and must not keep the memory of them all.
+	memory := env.NewEnv(env.Ctx)
+	defer memory.Finish()
+	p.machine.Env = memory
 	var arcs []storage.Arc
-	if ends[0] == ends[1] {
-		outcome.Summary = "both ends are " + names.Brief(tx.Text(ends[0]))
-	} else if arcs = exec.ShortestPath(p.machine, p.automata[storage.Forward], ends); arcs == nil {
-		outcome.Summary = "no path leads from " + names.Brief(tx.Text(ends[0])) + " to " + names.Brief(tx.Text(ends[1]))
-	}
-	hops, err := listEdges(env, tx, ends[0], arcs, yield)
+	arcs, outcome.Summary = p.search(tx, ends)
+	hops, err := listEdges(memory, tx, ends[0], arcs, yield)
 	outcome.Evidence = &value.Evidence{Chains: []value.Chain{{Hops: hops}}}
 	return outcome, err
+}
+
+// search returns the edges of the best path, and a summary if there is something to say. It may halt.
+func (p *pathSearch) search(tx *storage.Tx, ends [2]storage.NodeID) (arcs []storage.Arc, summary string) {
+	switch {
+	case ends[0] == ends[1]:
+		return nil, "both ends are " + names.Brief(tx.Text(ends[0]))
+	case p.byWeight:
+		var cost float64
+		arcs, cost = exec.CheapestPath(p.machine, p.automata[storage.Forward], ends)
+		summary = fmt.Sprintf("the weights add up to %.12g", cost)
+	default:
+		arcs = exec.ShortestPath(p.machine, p.automata[storage.Forward], ends)
+	}
+	if arcs == nil {
+		summary = "no path leads from " + names.Brief(tx.Text(ends[0])) + " to " + names.Brief(tx.Text(ends[1]))
+	}
+	return arcs, summary
 }
 
 // listEdges gives a path's edges in the order in which it crosses them, each as it is stored.

@@ -1,18 +1,17 @@
 package graph
 
 import (
-	"cmp"
-	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
+	"github.com/kgdb/kgdb/engine/internal/pagerank"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/rwr"
 	"github.com/kgdb/kgdb/models/walk"
@@ -20,67 +19,72 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
+const relationsOption = "relations"
+
+// errorOption's default is that of a walk over the whole graph. A local one has none.
 var errorOption = models.Option{
-	Name: "error", Kind: models.NumberOption, Min: 1e-12, Max: 1e-3,
-	Help: "the most that a probability may be off, for each edge of its node",
+	Name: "error", Kind: models.NumberOption, Min: 1e-12, Max: 1e-3, Default: 1e-10,
+	Help: "how far the probabilities may be off",
 }
 
 // walkTable is WALK. With VIA it is an exact path-constrained random walk. Without,
-// it is a random walk with restart, also known as personalized PageRank.
+// it is a random walk with restart: PageRank, which FROM personalizes.
 type walkTable struct {
 	*query.Walk
-	page     stmt.Page
-	settings models.Settings
+	page      stmt.Page
+	settings  models.Settings
+	relations *query.Option // nil for all
+
+	// steps and chain serve all inputs. They are set by the first that needs them.
+	steps []models.Path
+	chain *pagerank.Chain
 }
 
 func bindWalk(env *stmt.Env, s *query.Walk) (_ stmt.Table, err error) {
-	t := walkTable{Walk: s}
+	t := &walkTable{Walk: s, relations: options.Find(s.With, relationsOption)}
 	if s.Via != nil && len(s.With) > 0 {
 		return nil, value.Errorf(value.ErrInvalid, s.With[0].Pos, "a walk with VIA takes no options").
 			WithHint("leave out VIA for a walk with restart")
 	}
-	if t.settings, err = options.Parse(env, s.With, rwr.Restart, errorOption); err != nil {
+	if err := options.Check(s.With, rwr.Restart.Name, errorOption.Name, relationsOption); err != nil {
+		return nil, err
+	}
+	if t.settings, err = options.Pick(env, s.With, rwr.Restart, errorOption); err != nil {
 		return nil, err
 	}
 	t.page, err = env.Page(s.Limit, usualLimit)
 	return stmt.NewTable(t.scan, value.NodeColumn("node"), value.FloatColumn("probability")), err
 }
 
-func (t walkTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
+func (t *walkTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
 	// A subquery walks once for each input, and must not keep the memory of them all.
 	memory := budget.Claim{Budget: env.Budget}
 	defer memory.ReleaseAll()
 	var spread walk.Spread
-	if t.Via != nil {
+	switch {
+	case t.Via != nil:
 		spread, err = t.alongPaths(env, tx, memory.Reserve)
-	} else {
-		spread, err = t.withRestart(env, tx, memory.Reserve)
+	case t.From != nil && t.relations == nil:
+		spread, err = t.locally(env, tx, memory.Reserve)
 		outcome.Summary = fmt.Sprintf("each probability is within %.1e times its node's degree", spread.Epsilon)
+	default:
+		spread, err = t.overWholeGraph(env, tx)
 	}
 	if err != nil {
 		return outcome, err
 	}
-	const bytesPerEnd = 128 // with its text, and twice over in a top-k list
-	if err := memory.Reserve(int64(min(len(spread.Nodes), t.page.End)) * bytesPerEnd); err != nil {
-		return outcome, err
-	}
-	best, err := likeliest(env.Ctx, tx, spread, t.page.End)
-	for _, end := range stmt.Cut(best, t.page) {
-		if !yield(value.Node(end.node), value.Float(end.probability)) {
-			break
-		}
-	}
-	return outcome, err
+	return outcome, scoredNodes{spread.Nodes, spread.Probabilities}.list(env.Ctx, tx, t.page, memory.Reserve, yield)
 }
 
-func (t walkTable) withRestart(env *stmt.Env, tx *storage.Tx, reserve storage.Reserve) (walk.Spread, error) {
+// locally reads only the graph around the seeds. Its bound on the error needs every edge to count both ways.
+func (t *walkTable) locally(env *stmt.Env, tx *storage.Tx, reserve storage.Reserve) (walk.Spread, error) {
 	const bytesPerVisit, mostLocalVisits = 96, 1 << 19
 	seeds, err := seedsOf(env, tx, t.From, names.Anywhere)
 	if err != nil || len(seeds) == 0 {
 		return walk.Spread{}, err
 	}
 	// An error that is small beside the graph makes the walk visit much of it.
-	epsilon := t.settings.Number(errorOption)
+	epsilon := t.settings[errorOption.Name].Number
 	local := epsilon == 0 || epsilon*float64(tx.NodeBound()) > 1
 	g := env.LiveGraph(tx)
 	visits := min(tx.NodeBound(), mostLocalVisits)
@@ -96,17 +100,48 @@ func (t walkTable) withRestart(env *stmt.Env, tx *storage.Tx, reserve storage.Re
 	return walk.Around(env.Ctx, g, seeds, t.settings.Number(rwr.Restart), epsilon)
 }
 
+// overWholeGraph reads every edge that the walker may follow.
+func (t *walkTable) overWholeGraph(env *stmt.Env, tx *storage.Tx) (spread walk.Spread, err error) {
+	if t.relations != nil && t.steps == nil {
+		if t.steps, err = listedSteps(env, tx, t.relations); err != nil {
+			return spread, err
+		}
+	}
+	w := pagerank.Walk{Restart: t.settings.Number(rwr.Restart), Tolerance: t.settings.Number(errorOption)}
+	if t.From != nil {
+		if w.Seeds, err = seedsOf(env, tx, t.From, startOf(tx, t.steps)); err != nil || len(w.Seeds) == 0 {
+			return spread, err
+		}
+	}
+	if t.chain == nil {
+		ways := waysOf(tx, t.steps)
+		if t.relations == nil {
+			ways = allWays(tx)
+		}
+		if t.chain, err = readChain(env, tx, ways); err != nil {
+			return spread, err
+		}
+	}
+	spread.Nodes, spread.Probabilities, err = t.chain.Solve(env.Ctx, w)
+	for i, p := range spread.Probabilities {
+		spread.Probabilities[i] = withoutNoise(p)
+	}
+	return spread, err
+}
+
+// withoutNoise rounds off the last bits, which depend on the order of sums, so that nodes in like places tie.
+func withoutNoise(p float64) float64 {
+	const unit = 1 << 10
+	return math.Float64frombits((math.Float64bits(p) + unit/2) &^ (unit - 1))
+}
+
 // alongPaths shares the walkers evenly among the paths that VIA stands for.
-func (t walkTable) alongPaths(env *stmt.Env, tx *storage.Tx, reserve storage.Reserve) (spread walk.Spread, err error) {
+func (t *walkTable) alongPaths(env *stmt.Env, tx *storage.Tx, reserve storage.Reserve) (spread walk.Spread, err error) {
 	paths, err := walkablePaths(tx, t.Via)
 	if err != nil {
 		return spread, err
 	}
-	var starts []names.Place
-	for _, path := range paths {
-		starts = append(starts, names.At(tx.Relation(storage.RelationID(path[0].Relation())), storage.Direction(path[0]&1)))
-	}
-	seeds, err := seedsOf(env, tx, t.From, names.AnyOf(starts).OrAnywhere())
+	seeds, err := seedsOf(env, tx, t.From, startOf(tx, paths))
 	if err != nil || len(seeds) == 0 {
 		return spread, err
 	}
@@ -116,10 +151,26 @@ func (t walkTable) alongPaths(env *stmt.Env, tx *storage.Tx, reserve storage.Res
 	return spread, err
 }
 
+// startOf returns the place of a node that some paths start from.
+func startOf(tx *storage.Tx, paths []models.Path) names.Place {
+	var starts []names.Place
+	for _, path := range paths {
+		starts = append(starts, names.At(tx.Relation(path[0].Relation()), directionOf(path[0])))
+	}
+	return names.AnyOf(starts).OrAnywhere()
+}
+
+func directionOf(step models.Step) storage.Direction {
+	if step.IsBackward() {
+		return storage.Backward
+	}
+	return storage.Forward
+}
+
 func walkablePaths(tx *storage.Tx, via *query.Path) ([]models.Path, error) {
 	paths, err := names.Paths(tx, via)
 	for _, step := range slices.Concat(paths...) {
-		if r := tx.Relation(storage.RelationID(step.Relation())); !graphs.Readable(tx, r) {
+		if r := tx.Relation(step.Relation()); !graphs.Readable(tx, r) {
 			return nil, value.Errorf(value.ErrInvalid, via.Pos, "%s holds prose or guesses, which walks do not follow", query.QuoteName(r.Name)).
 				WithHint("FIND reads them")
 		}
@@ -140,7 +191,7 @@ func seedsOf(env *stmt.Env, tx *storage.Tx, from []query.Term, at names.Place) (
 			if !found {
 				return nil, err
 			}
-			seeds = append(seeds, models.Node(n))
+			seeds = append(seeds, n)
 		}
 	}
 	slices.Sort(seeds)
@@ -157,30 +208,4 @@ func spreadOut(env *stmt.Env, term query.Term) (terms []query.Term, err error) {
 		terms = append(terms, query.Term{Pos: term.Pos, Kind: query.Literal, Text: v.String(), Quoted: true})
 	}
 	return terms, err
-}
-
-// walkEnd is a node where a walk may end.
-type walkEnd struct {
-	node        models.Node
-	text        string
-	probability float64
-}
-
-// likeliest returns the first nodes by probability, and then by text. It reads
-// the text only of those that may be among them.
-func likeliest(ctx context.Context, tx *storage.Tx, spread walk.Spread, limit int) ([]walkEnd, error) {
-	best := topk.New(limit, func(a, b walkEnd) int {
-		return cmp.Or(cmp.Compare(b.probability, a.probability), cmp.Compare(a.text, b.text))
-	})
-	for i, p := range spread.Probabilities {
-		if threshold, _ := best.Threshold(); p == 0 || p < threshold.probability {
-			continue
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		n := spread.Nodes[i]
-		best.Add(walkEnd{n, tx.Text(storage.NodeID(n)), p})
-	}
-	return best.Sorted(), nil
 }
