@@ -24,17 +24,31 @@ func (s *suite) kgdbFile() (string, error) {
 	if s.loaded != nil {
 		return s.path("graph.kgdb"), nil
 	}
-	file, err := s.vacant("graph.kgdb")
-	if err != nil {
-		return "", err
-	}
-	cmd := exec.Command(s.binary, file, "-c", "LOAD 'graph.tsv'")
-	cmd.Dir = s.dir
-	usage, err := harness.Run(cmd)
+	file, usage, err := s.loadKgdb("graph.kgdb", "LOAD 'graph.tsv'")
 	if err == nil {
 		s.loaded = &usage
 	}
 	return file, err
+}
+
+// loadKgdb runs a LOAD on a new database, in a process of its own.
+func (s *suite) loadKgdb(name, load string) (file string, usage harness.Usage, err error) {
+	if file, err = s.vacant(name); err != nil {
+		return "", usage, err
+	}
+	cmd := exec.Command(s.binary, file, "-c", load)
+	cmd.Dir = s.dir
+	usage, err = harness.Run(cmd)
+	return file, usage, err
+}
+
+// loadAndOpen is loadKgdb for data that one job reads.
+func (s *suite) loadAndOpen(name, load string) (*engine.DB, error) {
+	file, _, err := s.loadKgdb(name, load)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Open(file, &engine.Options{ReadOnly: true})
 }
 
 // openKgdb opens the graph for reading.

@@ -1,7 +1,7 @@
 // Command graph compares kgdb with the best peer at each job of a graph database, on a generated graph,
 // and checks that their answers are equal.
 //
-//	go run ./graph [-only load,hops] [-triples 5000000] [-work DIR]
+//	go run ./graph [-only load,hops] [-triples 5000000] [-work DIR] [-data DIR]
 //
 // The peers come from their packages. A job whose peer is missing says how to install it.
 package main
@@ -31,6 +31,7 @@ var jobs = []job{
 	{"load", load}, {"growth", growth}, {"cold", cold}, {"hops", hops}, {"join", join}, {"triangles", triangles},
 	{"having", having.compare}, {"top", topThree.compare}, {"optional", optionalCount.compare}, {"or", either.compare},
 	{"inserts", inserts}, {"commits", commits}, {"alternate", alternate}, {"walk", walk},
+	{"pagerank", pageRank}, {"components", components}, {"cheapest", cheapest}, {"search", search},
 }
 
 func usualJobs() (names []string) {
@@ -48,14 +49,15 @@ func main() {
 	triples := flag.Int("triples", 5_000_000, "the size of the graph")
 	seed := flag.Uint64("seed", 1, "the seed of the graph")
 	work := flag.String("work", filepath.Join(os.TempDir(), "kgdb-bench"), "keeps the data and the peers' databases between runs")
+	data := flag.String("data", os.Getenv("KGDB_DATA"), "the folder of data sets, for search")
 	flag.Parse()
-	if err := run(strings.Split(*only, ","), *work, *triples, *seed); err != nil {
+	if err := run(strings.Split(*only, ","), *work, *data, *triples, *seed); err != nil {
 		log.Fatal(err)
 	}
 }
 
 // run goes on after a job fails, so that one missing peer does not cost the other rows.
-func run(only []string, work string, triples int, seed uint64) error {
+func run(only []string, work, data string, triples int, seed uint64) error {
 	for _, name := range only {
 		if !slices.ContainsFunc(jobs, func(j job) bool { return j.name == name }) {
 			return fmt.Errorf("no job is called %q; -help lists them", name)
@@ -65,6 +67,7 @@ func run(only []string, work string, triples int, seed uint64) error {
 	if err != nil {
 		return err
 	}
+	s.data = data
 	var table []harness.Ratio
 	var failures []error
 	for _, job := range jobs {

@@ -24,6 +24,8 @@ type suite struct {
 	names     *synth.Names
 	random    *rand.Rand
 	binary    string
+	// data is the folder of data sets, or empty.
+	data string
 	// loaded is the cost of this run's LOAD, once it has happened.
 	loaded *harness.Usage
 }
