@@ -18,27 +18,50 @@ type Adjacency struct {
 	// Weights runs beside Neighbours, or is nil, which means that all are 1.
 	Weights []float64
 
-	// Nodes[buckets[b]:buckets[b+1]] are those with (id-lowest)>>shift == b.
+	// One of two indexes finds a node's row. Dense nodes have a bitmap with ranks,
+	// which is small enough to stay in the processor's cache (Jacobson 1989). For
+	// others, Nodes[buckets[b]:buckets[b+1]] are those with (id-lowest)>>shift == b.
+	bitmap  []rankedWord
 	buckets []uint32
 	lowest  NodeID
 	shift   uint
 }
 
+// rankedWord has a bit for each of 64 ids, and the number of nodes before them.
+type rankedWord struct {
+	bits uint64
+	rank uint32
+}
+
 // Span returns the part of Neighbours that belongs to n, in constant time.
 func (a *Adjacency) Span(n NodeID) (start, end uint32) {
-	bucket := int((n - a.lowest) >> (a.shift & 31))
-	if bucket+1 >= len(a.buckets) {
-		return 0, 0
-	}
-	low, high := a.buckets[bucket], a.buckets[bucket+1]
-	if a.shift == 0 {
-		return a.Offsets[low], a.Offsets[high]
-	}
-	at, found := slices.BinarySearch(a.Nodes[low:high], n)
+	row, found := a.row(n)
 	if !found {
 		return 0, 0
 	}
-	return a.Offsets[int(low)+at], a.Offsets[int(low)+at+1]
+	return a.Offsets[row], a.Offsets[row+1]
+}
+
+// Has reports whether n has neighbours. It is quicker than Span.
+func (a *Adjacency) Has(n NodeID) bool {
+	_, found := a.row(n)
+	return found
+}
+
+// row returns the index of n in Nodes.
+func (a *Adjacency) row(n NodeID) (row int, found bool) {
+	n -= a.lowest
+	if at := int(n / 64); at < len(a.bitmap) {
+		word, bit := a.bitmap[at], uint64(1)<<(n%64)
+		return int(word.rank) + bits.OnesCount64(word.bits&(bit-1)), word.bits&bit != 0
+	}
+	bucket := int(n >> (a.shift & 31))
+	if bucket+1 >= len(a.buckets) {
+		return 0, false
+	}
+	low, high := a.buckets[bucket], a.buckets[bucket+1]
+	row, found = slices.BinarySearch(a.Nodes[low:high], n+a.lowest)
+	return int(low) + row, found
 }
 
 // Of returns n's neighbours.
@@ -48,7 +71,7 @@ func (a *Adjacency) Of(n NodeID) []NodeID {
 }
 
 func (a *Adjacency) bytes() int64 {
-	return int64(4*(cap(a.Nodes)+cap(a.Offsets)+cap(a.Neighbours)+cap(a.buckets)) + 8*cap(a.Weights))
+	return int64(4*(cap(a.Nodes)+cap(a.Offsets)+cap(a.Neighbours)+cap(a.buckets)) + 8*cap(a.Weights) + 16*cap(a.bitmap))
 }
 
 func (a *Adjacency) add(work task.Task, from, to NodeID, weight float64) {
@@ -76,8 +99,8 @@ func (a *Adjacency) startWeights(work task.Task) {
 	a.Weights = slices.Repeat([]float64{1}, cap(a.Neighbours))[:len(a.Neighbours)]
 }
 
-// bucketsPerNode bounds the index by the relation's size, not the graph's.
-const bucketsPerNode = 8
+// These bound either index by the relation's size, not the graph's, at 32 bytes a node.
+const bucketsPerNode, bitsPerNode = 8, 128
 
 func (a *Adjacency) index() {
 	if len(a.Nodes) == 0 {
@@ -85,6 +108,15 @@ func (a *Adjacency) index() {
 	}
 	a.lowest = a.Nodes[0]
 	width := uint(a.Nodes[len(a.Nodes)-1] - a.lowest)
+	if width < bitsPerNode*uint(len(a.Nodes)) {
+		a.bitmap = make([]rankedWord, width/64+1)
+		for i, n := range slices.Backward(a.Nodes) {
+			word := &a.bitmap[(n-a.lowest)/64]
+			word.bits |= 1 << ((n - a.lowest) % 64)
+			word.rank = uint32(i)
+		}
+		return
+	}
 	a.shift = uint(bits.Len(width / (bucketsPerNode * uint(len(a.Nodes)))))
 	a.buckets = make([]uint32, width>>a.shift+2)
 	for i, n := range a.Nodes {

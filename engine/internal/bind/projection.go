@@ -59,6 +59,17 @@ func (p *Projection) Arguments() (vars VarSet) {
 	return vars
 }
 
+// Counted returns the variables that only count(x) reads.
+func (p *Projection) Counted() VarSet {
+	counted := p.Arguments() &^ p.Keys
+	for _, a := range p.Aggregates {
+		if a.Argument != nil && (a.Function != query.Count || a.Distinct) {
+			counted &^= a.Argument.Vars
+		}
+	}
+	return counted
+}
+
 // CountsBindings reports whether any aggregate does.
 func (p *Projection) CountsBindings() bool {
 	return slices.ContainsFunc(p.Aggregates, (*Aggregate).CountsBindings)

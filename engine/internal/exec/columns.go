@@ -58,7 +58,7 @@ func (r *columnReader) read(m *Machine, cells []value.Value, words []uint64, nam
 		}
 	}
 	if named {
-		textBytes += nameNodes(m, cells, len(r.columns))
+		textBytes += nameInParallel(m, cells, len(r.columns))
 		r.touch(cells)
 	}
 	return textBytes
@@ -72,6 +72,24 @@ func (r *columnReader) touch(cells []value.Value) {
 			r.touched += cells[i].String()[0]
 		}
 	}
+}
+
+// nameInParallel shares nameNodes among the threads, if there are enough cells.
+func nameInParallel(m *Machine, cells []value.Value, width int) (textBytes int) {
+	const fewestRows = 2048
+	rows := len(cells) / width
+	parts := min(m.Env.Threads, rows/fewestRows)
+	if parts < 2 {
+		return nameNodes(m, cells, width)
+	}
+	sizes := make([]int, parts)
+	m.inParallel(parts, func(worker *Machine, i int) {
+		sizes[i] = nameNodes(worker, cells[i*rows/parts*width:(i+1)*rows/parts*width], width)
+	})
+	for _, size := range sizes {
+		textBytes += size
+	}
+	return textBytes
 }
 
 // nameNodes turns the nodes among rows of cells into text, and returns the bytes

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
@@ -166,7 +167,15 @@ func orderPredicate(c *bind.Compare) predicate {
 	var operands [2]scalar.Operand
 	written := [2]bool{c.Sides[0].IsWritten(), c.Sides[1].IsWritten()}
 	readAt := 0 // the start at which the written operands were read
+	holds := func(sign int) truth { return truthOf(sign == 0 && orEqual || sign != 0 && (sign < 0) == below) }
+	isThreshold := c.Sides[0].IsLeaf() && !written[0] && written[1]
 	return func(m *Machine) (truth, error) {
+		// Rounding keeps order, so a number that differs from a rounded threshold needs no exact comparison.
+		if isThreshold && readAt == m.starts && operands[1].Kind == literal.Number {
+			if number, ok := m.smallNumber(c.Sides[0]); ok && number != operands[1].Float {
+				return holds(cmp.Compare(number, operands[1].Float)), nil
+			}
+		}
 		values, ok, err := m.evalBoth(c.Sides)
 		if !ok {
 			return unknown, err
@@ -181,7 +190,10 @@ func orderPredicate(c *bind.Compare) predicate {
 		}
 		readAt = m.starts
 		sign, ok := scalar.Compare(&operands[0], &operands[1])
-		return truthOf(ok && (sign == 0 && orEqual || sign != 0 && (sign < 0) == below)), nil
+		if !ok {
+			return no, nil
+		}
+		return holds(sign), nil
 	}
 }
 

@@ -1,10 +1,13 @@
 package exec
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
+	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/storage"
@@ -28,12 +31,12 @@ func (p *ParallelCount) reset(e extent) {
 }
 
 func (p *ParallelCount) push(m *Machine, ways uint64) bool {
-	m.large = true // the workers' buffers are
+	m.large = true // The workers charge for buffers that the copies keep.
 	var readers []*Reader
 	for _, c := range p.Copies {
 		readers = appendReaders(readers, c)
 	}
-	loadTogether(m, readers)
+	halt.On(loadTogether(m, readers))
 	var claimed atomic.Int64
 	counts := make([]uint64, len(p.Copies))
 	parallel.Run(len(p.Copies), func(i int) {
@@ -59,8 +62,9 @@ func countShares(m *Machine, s *Subplan, claimed *atomic.Int64) (total uint64) {
 	}
 }
 
-// appendReaders appends the readers of the kinds of operator that a copy may have.
+// appendReaders appends the readers that an operator uses for each binding.
 func appendReaders(readers []*Reader, o Operator) []*Reader {
+	var inner []*Pipeline
 	switch o := o.(type) {
 	case *Probe:
 		readers = append(readers, &o.Reader)
@@ -71,15 +75,37 @@ func appendReaders(readers []*Reader, o Operator) []*Reader {
 			}
 		}
 	case *Subplan:
-		for _, inner := range o.branches[0].Operators {
-			readers = appendReaders(readers, inner)
+		inner = o.branches
+	case *Union:
+		inner = o.branches
+	case *Optional:
+		inner = []*Pipeline{o.inner}
+	}
+	for _, p := range inner {
+		for _, operator := range p.Operators {
+			readers = appendReaders(readers, operator)
 		}
 	}
 	return readers
 }
 
+// Preload builds at once, on all threads, the arrays that a pipeline is sure to need.
+func (p *Pipeline) Preload(m *Machine) {
+	if len(p.expectant) < 2 || m.Env.Threads < 2 {
+		return
+	}
+	readers := slices.DeleteFunc(slices.Clone(p.expectant), func(r *Reader) bool {
+		id := m.Relation(r.Relation)
+		return r.Expected <= creditOf(m.Tx.Relation(id)) || m.Tx.CachedAdjacency(id, r.Direction) != nil
+	})
+	// Without the memory for arrays, each reader goes on by point reads.
+	if err := loadTogether(m, readers); !errors.Is(err, value.ErrLimit) {
+		halt.On(err)
+	}
+}
+
 // loadTogether changes all the readers to arrays, building several at once.
-func loadTogether(m *Machine, readers []*Reader) {
+func loadTogether(m *Machine, readers []*Reader) error {
 	type step struct {
 		storage.RelationID
 		storage.Direction
@@ -96,28 +122,36 @@ func loadTogether(m *Machine, readers []*Reader) {
 		}
 		alike[s] = append(alike[s], r)
 	}
+	failures := make([]error, len(steps))
 	m.inParallel(len(steps), func(worker *Machine, i int) {
-		arrays, err := worker.Tx.Adjacency(m.Env.Ctx, steps[i].RelationID, steps[i].Direction, m.Env.Reserve)
-		halt.On(err)
-		for _, r := range alike[steps[i]] {
-			r.use(steps[i].RelationID, arrays)
+		first := alike[steps[i]][0]
+		worker.words = m.words
+		first.reset(ofRun)
+		if failures[i] = first.load(worker); failures[i] == nil {
+			for _, r := range alike[steps[i]] {
+				r.use(first.id, first.arrays)
+			}
 		}
 	})
+	return cmp.Or(failures...)
 }
 
 // inParallel does some jobs, each on a machine that has only a transaction of its own.
 func (m *Machine) inParallel(jobs int, do func(worker *Machine, job int)) {
+	if jobs == 0 {
+		return
+	}
 	workers := make([]Machine, min(jobs, m.Env.Threads))
 	for i := range workers {
 		workers[i] = Machine{Env: m.Env, Tx: m.Tx.Fork()}
 		defer workers[i].Tx.Rollback()
 	}
 	parallel.Each(len(workers), jobs, func(worker, job int) {
-		halt.On(storage.Guard(func() error {
-			do(&workers[worker], job)
-			return nil
-		}))
+		do(&workers[worker], job)
 	})
+	for i := range workers {
+		m.charge(int(workers[i].owed))
+	}
 }
 
 // StarCount counts the matches of edges that meet at one variable and share no

@@ -59,10 +59,13 @@ func (r *Reader) prepare(m *Machine) {
 	}
 }
 
+// creditOf returns the number of point reads that cost as much as a relation's arrays.
+func creditOf(r *storage.Relation) float64 { return freeReads + float64(r.Edges/EdgesPerRead) }
+
 func (r *Reader) spend(m *Machine) {
 	if id := m.Relation(r.Relation); !r.ready || id != r.id {
 		r.use(id, m.Tx.CachedAdjacency(id, r.Direction))
-		r.credit = freeReads + float64(m.Tx.Relation(id).Edges/EdgesPerRead)
+		r.credit = creditOf(m.Tx.Relation(id))
 		if r.Expected > r.credit {
 			r.credit = 0
 		}

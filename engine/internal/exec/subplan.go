@@ -25,7 +25,9 @@ type Subplan struct {
 	question Question
 	// branches has more than one pipeline for OR.
 	branches []*Pipeline
-	matches  uint64
+	// lists holds, for each branch that only counts one list of neighbours, its operator.
+	lists   []*Extend
+	matches uint64
 	// failure is the error that a match carried.
 	failure error
 
@@ -38,8 +40,17 @@ func NewSubplan(q Question, branches ...[]Operator) *Subplan {
 	s := &Subplan{question: q, MemoKey: bind.NoSlot}
 	for _, operators := range branches {
 		s.branches = append(s.branches, NewPipeline(operators, (*tally)(s)))
+		s.lists = append(s.lists, countedList(operators))
 	}
 	return s
+}
+
+func countedList(operators []Operator) *Extend {
+	e, ok := operators[0].(*Extend)
+	if !ok || !e.Counted || len(operators) > 1 || len(e.Cursors) > 1 || e.Cursors[0].List != nil || e.Cursors[0].From == bind.NoSlot {
+		return nil
+	}
+	return e
 }
 
 // tally ends the pipelines of a subplan.
@@ -95,13 +106,34 @@ func (s *Subplan) count(m *Machine) uint64 {
 	s.matches = 0
 	s.failure = nil
 	for i := 0; i < len(s.branches) && s.matches == 0; i++ {
-		s.branches[i].push(m, 1)
+		if !s.countDegree(m, s.lists[i]) {
+			s.branches[i].push(m, 1)
+		}
 	}
 	m.pending = outer
 	if s.failure != nil {
 		return failed
 	}
 	return s.matches
+}
+
+// countDegree answers for a branch from a node's degree, if its arrays are at hand.
+func (s *Subplan) countDegree(m *Machine, list *Extend) bool {
+	if list == nil {
+		return false
+	}
+	c := &list.Cursors[0]
+	if c.arrays == nil || c.id != m.Relation(c.Relation) {
+		return false
+	}
+	if s.question == CountMatches {
+		start, end := c.arrays.Span(m.Node(c.From))
+		s.matches = uint64(end - start)
+	} else if c.arrays.Has(m.Node(c.From)) {
+		s.matches = 1
+	}
+	list.rows += s.matches
+	return true
 }
 
 // Union binds some variables to each distinct match of any of its branches.
@@ -151,14 +183,15 @@ func (u *Union) match(m *Machine, _ uint64) bool {
 // else the binding with the pipeline's variables null.
 type Optional struct {
 	Stage
-	inner   *Pipeline
-	own     []bind.Slot
-	matched bool
+	inner        *Pipeline
+	own, counted []bind.Slot
+	matched      bool
 }
 
-// NewOptional returns the operator for an OPTIONAL with those variables of its own.
-func NewOptional(own bind.VarSet, operators []Operator) *Optional {
-	o := &Optional{own: own.Slots()}
+// NewOptional returns the operator for an OPTIONAL with those variables of its
+// own. Of those in counted, it only says whether they are null.
+func NewOptional(own, counted bind.VarSet, operators []Operator) *Optional {
+	o := &Optional{own: (own | counted).Slots(), counted: counted.Slots()}
 	o.inner = NewPipeline(operators, consumerFunc(o.match))
 	return o
 }
@@ -178,5 +211,8 @@ func (o *Optional) push(m *Machine, ways uint64) bool {
 
 func (o *Optional) match(m *Machine, ways uint64) bool {
 	o.matched = true
+	for _, s := range o.counted {
+		m.words[s] = 0
+	}
 	return o.pass(m, ways)
 }

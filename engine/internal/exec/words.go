@@ -18,6 +18,7 @@ import (
 // Equal values of one kind have equal words, so words can be hashed and compared.
 const (
 	payloadBits = 48
+	signBits    = 64 - payloadBits
 	tagMask     = uint64(math.MaxUint64>>payloadBits) << payloadBits
 
 	intTag        = uint64(0xfff9) << payloadBits
@@ -44,7 +45,6 @@ func (d *dictionary) reset() {
 
 // encode returns the word for a value in a slot of ValueKind.
 func (m *Machine) encode(v value.Value) uint64 {
-	const signBits = 64 - payloadBits
 	switch kind := v.Kind(); {
 	case kind == value.NullKind, kind == value.FloatKind && math.IsNaN(v.Float()):
 		return null
@@ -76,7 +76,6 @@ func (m *Machine) intern(v value.Value) uint64 {
 
 // decode returns the value that a word stands for in a slot of that kind.
 func (m *Machine) decode(kind bind.Kind, word uint64) value.Value {
-	const signBits = 64 - payloadBits
 	switch {
 	case word == null, kind == bind.NodeKind && word == uint64(NoNode):
 		return value.Value{}
@@ -90,6 +89,18 @@ func (m *Machine) decode(kind bind.Kind, word uint64) value.Value {
 		return m.dictionary.values[word&^tagMask]
 	}
 	return value.Float(math.Float64frombits(word))
+}
+
+// smallNumber returns the number in a leaf's slot, if the word itself holds one.
+func (m *Machine) smallNumber(leaf *bind.Expr) (float64, bool) {
+	switch word := m.words[leaf.Slot]; {
+	case leaf.Kind != bind.WeightKind && leaf.Kind != bind.ValueKind:
+		return 0, false
+	case word&tagMask == intTag:
+		return float64(int64(word) << signBits >> signBits), true
+	default:
+		return math.Float64frombits(word), word < intTag
+	}
 }
 
 // named returns a value with a node as its text.

@@ -169,7 +169,10 @@ func (d *partial) scanEnd(c *bind.Condition, way storage.Direction) move {
 	v, size := c.Edge.Ends[way], d.endSize(c.Edge.Relation, way)
 	return scanning(size, func(d *partial) {
 		end := exec.Cursor{Reader: d.reader(c.Edge.Relation, way), From: bind.NoSlot}
-		if end.Expected *= size; way == storage.Backward {
+		if !d.mayStop {
+			end.Expected *= size
+		}
+		if way == storage.Backward {
 			d.cost += d.sortingCost(c.Edge.Relation)
 		}
 		d.scan(&exec.Extend{Variable: v, Cursors: []exec.Cursor{end}}, size, v, c)

@@ -9,7 +9,12 @@ import (
 
 // inner starts the plan of a pipeline that runs for each binding of d.
 func (d *partial) inner(conditions []*bind.Condition, g goal, wanted bind.VarSet) *partial {
+	sureRows := d.rows
+	if d.mayStop {
+		sureRows = min(d.rows, d.sureRows)
+	}
 	return &partial{
+		sureRows:  sureRows,
 		estimator: d.estimator, goal: g, wanted: wanted,
 		repeats: !d.runsOnce(), mayStop: d.mayStop || g == anyBinding, scans: d.scans,
 		pending: conditions, bound: d.bound, outer: d.bound, enclosing: slices.Concat(d.enclosing, d.loops.variables),
@@ -87,7 +92,7 @@ func (d *partial) addSubplan(q exec.Question, met []*bind.Condition, branches ..
 	s := exec.NewSubplan(q, operators...)
 	// An answer is kept if it takes more than one list, and may be asked for again.
 	inputs := bind.VarsOf(met) & d.bound
-	isCheap := len(branches) == 1 && len(operators[0]) == 1 && !isPathSearch(operators[0][0])
+	isCheap := !slices.ContainsFunc(operators, func(branch []exec.Operator) bool { return len(branch) > 1 || !readsOneList(branch[0]) })
 	if inputs.Len() == 1 && !isCheap && inputs != bind.SetOf(slices.Concat(d.enclosing, d.loops.variables)...)|d.m.Query.Given.Set() {
 		s.MemoKey = inputs.Slots()[0]
 	}
@@ -103,9 +108,13 @@ func (d *partial) addSubplan(q exec.Question, met []*bind.Condition, branches ..
 	}
 }
 
-func isPathSearch(o exec.Operator) bool {
-	_, ok := o.(*exec.Reach)
-	return ok
+// readsOneList reports whether an operator costs no more than a look into the memo would save.
+func readsOneList(o exec.Operator) bool {
+	switch o.(type) {
+	case *exec.Extend, *exec.Probe, *exec.Filter, *exec.Expand:
+		return true
+	}
+	return false
 }
 
 // branchesOf plans the branches of an OR that binds variables.
@@ -154,7 +163,11 @@ func (d *partial) addUnion(c *bind.Condition) {
 
 func (d *partial) addOptional(c *bind.Condition) {
 	own := c.Vars &^ d.bound
-	used := own & (d.wanted | bind.VarsOf(without(d.pending, c)))
+	needed := bind.VarsOf(without(d.pending, c))
+	// A variable that every match binds, and that is only counted, need not be listed.
+	edges := slices.DeleteFunc(slices.Clone(c.Optional), func(c *bind.Condition) bool { return c.Edge == nil })
+	counted := own & d.counted &^ needed & bind.VarsOf(edges)
+	used := own & (d.wanted | needed) &^ counted
 	g := distinctBindings
 	if d.goal == allBindings {
 		g = allBindings
@@ -162,7 +175,7 @@ func (d *partial) addOptional(c *bind.Condition) {
 	inner := d.inner(c.Optional, g, used)
 	inner.complete()
 	d.cost += inner.cost
-	d.add(exec.NewOptional(used, inner.operators), "optional", max(1, inner.rows/d.rows), own, c)
+	d.add(exec.NewOptional(used, counted, inner.operators), "optional", max(1, inner.rows/d.rows), own, c)
 	d.lastOperator().Base().Binds = used
 	d.loops.enterUnordered(used)
 }

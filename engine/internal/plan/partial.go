@@ -37,11 +37,15 @@ type partial struct {
 	*estimator
 	goal              goal
 	wanted, groupKeys bind.VarSet
+	// counted are the wanted variables of which it matters only whether they are null.
+	counted bind.VarSet
 	// outermost says that the pipeline is inside no operator, tallied that its
 	// bindings are only counted, and repeats that it runs more than once.
 	outermost, tallied, repeats bool
 	// mayStop says that the operators may be stopped early, so no read is certain.
 	mayStop bool
+	// sureRows is the number of times that such a pipeline is sure to start.
+	sureRows float64
 	// scans says that the rows come from a pass over the graph. If not, they hang
 	// on a few nodes' degrees, and their estimate is too unsure to build arrays on.
 	scans bool
@@ -114,7 +118,11 @@ func without(conditions []*bind.Condition, met ...*bind.Condition) []*bind.Condi
 func (d *partial) reader(relation bind.Slot, direction storage.Direction) exec.Reader {
 	d.cost += readCost * d.rows
 	r := exec.Reader{Relation: relation, Direction: direction}
-	if d.mayStop || !d.scans {
+	if !d.scans || d.mayStop && d.sureRows == 0 {
+		return r
+	}
+	if d.mayStop {
+		r.Expected = min(d.rows, d.sureRows)
 		return r
 	}
 	if direction == storage.Backward {

@@ -35,6 +35,8 @@ type Goal struct {
 	Wanted bind.VarSet
 	// GroupKeys are those of them by which it groups.
 	GroupKeys bind.VarSet
+	// Counted are those of which it matters only whether they are null.
+	Counted bind.VarSet
 	// CountsBindings says that it needs the number of ways to bind all the
 	// variables. Otherwise it gets each binding of Wanted once.
 	CountsBindings bool
@@ -85,7 +87,7 @@ func (p *Planner) Plan(mayStop bool) *Plan {
 	given := p.m.Query.Given.Set()
 	d := &partial{
 		estimator: newEstimator(p.m, p.anchors),
-		wanted:    p.goal.Wanted | given, groupKeys: p.goal.GroupKeys,
+		wanted:    p.goal.Wanted | given, groupKeys: p.goal.GroupKeys, counted: p.goal.Counted,
 		mayStop: mayStop, repeats: p.goal.Repeats, outermost: true,
 		pending: p.m.Query.Conditions, bound: given, outer: given, rows: 1,
 	}

@@ -3,6 +3,7 @@ package find
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,8 +64,21 @@ func (t explainTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (out
 	return outcome, nil
 }
 
-// Explain implements exec.Planned.
+// Explain implements exec.Planned. It adds the rows of the copies that have the same plan.
 func (t *findTable) Explain(env *stmt.Env, tx *storage.Tx) []exec.Line {
+	lines := t.explain(env, tx)
+	for _, twin := range t.copies {
+		more := twin.explain(env, tx)
+		if slices.EqualFunc(lines, more, func(a, b exec.Line) bool { return a.Action == b.Action && a.Conditions == b.Conditions }) {
+			for i := range lines {
+				lines[i].Rows += more[i].Rows
+			}
+		}
+	}
+	return lines
+}
+
+func (t *findTable) explain(env *stmt.Env, tx *storage.Tx) []exec.Line {
 	if t.plan == nil {
 		t.start(env, tx)
 	}

@@ -32,6 +32,8 @@ type findTable struct {
 	// idle, if set, keeps the table with its plans for the statement's next run.
 	// Binding and planning cost more than a lookup.
 	idle *sync.Pool
+	// copies answer a part of a large batch each, on other goroutines.
+	copies []*findTable
 
 	// These belong to the latest input.
 	plan          *plan.Plan
@@ -86,6 +88,7 @@ func newFindTable(env *stmt.Env, s *query.Find) (*findTable, error) {
 	if len(projection.Aggregates) > 0 {
 		t.groups = exec.NewGrouper(t.rows)
 		goal.GroupKeys = projection.Keys
+		goal.Counted = projection.Counted()
 		consumer = t.groups
 	}
 	t.planner = plan.NewPlanner(t.machine, goal, consumer)
@@ -98,12 +101,11 @@ func (t *findTable) Prepare(env *stmt.Env) error { return t.machine.Query.Prepar
 
 func (t *findTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (_ stmt.Outcome, err error) {
 	defer halt.Catch(&err)
-	t.sink = sink
-	t.more = true
-	for t.input = 0; t.input < len(batch) && t.more; t.input++ {
-		t.start(batch[t.input], tx)
-		t.run()
+	if len(batch) >= 2*inputsPerShare && batch[0].Threads > 1 && len(t.machine.Query.Subqueries) == 0 {
+		t.scanInParallel(tx, batch, sink)
+		return stmt.Outcome{}, nil
 	}
+	t.scan(tx, batch, sink)
 	if env := batch[0]; !env.IsSubquery() && env.Observer.OnNotice != nil && !t.matched() {
 		explainNoMatch(t.machine)
 	}
@@ -114,6 +116,15 @@ func (t *findTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (_ st
 		t.idle.Put(t)
 	}
 	return stmt.Outcome{}, nil
+}
+
+func (t *findTable) scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) {
+	t.sink = sink
+	t.more = true
+	for t.input = 0; t.input < len(batch) && t.more; t.input++ {
+		t.start(batch[t.input], tx)
+		t.run()
+	}
 }
 
 // start resolves the constants for one input, and finds its plan.
@@ -133,6 +144,7 @@ func (t *findTable) start(env *stmt.Env, tx *storage.Tx) {
 }
 
 func (t *findTable) run() {
+	t.plan.Preload(t.machine)
 	if t.limit > 0 && t.plan.Run(t.machine) && t.groups != nil {
 		t.groups.Finish(t.machine)
 	}
