@@ -62,6 +62,8 @@ type Rows struct {
 	row   []Value
 	// passed counts the cells of earlier chunks.
 	passed int
+	// collected is the memory of cells, while they are gathered without a stream.
+	collected int64
 	// stream is nil once the last chunk is in hand.
 	stream *stream
 }

@@ -21,18 +21,18 @@ type call struct {
 	args []any
 	// stdin, if set, is what the name '-' reads.
 	stdin io.Reader
-	// wantsRows says that the last statement's rows are kept.
-	wantsRows bool
+	// rows, if set, takes the last statement's rows.
+	rows *Rows
 }
 
-// runScript runs statements up to the first error, and fills in rows from the last.
-func (s *session) runScript(ctx context.Context, script *script, c call, rows *Rows) error {
+// runScript runs statements up to the first error. The summary is the last one's.
+func (s *session) runScript(ctx context.Context, script *script, c call) (total Result, err error) {
 	args, err := convertArgs(c.args, script.positional)
 	if err != nil {
-		return err
+		return total, err
 	}
 	if err := s.enter(ctx); err != nil {
-		return err
+		return total, err
 	}
 	defer s.leave()
 	for i, statement := range script.statements {
@@ -42,13 +42,18 @@ func (s *session) runScript(ctx context.Context, script *script, c call, rows *R
 		if c.stdin != nil {
 			env.Files.Stdin = c.stdin
 		}
-		r := run{session: s, env: env, statement: statement, rows: rows}
-		if err := r.execute(c.wantsRows && i == len(script.statements)-1); err != nil {
-			rows.result.Summary = ""
-			return err
+		r := run{session: s, env: env, statement: statement}
+		if i == len(script.statements)-1 {
+			r.rows = c.rows
 		}
+		result, err := r.execute()
+		if err != nil {
+			return Result{Changed: total.Changed}, err
+		}
+		total.Changed += result.Changed
+		total.Summary = result.Summary
 	}
-	return nil
+	return total, nil
 }
 
 // run is one run of one statement.
@@ -56,48 +61,47 @@ type run struct {
 	session   *session
 	env       *stmt.Env
 	statement *statement
-	rows      *Rows
+	// rows is nil if the rows are not wanted.
+	rows *Rows
 	// streaming says that a stream has taken over env.
 	streaming bool
 }
 
 // execute takes the statement through its phases.
-func (r *run) execute(wantsRows bool) error {
+func (r *run) execute() (value.Result, error) {
 	defer func() {
 		if !r.streaming {
 			r.env.Finish()
 		}
 	}()
-	table, err := r.start()
+	table, result, err := r.start()
 	switch {
 	case err != nil || table == nil:
-		return r.statement.describe(r.env, err)
-	case wantsRows:
+		return result, r.statement.describe(r.env, err)
+	case r.rows != nil:
 		r.rows.columns = table.Columns()
-		return r.fetch(table)
+		err := r.fetch(table)
+		return value.Result{Summary: r.rows.result.Summary}, err
 	}
 	outcome, err := r.env.Scan(table, func(...Value) bool { return true })
-	r.rows.result.Summary = outcome.Summary
-	return r.statement.describe(r.env, err)
+	return value.Result{Summary: outcome.Summary}, r.statement.describe(r.env, err)
 }
 
 // start runs a command to its end, or opens a table.
-func (r *run) start() (table stmt.Table, err error) {
+func (r *run) start() (table stmt.Table, result value.Result, err error) {
 	env, tree := r.env, r.statement.tree
-	r.rows.result.Summary = ""
 	switch tree.(type) {
 	case *query.Begin, *query.Commit, *query.Rollback:
-		return nil, r.session.control(env.Ctx, tree)
+		return nil, result, r.session.control(env.Ctx, tree)
 	}
 	if err := env.Ctx.Err(); err != nil {
-		return nil, err
+		return nil, result, err
 	}
 	for _, parameter := range tree.Parameters() {
 		if _, err := env.Arg(parameter); err != nil {
-			return nil, err
+			return nil, result, err
 		}
 	}
-	var result value.Result
 	err = r.session.transaction().run(env, func() (err error) {
 		if env.Handlers.IsTable(tree) {
 			table, err = env.Open(tree)
@@ -107,11 +111,7 @@ func (r *run) start() (table stmt.Table, err error) {
 		}
 		return err
 	})
-	if err == nil {
-		r.rows.result.Changed += result.Changed
-		r.rows.result.Summary = result.Summary
-	}
-	return table, err
+	return table, result, err
 }
 
 // fetch gets a table's rows, or the first of them. A statement that was quick
@@ -124,7 +124,7 @@ func (r *run) fetch(table stmt.Table) error {
 			return r.statement.describe(r.env, err)
 		}
 		r.env.Finish()
-		if table, err = r.start(); err != nil {
+		if table, _, err = r.start(); err != nil {
 			return r.statement.describe(r.env, err)
 		}
 	}
@@ -147,18 +147,17 @@ func canRunTwice(tree query.Statement) bool {
 var errOutgrown = errors.New("the result is too large to collect")
 
 func (r *run) collect(table stmt.Table) error {
-	var c chunk
-	outgrown := false
+	rows, budget := r.rows, r.env.Budget
 	outcome, err := r.env.Scan(table, func(cells ...Value) bool {
-		c.cells = append(c.cells, cells...)
-		c.bytes += sizeOf(cells)
-		outgrown = c.bytes >= firstChunkBytes || !r.env.Budget.Allows(chunksPerBudget*c.bytes)
-		return !outgrown
+		rows.cells = append(rows.cells, cells...)
+		rows.collected += sizeOf(cells)
+		return hasRoom(budget, rows.collected, firstChunkBytes)
 	})
-	if outgrown {
+	if !hasRoom(budget, rows.collected, firstChunkBytes) {
+		rows.cells = nil
 		return errOutgrown
 	}
-	r.rows.take(chunk{cells: c.cells, last: true, summary: outcome.Summary})
+	rows.result.Summary = outcome.Summary
 	return err
 }
 

@@ -111,16 +111,16 @@ type Stmt struct {
 
 // Exec runs the statement and discards any rows.
 func (s *Stmt) Exec(ctx context.Context, args ...any) (Result, error) {
-	var rows Rows
-	err := s.session.runScript(ctx, s.script, call{args: args}, &rows)
-	return rows.result, err
+	return s.session.runScript(ctx, s.script, call{args: args})
 }
 
 // Query runs the statement and returns its rows.
 func (s *Stmt) Query(ctx context.Context, args ...any) (*Rows, error) {
 	rows := new(Rows)
-	if err := s.session.runScript(ctx, s.script, call{args: args, wantsRows: true}, rows); err != nil {
+	result, err := s.session.runScript(ctx, s.script, call{args: args, rows: rows})
+	if err != nil {
 		return nil, err
 	}
+	rows.result = result
 	return rows, nil
 }

@@ -56,17 +56,17 @@ func (s *session) Prepare(ctx context.Context, text string) (*Stmt, error) {
 // Load is the statement LOAD with r as its file. clauses is what would follow
 // the file's name, such as "FORMAT nell WITH (min_weight = 0.9)"; "" reads tsv.
 func (s *session) Load(ctx context.Context, r io.Reader, clauses string, args ...any) (Result, error) {
-	var rows Rows
+	var result Result
 	script, err := s.db.parse(ctx, "LOAD '-'\n"+clauses)
 	if err == nil {
-		err = s.runScript(ctx, script, call{args: args, stdin: r}, &rows)
+		result, err = s.runScript(ctx, script, call{args: args, stdin: r})
 	}
 	if e, ok := errors.AsType[*Error](err); ok {
 		if e.Line = max(e.Line-1, 0); e.Line == 0 { // places count from the start of clauses
 			e.Column = 0
 		}
 	}
-	return rows.result, err
+	return result, err
 }
 
 // transaction returns the one that the user opened, or nil.

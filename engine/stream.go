@@ -42,6 +42,11 @@ func sizeOf(cells []Value) int64 {
 	return int64(size)
 }
 
+// hasRoom reports whether a chunk that holds some bytes may take more rows.
+func hasRoom(b *budget.Budget, bytes, full int64) bool {
+	return bytes < full && b.Allows(chunksPerBudget*bytes)
+}
+
 // stream turns a table, which pushes rows, into chunks that Rows pulls. The
 // table runs on a goroutine of its own, at most two chunks ahead of the reader.
 //
@@ -93,7 +98,7 @@ func (s *stream) produce(env *stmt.Env, table stmt.Table) (c chunk) {
 	outcome, err := env.Scan(table, func(cells ...Value) bool {
 		c.cells = append(c.cells, cells...)
 		c.bytes += sizeOf(cells)
-		if c.bytes < full && s.budget.Allows(chunksPerBudget*c.bytes) {
+		if hasRoom(s.budget, c.bytes, full) {
 			return true
 		}
 		sent := s.send(env.Ctx, c)
