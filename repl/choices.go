@@ -70,6 +70,9 @@ func (c *completer) nameChoices(expected query.Expected) (choices []string) {
 			choices = append(choices, name+" = ")
 		}
 	case query.FileSlot:
+		if IsURL(c.session.file) { // Statements reach the server's files, not these.
+			break
+		}
 		quote := "'"
 		if strings.HasPrefix(expected.Partial, `"`) {
 			quote = `"`

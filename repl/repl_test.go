@@ -76,7 +76,7 @@ func TestHelpNamesEveryOption(t *testing.T) {
 func TestTablesFitTheTerminal(t *testing.T) {
 	s := open(t, "INSERT r('東京 😀', 'a\x1b[2Jb\n', 0.5), r(b, '"+strings.Repeat("長い文 long text ", 1000)+"')")
 	for width := 16; width < 130; width += 3 {
-		rows, err := s.conn.Query(t.Context(), "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)")
+		rows, err := s.conn.query(t.Context(), statement{text: "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)"})
 		must(t, err)
 		table := newTable(t.Context(), rows, screen{}, width)
 		lines := strings.Split(table.render(), "\n")
@@ -98,7 +98,7 @@ func TestLongTablesAreCutOnlyOnATerminal(t *testing.T) {
 	}
 	s := open(t, "INSERT "+strings.Join(edges, ", "))
 	for want, out := range map[string]screen{"500 rows": {}, "500 rows (40 shown; the tsv format shows all)": terminal(80)} {
-		rows, err := s.conn.Query(t.Context(), "FIND x WHERE r(a, x)")
+		rows, err := s.conn.query(t.Context(), statement{text: "FIND x WHERE r(a, x)"})
 		must(t, err)
 		table := newTable(t.Context(), rows, out, out.widthOr(0))
 		whole := strings.Count(table.render(), "\n") > 500
@@ -261,7 +261,7 @@ func TestCompletionOffersTheOptionsThatStatementsTake(t *testing.T) {
 			if strings.HasPrefix(form, "INSERT") {
 				text += " INTO guess"
 			}
-			_, err := s.conn.Query(t.Context(), text)
+			_, err := s.conn.query(t.Context(), statement{text: text})
 			_, list, _ := strings.Cut(fmt.Sprint(err), "choose from ")
 			taken = append(taken, strings.Split(strings.Replace(list, " or ", ", ", 1), ", ")...)
 			offered = append(offered, optionNames(query.Expect(form+" WITH ("))...)

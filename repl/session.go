@@ -21,13 +21,12 @@ import (
 
 // Config says what a Session opens and how it behaves.
 type Config struct {
-	// File is the database. The empty name gives a temporary one.
-	File     string
-	ReadOnly bool
-	// Threads bounds the goroutines of a statement; 0 means every core.
-	Threads int
-	// MemoryLimit is as in engine.Options.
-	MemoryLimit int64
+	// File is the database, or the URL of its server. The empty name gives a temporary one.
+	File string
+	// Options open a file. The session sets their Files, OnNotice and OnProgress.
+	engine.Options
+	// Token is the one that the server asks for.
+	Token string
 	// Format is one of Formats. The default is table on a terminal, else tsv.
 	Format string
 	// Width fits tables to so many columns, as if on a terminal, where there is
@@ -49,8 +48,7 @@ var ErrQuit = errors.New("quit")
 
 // Session is an open database with the settings that dot commands change.
 type Session struct {
-	db       *engine.DB
-	conn     *engine.Conn
+	conn     connection
 	file     string
 	stdin    io.Reader
 	out      screen
@@ -64,7 +62,10 @@ type Session struct {
 }
 
 // Open opens the database that config names.
-func Open(config Config) (*Session, error) {
+func Open(config Config) (*Session, error) { return OpenContext(context.Background(), config) }
+
+// OpenContext is Open that stops waiting for a server when ctx ends.
+func OpenContext(ctx context.Context, config Config) (*Session, error) {
 	s := &Session{
 		file: config.File, stdin: config.Stdin, out: newScreen(config.Stdout),
 		messages: &messages{screen: newScreen(config.Stderr), quiet: config.Quiet},
@@ -75,22 +76,15 @@ func Open(config Config) (*Session, error) {
 		s.format = tableFormat
 	}
 	maps.Copy(s.params, config.Params)
-	db, err := engine.Open(config.File, &engine.Options{
-		ReadOnly: config.ReadOnly, Threads: config.Threads, MemoryLimit: config.MemoryLimit,
-		OnNotice: s.messages.notice, OnProgress: s.messages.progress,
-	})
-	if err != nil {
+	var err error
+	if s.conn, err = connect(ctx, config, s.messages); err != nil {
 		return nil, err
 	}
-	s.db, s.conn = db, db.Conn()
 	return s, nil
 }
 
 // Close rolls back an open transaction and closes the database.
-func (s *Session) Close() error {
-	s.conn.Close()
-	return s.db.Close()
-}
+func (s *Session) Close() error { return s.conn.close() }
 
 // Finish returns an error if the scripts have left a transaction open.
 func (s *Session) Finish() error {
@@ -156,9 +150,8 @@ func (s *Session) runSource(ctx context.Context, from script, source query.Sourc
 	if strings.HasPrefix(source.Text, ".") {
 		return s.runCommand(ctx, from, source.Text)
 	}
-	s.conn.SetFiles(engine.Files{Dir: from.dir, Anywhere: true, Stdin: from.data})
 	start := time.Now()
-	summary, err := s.execute(ctx, source.Text)
+	summary, err := s.execute(ctx, from, source.Text)
 	took := time.Since(start)
 	if err != nil {
 		return err
@@ -172,27 +165,20 @@ func (s *Session) runSource(ctx context.Context, from script, source query.Sourc
 
 // execute runs a statement, prints its rows and returns its summary. The timeout
 // covers both, since a large result streams.
-func (s *Session) execute(ctx context.Context, text string) (summary string, err error) {
+func (s *Session) execute(ctx context.Context, from script, text string) (summary string, err error) {
 	if s.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.timeout)
 		defer cancel()
 	}
-	var args []any
-	for name, value := range s.params {
-		args = append(args, engine.Named(name, value))
-	}
-	if s.format == tableFormat {
-		ctx = engine.WithLabels(ctx)
-	}
-	rows, err := s.conn.Query(ctx, text, args...)
+	rows, err := s.conn.query(ctx, statement{text: text, params: s.params, from: from, labels: s.format == tableFormat})
 	s.messages.endProgress()
 	if err == nil {
 		defer rows.Close()
 		err = s.print(ctx, rows)
 		summary = rows.Result().Summary
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil { // and not a server's own timeout
 		err = &engine.Error{Kind: err, Message: fmt.Sprintf("the statement timed out after %v", s.timeout), Hint: "ask for less, or raise --timeout"}
 	}
 	return summary, err
@@ -205,7 +191,7 @@ func Formats() []string {
 	return []string{tableFormat, string(engine.CSV), string(engine.TSV), string(engine.JSON), string(engine.JSONL), string(engine.Markdown)}
 }
 
-func (s *Session) print(ctx context.Context, rows *engine.Rows) error {
+func (s *Session) print(ctx context.Context, rows resultRows) error {
 	if s.format == string(engine.CSV) && s.out.isTerminal() { // The other formats have escapes of their own.
 		return rows.Write(ctx, &printableLines{out: s.out}, engine.CSV)
 	}

@@ -44,7 +44,7 @@ type column struct {
 }
 
 // newTable cuts nothing if width is 0.
-func newTable(ctx context.Context, rows *engine.Rows, s screen, width int) *grid {
+func newTable(ctx context.Context, rows resultRows, s screen, width int) *grid {
 	g := &grid{screen: s}
 	var kept [][]engine.Value
 	for ctx.Err() == nil && rows.Next() {

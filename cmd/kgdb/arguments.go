@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -18,6 +20,8 @@ const usage = `kgdb is an embedded graph database that also predicts what its gr
 
 Usage:
   kgdb [FILE] [flags]    open or create FILE; without it, a temporary database
+  kgdb URL [flags]       the same on a database that a server holds
+  kgdb serve [FILE]      serve FILE to other programs over HTTP
   kgdb demo [FILE]       take a short tour, and leave its sample in a new FILE
 
 With no -c or -f, kgdb opens a shell on a terminal, and otherwise runs standard
@@ -38,6 +42,15 @@ Flags:
       --version             print the version
   -h, --help                print this help
 
+Flags of serve, besides --read-only, --threads, --memory, --timeout and --quiet:
+      --listen ADDRESS      a loopback address (default: 127.0.0.1:7432)
+      --dir DIR             let statements reach the files in DIR (default: none)
+      --idle-timeout D      give up on a silent client after D (default: 5m)
+      --exit-with-stdin     stop when standard input ends
+
+A server and its clients take their token from KGDB_TOKEN. Without it, serve
+makes one and prints it.
+
 Examples:
   kgdb kb.kgdb -c "LOAD 'edges.tsv'"
   kgdb kb.kgdb -c 'RANK t WHERE IsA($who, t)' --param who=Charlotte --format json
@@ -50,9 +63,18 @@ Rows go to standard output, and all else to standard error. The exit status is
 type arguments struct {
 	repl.Config
 	// scripts are the values of -c and -f, in their order.
-	scripts             []script
-	demo, help, version bool
+	scripts []script
+	// subcommand is empty for the shell and scripts.
+	subcommand    string
+	serve         serveArguments
+	help, version bool
 }
+
+const (
+	demoCommand   = "demo"
+	serveCommand  = "serve"
+	tokenVariable = "KGDB_TOKEN"
+)
 
 type script struct {
 	value  string
@@ -61,10 +83,12 @@ type script struct {
 
 func parseArguments(words []string) (*arguments, error) {
 	a := &arguments{Config: repl.Config{Params: map[string]string{}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}}
+	a.Token = os.Getenv(tokenVariable)
+	a.serve.address = netip.MustParseAddrPort(defaultAddress)
 	flags := a.flags()
 	err := flags.Parse(words)
 	if err == nil {
-		err = a.takeOperands(flags.Args())
+		err = cmp.Or(a.takeOperands(flags.Args()), a.checkFlags(flags))
 	}
 	if err != nil {
 		return nil, &engine.Error{Kind: err, Message: err.Error(), Hint: "kgdb --help shows the usage"}
@@ -84,6 +108,10 @@ func (a *arguments) flags() *pflag.FlagSet {
 	flags.Func("memory", "", a.setMemory)
 	flags.DurationVar(&a.Timeout, "timeout", 0, "")
 	flags.BoolVarP(&a.Quiet, "quiet", "q", false, "")
+	flags.Func("listen", "", a.serve.setAddress)
+	flags.Func("dir", "", a.serve.setDir)
+	flags.DurationVar(&a.serve.IdleTimeout, "idle-timeout", 0, "")
+	flags.BoolVar(&a.serve.exitWithStdin, "exit-with-stdin", false, "")
 	flags.BoolVar(&a.version, "version", false, "")
 	flags.BoolVarP(&a.help, "help", "h", false, "")
 	return flags
@@ -112,9 +140,10 @@ func (a *arguments) setMemory(size string) (err error) {
 	return nil
 }
 
-// takeOperands reads [demo] [FILE], and then checks the whole.
+// takeOperands reads [demo|serve] [FILE], and then checks the whole.
 func (a *arguments) takeOperands(operands []string) error {
-	if a.demo = len(operands) > 0 && operands[0] == "demo"; a.demo {
+	if len(operands) > 0 && (operands[0] == demoCommand || operands[0] == serveCommand) {
+		a.subcommand = operands[0]
 		operands = operands[1:]
 	}
 	if len(operands) > 0 && operands[0] != ":memory:" { // as users of SQLite spell no file
@@ -127,10 +156,31 @@ func (a *arguments) takeOperands(operands []string) error {
 		return fmt.Errorf("--format must be one of %s, not %q", strings.Join(repl.Formats(), ", "), a.Format)
 	case a.Threads < 0 || a.Timeout < 0:
 		return errors.New("--threads and --timeout cannot be negative")
-	case a.demo && (a.ReadOnly || a.scripts != nil):
+	case a.serve.IdleTimeout < 0:
+		return errors.New("--idle-timeout cannot be negative")
+	case a.subcommand == demoCommand && (a.ReadOnly || a.scripts != nil):
 		return errors.New("the demo takes no -c, -f or --read-only")
+	case a.subcommand != "" && repl.IsURL(a.File):
+		return fmt.Errorf("%s needs a FILE, not a URL", a.subcommand)
 	case a.ReadOnly && a.File == "":
 		return errors.New("--read-only needs the FILE of an existing database")
 	}
 	return nil
+}
+
+// checkFlags refuses a flag that would have no effect.
+func (a *arguments) checkFlags(flags *pflag.FlagSet) error {
+	refuse := func(reason string, names ...string) error {
+		if i := slices.IndexFunc(names, flags.Changed); i >= 0 {
+			return fmt.Errorf("--%s %s", names[i], reason)
+		}
+		return nil
+	}
+	if a.subcommand == serveCommand {
+		return refuse("is not a flag of kgdb serve", "command", "file", "param", "format")
+	}
+	if err := refuse("is a flag of kgdb serve alone", "listen", "dir", "idle-timeout", "exit-with-stdin"); err != nil || !repl.IsURL(a.File) {
+		return err
+	}
+	return refuse("is the server's to choose: give it to kgdb serve", "read-only", "threads", "memory")
 }

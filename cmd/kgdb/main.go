@@ -1,4 +1,4 @@
-// Command kgdb is the shell and script runner of the kgdb graph database.
+// Command kgdb is the shell, script runner and server of the kgdb graph database.
 package main
 
 import (
@@ -79,14 +79,17 @@ func cancelOnSignal(shell bool) context.Context {
 }
 
 func (a *arguments) opensShell() bool {
-	return !a.demo && len(a.scripts) == 0 && repl.Interactive(os.Stdin)
+	return a.subcommand == "" && len(a.scripts) == 0 && repl.Interactive(os.Stdin)
 }
 
 func (a *arguments) run(ctx context.Context) error {
-	if a.demo {
+	switch a.subcommand {
+	case demoCommand:
 		return runDemo(ctx, a.Config)
+	case serveCommand:
+		return a.runServer(ctx)
 	}
-	return withSession(a.Config, func(session *repl.Session) error {
+	return withSession(ctx, a.Config, func(session *repl.Session) error {
 		if a.opensShell() {
 			return session.Shell(ctx, version())
 		}
@@ -97,8 +100,8 @@ func (a *arguments) run(ctx context.Context) error {
 	})
 }
 
-func withSession(config repl.Config, use func(*repl.Session) error) error {
-	session, err := repl.Open(config)
+func withSession(ctx context.Context, config repl.Config, use func(*repl.Session) error) error {
+	session, err := repl.OpenContext(ctx, config)
 	if err != nil {
 		return err
 	}
