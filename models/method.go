@@ -66,6 +66,8 @@ func Check(ctx context.Context, m Model) error {
 // Fact is one line of a model's description.
 type Fact struct {
 	Name, Value string
+	// Of lists the relations that the line is about, whose names follow Name.
+	Of []Relation
 }
 
 // Task says what to train.

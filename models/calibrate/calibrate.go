@@ -1,4 +1,30 @@
-// Package calibrate turns any ranker's raw scores into probabilities.
+// Package calibrate turns any ranker's raw scores into the probability that an
+// edge is true.
+//
+// A graph stores some true edges and no false ones, so this is learning from
+// positive and unlabelled data (Elkan and Noto, 2008; Bekker and Davis, 2020).
+// Suppose that each true edge of a relation is missing with the same chance m.
+// A missing edge then looks like a stored one that is hidden, and for a pair
+// with the evidence x,
+//
+//	P(true | x, not stored) = odds(stored | x) · m / (1 − m)
+//
+// Training holds out some edges, and sets them against a weighted sample of all
+// unstored pairs. A logistic curve for each step gives odds(stored | x), where x
+// is the answer's softmax share and some features of its question (Platt, 1999).
+// The curve grows with the raw score, so it keeps the method's order within a
+// question, and it levels off at a plateau.
+//
+// m is estimated for each relation. Pairs that are surely true are stored at odds
+// of (1 − m) / m, so where some evidence is sure, the plateau shows m. Where none
+// is, the plateau is too low, and the best guess would score 1. Two things guard
+// against that: a bound from the degrees of nodes, which needs no model, and a
+// prior that a relation shares with the model's other ones. A rule that holds for
+// half its pairs in a complete relation may still look just like a sure one in a
+// relation that lacks half its edges. The option missing settles that.
+//
+// A source that is described only by its neighbours (see models.Profiler) has
+// none of its edges yet, so its curve is plain logistic regression.
 package calibrate
 
 // tuning holds the constants that trade the cost of calibration for its error.
@@ -26,21 +52,39 @@ var tuning = struct {
 	// visitsPerHeldEdge is the work, in visits to nodes, past which a method with
 	// dear questions gets fewer of them. Visits cost more past cachedNodes.
 	visitsPerHeldEdge, cachedNodes float64
+	// sharpness is how abruptly the odds level off. At 1, a plain sigmoid, they
+	// approach the plateau too slowly, and it is estimated too high.
+	sharpness float64
+	// surest is the log odds past which scores grow only logarithmically.
+	surest float64
+	// mostCredibleMissing is the largest missing share that a plateau alone can show.
+	mostCredibleMissing float64
+	// A plateau past highOdds rests on few unstored pairs, and is estimated too
+	// high by up to the factor highOddsError.
+	highOdds, highOddsError float64
+	// standardErrors is the margin of the bound from degrees, which is the best of many.
+	standardErrors float64
 	// mostHiddenAlone bounds the questions that one source's stored answers cost.
 	// More answers than that are hidden in this many groups.
 	mostHiddenAlone int
 }{
-	heldShare:          0.1,
-	mostHeldShare:      0.3,
-	wantedHeld:         200,
-	fewestEdges:        40,
-	mostHeld:           400,
-	mostHeldInAll:      4000,
-	mostEdgesToRetrain: 20_000,
-	sourcesPerHeldEdge: 2,
-	fewestPairs:        10,
-	mostPairs:          256,
-	visitsPerHeldEdge:  20_000,
-	cachedNodes:        50_000,
-	mostHiddenAlone:    16,
+	heldShare:           0.1,
+	mostHeldShare:       0.3,
+	wantedHeld:          200,
+	fewestEdges:         40,
+	mostHeld:            400,
+	mostHeldInAll:       4000,
+	mostEdgesToRetrain:  20_000,
+	sourcesPerHeldEdge:  2,
+	fewestPairs:         10,
+	mostPairs:           256,
+	visitsPerHeldEdge:   20_000,
+	cachedNodes:         50_000,
+	sharpness:           1.5,
+	mostCredibleMissing: 0.78,
+	surest:              3,
+	highOdds:            9,
+	highOddsError:       2,
+	standardErrors:      2,
+	mostHiddenAlone:     16,
 }

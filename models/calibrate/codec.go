@@ -11,16 +11,19 @@ import (
 
 // Encode writes the calibrations and then the method's model.
 func (m *Model) Encode(e *models.Encoder) {
-	e.Bool(true)
+	e.Int(int(m.missingBy))
 	models.EncodeList(e, m.profile, e.Relation)
 	e.Relation(m.dating)
 	models.EncodeList(e, m.Steps(), func(step models.Step) {
 		e.Step(step)
 		e.Bool(m.steps[step].fitted)
+		if m.missingBy != assumed {
+			e.Float64(m.steps[step].missing)
+		}
 		e.Section(func() {
 			// A damaged section is written empty, and so stays damaged.
 			if c, err := m.steps[step].load(); err == nil {
-				c.encode(e)
+				c.encode(e, m.missingBy)
 			}
 		})
 	})
@@ -35,24 +38,30 @@ func (u uncalibrated) Unwrap() models.Model { return u.Model }
 func (u uncalibrated) Check(ctx context.Context) error { return models.Check(ctx, u.Model) }
 
 func (u uncalibrated) Encode(e *models.Encoder) {
-	e.Bool(false)
+	e.Int(0)
 	u.Model.Encode(e)
 }
 
 // Decode reads a model that Train made with this method.
 func Decode(d *models.Decoder, method models.Method) (models.Model, error) {
-	if !d.Bool() {
+	missingBy := origin(d.Int())
+	d.Require(missingBy <= given)
+	if missingBy == 0 {
 		inner, err := method.Decode(d)
 		return uncalibrated{inner}, err
 	}
-	m := &Model{steps: map[models.Step]storedCalibration{}}
+	m := &Model{steps: map[models.Step]storedCalibration{}, missingBy: missingBy}
 	m.profile = models.DecodeList(d, d.Relation)
 	m.dating = d.Relation()
 	for range d.Len() {
 		step := d.Step()
-		fitted := d.Bool()
+		stored := storedCalibration{fitted: d.Bool(), missing: 1.0 / (1 + referenceOdds)}
+		if missingBy != assumed {
+			stored.missing = d.Float64()
+		}
 		section := d.Section()
-		m.steps[step] = storedCalibration{fitted, sync.OnceValues(func() (*calibration, error) { return decodeCalibration(&section) })}
+		stored.load = sync.OnceValues(func() (*calibration, error) { return decodeCalibration(&section, missingBy) })
+		m.steps[step] = stored
 	}
 	inner, err := method.Decode(d)
 	if err != nil {
@@ -65,7 +74,7 @@ func Decode(d *models.Decoder, method models.Method) (models.Model, error) {
 }
 
 // numbers lists the fields that are encoded as they are.
-func (c *calibration) numbers() []*float64 {
+func (c *calibration) numbers(missingBy origin) []*float64 {
 	fields := []*float64{&c.usualMass}
 	for i := range c.weights {
 		fields = append(fields, &c.weights[i])
@@ -74,11 +83,14 @@ func (c *calibration) numbers() []*float64 {
 		bin := &c.reliability[i]
 		fields = append(fields, &bin.Count, &bin.Expected, &bin.Right)
 	}
+	if missingBy != assumed {
+		fields = append(fields, &c.sharpness, &c.scale)
+	}
 	return fields
 }
 
-func (c *calibration) encode(e *models.Encoder) {
-	for _, field := range c.numbers() {
+func (c *calibration) encode(e *models.Encoder, missingBy origin) {
+	for _, field := range c.numbers(missingBy) {
 		e.Float64(*field)
 	}
 	e.Type(c.answers.sharedType)
@@ -87,11 +99,12 @@ func (c *calibration) encode(e *models.Encoder) {
 	encodeShares(e, c.sources.byType, e.Type)
 }
 
-func decodeCalibration(d *models.Decoder) (*calibration, error) {
-	c := new(calibration)
-	for _, field := range c.numbers() {
+func decodeCalibration(d *models.Decoder, missingBy origin) (*calibration, error) {
+	c := &calibration{curve: curve{sharpness: 1, scale: 1}}
+	for _, field := range c.numbers(missingBy) {
 		*field = d.Float64()
 	}
+	d.Require(c.sharpness > 0 && c.scale > 0)
 	c.answers = answerKind{d.Type(), d.Bool()}
 	c.sources.byStep = decodeShares(d, d.Step)
 	c.sources.byType = decodeShares(d, d.Type)

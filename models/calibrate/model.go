@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/metrics"
@@ -13,9 +14,21 @@ import (
 // Model is a ranker with a calibration for each step along which it answers.
 type Model struct {
 	setup
-	ranker models.Ranker
-	steps  map[models.Step]storedCalibration
+	ranker    models.Ranker
+	steps     map[models.Step]storedCalibration
+	missingBy origin
 }
+
+// origin says where a model's missing shares come from. It is the first number of
+// the encoding, where 0 stands for a model that is not calibrated.
+type origin int
+
+const (
+	// assumed marks a model of file format 1, which took a tenth to be missing.
+	assumed origin = iota + 1
+	estimated
+	given
+)
 
 // calibration is what held-out edges along one step have shown.
 type calibration struct {
@@ -30,7 +43,9 @@ type calibration struct {
 type storedCalibration struct {
 	// fitted says that the relation was large enough to spare edges.
 	fitted bool
-	load   func() (*calibration, error)
+	// missing is the share of its true edges that are not stored.
+	missing float64
+	load    func() (*calibration, error)
 }
 
 // setup is the part of a task that shapes questions.
@@ -125,5 +140,26 @@ func (m *Model) Describe() []models.Fact {
 	if fitted == 0 {
 		note = "approximate: too few edges to hold any out"
 	}
-	return append(slices.Clip(m.ranker.Describe()), models.Fact{Name: "calibration", Value: note})
+	facts := append(slices.Clip(m.ranker.Describe()), models.Fact{Name: "calibration", Value: note})
+	for _, step := range m.Steps() {
+		if !step.IsBackward() {
+			facts = append(facts, models.Fact{Name: "missing", Of: []models.Relation{step.Relation()}, Value: m.describeMissing(m.steps[step])})
+		}
+	}
+	return facts
+}
+
+func (m *Model) describeMissing(c storedCalibration) string {
+	share := strconv.FormatFloat(c.missing, 'f', 2, 64)
+	switch {
+	case m.missingBy == given:
+		return fmt.Sprint(c.missing, ", as given")
+	case m.isProfiled():
+		return "0, assumed for a model with FROM"
+	case m.missingBy == assumed:
+		return share + ", assumed; REFRESH MODEL estimates it"
+	case !c.fitted:
+		return share + ", a rough guess: too few edges"
+	}
+	return share
 }

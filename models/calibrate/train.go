@@ -61,10 +61,11 @@ type stepFit struct {
 	// observed is how a model that never saw the held-out edges answers the queries.
 	observed []observation
 	examples []logistic.Example
+	// leastOdds is what the degrees of nodes say of the relation: see degreeCounts.
+	leastOdds float64
+	missing   float64
 }
 
-// calibrate fits one curve to all the steps that the model answers, and then
-// each step's own curve near it, so that small relations borrow from the rest.
 func (t trainer) calibrate(ctx context.Context) (*Model, error) {
 	fits, err := t.plan(ctx)
 	if err != nil {
@@ -73,21 +74,61 @@ func (t trainer) calibrate(ctx context.Context) (*Model, error) {
 	if err := t.gather(ctx, fits); err != nil {
 		return nil, err
 	}
-	var all []logistic.Example
+	if err := t.fitCurves(ctx, fits); err != nil {
+		return nil, err
+	}
+	m := &Model{setup: t.setup, ranker: t.ranker, steps: map[models.Step]storedCalibration{}, missingBy: estimated}
+	if t.task.Settings.Has(Missing) {
+		m.missingBy = given
+	}
+	for _, fit := range fits {
+		fitted := fit.calibration
+		m.steps[fit.step] = storedCalibration{len(fit.observed) > 0, fit.missing, func() (*calibration, error) { return &fitted, nil }}
+	}
+	return m, nil
+}
+
+// fitCurves fits a curve to the whole model, then one near it to each relation,
+// which shows its missing share, and then one near that to each step.
+func (t trainer) fitCurves(ctx context.Context, fits []stepFit) error {
+	f := fitter{labelled: t.isProfiled()}
+	var relations [][]stepFit
+	for rest := fits; len(rest) > 0; {
+		steps := 1
+		if len(rest) > 1 && rest[1].step.Relation() == rest[0].step.Relation() {
+			steps = 2
+		}
+		relations = append(relations, rest[:steps])
+		rest = rest[steps:]
+	}
+	pooled := f.fit(f.start(), ofModel, allExamples(fits), Missing.Min)
+	return t.task.Parallel(ctx, progressDetail, len(relations), func(_ context.Context, i int) error {
+		steps := relations[i]
+		shared := pooled
+		if len(relations) > 1 {
+			shared = f.fit(pooled, ofRelation, allExamples(steps), Missing.Min)
+		}
+		missing := t.task.Settings.Number(Missing)
+		if !t.task.Settings.Has(Missing) && !f.labelled {
+			missing = estimateMissing(shared.plateau(), max(steps[0].leastOdds, steps[len(steps)-1].leastOdds))
+		}
+		for j := range steps {
+			fit := &steps[j]
+			own := f.finish(shared, fit.examples, missing)
+			own.usualMass = fit.usualMass
+			fit.curve = own
+			fit.missing = missing
+			fit.measureReliability(f.labelled)
+		}
+		return nil
+	})
+}
+
+func allExamples(fits []stepFit) (all []logistic.Example) {
 	for _, fit := range fits {
 		all = append(all, fit.examples...)
 	}
-	pooled := pooledCurve(all, t.isProfiled())
-	err = t.task.Parallel(ctx, progressDetail, len(fits), func(_ context.Context, i int) error {
-		fits[i].finish(pooled, t.isProfiled())
-		return nil
-	})
-	m := &Model{setup: t.setup, ranker: t.ranker, steps: map[models.Step]storedCalibration{}}
-	for _, fit := range fits {
-		fitted := fit.calibration
-		m.steps[fit.step] = storedCalibration{len(fit.observed) > 0, func() (*calibration, error) { return &fitted, nil }}
-	}
-	return m, err
+	return all
 }
 
 // answerable lists the steps along which the model answers.
@@ -121,6 +162,7 @@ func (t trainer) plan(ctx context.Context) ([]stepFit, error) {
 		fit.step = steps[i]
 		fit.sources = counts.propensities(t.graph, fit.step)
 		fit.answers = counts.answerKind(t.graph, fit.step)
+		fit.leastOdds = counts.leastOdds(t.graph, fit.step)
 		ranker := t.unfitted(fit.step)
 		if ranker == nil {
 			return nil
@@ -217,17 +259,19 @@ func examplesOf(observed []observation) []logistic.Example {
 	return examples
 }
 
-// finish fits the curve, and compares it with what was observed.
-func (f *stepFit) finish(pooled curve, profiled bool) {
-	f.weights = pooled.ownWeights(f.examples, profiled)
-	seen := curve{f.weights, usualMass(f.observed)}
+// measureReliability compares the curve with what was observed.
+func (f *stepFit) measureReliability(labelled bool) {
+	seen := f.curve
+	seen.usualMass = usualMass(f.observed)
 	for _, o := range f.observed {
 		score := seen.probability(o.queryFeatures, o.raw)
-		f.reliability.Add(metrics.Outcome{Score: score, Right: o.heldOut}, o.weight)
-		if o.heldOut && !profiled {
-			// It stands for one of the unstored pairs, which are counted already.
-			f.reliability.Add(metrics.Outcome{Score: score}, -o.weight)
+		if !o.heldOut || labelled {
+			f.reliability.Add(metrics.Outcome{Score: score, Right: o.heldOut}, o.weight)
+			continue
 		}
+		// It stands for this many of the unstored pairs, which are counted already.
+		f.reliability.Add(metrics.Outcome{Score: score, Right: true}, f.scale)
+		f.reliability.Add(metrics.Outcome{Score: score}, -f.scale)
 	}
 	for b := range f.reliability {
 		bin := &f.reliability[b]

@@ -16,6 +16,7 @@ package ranking
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/calibrate"
@@ -31,6 +32,10 @@ func Calibrated(method models.Method) models.Method { return calibrated{method} 
 type calibrated struct{ models.Method }
 
 func (c calibrated) Unwrap() models.Method { return c.Method }
+
+func (c calibrated) Options() []models.Option {
+	return append(slices.Clip(c.Method.Options()), calibrate.Missing)
+}
 
 func (c calibrated) Train(ctx context.Context, g *models.Graph, task models.Task) (models.Model, error) {
 	task.Previous = Unwrap(task.Previous)
