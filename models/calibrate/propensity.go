@@ -40,7 +40,9 @@ func countNodes(g *models.Graph, steps []models.Step) nodeCounts {
 	return c
 }
 
-func (c nodeCounts) propensities(g *models.Graph, step models.Step) propensities {
+// propensities leaves out the step's own edges and those that restate them, which
+// a source loses with its answers.
+func (c nodeCounts) propensities(g *models.Graph, step models.Step, restatements []models.Path) propensities {
 	p := propensities{map[models.Step]float32{}, map[models.Type]float32{}}
 	for _, n := range c.sources[step] {
 		p.byType[g.Type(n)]++
@@ -49,6 +51,9 @@ func (c nodeCounts) propensities(g *models.Graph, step models.Step) propensities
 		}
 	}
 	delete(p.byStep, step)
+	for _, path := range restatements {
+		delete(p.byStep, path[0])
+	}
 	toShares(p.byStep, c.byStep)
 	toShares(p.byType, c.byType)
 	return p

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/logistic"
+	"github.com/kgdb/kgdb/models/internal/restate"
 	"github.com/kgdb/kgdb/models/metrics"
 )
 
@@ -156,11 +157,12 @@ func (t trainer) unfitted(step models.Step) models.Ranker {
 func (t trainer) plan(ctx context.Context) ([]stepFit, error) {
 	steps := t.answerable()
 	counts := countNodes(t.graph, steps)
+	restatements := restate.Find(t.graph, t.task.For)
 	fits := make([]stepFit, len(steps))
 	return fits, t.task.Parallel(ctx, progressDetail, len(steps), func(ctx context.Context, i int) error {
 		fit := &fits[i]
 		fit.step = steps[i]
-		fit.sources = counts.propensities(t.graph, fit.step)
+		fit.sources = counts.propensities(t.graph, fit.step, restatements[fit.step])
 		fit.answers = counts.answerKind(t.graph, fit.step)
 		fit.leastOdds = counts.leastOdds(t.graph, fit.step)
 		ranker := t.unfitted(fit.step)

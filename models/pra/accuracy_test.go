@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/evaluate"
 	"github.com/kgdb/kgdb/models/metrics"
+	"github.com/kgdb/kgdb/models/ranking"
 )
 
 // target is the relation to predict in the generated graphs.
@@ -321,16 +323,40 @@ var restatements = map[string]func(e models.Edge, statement models.Node) []model
 	},
 }
 
+const firstStatement = 2000
+
+func restatedKnowledgeBase(way string) *generator {
+	g := knowledgeBase()
+	for i, e := range g.stored {
+		if e.Relation == target {
+			g.stored = append(g.stored, restatements[way](e, firstStatement+models.Node(i))...)
+		}
+	}
+	return g
+}
+
+func TestARestatementChangesNeitherEvaluationNorScores(t *testing.T) {
+	task := taskFor(target, "depth", 3, "effort", 0.3)
+	method := ranking.Calibrated(Method{})
+	measure := func(g *generator) (mrr, score float64) {
+		graph := models.FromEdges(g.stored, nil)
+		result, err := evaluate.HoldOut(t.Context(), graph, method, task, 0.3, evaluate.Test{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		report := result.Reports[target]
+		return report.MRR(), report.Predictions[20].Score
+	}
+	wantMRR, wantScore := measure(knowledgeBase())
+	if mrr, score := measure(restatedKnowledgeBase("reified")); math.Abs(mrr-wantMRR) > 0.05 || score < wantScore/2 || score > wantScore*2 {
+		t.Errorf("MRR %.3f and a good score of %.3f, but %.3f and %.3f without the restatement", mrr, score, wantMRR, wantScore)
+	}
+}
+
 func TestAPathThatRestatesTheTargetIsNotLearnedFrom(t *testing.T) {
-	const firstStatement = 2000
 	want := knowledgeBase().mrr(t, defaultTuning(), "depth", 3)
 	for name, restate := range restatements {
-		g := knowledgeBase()
-		for i, e := range g.stored {
-			if e.Relation == target {
-				g.stored = append(g.stored, restate(e, firstStatement+models.Node(i))...)
-			}
-		}
+		g := restatedKnowledgeBase(name)
 		if got := g.mrr(t, defaultTuning(), "depth", 3); got < want-0.02 {
 			t.Errorf("%s: MRR %.3f, and %.3f without the restatement", name, got, want)
 		}
