@@ -57,8 +57,14 @@ var tuning = struct {
 	sharpness float64
 	// surest is the log odds past which scores grow only logarithmically.
 	surest float64
-	// mostCredibleMissing is the largest missing share that a plateau alone can show.
-	mostCredibleMissing float64
+	// A relation's surest held-out edges are those at surestQuantile. Its plateau is
+	// trusted as their odds of being stored cross sureOdds, and as those over the
+	// odds of a random pair cross sureLift. So a plateau alone can show that 60%
+	// is missing, but not 80%.
+	surestQuantile     float64
+	sureOdds, sureLift ramp
+	// mostByChance bounds the score of a random pair where no evidence is sure.
+	mostByChance float64
 	// A plateau past highOdds rests on few unstored pairs, and is estimated too
 	// high by up to the factor highOddsError.
 	highOdds, highOddsError float64
@@ -68,23 +74,26 @@ var tuning = struct {
 	// More answers than that are hidden in this many groups.
 	mostHiddenAlone int
 }{
-	heldShare:           0.1,
-	mostHeldShare:       0.3,
-	wantedHeld:          200,
-	fewestEdges:         40,
-	mostHeld:            400,
-	mostHeldInAll:       4000,
-	mostEdgesToRetrain:  20_000,
-	sourcesPerHeldEdge:  2,
-	fewestPairs:         10,
-	mostPairs:           256,
-	visitsPerHeldEdge:   20_000,
-	cachedNodes:         50_000,
-	sharpness:           1.5,
-	mostCredibleMissing: 0.78,
-	surest:              3,
-	highOdds:            9,
-	highOddsError:       2,
-	standardErrors:      2,
-	mostHiddenAlone:     16,
+	heldShare:          0.1,
+	mostHeldShare:      0.3,
+	wantedHeld:         200,
+	fewestEdges:        40,
+	mostHeld:           400,
+	mostHeldInAll:      4000,
+	mostEdgesToRetrain: 20_000,
+	sourcesPerHeldEdge: 2,
+	fewestPairs:        10,
+	mostPairs:          256,
+	visitsPerHeldEdge:  20_000,
+	cachedNodes:        50_000,
+	sharpness:          1.5,
+	surestQuantile:     0.9,
+	sureOdds:           ramp{0.3, 0.55},
+	sureLift:           ramp{1.5, 3},
+	mostByChance:       0.1,
+	surest:             3,
+	highOdds:           9,
+	highOddsError:      2,
+	standardErrors:     2,
+	mostHiddenAlone:    16,
 }

@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
 )
@@ -15,20 +16,93 @@ var Missing = models.Option{
 // oddsOf returns the odds that a true edge is stored, if this share is missing.
 func oddsOf(missing float64) float64 { return (1 - missing) / missing }
 
-// estimateMissing returns the missing share of a relation. plateau is the odds
-// of being stored that its surest pairs reach, and least is the bound that the
-// degrees of its nodes give.
-//
-// If the surest pairs are all true, then the plateau is the odds that a true edge
-// is stored. A low one may also mean that no evidence is sure. It is believed
-// only if the degrees bear it out, and otherwise less the lower it is.
-func estimateMissing(plateau, least float64) float64 {
-	plateau = max(min(plateau, tuning.highOdds), plateau/tuning.highOddsError)
-	odds := max(plateau, least)
-	if credible := oddsOf(tuning.mostCredibleMissing); odds < credible && least < plateau/2 {
-		odds = min(credible*credible/odds, priorOdds())
+// oddsEvidence is what a relation shows of the odds that a true edge is stored.
+type oddsEvidence struct {
+	// plateau is where its curve levels off, reached the odds of its surest
+	// held-out edges, and chance those of a random pair.
+	plateau, reached, chance float64
+	// least is the bound that the degrees of its nodes give.
+	least float64
+}
+
+// own returns the odds if the surest pairs are all true.
+func (e oddsEvidence) own() float64 {
+	return max(min(e.plateau, tuning.highOdds), e.plateau/tuning.highOddsError, e.least)
+}
+
+// trust is how far, from 0 to 1, to believe that the surest pairs are all true.
+// They must be stored often, and far more often than chance, unless the degrees
+// show much the same odds.
+func (e oddsEvidence) trust() float64 {
+	if e.least > e.plateau/2 {
+		return 1
 	}
-	return max(1/(1+odds), Missing.Min)
+	return tuning.sureOdds.at(e.reached) * tuning.sureLift.at(e.reached/e.chance)
+}
+
+// ramp is 0 up to its first value and 1 from its second, and linear between.
+type ramp [2]float64
+
+func (r ramp) at(x float64) float64 { return min(1, max(0, (x-r[0])/(r[1]-r[0]))) }
+
+// estimateMissing returns the missing share of each of a model's relations. One
+// without sure evidence borrows from those that have some, and from the prior.
+func estimateMissing(relations []oddsEvidence) []float64 {
+	sum, weight := math.Log(priorOdds()), 1.0
+	for _, e := range relations {
+		sum += e.trust() * math.Log(e.own())
+		weight += e.trust()
+	}
+	borrowed := math.Exp(sum / weight)
+	missing := make([]float64, len(relations))
+	for i, e := range relations {
+		// However dense a relation is, a guess at random must not score high.
+		unsure := max(borrowed, e.least, min(e.chance, e.reached)/tuning.mostByChance)
+		odds := math.Pow(e.own(), e.trust()) * math.Pow(unsure, 1-e.trust())
+		missing[i] = max(1/(1+odds), Missing.Min)
+	}
+	return missing
+}
+
+// evidenceOf sums up the steps of a relation, which share the curve c.
+func evidenceOf(c curve, steps []stepFit) oddsEvidence {
+	e := oddsEvidence{plateau: c.plateau(), chance: steps[0].chanceOdds}
+	var held []float64
+	for _, fit := range steps {
+		e.least = max(e.least, fit.leastOdds)
+		for _, example := range fit.examples {
+			if example.Positive {
+				held = append(held, referenceOdds*math.Exp(c.saturating(c.weights[:], example.Inputs, nil)))
+			}
+		}
+	}
+	if len(held) > 0 {
+		slices.Sort(held)
+		e.reached = held[int(tuning.surestQuantile*float64(len(held)))]
+	}
+	return e
+}
+
+// chanceOdds returns the odds that a random pair, of the types that step joins, is stored.
+func (c nodeCounts) chanceOdds(g *models.Graph, step models.Step) float64 {
+	isEnd := [2]map[models.Type]bool{{}, {}}
+	stored := 0.0
+	for _, n := range c.sources[step] {
+		isEnd[0][g.Type(n)] = true
+		for _, answer := range g.Row(n).Neighbours(step) {
+			isEnd[1][g.Type(answer)] = true
+			stored++
+		}
+	}
+	pairs := 1.0
+	for _, types := range isEnd {
+		nodes := 0
+		for t := range types {
+			nodes += c.byType[t]
+		}
+		pairs *= float64(nodes)
+	}
+	return (stored + 1) / (pairs - stored + 1)
 }
 
 // degreeCounts counts nodes by their number of stored answers, while that is small.

@@ -62,9 +62,9 @@ type stepFit struct {
 	// observed is how a model that never saw the held-out edges answers the queries.
 	observed []observation
 	examples []logistic.Example
-	// leastOdds is what the degrees of nodes say of the relation: see degreeCounts.
-	leastOdds float64
-	missing   float64
+	// leastOdds and chanceOdds go into its relation's oddsEvidence.
+	leastOdds, chanceOdds float64
+	missing               float64
 }
 
 func (t trainer) calibrate(ctx context.Context) (*Model, error) {
@@ -93,36 +93,48 @@ func (t trainer) calibrate(ctx context.Context) (*Model, error) {
 // which shows its missing share, and then one near that to each step.
 func (t trainer) fitCurves(ctx context.Context, fits []stepFit) error {
 	f := fitter{labelled: t.isProfiled()}
-	var relations [][]stepFit
-	for rest := fits; len(rest) > 0; {
-		steps := 1
-		if len(rest) > 1 && rest[1].step.Relation() == rest[0].step.Relation() {
-			steps = 2
-		}
-		relations = append(relations, rest[:steps])
-		rest = rest[steps:]
-	}
+	relations := byRelation(fits)
 	pooled := f.fit(f.start(), ofModel, allExamples(fits), Missing.Min)
-	return t.task.Parallel(ctx, progressDetail, len(relations), func(_ context.Context, i int) error {
-		steps := relations[i]
-		shared := pooled
+	shared := slices.Repeat([]curve{pooled}, len(relations))
+	evidence := make([]oddsEvidence, len(relations))
+	err := t.task.Parallel(ctx, progressDetail, len(relations), func(_ context.Context, i int) error {
 		if len(relations) > 1 {
-			shared = f.fit(pooled, ofRelation, allExamples(steps), Missing.Min)
+			shared[i] = f.fit(pooled, ofRelation, allExamples(relations[i]), Missing.Min)
 		}
-		missing := t.task.Settings.Number(Missing)
-		if !t.task.Settings.Has(Missing) && !f.labelled {
-			missing = estimateMissing(shared.plateau(), max(steps[0].leastOdds, steps[len(steps)-1].leastOdds))
-		}
-		for j := range steps {
-			fit := &steps[j]
-			own := f.finish(shared, fit.examples, missing)
+		evidence[i] = evidenceOf(shared[i], relations[i])
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	missing := slices.Repeat([]float64{t.task.Settings.Number(Missing)}, len(relations))
+	if !t.task.Settings.Has(Missing) && !f.labelled {
+		missing = estimateMissing(evidence)
+	}
+	return t.task.Parallel(ctx, progressDetail, len(relations), func(_ context.Context, i int) error {
+		for j := range relations[i] {
+			fit := &relations[i][j]
+			own := f.finish(shared[i], fit.examples, missing[i])
 			own.usualMass = fit.usualMass
 			fit.curve = own
-			fit.missing = missing
+			fit.missing = missing[i]
 			fit.measureReliability(f.labelled)
 		}
 		return nil
 	})
+}
+
+// byRelation cuts fits, which are in order of step, into the one or two of each relation.
+func byRelation(fits []stepFit) (relations [][]stepFit) {
+	for len(fits) > 0 {
+		steps := 1
+		if len(fits) > 1 && fits[1].step.Relation() == fits[0].step.Relation() {
+			steps = 2
+		}
+		relations = append(relations, fits[:steps])
+		fits = fits[steps:]
+	}
+	return relations
 }
 
 func allExamples(fits []stepFit) (all []logistic.Example) {
@@ -165,6 +177,7 @@ func (t trainer) plan(ctx context.Context) ([]stepFit, error) {
 		fit.sources = counts.propensities(t.graph, fit.step, restatements[fit.step])
 		fit.answers = counts.answerKind(t.graph, fit.step)
 		fit.leastOdds = counts.leastOdds(t.graph, fit.step)
+		fit.chanceOdds = counts.chanceOdds(t.graph, fit.step)
 		ranker := t.unfitted(fit.step)
 		if ranker == nil {
 			return nil
