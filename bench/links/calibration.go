@@ -2,67 +2,129 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/kgdb/kgdb/bench/internal/harness"
 	"github.com/kgdb/kgdb/models/metrics"
 	"github.com/kgdb/kgdb/query"
 )
 
-// calibration leaves a random tenth of each training split out, and checks
-// against it every prediction scored 0.1 or more, for relations of all sizes.
+// calibration removes a share of the edges of complete graphs, and checks against
+// them every prediction scored 0.1 or more. Each relation has a model of its own,
+// or one model has them all.
 func (s suite) calibration() ([][]string, error) {
-	rows := [][]string{{"data", "predictions", "calibration error", "mean score", "share held out", "score: share held out", "PREDICT"}}
-	for _, set := range s.sets {
-		row, err := s.calibrationOf(set)
+	rows := [][]string{{"data", "removed", "FOR", "predictions", "calibration error", "mean score", "share true", "score: share true"}}
+	for _, set := range []string{"kinship", "umls", "family"} {
+		edges, err := s.complete(set)
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, row)
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
+		for _, percent := range []int{10, 30, 60} {
+			removed := len(edges) * percent / 100
+			alone, together, err := s.calibrationOf(edges[removed:], edges[:removed])
+			if err != nil {
+				return nil, err
+			}
+			share := fmt.Sprintf("%d%%", percent)
+			rows = append(rows, append([]string{set, share, "one"}, summarise(alone)...), append([]string{set, share, "*"}, summarise(together)...))
+		}
 	}
 	return rows, nil
 }
 
-func (s suite) calibrationOf(set string) ([]string, error) {
-	edges, err := readEdges(s.file(set, "train.tsv.gz"))
-	if err != nil {
-		return nil, err
+// complete returns all the edges of a set.
+func (s suite) complete(set string) (all []edge, err error) {
+	if set == "family" {
+		return familyTree(), nil
 	}
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
-	held := map[edge]bool{}
-	for _, e := range edges[:len(edges)/10] {
-		held[e] = true
-	}
-	d := open("")
-	d.load(edges[len(edges)/10:])
-	var seen metrics.Reliability
-	var times []time.Duration
-	for _, relation := range evenly(d.relationsBySize(), s.relations) {
-		d.query(fmt.Sprintf("CREATE OR REPLACE MODEL m USING PRA FOR %s WITH (%s)", query.QuoteName(relation), s.with))
-		start := time.Now()
-		rows := d.query(fmt.Sprintf("PREDICT %s USING m WITH (min_score = 0.1) LIMIT ALL", query.QuoteName(relation)))
-		times = append(times, time.Since(start))
-		for _, row := range rows {
-			seen.Add(metrics.Outcome{Score: row[2].Float(), Right: held[edge{row[0].String(), relation, row[1].String()}]}, 1)
+	for _, split := range []string{"train", "valid", "test"} {
+		edges, err := readEdges(s.file(set, split+".tsv.gz"))
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, edges...)
 	}
-	if err := d.close(); err != nil {
-		return nil, err
-	}
-	return append(append([]string{set}, summarise(seen)...), harness.Format(harness.Middle(times))), nil
+	return all, nil
 }
 
-// relationsBySize lists the relations with enough edges to learn from, largest first.
-func (d *database) relationsBySize() (relations []string) {
-	const fewest = 100
+func (s suite) calibrationOf(stored, removed []edge) (alone, together metrics.Reliability, err error) {
+	isTrue := map[edge]bool{}
+	for _, e := range removed {
+		isTrue[e] = true
+	}
+	d := open("")
+	d.load(stored)
+	check := func(seen *metrics.Reliability, relation, model string) {
+		for _, row := range d.query(fmt.Sprintf("PREDICT %s USING %s WITH (min_score = 0.1) LIMIT ALL", query.QuoteName(relation), model)) {
+			seen.Add(metrics.Outcome{Score: row[2].Float(), Right: isTrue[edge{row[0].String(), relation, row[1].String()}]}, 1)
+		}
+	}
+	d.query(fmt.Sprintf("CREATE MODEL every USING PRA FOR * WITH (%s)", s.with))
+	for _, relation := range evenly(d.relationsBySize(40, math.MaxInt64), s.relations) {
+		d.query(fmt.Sprintf("CREATE OR REPLACE MODEL one USING PRA FOR %s WITH (%s)", query.QuoteName(relation), s.with))
+		check(&alone, relation, "one")
+		check(&together, relation, "every")
+	}
+	return alone, together, d.close()
+}
+
+// relationsBySize lists the relations with so many edges, largest first.
+func (d *database) relationsBySize(fewest, most int64) (relations []string) {
 	for _, row := range d.query("FIND ?r, count(*) AS n WHERE ?r(_, _) ORDER BY n DESC, ?r") {
-		if row[1].Int() >= fewest {
+		if edges := int64(row[1].Int()); edges >= fewest && edges <= most {
 			relations = append(relations, row[0].String())
 		}
 	}
 	return relations
+}
+
+// familyTree returns every fact about five generations of invented people.
+func familyTree() (edges []edge) {
+	const founders, generations, mostChildren = 160, 4, 4
+	random := rand.New(rand.NewPCG(2, 2))
+	add := func(a int, relation string, b int) {
+		edges = append(edges, edge{fmt.Sprint("p", a), relation, fmt.Sprint("p", b)})
+	}
+	parents := map[int][]int{}
+	siblings := map[int][]int{}
+	people := founders
+	living := random.Perm(founders)
+	for range generations {
+		var born []int
+		for couple := range slices.Chunk(living[:len(living)/2*2], 2) {
+			add(couple[0], "wife", couple[1])
+			add(couple[1], "husband", couple[0])
+			first := people
+			people += 1 + random.IntN(mostChildren)
+			for child := first; child < people; child++ {
+				born = append(born, child)
+				parents[child] = couple
+				add(child, "father", couple[0])
+				add(child, "mother", couple[1])
+				for other := first; other < people; other++ {
+					if other != child {
+						siblings[child] = append(siblings[child], other)
+						add(child, "sibling", other)
+					}
+				}
+				for _, parent := range couple {
+					for _, grandparent := range parents[parent] {
+						add(child, "grandparent", grandparent)
+					}
+					for _, sibling := range siblings[parent] {
+						add(child, "auntOrUncle", sibling)
+					}
+				}
+			}
+		}
+		random.Shuffle(len(born), func(i, j int) { born[i], born[j] = born[j], born[i] })
+		living = born[:min(len(born), founders)]
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return slices.Compare(a[:], b[:]) })
+	return slices.Compact(edges)
 }
 
 func summarise(seen metrics.Reliability) []string {

@@ -1,8 +1,8 @@
 // Command links measures link prediction through the engine: accuracy and cost
-// on the public benchmarks, calibration, the comparisons of the path ranking
+// on the public benchmarks, calibration, AUDIT, the comparisons of the path ranking
 // papers, and classification.
 //
-//	go run ./links -data DIR [-parts table,calibration,papers,strategies,classes]
+//	go run ./links -data DIR [-parts table,calibration,audit,papers,strategies,classes]
 package main
 
 import (
@@ -27,12 +27,12 @@ type suite struct {
 
 func main() {
 	s := suite{peer: peerFlag{}}
-	parts := flag.String("parts", "table,calibration,papers,strategies,classes", "the parts to run")
+	parts := flag.String("parts", "table,calibration,audit,papers,strategies,classes", "the parts to run")
 	sets := flag.String("sets", "wn18rr,nell-995,fb15k-237,umls,kinship", "folders with train, valid and test triples")
 	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder of data sets")
 	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
-	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table and calibration, such as 'hide = pair'")
-	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to check the calibration of")
+	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table, calibration and audit, such as 'hide = pair'")
+	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to take for calibration and audit")
 	flag.Var(s.peer, "peer", "SET=TIME, such as wn18rr=113s, or SET=COMMAND to time: a peer's learning and ranking (repeatable)")
 	flag.Parse()
 	s.sets = strings.Split(*sets, ",")
@@ -53,7 +53,7 @@ func (s suite) run(parts []string) (err error) {
 	}
 	defer os.RemoveAll(s.scratch)
 	known := map[string]func() ([][]string, error){
-		"table": s.table, "calibration": s.calibration, "papers": s.papers, "strategies": s.strategies, "classes": s.classes,
+		"table": s.table, "calibration": s.calibration, "audit": s.audit, "papers": s.papers, "strategies": s.strategies, "classes": s.classes,
 	}
 	for _, part := range parts {
 		if known[part] == nil {

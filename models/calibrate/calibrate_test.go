@@ -2,10 +2,13 @@ package calibrate_test
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/calibrate"
 	"github.com/kgdb/kgdb/models/internal/hashsplit"
 	"github.com/kgdb/kgdb/models/internal/testgraph"
 	"github.com/kgdb/kgdb/models/metrics"
@@ -14,35 +17,108 @@ import (
 
 const all, likes = math.MaxInt32, testgraph.Likes
 
-// checkCalibration loses a tenth of the likes in several ways, and compares the
-// predictions of all of them with what was lost.
-func checkCalibration(t *testing.T, method models.Method, full *models.Graph) {
+// predict trains on full less a share of the likes, and checks the predictions against it.
+func predict(t *testing.T, method models.Method, full *models.Graph, missing float64, settings models.Settings) (*ranking.Model, []metrics.Outcome) {
+	t.Helper()
+	g := full.Select(func(e models.Edge) bool { return e.Relation != likes || hashsplit.Split(5).Edge(e) >= missing })
+	calibrated := ranking.Calibrated(method)
+	m, err := calibrated.Train(t.Context(), g, models.Task{For: []models.Relation{likes}, Settings: settings})
+	testgraph.Must(t, err)
+	m, err = calibrated.Decode(models.NewDecoder(models.Encode(m, nil)))
+	testgraph.Must(t, err)
+	pairs, err := m.(*ranking.Model).Predict(t.Context(), ranking.Job{Graph: g}, likes, ranking.Wanted{Limit: all, PerSource: all})
+	testgraph.Must(t, err)
+	outcomes := make([]metrics.Outcome, len(pairs))
+	for i, p := range pairs {
+		outcomes[i] = metrics.Outcome{Score: p.Score, Right: full.Row(p.Source).Weight(likes.Forward(), p.Target) > 0}
+	}
+	return m.(*ranking.Model), outcomes
+}
+
+func checkCalibration(t *testing.T, outcomes []metrics.Outcome) {
 	t.Helper()
 	var seen metrics.Reliability
-	count := 0
-	for draw := range hashsplit.Split(5) {
-		g := full.Select(func(e models.Edge) bool { return e.Relation != likes || draw.Edge(e) >= 0.1 })
-		task := models.Task{For: []models.Relation{likes}, Settings: models.Settings{models.Seed.Name: {Number: float64(draw)}}}
-		m, err := ranking.Calibrated(method).Train(t.Context(), g, task)
-		testgraph.Must(t, err)
-		pairs, err := m.(*ranking.Model).Predict(t.Context(), ranking.Job{Graph: g}, likes, ranking.Wanted{Limit: all, PerSource: all, MinScore: 0.1})
-		testgraph.Must(t, err)
-		for _, p := range pairs {
-			seen.Add(metrics.Outcome{Score: p.Score, Right: full.Row(p.Source).Weight(likes.Forward(), p.Target) > 0}, 1)
+	for _, o := range outcomes {
+		seen.Add(o, 1)
+	}
+	if gap := seen.CalibrationError(); gap > 0.08 || outcomes[100].Score < 0.3 {
+		t.Errorf("calibration error %.3f: %.0f", gap, seen)
+	}
+}
+
+func checkMissing(t *testing.T, m *ranking.Model, want float64) {
+	t.Helper()
+	facts := m.Describe()
+	var got float64
+	if _, err := fmt.Sscanf(facts[len(facts)-1].Value, "%f", &got); err != nil || math.Abs(got-want) > 0.07 {
+		t.Errorf("the model says %v, where %v is missing", facts[len(facts)-1], want)
+	}
+}
+
+func TestScoresAreTheChanceOfBeingTrueWhateverIsMissing(t *testing.T) {
+	full := testgraph.HintedGraph(12_000)
+	for _, missing := range []float64{0.1, 0.3, 0.6} {
+		m, outcomes := predict(t, testgraph.Hinted(nil), full, missing, nil)
+		checkCalibration(t, outcomes)
+		checkMissing(t, m, missing)
+		for i := range 20 {
+			if outcomes[i].Score == outcomes[i+1].Score || outcomes[i].Score < 0.9 || outcomes[i].Score >= 1 {
+				t.Fatalf("with %v missing the best are %v", missing, outcomes[:20])
+			}
 		}
-		count += len(pairs)
-	}
-	if gap := seen.CalibrationError(); gap > 0.05 || count < 1000 {
-		t.Errorf("calibration error %.3f over %d predictions: %.0f", gap, count, seen)
 	}
 }
 
-func TestScoresMatchLostEdges(t *testing.T) {
-	checkCalibration(t, testgraph.Hinted(nil), testgraph.HintedGraph(12_000))
+func TestScoresHoldThoughTheModelLearnsPairsByHeart(t *testing.T) {
+	_, outcomes := predict(t, memorizer{RankingMethod: testgraph.Hinted(nil)}, testgraph.HintedGraph(3000), 0.3, nil)
+	checkCalibration(t, outcomes)
 }
 
-func TestScoresMatchLostEdgesThoughTheModelLearnsPairsByHeart(t *testing.T) {
-	checkCalibration(t, memorizer{RankingMethod: testgraph.Hinted(nil)}, testgraph.HintedGraph(3000))
+func TestTheOptionSetsAShareThatNoPlateauCouldShow(t *testing.T) {
+	m, outcomes := predict(t, testgraph.Hinted(nil), testgraph.HintedGraph(12_000), 0.85, models.Settings{calibrate.Missing.Name: {Number: 0.85}})
+	checkCalibration(t, outcomes)
+	checkMissing(t, m, 0.85)
+}
+
+// Every source has one answer, and its one hint is right six times in ten.
+func TestAnUnsureRuleScoresItsPrecision(t *testing.T) {
+	const sources, targets = 5000, 30
+	random := rand.New(rand.NewPCG(1, 2))
+	var edges []models.Edge
+	for n := range models.Node(sources) {
+		hinted := sources + n%targets
+		answer := hinted
+		if random.Float64() > 0.6 {
+			answer = sources + (n+1+models.Node(random.IntN(targets-1)))%targets
+		}
+		edges = append(edges, models.Edge{Source: n, Relation: testgraph.Hint, Target: hinted}, models.Edge{Source: n, Relation: likes, Target: answer})
+	}
+	for _, missing := range []float64{0.1, 0.3, 0.8} {
+		m, outcomes := predict(t, testgraph.Hinted(nil), models.FromEdges(edges, nil), missing, nil)
+		checkMissing(t, m, missing)
+		if best := outcomes[0].Score; math.Abs(best-0.6) > 0.12 {
+			t.Errorf("with %v missing the best score is %.2f", missing, best)
+		}
+	}
+}
+
+func TestNothingScoresHighOnARandomGraph(t *testing.T) {
+	const nodes = 70
+	for _, density := range []float64{0.05, 0.4, 0.8} {
+		random := rand.New(rand.NewPCG(1, 2))
+		var edges []models.Edge
+		for pair := range models.Node(nodes * nodes) {
+			e := models.Edge{Source: pair / nodes, Relation: testgraph.Hint, Target: pair % nodes, Weight: 1 + random.Float32()}
+			edges = append(edges, e)
+			if random.Float64() < density {
+				e.Relation = likes
+				edges = append(edges, e)
+			}
+		}
+		if _, outcomes := predict(t, testgraph.Hinted(nil), models.FromEdges(edges, nil), 0.1, nil); outcomes[0].Score > 0.25 {
+			t.Errorf("at a density of %v the best score is %.2f", density, outcomes[0].Score)
+		}
+	}
 }
 
 // memorizer is hinted that holds it against a pair that training saw missing.

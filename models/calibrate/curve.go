@@ -52,6 +52,16 @@ type queryFeatures struct {
 
 func (q queryFeatures) share(raw float32) float64 { return math.Exp(float64(raw) - q.logMass) }
 
+// LeastLogNovelty is where Scorer.LogNovelty is clipped.
+const LeastLogNovelty = -6
+
+func (q queryFeatures) logNovelty() float64 {
+	if math.IsInf(q.logMass, -1) { // there are no candidates
+		return 0
+	}
+	return min(0, max(LeastLogNovelty, q.logMass-q.logAll))
+}
+
 const leastPropensity = 1e-4
 
 // ceiling bounds the probabilities of a source. It is some hundred times the
@@ -66,7 +76,7 @@ func (c *curve) inputs(q queryFeatures, raw float32) (x [curveInputs]float64) {
 	x[inLogShare] = float64(raw) - q.logMass
 	x[inDominance] = -math.Log1p(-0.99 * q.share(raw))
 	x[inMass] = compress(q.logMass-c.usualMass, farthest)
-	x[inNovelty] = max(-farthest, q.logMass-q.logAll)
+	x[inNovelty] = q.logNovelty()
 	x[inConstant] = 1
 	if q.known > 0 {
 		x[inKnown] = math.Log(float64(q.known))

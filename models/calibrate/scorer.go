@@ -162,6 +162,18 @@ func (s *Scorer) Probability(raw float32) float64 {
 	return s.probability(s.features, raw)
 }
 
+// Share returns a candidate's softmax share among those of the last question.
+func (s *Scorer) Share(raw float32) float64 {
+	if raw == NoEvidence {
+		return 0
+	}
+	return s.features.share(raw)
+}
+
+// LogNovelty returns the logarithm of the part of the last question's evidence
+// that is not on stored answers, from LeastLogNovelty to 0.
+func (s *Scorer) LogNovelty() float64 { return s.features.logNovelty() }
+
 // Bound returns a bound on the probabilities of a source's unstored answers,
 // without asking. It is 0 for a node that cannot be a source.
 func (s *Scorer) Bound(source models.Node) float64 {

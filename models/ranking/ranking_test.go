@@ -85,7 +85,7 @@ func TestHubCostsFewQuestions(t *testing.T) {
 	}
 }
 
-func TestPredictAndAuditAgreeWithTop(t *testing.T) {
+func TestPredictAgreesWithTop(t *testing.T) {
 	const sources, limit = 400, 25
 	g := testgraph.HintedGraph(sources)
 	m, job := fit(t, g, 1), Job{Graph: g, Runtime: models.Runtime{Threads: 3}}
@@ -95,16 +95,13 @@ func TestPredictAndAuditAgreeWithTop(t *testing.T) {
 			scores[answer.Known] = append(scores[answer.Known], answer.Score)
 		}
 	}
-	slices.Sort(scores[true])
 	slices.Sort(scores[false])
 	slices.Reverse(scores[false])
 	predicted, err := m.Predict(t.Context(), job, likes, Wanted{Limit: limit, PerSource: all})
 	testgraph.Must(t, err)
-	doubted, err := m.Audit(t.Context(), job, likes, limit)
-	testgraph.Must(t, err)
 	for i := range limit {
-		if predicted[i].Score != scores[false][i] || doubted[i].Score != scores[true][i] {
-			t.Fatalf("place %d has %v and %v, want %v and %v", i, predicted[i], doubted[i], scores[false][i], scores[true][i])
+		if predicted[i].Score != scores[false][i] {
+			t.Fatalf("place %d has %v, want %v", i, predicted[i], scores[false][i])
 		}
 	}
 }
@@ -116,9 +113,46 @@ func TestShortAuditBeginsTheFullOne(t *testing.T) {
 	m, job := fit(t, hinted, 1), Job{Graph: g, Runtime: models.Runtime{Threads: 3}}
 	full, err := m.Audit(t.Context(), job, likes, all)
 	testgraph.Must(t, err)
+	a := ask(t, m, g, likes.Forward())
+	for _, s := range full {
+		if e := a.Explain(t.Context(), models.Question{Source: s.Source}, s.Target); e.Score != s.Score || !(s.Doubt > 0 && s.Doubt < 1) {
+			t.Fatalf("Audit gives %+v and Explain %+v", s, e.Answer)
+		}
+	}
 	short, err := m.Audit(t.Context(), job, likes, limit)
-	if testgraph.Must(t, err); !slices.Equal(short, full[:limit]) || full[4*limit].Score != 0 {
-		t.Errorf("got %v, want the first of %v", short, full[:4*limit+1])
+	if testgraph.Must(t, err); !slices.Equal(short, full[:limit]) || len(full) != g.Relations[likes].Edges {
+		t.Errorf("got %v, want the first of %v", short, full[:limit])
+	}
+}
+
+// Each source is hinted at its own target. Some have another's instead, and some
+// that have no hint have a rare one.
+func TestAuditPutsContradictedEdgesBeforeUnsupportedOnes(t *testing.T) {
+	const sources, targets, every = 500, 20, 25
+	var edges []models.Edge
+	for n := range models.Node(sources) {
+		hinted := sources + n%targets
+		e := models.Edge{Source: n, Relation: likes, Target: hinted}
+		switch n % every {
+		case 0:
+			e.Target = sources + (n+1)%targets
+		case 1:
+			e.Target = sources + targets + n
+			edges = append(edges, e)
+			continue
+		}
+		edges = append(edges, e, models.Edge{Source: n, Relation: testgraph.Hint, Target: hinted})
+	}
+	g := models.FromEdges(edges, nil)
+	suspects, err := fit(t, g, 1).Audit(t.Context(), Job{Graph: g}, likes, sources/every+1)
+	testgraph.Must(t, err)
+	for _, s := range suspects[:sources/every] {
+		if s.Source%every != 0 || s.Rival != sources+s.Source%targets || s.Doubt < 0.5 {
+			t.Errorf("%+v is among the most doubtful", s)
+		}
+	}
+	if next := suspects[sources/every]; next.Doubt > 0.1 || next.Rival != models.NoNode {
+		t.Errorf("the next is %+v", next)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -215,7 +216,13 @@ func (c *Catalog) Describe(env *stmt.Env, tx *storage.Tx, name query.Name) (fact
 		facts = append(facts, models.Fact{Name: modelColumns[i].Name, Value: cell.String()})
 	}
 	facts = append(facts, models.Fact{Name: "definition", Value: v.record.clauses()})
-	return append(facts, view.Model.Describe()...), nil
+	learned := view.Model.Describe()
+	for i, fact := range learned {
+		for _, r := range fact.Of {
+			learned[i].Name += " " + query.QuoteName(names.RelationName(tx, r))
+		}
+	}
+	return append(facts, learned...), nil
 }
 
 // Check decodes every stored view afresh, and returns how many there are.

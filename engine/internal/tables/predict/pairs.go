@@ -171,38 +171,3 @@ func (t *predictTable) predictions(env *stmt.Env, tx *storage.Tx) ([]prediction,
 	}
 	return stmt.Cut(best.Sorted(), t.page), nil
 }
-
-// auditTable is AUDIT: the least likely stored edges of a relation.
-type auditTable struct {
-	*modelSource
-	page stmt.Page
-}
-
-func (h handlers) audit(env *stmt.Env, s *query.Audit) (stmt.Table, error) {
-	page, err := env.Page(s.Limit, usualLimit)
-	return &auditTable{h.source(s.Using, s.Relation), page}, err
-}
-
-func (t *auditTable) Columns() []value.Column { return pairColumns() }
-
-func (t *auditTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.Outcome, error) {
-	return batch.Each(tx, sink, t.audit)
-}
-
-func (t *auditTable) audit(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcome stmt.Outcome, err error) {
-	m, err := t.load(env, tx)
-	if err != nil {
-		return outcome, err
-	}
-	r, err := names.Relation(tx, t.relation)
-	if err != nil {
-		return outcome, err
-	}
-	job, err := m.job(env, tx)
-	if err != nil {
-		return outcome, err
-	}
-	pairs, err := m.Audit(env.Ctx, job, r.ID, t.page.End)
-	yieldPairs(stmt.Cut(pairs, t.page), yield)
-	return outcome, err
-}
