@@ -24,8 +24,6 @@ func predict(t *testing.T, method models.Method, full *models.Graph, missing flo
 	calibrated := ranking.Calibrated(method)
 	m, err := calibrated.Train(t.Context(), g, models.Task{For: []models.Relation{likes}, Settings: settings})
 	testgraph.Must(t, err)
-	m, err = calibrated.Decode(models.NewDecoder(models.Encode(m, nil)))
-	testgraph.Must(t, err)
 	pairs, err := m.(*ranking.Model).Predict(t.Context(), ranking.Job{Graph: g}, likes, ranking.Wanted{Limit: all, PerSource: all})
 	testgraph.Must(t, err)
 	outcomes := make([]metrics.Outcome, len(pairs))
@@ -48,7 +46,9 @@ func checkCalibration(t *testing.T, outcomes []metrics.Outcome) {
 
 func checkMissing(t *testing.T, m *ranking.Model, want float64) {
 	t.Helper()
-	facts := m.Describe()
+	decoded, err := calibrate.Decode(models.NewDecoder(models.Encode(m, nil)), testgraph.Hinted(nil))
+	testgraph.Must(t, err)
+	facts := decoded.Describe()
 	var got float64
 	if _, err := fmt.Sscanf(facts[len(facts)-1].Value, "%f", &got); err != nil || math.Abs(got-want) > 0.07 {
 		t.Errorf("the model says %v, where %v is missing", facts[len(facts)-1], want)
@@ -58,9 +58,13 @@ func checkMissing(t *testing.T, m *ranking.Model, want float64) {
 func TestScoresAreTheChanceOfBeingTrueWhateverIsMissing(t *testing.T) {
 	full := testgraph.HintedGraph(12_000)
 	for _, missing := range []float64{0.1, 0.3, 0.6} {
-		m, outcomes := predict(t, testgraph.Hinted(nil), full, missing, nil)
+		var outcomes []metrics.Outcome
+		for seed := range 4 { // one sample of held-out edges is too noisy to show a bias
+			m, more := predict(t, testgraph.Hinted(nil), full, missing, models.Settings{models.Seed.Name: {Number: float64(seed)}})
+			checkMissing(t, m, missing)
+			outcomes = append(outcomes, more...)
+		}
 		checkCalibration(t, outcomes)
-		checkMissing(t, m, missing)
 		for i := range 20 {
 			if outcomes[i].Score == outcomes[i+1].Score || outcomes[i].Score < 0.9 || outcomes[i].Score >= 1 {
 				t.Fatalf("with %v missing the best are %v", missing, outcomes[:20])

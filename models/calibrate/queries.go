@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/hashsplit"
 )
 
 // query is one source whose question calibrates a model.
@@ -101,7 +102,7 @@ func (s sampler) withAnswers(count int, unit float64) (queries []query) {
 	for i, source := range s.answered {
 		sizes[i] = float64(len(s.Stored(source)))
 	}
-	sampleBySize(sizes, count, func(i int, importance float64) {
+	sampleBySize(sizes, count, 0.5, func(i int, importance float64) {
 		queries = append(queries, query{source: s.answered[i], weight: unit * importance})
 	})
 	return queries
@@ -119,17 +120,18 @@ func (s sampler) withoutAnswers(count int, unit float64) (queries []query) {
 			sizes[i] = s.sources.of(s.graph, n)
 		}
 	}
-	sampleBySize(sizes, count, func(i int, importance float64) {
+	sampleBySize(sizes, count, 0.5, func(i int, importance float64) {
 		queries = append(queries, query{source: models.Node(i * stride), weight: unit * float64(stride) * importance})
 	})
 	return queries
 }
 
 // sampleBySize takes about count items by systematic sampling with probability
-// proportional to size (Madow, 1949), each with its importance weight.
-func sampleBySize(sizes []float64, count int, take func(i int, importance float64)) {
+// proportional to size (Madow, 1949), each with its importance weight. start is
+// from 0 to 1.
+func sampleBySize(sizes []float64, count int, start float64, take func(i int, importance float64)) {
 	interval := floats.Sum(sizes) / float64(count)
-	passed := interval / 2
+	passed := start * interval
 	for i, size := range sizes {
 		if size == 0 {
 			continue
@@ -178,14 +180,16 @@ func (s *Scorer) forecast(ctx context.Context, source models.Node, hidden []mode
 // observeUnstored appends a sample of a source's unstored pairs.
 func (s *Scorer) observeUnstored(ctx context.Context, observed []observation, q query) []observation {
 	s.forecast(ctx, q.source, nil)
-	shares := make([]float64, len(s.Candidates))
+	sizes := make([]float64, len(s.Candidates))
 	for i, c := range s.Candidates {
 		if share := s.features.share(c.Raw); share >= models.FaintShare && !models.Among(q.held, c.Node) && s.Eligible(c.Node) {
-			shares[i] = share
+			sizes[i] = math.Sqrt(share) // a faint share may still be a true answer
 		}
 	}
 	count := min(tuning.fewestPairs+len(s.Stored(q.source)), tuning.mostPairs)
-	sampleBySize(shares, count, func(i int, importance float64) {
+	// The start must vary, or a tail of under half an interval would never be drawn.
+	start := hashsplit.Split(s.step).Node(q.source)
+	sampleBySize(sizes, count, start, func(i int, importance float64) {
 		observed = append(observed, observation{queryFeatures: s.features, raw: s.Candidates[i].Raw, weight: q.weight * importance})
 	})
 	return observed
