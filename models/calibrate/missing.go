@@ -140,8 +140,9 @@ func (n *degreeCounts) robbins(k int, standardErrors float64) float64 {
 	return float64(k+1) * more / fewer * math.Exp(standardErrors*math.Sqrt(1/fewer+1/more))
 }
 
-// leastOdds returns the best bound from the nodes that have any one kind of edge.
-func (c nodeCounts) leastOdds(g *models.Graph, step models.Step) (least float64) {
+// leastOdds returns the best bound from the nodes that have any one kind of edge
+// that p knows. The other kinds go missing together with the answers.
+func (c nodeCounts) leastOdds(g *models.Graph, step models.Step, p propensities) (least float64) {
 	byStep := map[models.Step]*degreeCounts{}
 	for _, n := range c.sources[step] {
 		row := g.Row(n)
@@ -158,9 +159,8 @@ func (c nodeCounts) leastOdds(g *models.Graph, step models.Step) (least float64)
 			}
 		}
 	}
-	delete(byStep, step)
-	for _, counts := range byStep {
-		least = max(least, counts.leastOdds())
+	for kind := range p.byStep {
+		least = max(least, byStep[kind].leastOdds())
 	}
 	return least
 }

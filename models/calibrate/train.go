@@ -176,7 +176,7 @@ func (t trainer) plan(ctx context.Context) ([]stepFit, error) {
 		fit.step = steps[i]
 		fit.sources = counts.propensities(t.graph, fit.step, restatements[fit.step])
 		fit.answers = counts.answerKind(t.graph, fit.step)
-		fit.leastOdds = counts.leastOdds(t.graph, fit.step)
+		fit.leastOdds = counts.leastOdds(t.graph, fit.step, fit.sources)
 		fit.chanceOdds = counts.chanceOdds(t.graph, fit.step)
 		ranker := t.unfitted(fit.step)
 		if ranker == nil {

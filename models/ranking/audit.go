@@ -27,18 +27,20 @@ var auditWeights = struct {
 	// size weighs the logarithm of the relation's number of edges.
 	size, constant float64
 }{
-	forward:  endWeights{share: -0.77, rival: 0.63, novelty: 0.15, answers: 0.76, isolation: -0.32},
-	backward: endWeights{share: -0.49, novelty: -0.27, answers: 0.67, isolation: -2.08},
-	size:     -0.85,
-	constant: -4.16,
+	forward:  endWeights{share: -0.80, silence: -0.71, rival: 0.29, novelty: 0.10, answers: 0.37, isolation: -0.43},
+	backward: endWeights{share: -0.52, novelty: -0.29, answers: 0.65, isolation: -1.49},
+	size:     -0.75,
+	constant: -4.92,
 }
 
 // endWeights weigh what the question from one end of an edge shows.
 type endWeights struct {
-	// share and rival weigh the logarithms of the edge's share and of its best
-	// rival's, and novelty that of the part of the evidence which the end's other
-	// answers leave over.
-	share, rival, novelty float64
+	// share weighs the logarithm of the edge's share. silence is added if the model
+	// has no evidence on the edge at all, which says less than a tiny share does.
+	share, silence float64
+	// rival weighs the logarithm of the best rival's score, and novelty that of the
+	// part of the evidence which the end's other answers leave over.
+	rival, novelty float64
 	// answers weighs the logarithm of the end's number of answers. isolation weighs
 	// one over its degree: the graph cannot object to what it knows nothing of.
 	answers, isolation float64
@@ -47,8 +49,12 @@ type endWeights struct {
 // ofQuestion returns the terms that need the model. The floors keep a share that
 // is all but 0 from deciding alone.
 func (w endWeights) ofQuestion(share, rival, logNovelty float64) float64 {
-	const leastShare, leastRival = 0.001, 0.02
-	return w.share*math.Log(share+leastShare) + w.rival*math.Log(rival+leastRival) + w.novelty*logNovelty
+	const leastShare, leastRival = 0.001, 0.004
+	logOdds := w.share*math.Log(share+leastShare) + w.rival*math.Log(rival+leastRival) + w.novelty*logNovelty
+	if share == 0 {
+		logOdds += w.silence
+	}
+	return logOdds
 }
 
 // ofNode returns the other terms.
@@ -146,6 +152,7 @@ func (m *Model) askTargets(ctx context.Context, job Job, back models.Step, suspe
 		bound    float64
 	}
 	var targets []target
+	// A backward question adds the most at the least share and novelty.
 	mostAdded := auditWeights.backward.ofQuestion(0, 0, calibrate.LeastLogNovelty)
 	for len(suspects) > 0 {
 		own := suspects[:len(job.Graph.Row(suspects[0].Target).Neighbours(back))]
@@ -184,7 +191,7 @@ func (a *Asker) leaveOut(ctx context.Context, n models.Node, w endWeights, visit
 		}
 		for _, edge := range edges {
 			share := s.Share(edge.Raw) * float64(len(hidden)) // those hidden together split it
-			visit(edge, rival, w.ofQuestion(share, s.Share(rival.Raw), s.LogNovelty()))
+			visit(edge, rival, w.ofQuestion(share, s.Probability(rival.Raw), s.LogNovelty()))
 		}
 	}
 	return nil
