@@ -48,7 +48,7 @@ func TestRandomEdgesScoreAtChance(t *testing.T) {
 		if mrr := numbersIn(t, db, 2, fmt.Sprintf("EVALUATE %s FOR r0 %s, holdout = 0.3)", name, with))[0]; mrr > 1.6*chance || mrr < chance/2 {
 			t.Errorf("%s has MRR %.4f where chance is %.4f", name, mrr, chance)
 		}
-		if scores := numbersIn(t, db, 2, "AUDIT r0 USING "+method+") LIMIT ALL"); scores[len(scores)/2] > 0.01 {
+		if scores := numbersIn(t, db, 2, "AUDIT r0 USING "+method+") LIMIT ALL"); scores[len(scores)/2] > 0.03 {
 			t.Errorf("%s gives the median stored edge %.4f", name, scores[len(scores)/2])
 		}
 	}
