@@ -212,3 +212,38 @@ func TestReadersWritersAndUpkeepTogether(t *testing.T) {
 	done()
 	group.Wait()
 }
+
+func TestARenameIsSeenOnlyOnceCommitted(t *testing.T) {
+	db, m := openAt(t, "", Options{}), newModel()
+	churn(t, db, m, 0, 500)
+	m.verifyDB(t, db) // fills the cache of texts and types
+	old := got(db.Begin(t.Context(), false))
+	defer old.Rollback()
+	for _, commit := range []bool{false, true} {
+		tx := got(db.Begin(t.Context(), true))
+		changes := tx.Relation(0).Changes
+		ok(t, tx.RenameNode(0, "other:name"))
+		fork := tx.Fork()
+		if fork.Text(0) != "other:name" || fork.Type(fork.NodeTypes()[0]).Name != "other" || !fork.Dirty() {
+			t.Errorf("a fork reads %q", fork.Text(0))
+		}
+		fork.Rollback()
+		if touched, _ := tx.Relation(0).TouchedSince(changes); !slices.Contains(touched, 0) {
+			t.Error("the new type does not count as a change")
+		}
+		m.verifyDB(t, db)
+		if commit {
+			ok(t, tx.Commit(t.Context()))
+		}
+		tx.Rollback()
+	}
+	renamed := m.clone()
+	renamed.rewrite(func(f fact) fact {
+		if f.source == old.Text(0) {
+			f.source = "other:name"
+		}
+		return f
+	})
+	renamed.verifyDB(t, db)
+	m.verify(t, old)
+}

@@ -106,7 +106,7 @@ func (tx *Tx) admit(bytes int64) {
 	s := tx.base.store
 	s.mu.Lock()
 	if !s.cached.Try(bytes) {
-		if held := s.cached.Held(); held > leastCache && !s.cached.Allows(leastParts*held) {
+		if s.isWorthEvictingLocked() {
 			s.evictLocked()
 		}
 		s.cached.Set(s.cached.Held() + bytes)
@@ -115,6 +115,13 @@ func (tx *Tx) admit(bytes int64) {
 	if tx.private {
 		tx.followEvictions()
 	}
+}
+
+// isWorthEvictingLocked reports whether enough has been cached since the last
+// eviction to pay for another, which visits all that it could not drop.
+func (s *store) isWorthEvictingLocked() bool {
+	held := s.cached.Held()
+	return held-s.kept > max(leastCache, s.kept/4) && !s.cached.Allows(leastParts*held)
 }
 
 // followEvictions evicts from uncommitted trees, which the store cannot reach.
@@ -156,7 +163,8 @@ func (s *store) evictWithLocked(e eviction) {
 		e.visited = map[*node]bool{}
 	}
 	newest := len(s.open) - 1
-	s.cached.Set(e.run(s.open[newest].roots))
+	s.kept = e.run(s.open[newest].roots)
+	s.cached.Set(s.kept)
 	e.keepBranches = false
 	for _, older := range slices.Backward(s.open[:newest]) {
 		e.run(older.roots)

@@ -33,6 +33,7 @@ type store struct {
 	// open lists the snapshots in use, oldest first.
 	open   []*Snapshot
 	cached memory.Share
+	kept   int64 // what the last eviction left in the cache
 	pinned memory.Share
 }
 

@@ -247,11 +247,15 @@ func (tx *Tx) publish() *Snapshot {
 	defer s.mu.Unlock()
 	s.open = append(s.open, next)
 	grown := int64(c.grown-c.dropped) * (nodeBytes + childrenBytes/32) // a few are branches
-	if grown <= 0 {
+	fits := grown > 0 && s.cached.Try(grown)
+	if !fits {
 		s.cached.Set(max(0, s.cached.Held()+grown))
 	}
+	if len(c.flushed.Changed)+len(c.flushed.Added) > 0 {
+		s.kept = 0 // what was dirty can now be evicted
+	}
 	// After an eviction, the writer's trees may hold nodes that are no longer counted.
-	if tx.evictions != s.evictions.Load() || grown > 0 && !s.cached.Try(grown) {
+	if tx.evictions != s.evictions.Load() || grown > 0 && !fits && s.isWorthEvictingLocked() {
 		s.evictLocked()
 	}
 	return next
