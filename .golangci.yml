@@ -47,6 +47,44 @@ linters:
           list-mode: lax
           allow: [github.com/kgdb/kgdb/internal, github.com/kgdb/kgdb/storage]
           deny: *siblings
+        # Inside storage they run: the schema -> bulk -> triples -> kv -> pager.
+        storage-leaves:
+          files: ["${base-path}/storage/internal/pager/*.go", "${base-path}/storage/internal/memory/*.go", "${base-path}/storage/internal/task/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/kgdb/kgdb/internal
+          deny: &storage-layers
+            - {pkg: github.com/kgdb/kgdb, desc: "storage's imports run one way: the schema, bulk, triples, kv, then the pager"}
+        storage-kv:
+          files: ["${base-path}/storage/internal/kv/*.go", "${base-path}/storage/internal/codec/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/kgdb/kgdb/internal/halt
+            - github.com/kgdb/kgdb/storage/internal/codec
+            - github.com/kgdb/kgdb/storage/internal/memory
+            - github.com/kgdb/kgdb/storage/internal/pager
+            - github.com/kgdb/kgdb/storage/internal/task
+          deny: *storage-layers
+        storage-triples:
+          files: ["${base-path}/storage/internal/triples/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/kgdb/kgdb/internal/halt
+            - github.com/kgdb/kgdb/storage/internal/codec
+            - github.com/kgdb/kgdb/storage/internal/kv
+            - github.com/kgdb/kgdb/storage/internal/memory
+            - github.com/kgdb/kgdb/storage/internal/pager
+            - github.com/kgdb/kgdb/storage/internal/task
+          deny: *storage-layers
+        storage-bulk:
+          files: ["${base-path}/storage/internal/bulk/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/kgdb/kgdb/internal
+            - github.com/kgdb/kgdb/storage/internal/codec
+            - github.com/kgdb/kgdb/storage/internal/task
+            - github.com/kgdb/kgdb/storage/internal/triples
+          deny: *storage-layers
         models:
           files: ["${base-path}/models/**", "${base-path}/models/*.go"]
           list-mode: lax
@@ -73,6 +111,9 @@ linters:
           deny: *siblings
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A storage.Tx embeds its parts for its users. Its own code names the part that it means.
+      - {path: "^storage/[^/]*$", linters: [staticcheck], text: QF1008}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

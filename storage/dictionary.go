@@ -269,8 +269,17 @@ func (d *dictionary) readCommittedTypes() {
 // Text returns a node as it prints: "type:name", or the name alone. That of a
 // node that is not live may be empty.
 func (d *dictionary) Text(n NodeID) string {
-	if text := d.s.db.nodes.text(d, n); text != "" {
+	if text := d.s.db.nodes.text(d.s, n); text != "" {
 		return text
+	}
+	return d.readText(n)
+}
+
+func (d *dictionary) readText(n NodeID) string {
+	if cache := &d.s.db.nodes; cache.readPage(d, n) {
+		if text := cache.text(d.s, n); text != "" {
+			return text
+		}
 	}
 	var buffer [128]byte
 	return string(d.AppendText(buffer[:0], d.texts().node(n, withLongNames)))

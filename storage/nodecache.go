@@ -116,30 +116,40 @@ func (c *nodeCache) allTypes(s *session, texts textReader) []TypeID {
 	return types[:bound:bound]
 }
 
-// text returns "" for a node that is long, is not on a full page of committed
-// nodes, or finds no room.
-func (c *nodeCache) text(d *dictionary, n NodeID) string {
-	number := int(n / textsPerPage)
-	fullPages := int(d.s.base.nodes.bound / textsPerPage)
-	if number >= fullPages {
+// text returns "" unless n is on a page that is ready. A long text is on none.
+func (c *nodeCache) text(s *session, n NodeID) string {
+	cached := c.find(s)
+	if cached == nil || n >= s.base.nodes.bound {
 		return ""
 	}
-	cached := c.open(d.s)
-	if cached == nil {
+	pages := cached.pages.Load()
+	if pages == nil || int(n/textsPerPage) >= len(*pages) {
 		return ""
+	}
+	page := &(*pages)[n/textsPerPage]
+	if !page.ready.Load() {
+		return ""
+	}
+	return page.texts[page.starts[n%textsPerPage]:page.starts[n%textsPerPage+1]]
+}
+
+// readPage reports whether it has made n's page ready. That must be full of
+// committed nodes, and find room.
+func (c *nodeCache) readPage(d *dictionary, n NodeID) bool {
+	number := int(n / textsPerPage)
+	fullPages := int(d.s.base.nodes.bound / textsPerPage)
+	cached := c.open(d.s)
+	if cached == nil || number >= fullPages {
+		return false
 	}
 	pages := cached.pages.Load()
 	if pages == nil || number >= len(*pages) {
 		if pages = c.makePages(cached, fullPages); pages == nil {
-			return ""
+			return false
 		}
 	}
 	page := &(*pages)[number]
-	i := n % textsPerPage
-	if !page.ready.Load() && (page.claimed.Swap(true) || !c.fill(cached, page, d, n-i)) {
-		return ""
-	}
-	return page.texts[page.starts[i]:page.starts[i+1]]
+	return !page.claimed.Swap(true) && c.fill(cached, page, d, n-n%textsPerPage)
 }
 
 // makePages starts an empty list of pages, once enough texts have been asked for

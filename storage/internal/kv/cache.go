@@ -89,12 +89,17 @@ func (tx *Tx) fetchChild(parent *node, wanted int) *node {
 }
 
 // siblingsToRead returns the range of children to read with child i. A leaf's
-// siblings are likely to be wanted in a scan, or once a good share of the file
-// has been read.
+// siblings are likely to be wanted in a scan, or once a good share has been read
+// of a file that the cache can hold.
 func (tx *Tx) siblingsToRead(parent *node, i int) (first, end int) {
-	fetches := tx.base.store.fetches.Load()
+	s := tx.base.store
+	fetches := s.fetches.Load()
+	if parent.height() > 1 || fetches < warmAfter {
+		return i, i + 1
+	}
+	blocks := int64(tx.base.checkpoint.LastBlock)
 	inScan := i > 0 && parent.children.nodes[i-1].Load() != nil
-	if parent.height() > 1 || fetches < warmAfter || !inScan && fetches < int64(tx.base.checkpoint.LastBlock/16) {
+	if !inScan && (fetches < blocks/16 || !s.cached.Allows(blocks*nodeBytes)) {
 		return i, i + 1
 	}
 	first = i &^ (readAhead - 1)

@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 )
 
 // A long value may have any length. It is stored in pieces: the first under its
@@ -18,7 +19,7 @@ func pieceKey(key []byte, number uint32) []byte {
 	if number == 0 {
 		return key
 	}
-	return binary.BigEndian.AppendUint32(key[:len(key):len(key)], number)
+	return binary.BigEndian.AppendUint32(slices.Clip(key), number)
 }
 
 // PutLong sets a long value, in place of one that is a single piece or absent.
