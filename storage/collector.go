@@ -42,7 +42,8 @@ func (c collector) step() {
 		if len(dead) > 0 {
 			c.dictionary.forget(dead)
 		}
-		if nodes.collectFrom = next; next != 0 {
+		nodes.collectFrom = next
+		if next != 0 {
 			return
 		}
 	}

@@ -89,7 +89,7 @@ func (d *dictionary) Live(n NodeID) bool {
 
 // setLive records that n has got its first edge (1), or lost its last (-1).
 func (d *dictionary) setLive(n NodeID, typ TypeID, delta int) {
-	if delta > 0 && n < d.s.base.nodes.bound && !d.hasText(n) {
+	if delta > 0 && n < d.s.base.nodes.bound && (!d.hasText(n) || d.catalog.Type(typ).isReclaimed()) {
 		halt.With(fmt.Errorf("%w: the node with the id %d is gone", ErrInvalid, n))
 	}
 	d.catalog.countNode(typ, delta)
@@ -362,7 +362,8 @@ func (d *dictionary) NodesByName(prefix string, except ...TypeID) iter.Seq[Node]
 // decodeName reads an entry of the name keyspace. It gives only the start of a long name.
 func (d *dictionary) decodeName(key, value []byte) (node Node, isLong bool) {
 	name, rest, _ := bytes.Cut(key, []byte{0})
-	if isLong = len(rest) > digestSize; isLong {
+	isLong = len(rest) > digestSize
+	if isLong {
 		rest = rest[1+digestSize:]
 	}
 	typ := d.s.now.catalog.types.checked(decodeNumber(rest) >> 1)

@@ -241,8 +241,7 @@ func (g *edgeStore) Declare(ctx context.Context, r RelationID, d Declaration, li
 	properties := g.properties.copyOf(work, &old, &edges)
 	// The last assignment counts. A tie goes by text, so that it does not depend on ids.
 	slices.SortFunc(properties, func(a, b edgeProperties) int {
-		x, y := min(a.Source, a.Target), min(b.Source, b.Target)
-		if order := cmp.Or(cmp.Compare(x, y), cmp.Compare(a.Source^a.Target, b.Source^b.Target), cmp.Compare(a.Weight, b.Weight)); order != 0 {
+		if order := cmp.Or(cmp.Compare(a.pair(), b.pair()), cmp.Compare(a.Weight, b.Weight)); order != 0 {
 			return order
 		}
 		return cmp.Compare(g.dictionary.Text(b.Source), g.dictionary.Text(a.Source))

@@ -38,9 +38,9 @@ func (k stepAndType) key() []byte {
 func (e *endCounts) find(tree kv.Tree, step ids.Step, typ TypeID) *int {
 	key := stepAndType{step, typ}
 	if !e.index.HasRoom(1) {
-		e.index.Grow(max(1, len(e.counts))) // a sparse table has few collisions
+		e.index.Grow(max(1, 3*len(e.counts))) // a sparse table has few collisions
 	}
-	p := e.index.Probe(hashtable.Words(key.number()))
+	p := e.index.Probe(hashtable.Words(uint64(step), uint64(typ)))
 	for p.Next() {
 		if count := &e.counts[p.Value()]; count.stepAndType == key {
 			return &count.nodes

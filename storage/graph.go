@@ -56,6 +56,11 @@ func edgeOf(t triples.Triple) Edge {
 
 func (e Edge) reversed() Edge { return Edge{e.Target, e.Relation, e.Source, e.Weight} }
 
+// pair is a number that two edges share if they join the same nodes, either way round.
+func (e Edge) pair() uint64 {
+	return uint64(min(e.Source, e.Target))<<32 | uint64(max(e.Source, e.Target))
+}
+
 func checkWeight(weight float64) error {
 	if weight > 0 && weight <= math.MaxFloat64 {
 		return nil

@@ -178,7 +178,8 @@ func (p *propertyStore) uncount(id RelationID, f field) {
 	r := p.catalog.own(id)
 	r.PropertyChanges++
 	name := &r.properties[f.number]
-	if name.edges--; name.edges == 0 {
+	name.edges--
+	if name.edges == 0 {
 		name.name = ""
 	}
 	for len(r.properties) > 0 && r.properties[len(r.properties)-1].edges == 0 {

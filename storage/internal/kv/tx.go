@@ -240,7 +240,8 @@ func (tx *Tx) logUndo() {
 }
 
 func (tx *Tx) publish() *Snapshot {
-	s, c := tx.base.store, tx.changes
+	s := tx.base.store
+	c := tx.changes
 	next := &Snapshot{store: s, roots: tx.roots, checkpoint: c.checkpoint, freed: c.freed}
 	next.users.Store(1)
 	s.mu.Lock()
