@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage/internal/memory"
+	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
 func TestSplit(t *testing.T) {
@@ -246,4 +248,27 @@ func TestARenameIsSeenOnlyOnceCommitted(t *testing.T) {
 	})
 	renamed.verifyDB(t, db)
 	m.verify(t, old)
+}
+
+func TestCompactCopiesInSeveralCommits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("writes more than a stage")
+	}
+	budget, m := &memory.Fixed{Limit: 1 << 20}, newModel()
+	db := openAt(t, "", Options{Memory: budget})
+	var facts []fact
+	for i := range 4 * pager.StageBlocks { // a commit falls among the texts
+		facts = append(facts, fact{"hub", "r", fmt.Sprintf("%d %0300d", i, i)})
+		m.edges[facts[i]] = 1
+	}
+	ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(facts...))) }))
+	_, _, err := db.Compact(t.Context())
+	if ok(t, err); budget.Used() != 0 {
+		t.Errorf("%d bytes are still charged", budget.Used())
+	}
+	ok(t, transact(t, db, false, func(tx *Tx) {
+		if must(tx.Check(t.Context(), Limits{})); !maps.Equal(m.readEdges(tx), m.edges) {
+			t.Error("the edges differ")
+		}
+	}))
 }

@@ -161,7 +161,7 @@ func (w workload) renameNode(tx *Tx, m model) {
 }
 
 func (w workload) renameRelation(tx *Tx, m model) {
-	from, to := w.relation(), w.relation()
+	from, to := w.relation(), w.relation()+strings.Repeat("x", w.IntN(3))
 	r := tx.RelationNamed(from)
 	if r == nil || from == to {
 		return
