@@ -100,6 +100,26 @@ linters:
             - github.com/kgdb/kgdb/query
             - github.com/kgdb/kgdb/storage
           deny: *siblings
+        bind:
+          files: ["**/engine/internal/bind/*.go"]
+          deny:
+            - {pkg: github.com/kgdb/kgdb/engine/internal/plan, desc: &bind "a logical plan knows nothing of how it runs"}
+            - {pkg: github.com/kgdb/kgdb/engine/internal/exec, desc: *bind}
+            - {pkg: github.com/kgdb/kgdb/engine/internal/match, desc: *bind}
+        exec:
+          files: ["**/engine/internal/exec/*.go"]
+          deny:
+            - {pkg: github.com/kgdb/kgdb/engine/internal/plan, desc: &exec "operators know nothing of the planner"}
+            - {pkg: github.com/kgdb/kgdb/engine/internal/match, desc: *exec}
+        below-statements:
+          files: ["**/engine/internal/**", "!**/engine/internal/tables/**", "!**/engine/internal/commands/**"]
+          deny:
+            - {pkg: github.com/kgdb/kgdb/engine/internal/tables, desc: &below-statements "only package engine and other statements import a statement"}
+            - {pkg: github.com/kgdb/kgdb/engine/internal/commands, desc: *below-statements}
+        queries-know-no-models:
+          files: ["**/engine/internal/{bind,plan,exec,match,scalar,stmt}/*.go"]
+          deny:
+            - {pkg: github.com/kgdb/kgdb/engine/internal/views, desc: &queries-know-no-models "a model reaches a query only as a table"}
         front-end:
           files: ["${base-path}/repl/**", "${base-path}/repl/*.go", "${base-path}/cmd/**"]
           list-mode: lax

@@ -143,6 +143,12 @@ func (s *scope) addAlternatives(c *query.Condition) bool {
 
 func (s *scope) addOptional(c *query.Condition) {
 	own := s.exportsOf(c)
+	for _, t := range s.termsUsed(c.Optional) {
+		if v, _ := s.lookUp(t.Text); s.sources.byName[t.Text].origin == fromOptional && !own.Has(v) {
+			halt.With(invalid(t.Pos, "?%s belongs to another OPTIONAL", t.Text).
+				WithHint("nest them, as in OPTIONAL (a(x, ?y), OPTIONAL b(?y, z))"))
+		}
+	}
 	inner := s.inner(c.Optional, own, false)
 	needs := s.shared(VarsOf(inner.conditions)) &^ own
 	s.checkSafe(inner.conditions, needs, own)

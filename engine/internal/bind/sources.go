@@ -88,7 +88,7 @@ func (b *binder) findSources(conditions []query.Condition, outer func(string) (c
 		}
 	}
 	s.offerCopies(required, tested)
-	b.offerOptionals(s, optionals)
+	s.offerOptionals(optionals)
 	s.offerCopies(required, func(query.Term) bool { return false })
 	return s
 }
@@ -179,29 +179,25 @@ func (s *sources) offerCopies(conditions []query.Condition, skip func(query.Term
 	}
 }
 
-// offerOrs offers the variables that every branch of an OR binds, and that are used outside it.
+// offerOrs offers the variables that every branch of an OR binds, and that are
+// used outside it. Where several ORs could bind one, those that need a test or an
+// OPTIONAL for it give way to those that do not.
 func (b *binder) offerOrs(s *sources, conditions []query.Condition) {
-	before := len(s.inOrder)
-	// One OR may bind a variable as well as another, so neither takes it as given.
-	outer := func(name string) (class, bool) {
-		if slices.ContainsFunc(s.inOrder[before:], func(o source) bool { return o.term.Text == name }) {
-			return class{}, false
+	offers := make([][]source, len(conditions))
+	best := map[string]origin{}
+	for i, c := range conditions {
+		if c.Or != nil {
+			offers[i] = b.commonSources(conditions[i:i+1], s.classOf)
 		}
-		return s.classOf(name)
+		for _, source := range offers[i] {
+			if known, ok := best[source.term.Text]; !ok || source.origin < known {
+				best[source.term.Text] = source.origin
+			}
+		}
 	}
 	for i, c := range conditions {
-		if c.Or == nil {
-			continue
-		}
-		common := b.findSources(c.Or[0], outer, true).inOrder
-		for _, branch := range c.Or[1:] {
-			common = intersectSources(common, b.findSources(branch, outer, true))
-		}
-		inside := b.termsUsed(conditions[i : i+1])
-		for _, source := range common {
-			name := source.term.Text
-			others := slices.DeleteFunc(slices.Clone(inside), func(t query.Term) bool { return t.Text == name })
-			if b.uses[name] > len(inside)-len(others) {
+		for _, source := range offers[i] {
+			if name := source.term.Text; source.origin == best[name] {
 				s.offer(source.term, source.class, fromOr)
 				s.exported[&c.Or[0][0]] = append(s.exported[&c.Or[0][0]], name)
 			}
@@ -209,18 +205,34 @@ func (b *binder) offerOrs(s *sources, conditions []query.Condition) {
 	}
 }
 
-// intersectSources keeps the variables that other binds too. One whose kinds differ holds any value.
-func intersectSources(common []source, other *sources) (kept []source) {
-	for _, source := range common {
-		twin, ok := other.byName[source.term.Text]
-		if ok && twin.class != source.class {
-			source.class = classOf(ValueKind)
+// commonSources returns the variables that an OR, given as a list of itself, can
+// bind for the conditions around it. Each has its weakest origin among the
+// branches, and holds any value if its kinds differ.
+func (b *binder) commonSources(or []query.Condition, outer func(string) (class, bool)) (common []source) {
+	var branches []*sources
+	for _, branch := range or[0].Or {
+		branches = append(branches, b.findSources(branch, outer, true))
+	}
+	inside := map[string]int{}
+	for _, t := range b.termsUsed(or) {
+		inside[t.Text]++
+	}
+	for _, source := range branches[0].inOrder {
+		name := source.term.Text
+		isCommon := b.uses[name] > inside[name]
+		for _, branch := range branches {
+			twin, ok := branch.byName[name]
+			isCommon = isCommon && ok
+			source.origin = max(source.origin, twin.origin)
+			if twin.class != source.class {
+				source.class = classOf(ValueKind)
+			}
 		}
-		if ok {
-			kept = append(kept, source)
+		if isCommon {
+			common = append(common, source)
 		}
 	}
-	return kept
+	return common
 }
 
 // optional is an OPTIONAL with the variables that it could bind.
@@ -241,19 +253,11 @@ func (b *binder) findOptionals(s *sources, conditions []query.Condition) (option
 	return optionals
 }
 
-func (b *binder) offerOptionals(s *sources, optionals []optional) {
+func (s *sources) offerOptionals(optionals []optional) {
 	for _, o := range optionals {
 		for _, source := range o.inOrder {
 			if s.offer(source.term, source.class, fromOptional) {
 				s.exported[&o.conditions[0]] = append(s.exported[&o.conditions[0]], source.term.Text)
-			}
-		}
-	}
-	for _, o := range optionals {
-		for _, t := range b.termsUsed(o.conditions) {
-			if s.byName[t.Text].origin == fromOptional && !slices.Contains(s.exported[&o.conditions[0]], t.Text) {
-				halt.With(invalid(t.Pos, "?%s belongs to another OPTIONAL", t.Text).
-					WithHint("nest them, as in OPTIONAL (a(x, ?y), OPTIONAL b(?y, z))"))
 			}
 		}
 	}

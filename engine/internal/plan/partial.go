@@ -195,6 +195,10 @@ func (d *partial) dropRepeats() {
 	distinct := exec.NewDistinct(key)
 	d.add(distinct, "distinct", 1, 0)
 	distinct.Binds = live
+	// A computed variable now tells bindings apart in place of those that it came from.
+	if computed := live &^ bind.SetOf(d.loops.variables...); computed != 0 {
+		d.loops.enterUnordered(computed)
+	}
 }
 
 // hashingCost is higher for a table that is never emptied, and so outgrows the processor's cache.

@@ -49,7 +49,7 @@ func (g *generator) nested(depth int, first ...condition) (c condition, added, n
 
 func (g *generator) addCompound(conditions []condition, depth int) []condition {
 	for depth > 0 && len(g.bound) < 12 && g.IntN(5) < depth+1 {
-		conditions = append(conditions, pick(g, g.or, g.notGroup, g.optional, g.subquery, g.computed)(depth-1)...)
+		conditions = append(conditions, pick(g, g.or, g.notGroup, g.optional, g.subquery, g.computed, g.property)(depth-1)...)
 	}
 	return conditions
 }
@@ -200,6 +200,26 @@ func (g *generator) computed(int) []condition {
 	}
 	g.bound = append(g.bound, to)
 	return []condition{{text, func(b binding, then func()) { b.with(then, to, numberText(value(b))) }}}
+}
+
+// property is an edge with the property mark, which is a constant, or any value, or a variable's.
+func (g *generator) property(int) []condition {
+	source, target, relation := pick(g, g.boundOf("n")...), g.fresh("n"), pick(g, relations...)
+	mark, weight := pick(g, "2", g.blank(), g.fresh("wtext"), pick(g, append(g.boundOf("w"), "3")...)), g.blank()
+	text := mark
+	if isVariable(mark) {
+		text = g.write(mark)
+	}
+	if g.bound = append(g.bound, target); mark[0] == '?' && !slices.Contains(g.bound, mark) {
+		g.bound = append(g.bound, mark)
+	}
+	return []condition{{fmt.Sprintf("%s(%s, %s, mark = %s)", relation, source, target, text), func(b binding, then func()) {
+		g.matchEdges(b, relation, source, target, weight, func() {
+			if stored, ok := g.marks[edge{b[source], relation, b[target]}.stored()]; ok {
+				b.with(then, mark, stored)
+			}
+		})
+	}}}
 }
 
 // compoundWhere is where with conditions that hold others.

@@ -75,6 +75,11 @@ func (g *generator) blank() string {
 // kindOf tells variables apart by their first letter: n, r or w.
 func kindOf(variable string) byte { return variable[1] }
 
+// isText reports whether a variable is a node or a property, and so may be compared as text.
+func isText(variable string) bool {
+	return kindOf(variable) == 'n' || strings.HasPrefix(variable, "?wtext")
+}
+
 func (g *generator) boundOf(kinds string) []string {
 	return slices.DeleteFunc(slices.Clone(g.bound), func(v string) bool { return !strings.Contains(kinds, v[1:2]) })
 }
@@ -192,7 +197,7 @@ func (g *generator) comparison(v string) condition {
 		case other[0] == '\'':
 			sign = strings.Compare(name, "m3")
 		case xIs && yIs:
-		case isVariable(other) && kindOf(v) == 'n' && kindOf(other) == 'n':
+		case isVariable(other) && isText(v) && isText(other):
 			sign = strings.Compare(b.of(v), b.of(other))
 		default:
 			return false

@@ -26,12 +26,19 @@ func (e edge) stored() edge {
 
 type world struct {
 	weights map[edge]float64
+	// marks holds the property mark of the edges that have it.
+	marks map[edge]string
 	// The rest follows from weights. A symmetric pair is listed both ways.
 	edges    []edge
 	from, to map[string][]edge
 	nodes    []string
 	// effort is what a query may still spend before it is given up as too large.
 	effort int
+}
+
+// stored returns a copy of what the database holds, which needs an index.
+func (w *world) stored() world {
+	return world{weights: maps.Clone(w.weights), marks: maps.Clone(w.marks)}
 }
 
 func (w *world) index() {
@@ -242,6 +249,9 @@ func compareCells(a, b string) int {
 	bNumber, bIs := nameAsNumber(b)
 	if aIs && bIs && aType == bType {
 		return cmp.Compare(aNumber, bNumber)
+	}
+	if aIs != bIs && aType == bType && a != "" && b != "" {
+		return map[bool]int{true: -1, false: 1}[aIs]
 	}
 	return strings.Compare(a, b)
 }

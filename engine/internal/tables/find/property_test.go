@@ -67,7 +67,7 @@ func connect(t *testing.T, options *engine.Options) *engine.Conn {
 
 func newTrial(t *testing.T, seed, nodes, edges int) *trial {
 	r := &trial{t: t, conn: connect(t, &engine.Options{Threads: 3})}
-	r.generator = generator{world: &world{weights: map[edge]float64{}}, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), size: nodes}
+	r.generator = generator{world: &world{weights: map[edge]float64{}, marks: map[edge]string{}}, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), size: nodes}
 	r.query("CREATE RELATION s SYMMETRIC; INSERT p(a:0, b:0), q(m0, c:x0), r(m0, m0); DELETE NODE a:0, m0; BEGIN")
 	for range edges {
 		r.insert()
@@ -79,16 +79,16 @@ func newTrial(t *testing.T, seed, nodes, edges int) *trial {
 }
 
 func (r *trial) run(statements, effort int) {
-	committed := maps.Clone(r.weights)
+	committed := r.world.stored()
 	for range statements {
 		r.effort, r.args = effort, nil
 		switch r.IntN(40) {
 		case 0:
 			r.query("COMMIT; BEGIN")
-			committed = maps.Clone(r.weights)
+			committed = r.world.stored()
 		case 1:
 			r.query("ROLLBACK; BEGIN")
-			r.weights = maps.Clone(committed)
+			*r.world = committed.stored()
 			r.index()
 		case 2, 3:
 			r.update()
@@ -128,18 +128,19 @@ func (r *trial) expect(text string, got, want [][]string) {
 	}
 }
 
+func (r *trial) mayHaveTooManyVariables(where string) bool {
+	return strings.Count(where, "_")+len(r.bound) > 60
+}
+
 func compareRows(a, b []string) int { return slices.CompareFunc(a, b, compareCells) }
 
 func (r *trial) find() {
 	where, bindings := pick(&r.generator, r.where, r.compoundWhere)()
 	columns := r.columns()
-	if r.effort <= 0 {
+	if r.effort <= 0 || r.mayHaveTooManyVariables(where) {
 		return
 	}
 	r.compared += min(1, len(bindings))
-	if strings.Count(where, "_")+len(r.bound) > 60 {
-		return // It might pass the limit on variables.
-	}
 	text := "FIND " + columns[0].String()
 	for _, c := range columns[1:] {
 		text += ", " + c.String()
@@ -270,20 +271,39 @@ func distance(via path, from, to string) int {
 func (r *trial) insert() {
 	e, weight := edge{r.anyNode(), pick(&r.generator, relations...), r.anyNode()}, r.weight()
 	r.args = nil
-	r.query(fmt.Sprintf("INSERT %s(%s, %s, %v)", e.relation, r.writeExactly(e.source), r.writeExactly(e.target), weight))
+	mark := pick(&r.generator, "", "1", "2", "3", "NULL")
+	property := ", mark = " + mark
+	switch mark {
+	case "":
+		property = ""
+	case "NULL":
+		delete(r.marks, e.stored())
+	default:
+		r.marks[e.stored()] = mark
+	}
+	r.query(fmt.Sprintf("INSERT %s(%s, %s, %v%s)", e.relation, r.writeExactly(e.source), r.writeExactly(e.target), weight, property))
 	r.weights[e.stored()] = weight
 }
 
 func (r *trial) update() {
-	where, bindings := r.where()
-	if r.effort <= 0 {
+	where, bindings := pick(&r.generator, r.where, r.compoundWhere)()
+	if r.effort <= 0 || r.mayHaveTooManyVariables(where) {
 		return
 	}
 	g := &r.generator
 	source, target := pick(g, r.boundOf("n")...), pick(g, append(r.boundOf("n"), r.anyNode())...)
 	relation, weight := pick(g, append(r.boundOf("r"), relations...)...), pick(g, append(r.boundOf("w"), "2")...)
+	if strings.Contains(weight, "new") { // It may be a count of 0, which is no weight.
+		weight = "2"
+	}
+	if nullable := slices.IndexFunc(r.nullable, func(v string) bool { return kindOf(v) == 'n' }); nullable >= 0 {
+		target = r.nullable[nullable]
+	}
 	matched := map[edge]float64{}
 	for _, b := range bindings {
+		if b.of(target) == "" { // A write skips an edge with a null end.
+			continue
+		}
 		e := edge{b.of(source), b.of(relation), b.of(target)}.stored()
 		number, _ := nameAsNumber(b.of(weight))
 		matched[e] = max(matched[e], number)
@@ -314,6 +334,7 @@ func (r *trial) update() {
 		}
 		r.weights = before
 	}
+	maps.DeleteFunc(r.marks, func(e edge, _ string) bool { return r.weights[e] == 0 })
 	r.insert()
 	r.index()
 	r.compareEdges(text + " WHERE " + where)
