@@ -13,7 +13,10 @@ import (
 )
 
 // The relations of a hinted graph.
-const Likes, Hint models.Relation = 0, 1
+const (
+	Likes models.Relation = iota
+	Hint
+)
 
 // hinted ranks a source's hints by their weight, and sees nothing else. It
 // gives a stored answer that is not hidden a score that shows the leak.
