@@ -30,8 +30,8 @@ type TopicScore struct {
 	Scored     int
 	Perplexity float64
 	// Coherence is the mean over the topics of what TopicModel.Coherences gives, for
-	// a bag's terms. Diversity is the share of distinct terms among the 25 likeliest
-	// of every topic. Each is NaN where it has no meaning.
+	// a bag's terms. Diversity is what that function gives.
+	// Each is NaN where it has no meaning.
 	Coherence, Diversity float64
 }
 
@@ -81,6 +81,20 @@ type TopicModel interface {
 	// Similar returns some nodes of type t that training saw, each with the
 	// similarity of its mixture to the given one, from 0 to 1, most similar first.
 	Similar(ctx context.Context, mixture []float64, t Type, wanted Selection) ([]Term, error)
+}
+
+// Diversity is the share of distinct terms among the 25 likeliest of one type in
+// each of a model's topics (Dieng, Ruiz and Blei 2020).
+func Diversity(m TopicModel, t Type) float64 {
+	distinct := map[Node]bool{}
+	listed := 0
+	for _, terms := range m.Terms(0, len(m.Shares()), t, ByProbability, Selection{Limit: 25, Accept: func(Node) bool { return true }}) {
+		for _, term := range terms {
+			distinct[term.Node] = true
+			listed++
+		}
+	}
+	return float64(len(distinct)) / float64(listed)
 }
 
 // TopicTerm is a term of a topic.

@@ -41,7 +41,7 @@ const Name = "BLOCKLDA"
 var (
 	topicsOption = models.Option{
 		Name: "topics", Kind: models.IntegerOption, Min: 1, Max: kernel.MaxTopics,
-		Help: "the number of topics; by default from 2 to 56, by the size of the data",
+		Help: "the number of topics; by default chosen by held-out perplexity",
 	}
 	sweepsOption = models.Option{
 		Name: "sweeps", Kind: models.IntegerOption, Min: 1, Max: 1e6,
@@ -107,7 +107,7 @@ func corpusConfig(task models.Task) corpus.Config {
 		Bags:       task.From,
 		Words:      task.Words,
 		LinkWeight: task.Settings.Number(linkWeightOption),
-		Seed:       corpus.Seed(task.Settings.Seed()),
+		Seed:       task.Settings.Seed(),
 		Tuning:     tuning.Default(),
 		Runtime:    task.Runtime,
 	}

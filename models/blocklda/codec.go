@@ -27,6 +27,7 @@ func (m *model) Encode(e *models.Encoder) {
 	}
 	models.EncodeList(e, m.alpha.byTopic, e.Float64)
 	models.EncodeList(e, m.coherences, e.Float64)
+	e.Bytes([]byte(m.topicsBy))
 	for _, f := range []float64{m.alphaLinks, m.linkWeight, m.degreePrior} {
 		e.Float64(f)
 	}
@@ -74,6 +75,7 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 			d.Require(len(coherences) == m.topics)
 			m.coherences = coherences
 		}
+		m.topicsBy = string(d.Bytes())
 	}
 	for _, f := range []*float64{&m.alphaLinks, &m.linkWeight, &m.degreePrior} {
 		*f = decodePositive(d)

@@ -10,8 +10,8 @@ import (
 	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
 )
 
-// The numbers of each topic's likeliest terms that the two measures look at, by convention.
-const coherenceTerms, diversityTerms = 10, 25
+// coherenceTerms is the number of each topic's likeliest terms that are compared, by convention.
+const coherenceTerms = 10
 
 // coherences returns, for each topic, the mean over the pairs of its likeliest terms in t of
 //
@@ -77,17 +77,4 @@ func npmi(both, first, second, documents int) float64 {
 	}
 	logShare := func(count int) float64 { return math.Log(float64(count) / float64(documents)) }
 	return (logShare(both) - logShare(first) - logShare(second)) / -logShare(both)
-}
-
-// diversity is the share of distinct terms among the likeliest of every topic (Dieng, Ruiz and Blei 2020).
-func diversity(t *table) float64 {
-	distinct := map[models.Node]bool{}
-	listed := 0
-	for _, terms := range t.terms(0, t.topics, models.ByProbability, selectAll(diversityTerms)) {
-		for _, term := range terms {
-			distinct[term.Node] = true
-			listed++
-		}
-	}
-	return float64(len(distinct)) / float64(listed)
 }

@@ -57,10 +57,21 @@ func estimate(ctx context.Context, c *corpus.Corpus, samples *gibbs.Result, orde
 	if c.LinkCopies > 0 {
 		e.addBlocks(ctx, m)
 	}
-	if at := slices.IndexFunc(m.tables, func(t *table) bool { return t.role == corpus.Term }); at >= 0 && c.Tokens > 0 {
+	return m, nil
+}
+
+// summarize adds what people read, which a model that only serves another training does not need.
+func summarize(ctx context.Context, c *corpus.Corpus, m *model) {
+	const orders = len(storedOrders)
+	parallel.Each(c.Workers(), orders*len(m.tables), func(_, i int) {
+		halt.On(ctx.Err())
+		if t := m.tables[i/orders]; t.hasTerms() {
+			t.topTerms[i%orders]()
+		}
+	})
+	if at := slices.IndexFunc(m.tables, ofTerms); at >= 0 && c.Tokens > 0 {
 		m.coherences = coherences(ctx, c, m.tables[at])
 	}
-	return m, nil
 }
 
 // precedence puts words first, and a type's linked table before its other one.
@@ -106,10 +117,6 @@ func (e estimator) table(ctx context.Context, m *model, group int) (*table, erro
 		t.totals = make([]float64, t.topics)
 		t.addScaled(t.totals, data, t.termWeight)
 		t.deriveTopTerms()
-		for _, rank := range t.topTerms {
-			halt.On(ctx.Err())
-			rank() // now, beside the other tables
-		}
 	}
 	return t, nil
 }

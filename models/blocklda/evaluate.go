@@ -11,60 +11,77 @@ import (
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda/internal/corpus"
+	"github.com/kgdb/kgdb/models/internal/hashsplit"
 )
 
 // Evaluate gives the perplexity, exp(−mean log p), of the held-out links and of each bag's held-out tokens.
 //
 // A link's probability is that of its pair of nodes, as the scorer has it. Documents are scored by
 // completion: a held-out one's mixture is inferred from half its tokens, and the other half is scored.
-func (Method) Evaluate(ctx context.Context, g *models.Graph, task models.Task, shares models.TopicSplit) (parts []models.TopicScore, err error) {
+func (Method) Evaluate(ctx context.Context, g *models.Graph, task models.Task, shares models.TopicSplit) (scores []models.TopicScore, err error) {
 	defer halt.Catch(&err)
 	task.Previous = nil
 	task.HeldOut = nil
-	config := corpusConfig(task)
-	s := split{shares, config.Seed}
-	config.TrainsDocument = s.trainsDocument
-	config.TrainsLink = s.trainsLink
-	c, err := corpus.New(ctx, g, config)
+	whole, err := corpus.New(ctx, g, corpusConfig(task))
 	if err != nil {
+		return nil, err
+	}
+	s := split{hashsplit.Topics(whole.Seed, shares), whole}
+	c := s.training(ctx)
+	if err := c.CheckSize(false); err != nil {
 		return nil, err
 	}
 	m, err := train(ctx, c, task)
 	if err != nil {
 		return nil, err
 	}
-	e := evaluator{corpus: c, split: s, model: m, fold: newFoldIn(m, g)}
+	links, bags := newEvaluator(c, s, m).score(ctx)
 	if m.blocks != nil {
-		parts = append(parts, e.scoreLinks(ctx))
+		score := links.score(models.NoRelation)
+		score.Diversity = models.Diversity(m, m.tables[slices.IndexFunc(m.tables, ofLinked)].typ)
+		scores = append(scores, score)
 	}
-	return append(parts, e.scoreBags(ctx)...), nil
+	for i, bag := range c.Bags {
+		score := bags[i].score(bag)
+		if t := m.table(commonestTarget(g, bag), corpus.Term); t != nil {
+			score.Coherence = stat.Mean(coherences(ctx, c, t), nil)
+			score.Diversity = models.Diversity(m, t.typ)
+		}
+		scores = append(scores, score)
+	}
+	return scores, nil
 }
 
-// split divides the data by hashing it with a seed.
+func commonestTarget(g *models.Graph, r models.Relation) models.Type {
+	edges := make([]float64, g.Types)
+	for e := range g.Edges(r) {
+		edges[g.Type(e.Target)]++
+	}
+	return models.Type(floats.MaxIdx(edges))
+}
+
+// split divides what a corpus selects.
 type split struct {
-	models.TopicSplit
-	seed corpus.Seed
+	parts hashsplit.TopicSplit
+	whole *corpus.Corpus
 }
 
 func (s split) holdsOutLink(e models.Edge) bool {
-	return s.seed.ForEdge(corpus.HoldoutStream, e) < s.Holdout
-}
-
-func (s split) trainsLink(e models.Edge) bool {
-	return !s.holdsOutLink(e) && s.seed.ForEdge(corpus.TrainingStream, e) < s.Links
+	return s.parts.HoldsOutLink(e) && s.whole.SelectsLink(e)
 }
 
 func (s split) holdsOutDocument(n models.Node) bool {
-	return s.seed.ForNode(corpus.HoldoutStream, n) < s.Holdout
+	return s.parts.HoldsOutDocument(n) && s.whole.SelectsDocument(n)
 }
 
-func (s split) trainsDocument(n models.Node) bool {
-	return !s.holdsOutDocument(n) && s.seed.ForNode(corpus.TrainingStream, n) < s.Documents
+// training returns the part that is trained on.
+func (s split) training(ctx context.Context) *corpus.Corpus {
+	return s.whole.Select(ctx, s.parts.TrainsDocument, s.parts.TrainsLink)
 }
 
 // scoredHalf returns how many of an edge's tokens are scored. An odd one goes either way.
 func (s split) scoredHalf(e models.Edge) int {
-	return (corpus.TokenCount(e.Weight) + int(2*s.seed.ForEdge(corpus.HalfStream, e))) / 2
+	return (corpus.TokenCount(e.Weight) + int(2*s.whole.Random(corpus.Completion).Edge(e))) / 2
 }
 
 // logSum sums log-probabilities.
@@ -78,11 +95,16 @@ func (l *logSum) add(probability float64, times int) {
 	l.sum += float64(times) * math.Log(probability)
 }
 
-func (l *logSum) perplexity(bag models.Relation) models.TopicScore {
+// perplexity is 0 if nothing was added.
+func (l *logSum) perplexity() float64 {
 	if l.count == 0 {
-		return models.TopicScore{Bag: bag}
+		return 0
 	}
-	return models.TopicScore{Bag: bag, Scored: l.count, Perplexity: math.Exp(-l.sum / float64(l.count))}
+	return math.Exp(-l.sum / float64(l.count))
+}
+
+func (l *logSum) score(bag models.Relation) models.TopicScore {
+	return models.TopicScore{Bag: bag, Scored: l.count, Perplexity: l.perplexity(), Coherence: math.NaN(), Diversity: math.NaN()}
 }
 
 // evaluator scores held-out data.
@@ -91,6 +113,17 @@ type evaluator struct {
 	split  split
 	model  *model
 	fold   *foldIn
+}
+
+func newEvaluator(training *corpus.Corpus, s split, m *model) evaluator {
+	return evaluator{corpus: training, split: s, model: m, fold: newFoldIn(m, training.Graph)}
+}
+
+func (e evaluator) score(ctx context.Context) (links logSum, bags []logSum) {
+	if e.model.blocks != nil {
+		links = e.scoreLinks(ctx)
+	}
+	return links, e.scoreBags(ctx)
 }
 
 // rowOf returns a node's row in a role, whether or not it has counts.
@@ -115,7 +148,7 @@ func (e evaluator) asEnd(n models.Node, side int) []float64 {
 	return weights
 }
 
-func (e evaluator) scoreLinks(ctx context.Context) models.TopicScore {
+func (e evaluator) scoreLinks(ctx context.Context) logSum {
 	blocks := e.model.Blocks()
 	probability := func(from, to models.Node) (sum float64) {
 		source, target := e.asEnd(from, corpus.Source), e.asEnd(to, corpus.Target)
@@ -136,13 +169,10 @@ func (e evaluator) scoreLinks(ctx context.Context) models.TopicScore {
 		}
 		scored.add(p, corpus.TokenCount(link.Weight))
 	})
-	score := scored.perplexity(models.NoRelation)
-	score.Coherence = math.NaN()
-	score.Diversity = diversity(e.model.tables[slices.IndexFunc(e.model.tables, ofLinked)])
-	return score
+	return scored
 }
 
-func (e evaluator) scoreBags(ctx context.Context) []models.TopicScore {
+func (e evaluator) scoreBags(ctx context.Context) []logSum {
 	g, bags := e.corpus.Graph, e.corpus.Bags
 	scored := make([]logSum, len(bags))
 	for n := range models.Node(g.Nodes) {
@@ -157,27 +187,7 @@ func (e evaluator) scoreBags(ctx context.Context) []models.TopicScore {
 			}
 		})
 	}
-	parts := make([]models.TopicScore, len(bags))
-	for i, bag := range bags {
-		parts[i] = scored[i].perplexity(bag)
-		parts[i].Coherence = math.NaN()
-		parts[i].Diversity = math.NaN()
-		if t := e.termsOf(bag); t != nil {
-			parts[i].Coherence = stat.Mean(coherences(ctx, e.corpus, t), nil)
-			parts[i].Diversity = diversity(t)
-		}
-	}
-	return parts
-}
-
-// termsOf returns the table that holds most of a bag's terms, or nil.
-func (e evaluator) termsOf(bag models.Relation) *table {
-	g := e.corpus.Graph
-	edges := make([]float64, g.Types)
-	for edge := range g.Edges(bag) {
-		edges[g.Type(edge.Target)]++
-	}
-	return e.model.table(models.Type(floats.MaxIdx(edges)), corpus.Term)
+	return scored
 }
 
 // inferFromHalf also uses the document's trained links, if it has any.
@@ -185,7 +195,7 @@ func (e evaluator) inferFromHalf(n models.Node) []float64 {
 	g, bags := e.corpus.Graph, e.corpus.Bags
 	e.fold.reset()
 	e.fold.addEdges(n, func(step models.Step, to models.Node) bool {
-		return !slices.Contains(bags, step.Relation()) && e.split.trainsLink(g.EdgeOf(n, step, to, 1))
+		return !slices.Contains(bags, step.Relation()) && e.corpus.SelectsLink(g.EdgeOf(n, step, to, 1))
 	})
 	corpus.EachEdge(g, n, bags, func(edge models.Edge) {
 		if seen := corpus.TokenCount(edge.Weight) - e.split.scoredHalf(edge); seen > 0 {

@@ -39,6 +39,7 @@ type model struct {
 	// What training saw and did.
 	tokens, linkCopies, minCount int
 	start                        startKind
+	topicsBy                     string
 	trace                        []models.Likelihood
 }
 
@@ -73,6 +74,9 @@ func anyTable(*table) bool      { return true }
 func ofTerms(t *table) bool     { return t.role == corpus.Term }
 func ofDocuments(t *table) bool { return t.role == corpus.Document }
 func ofLinked(t *table) bool    { return t.linked }
+
+// size counts the tokens and link ends that m was trained on.
+func (m *model) size() int { return m.tokens + 2*m.linkCopies }
 
 // byTopic returns a zero for each topic.
 func (m *model) byTopic() []float64 { return make([]float64, m.topics) }
@@ -231,6 +235,9 @@ func (m *model) Describe() (facts []models.Fact) {
 		}
 	}
 	add("topics", strconv.Itoa(m.topics))
+	if m.topicsBy != "" {
+		add("topics_by", m.topicsBy)
+	}
 	add("terms", strconv.Itoa(rows[corpus.Term]))
 	if m.tokens > 0 {
 		add("documents", strconv.Itoa(rows[corpus.Document]))

@@ -2,7 +2,7 @@ package blocklda
 
 import (
 	"context"
-	"math"
+	"fmt"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -29,22 +29,43 @@ func (k startKind) String() string {
 type start struct {
 	kind   startKind
 	topics int
-	model  *model
+	// topicsBy says what decided their number, unless the user did.
+	topicsBy string
+	model    *model
 }
 
 // train halts if ctx ends.
 func train(ctx context.Context, c *corpus.Corpus, task models.Task) (*model, error) {
+	c.OnReserve = reserveLargest(task.Runtime)
 	from, err := chooseStart(ctx, c, task)
 	if err != nil {
 		return nil, err
 	}
-	return trainFrom(ctx, c, task, from)
+	m, err := trainFrom(ctx, c, task, from)
+	if err != nil {
+		return nil, err
+	}
+	summarize(ctx, c, m)
+	return m, nil
+}
+
+// reserveLargest claims only what a request needs beyond the largest before it. A
+// training may run many samplers, but it is done with each before it starts the next.
+func reserveLargest(limits models.Runtime) func(bytes int64) error {
+	var claimed int64
+	return func(bytes int64) error {
+		more := max(0, bytes-claimed)
+		claimed += more
+		return limits.Reserve(more)
+	}
 }
 
 func trainFrom(ctx context.Context, c *corpus.Corpus, task models.Task, from start) (*model, error) {
 	config := samplerConfig(c, task, from.topics)
 	if from.model != nil {
 		warmStart(ctx, &config, c, from.model)
+	} else if config.Learned.Alpha != nil && c.WordsPerDocument() >= c.Tuning.BackgroundWords {
+		config.Priors.Alpha[0] = c.Tuning.BackgroundAlpha
 	}
 	samples, err := gibbs.Run(ctx, c, config)
 	if err != nil {
@@ -55,20 +76,28 @@ func trainFrom(ctx context.Context, c *corpus.Corpus, task models.Task, from sta
 		return nil, err
 	}
 	m.start = from.kind
+	m.topicsBy = from.topicsBy
+	if m.topics < from.topics {
+		m.topicsBy += fmt.Sprintf("; %d of %d went unused", from.topics-m.topics, from.topics)
+	}
 	return m, nil
 }
 
-func chooseStart(ctx context.Context, c *corpus.Corpus, task models.Task) (start, error) {
+func chooseStart(ctx context.Context, c *corpus.Corpus, task models.Task) (_ start, err error) {
 	given := task.Settings.Has(topicsOption)
 	cold := start{topics: task.Settings.Int(topicsOption)}
-	if !given {
-		cold.topics = defaultTopics(c)
+	previous, _ := task.Previous.(*model)
+	if previous != nil && (!given || previous.topics == cold.topics) && c.Size() <= c.Tuning.WarmStartGrowth*previous.size() {
+		return start{kind: fromPrevious, topics: previous.topics, topicsBy: previous.topicsBy, model: previous}, nil
 	}
-	if previous, ok := task.Previous.(*model); ok && (!given || previous.topics == cold.topics) {
-		if c.Size() <= c.Tuning.WarmStartGrowth*(previous.tokens+2*previous.linkCopies) {
-			return start{fromPrevious, previous.topics, previous}, nil
+	if !given {
+		if cold.topics, cold.topicsBy, err = chooseTopics(ctx, c, task); err != nil {
+			return start{}, err
 		}
-		cold.topics = max(cold.topics, previous.topics) // so that each old topic has a successor
+		if previous != nil && previous.topics > cold.topics {
+			cold.topics = previous.topics // so that each old topic has a successor
+			cold.topicsBy = "the previous model"
+		}
 	}
 	if task.Settings.Has(sweepsOption) {
 		return cold, nil
@@ -81,12 +110,7 @@ func chooseStart(ctx context.Context, c *corpus.Corpus, task models.Task) (start
 	if err != nil {
 		return start{}, err
 	}
-	return start{fromSubsample, m.topics, m}, nil
-}
-
-func defaultTopics(c *corpus.Corpus) int {
-	t := c.Tuning
-	return min(t.MaxDefaultTopics, max(2, int(t.TopicsScale*math.Pow(float64(c.Size()), t.TopicsExponent)+0.5)))
+	return start{kind: fromSubsample, topics: m.topics, topicsBy: cold.topicsBy, model: m}, nil
 }
 
 // subsample returns c with a sample of its documents, or nil if that would save little.

@@ -22,6 +22,7 @@ import (
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/blocklda/internal/tuning"
+	"github.com/kgdb/kgdb/models/internal/hashsplit"
 )
 
 const (
@@ -69,12 +70,8 @@ type Config struct {
 	MinCount int
 	// LinkWeight is how many times each link counts.
 	LinkWeight float64
-	// TrainsDocument and TrainsLink, if set, select what is trained on. The
-	// rest still has rows, so that every selection has the same vocabulary.
-	TrainsDocument func(models.Node) bool
-	TrainsLink     func(models.Edge) bool
 
-	Seed   Seed
+	Seed   uint64
 	Tuning tuning.Parameters
 	models.Runtime
 }
@@ -88,6 +85,10 @@ type Corpus struct {
 	Lengths []int
 	// Tokens and LinkCopies count what is selected.
 	Tokens, LinkCopies int
+
+	// trainsDocument and trainsLink, if set, select what is trained on.
+	trainsDocument func(models.Node) bool
+	trainsLink     func(models.Edge) bool
 
 	rowOf   [2][]int32 // by role and node
 	groupOf []int32    // by row
@@ -119,13 +120,23 @@ func New(ctx context.Context, g *models.Graph, config Config) (*Corpus, error) {
 	c.MinCount = uses.dropRareWords(g, config)
 	c.linkRole = uses.linkRoles(g)
 	c.setGroups(ctx, uses.groups(g, c.linkRole))
-	return c, c.checkSize(config.MinCount > 0)
+	return c, c.CheckSize(config.MinCount > 0)
+}
+
+// Select returns the corpus with only some of its documents and links selected for
+// training. The others keep their rows, so that every selection has the same vocabulary.
+func (c *Corpus) Select(ctx context.Context, document func(models.Node) bool, link func(models.Edge) bool) *Corpus {
+	part := *c
+	part.trainsDocument = func(n models.Node) bool { return document(n) && c.SelectsDocument(n) }
+	part.trainsLink = func(e models.Edge) bool { return link(e) && c.SelectsLink(e) }
+	part.count(ctx)
+	return &part
 }
 
 // Subsample returns the corpus with a random share of its documents, and all its
 // links and terms. Documents that are linked keep their rows.
 func (c *Corpus) Subsample(ctx context.Context, share float64) *Corpus {
-	dropped := func(n models.Node) bool { return c.Seed.ForNode(subsampleStream, n) >= share }
+	dropped := func(n models.Node) bool { return c.Random(subsampling).Node(n) >= share }
 	groups := slices.Clone(c.Groups)
 	for i, g := range groups {
 		if g.Role == Document && !g.Linked {
@@ -133,7 +144,7 @@ func (c *Corpus) Subsample(ctx context.Context, share float64) *Corpus {
 		}
 	}
 	sample := *c
-	sample.TrainsDocument = func(n models.Node) bool { return !dropped(n) && c.selectsDocument(n) }
+	sample.trainsDocument = func(n models.Node) bool { return !dropped(n) && c.SelectsDocument(n) }
 	sample.setGroups(ctx, groups)
 	return &sample
 }
@@ -181,7 +192,8 @@ func (c *Corpus) count(ctx context.Context) {
 	c.largestRow = slices.Max(append(sizes, 0))
 }
 
-func (c *Corpus) checkSize(minCountGiven bool) error {
+// CheckSize says why nothing can be learned from c, if that is so.
+func (c *Corpus) CheckSize(minCountGiven bool) error {
 	const tooMany = "the weights count over %d tokens%s, the most that BLOCKLDA can sample"
 	const smallerWeights = "a weight is read as a count: store smaller weights, or leave that relation out"
 	switch {
@@ -209,6 +221,42 @@ func dataError(message, hint string) error {
 	return &models.DataError{Relation: models.NoRelation, Message: message, Hint: hint}
 }
 
+// Choice is a kind of random choice about nodes or edges.
+type Choice uint64
+
+// The choices.
+const (
+	rounding    Choice = iota // whether a fraction of a link counts
+	subsampling               // which documents form the topics of a large corpus
+	Orientation               // which end of a symmetric link is its source
+	Completion                // which half of a held-out document a token is in
+)
+
+// Random returns the numbers for one kind of choice, which are independent of those for any other.
+func (c *Corpus) Random(choice Choice) hashsplit.Split {
+	return hashsplit.Split(models.Mix(c.Seed)).With(uint64(choice))
+}
+
+// IsWords reports whether a group's terms are words.
+func (c *Corpus) IsWords(g Group) bool {
+	return g.Role == Term && g.Type == c.Words && g.Type != models.Untyped
+}
+
+// WordsPerDocument is the mean number of words in the selected documents that have any tokens.
+func (c *Corpus) WordsPerDocument() int {
+	var words, documents int
+	for _, g := range c.Groups {
+		for _, length := range c.Lengths[g.First:][:len(g.Nodes)] {
+			if c.IsWords(g) {
+				words += length
+			} else if g.Role == Document && length > 0 {
+				documents++
+			}
+		}
+	}
+	return words / max(1, documents)
+}
+
 // Size counts the selected tokens and link ends.
 func (c *Corpus) Size() int { return c.Tokens + 2*c.LinkCopies }
 
@@ -224,16 +272,17 @@ func (c *Corpus) GroupOf(row int32) int { return int(c.groupOf[row]) }
 // LinkRole returns the role of the row that counts n's links.
 func (c *Corpus) LinkRole(n models.Node) Role { return c.linkRole[c.Graph.Type(n)] }
 
-func (c *Corpus) selectsDocument(n models.Node) bool {
-	return c.TrainsDocument == nil || c.TrainsDocument(n)
+// SelectsDocument reports whether a document is trained on.
+func (c *Corpus) SelectsDocument(n models.Node) bool {
+	return c.trainsDocument == nil || c.trainsDocument(n)
 }
 
 // SelectsLink reports whether a link is trained on.
-func (c *Corpus) SelectsLink(e models.Edge) bool { return c.TrainsLink == nil || c.TrainsLink(e) }
+func (c *Corpus) SelectsLink(e models.Edge) bool { return c.trainsLink == nil || c.trainsLink(e) }
 
 // Copies is how many times a link is sampled. A fraction is rounded at random.
 func (c *Corpus) Copies(e models.Edge) int {
-	return int(min(float64(TokenCount(e.Weight))*c.LinkWeight+c.Seed.ForEdge(roundingStream, e), MaxSize))
+	return int(min(float64(TokenCount(e.Weight))*c.LinkWeight+c.Random(rounding).Edge(e), MaxSize))
 }
 
 // TokenVisitor is told that a document has a term so many times. Both are rows.
@@ -250,7 +299,7 @@ func (c *Corpus) EachToken(ctx context.Context, visit TokenVisitor) {
 	for n := range models.Node(c.Graph.Nodes) {
 		Poll(ctx, int(n))
 		doc = c.Row(Document, n)
-		if doc != NoRow && c.selectsDocument(n) {
+		if doc != NoRow && c.SelectsDocument(n) {
 			EachEdge(c.Graph, n, c.Bags, visitEdge)
 		}
 	}

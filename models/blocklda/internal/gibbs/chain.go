@@ -75,8 +75,6 @@ func Run(ctx context.Context, c *corpus.Corpus, config Config) (*Result, error) 
 type schedule struct {
 	chains    int
 	annealing int
-	// learnFrom is the first sweep after which the priors are fitted.
-	learnFrom int
 	// Burn-in ends when the likelihood has gained little over window checks, or maxWait after annealing.
 	window, maxWait int
 	// samples are taken thinning apart.
@@ -116,11 +114,6 @@ func newSchedule(c *corpus.Corpus, config Config) schedule {
 		s.samples = min(s.samples, 1+s.total*t.SamplingPercent/100/s.thinning)
 	}
 	s.samples = min(s.samples, math.MaxInt32/size) // so that their sums fit
-	// Links alone, if fitted while hot, ask for priors that keep them hot.
-	s.learnFrom = s.annealing
-	if c.Tokens > 0 {
-		s.learnFrom /= 2
-	}
 	return s
 }
 
@@ -160,7 +153,8 @@ func newChain(ctx context.Context, c *corpus.Corpus, config Config, plan schedul
 func (c *chain) burnIn(ctx context.Context) {
 	for !c.isBurnedIn() {
 		c.step(ctx)
-		if c.sweeps%c.corpus.Tuning.CheckInterval == 0 && c.sweeps >= c.plan.learnFrom {
+		// Priors that are fitted to a hot state keep it hot, and starve its small topics.
+		if c.sweeps%c.corpus.Tuning.CheckInterval == 0 && c.sweeps >= c.plan.annealing {
 			c.priors = c.stats.fit(c.priors, c.learned)
 		}
 		if c.sweeps == c.plan.annealing {

@@ -179,7 +179,7 @@ func (l layout) links(ctx context.Context, isHeldOut func(models.Edge) bool) (fi
 			return
 		}
 		// Symmetric pairs are stored in order of id, which the model must not learn.
-		if l.Graph.Relations[e.Relation].Symmetric && l.Seed.ForEdge(corpus.OrientationStream, e) < 0.5 {
+		if l.Graph.Relations[e.Relation].Symmetric && l.Random(corpus.Orientation).Edge(e) < 0.5 {
 			slices.Reverse(link[:])
 		}
 		list := &fittedLinks

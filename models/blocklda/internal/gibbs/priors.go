@@ -28,8 +28,8 @@ type Priors struct {
 // Hyperpriors has the prior of each parameter that is learned, and nil for one that is fixed.
 type Hyperpriors struct{ Alpha, AlphaLinks, Gamma *dirichlet.Hyperprior }
 
-// annealed returns priors between the real ones, at temperature 0, and ones near
-// the mean counts that they are added to, at temperature 1.
+// annealed returns priors between the real ones, at temperature 0, and ones that are
+// large beside the counts, at temperature 1.
 //
 // Under small priors a term or a document can hardly leave its first topics, so
 // the chain would stay near where it began.
@@ -44,25 +44,29 @@ func (p Priors) annealed(temperature float64, s *sampler) Priors {
 	}
 	hot := Priors{
 		Alpha:      slices.Clone(p.Alpha),
-		AlphaLinks: towards(p.AlphaLinks, meanCount(c.LinkCopies, s.topics)/c.Tuning.HotDivisor),
+		AlphaLinks: towards(p.AlphaLinks, meanCount(c.LinkCopies, s.topics)*c.Tuning.HotBlocks),
 		Gamma:      slices.Clone(p.Gamma),
 	}
 	documents := 0
 	for i, g := range c.Groups {
 		if g.Role == corpus.Document {
 			documents += len(g.Nodes)
-		} else {
-			hot.Gamma[i] = towards(p.Gamma[i], meanCount(int(sum(s.totals.Row(i))), len(g.Nodes)))
+			continue
 		}
+		share := c.Tuning.HotTerms
+		if c.IsWords(g) {
+			share = c.Tuning.HotWords
+		}
+		hot.Gamma[i] = towards(p.Gamma[i], meanCount(int(sum(s.totals.Row(i))), len(g.Nodes))*share)
 	}
 	for z, alpha := range p.Alpha {
-		hot.Alpha[z] = towards(alpha, max(c.Tuning.HotAlpha, meanCount(c.Tokens, documents)/c.Tuning.HotDivisor))
+		hot.Alpha[z] = towards(alpha, max(c.Tuning.HotAlpha, meanCount(c.Tokens, documents)*c.Tuning.HotDocuments))
 	}
 	// While the topics are random the blocks are flat, so links between terms tell
 	// nothing about topics. A heavier diagonal draws a link's ends to one topic.
 	if !slices.ContainsFunc(c.Groups, func(g corpus.Group) bool { return g.Linked && g.Role == corpus.Document }) {
 		linksShare := float64(2*c.LinkCopies) / float64(c.Size())
-		hot.diagonal = int32(temperature * temperature * meanCount(c.LinkCopies, 1) / c.Tuning.HotDivisor * linksShare)
+		hot.diagonal = int32(temperature * temperature * meanCount(c.LinkCopies, 1) * c.Tuning.HotBlocks * linksShare)
 	}
 	return hot
 }

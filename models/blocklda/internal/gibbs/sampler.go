@@ -61,7 +61,7 @@ func newSampler(ctx context.Context, c *corpus.Corpus, config Config, attempt in
 		counts:     newMatrix[float32](c.Rows(), config.Topics),
 		totals:     newMatrix[int32](len(c.Groups), config.Topics),
 		nextTotals: newMatrix[int32](len(c.Groups), config.Topics),
-		random:     rand.New(rand.NewPCG(uint64(c.Seed), uint64(attempt))),
+		random:     rand.New(rand.NewPCG(c.Seed, uint64(attempt))),
 	}
 	s.links, s.heldOut = l.links(ctx, config.HeldOut)
 	s.blocks = s.emptyBlocks()

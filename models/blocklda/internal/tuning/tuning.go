@@ -41,10 +41,17 @@ type Parameters struct {
 	// WarmStartGrowth is how many times larger a corpus may grow before its old model is a bad start.
 	WarmStartGrowth int
 
-	// HotAlpha is the least α at the start of annealing. It lets even a short document change its topic.
+	// At the start of annealing each prior is a share of the mean count that it is added to.
+	// Words get less than other terms: with more, small topics die and refill with rare
+	// words that never meet, and the coherence of abstracts falls from 0.13 to 0.10.
+	HotDocuments, HotBlocks, HotWords, HotTerms float64
+	// HotAlpha is the least α at that start. It lets even a short document change its topic.
 	HotAlpha float64
-	// HotDivisor divides the mean count of a document or block to give its prior at the start of annealing.
-	HotDivisor float64
+	// BackgroundAlpha is the first α of one topic, which then takes the words that all
+	// documents share. On abstracts that gains 0.09 in log-likelihood per token. Titles lose
+	// coherence by it, so it needs documents that average BackgroundWords.
+	BackgroundAlpha float32
+	BackgroundWords int
 	// MentionWeight is the weight of a document's linked terms, against that of
 	// its words, during annealing. It makes a topic's words be about its nodes.
 	MentionWeight float64
@@ -72,11 +79,22 @@ type Parameters struct {
 	// RareTextDivisor lowers that default while it would drop more than one part
 	// in so many of the text, as it would of a small corpus.
 	RareTextDivisor int
-	// The default number of topics is TopicsScale × size^TopicsExponent, up to
-	// MaxDefaultTopics: 7 for 1,000 tokens and 45 for 100,000. Too few is the
+	// The first guess at the number of topics is TopicsScale × size^TopicsExponent, up
+	// to MaxGuessedTopics: 7 for 1,000 tokens and 45 for 100,000. Too few is the
 	// worse fault, as small communities then share a topic with strangers.
 	TopicsScale, TopicsExponent float64
-	MaxDefaultTopics            int
+	MaxGuessedTopics            int
+	// TopicCost is the fall in log-perplexity that a further topic must bring. It
+	// keeps the number that real text gets to one that people can read.
+	TopicCost float64
+	// Below SearchMinSize a held-out score is noise, and the guess stands. The search
+	// sees at most SearchMaxSize tokens, and as many link ends, which bounds its time.
+	SearchMinSize, SearchMaxSize int
+	// SearchSweeps is the length of each of its chains.
+	SearchSweeps Budget
+	// It holds out the share SearchHoldout, but no more than SearchHoldoutSize: scoring is slower than sampling.
+	SearchHoldout     float64
+	SearchHoldoutSize int
 	// UnusedShare is the part of an equal share below which a topic is dropped, unless the user chose their number.
 	UnusedShare float64
 
@@ -111,8 +129,13 @@ func Default() Parameters {
 		WarmStartSaving:  4,
 		WarmStartGrowth:  2,
 
-		HotAlpha:        0.3,
-		HotDivisor:      3,
+		HotDocuments:    1.0 / 6,
+		HotBlocks:       1.0 / 3,
+		HotWords:        0.25,
+		HotTerms:        1,
+		HotAlpha:        0.15,
+		BackgroundAlpha: 2,
+		BackgroundWords: 20,
 		MentionWeight:   0.6,
 		HyperpriorShape: 3,
 
@@ -125,12 +148,18 @@ func Default() Parameters {
 		MaxPartitions:      32,
 		StripTokensPerDraw: 128,
 
-		MinCount:         5,
-		RareTextDivisor:  3,
-		TopicsScale:      0.45,
-		TopicsExponent:   0.4,
-		MaxDefaultTopics: 56,
-		UnusedShare:      0.05,
+		MinCount:          5,
+		RareTextDivisor:   3,
+		TopicsScale:       0.45,
+		TopicsExponent:    0.4,
+		MaxGuessedTopics:  56,
+		TopicCost:         0.001,
+		SearchMinSize:     10_000,
+		SearchMaxSize:     500_000,
+		SearchSweeps:      Budget{Draws: 10e6, Min: 50, Max: 150},
+		SearchHoldout:     0.15,
+		SearchHoldoutSize: 30_000,
+		UnusedShare:       0.05,
 
 		FoldInEdges:     500,
 		FoldInRounds:    30,
