@@ -1,5 +1,6 @@
 // Command topics measures Block-LDA: its speed and memory beside MALLET and
-// tomotopy, the paper's Table 1 and Figure 3, and what citations add to topics.
+// tomotopy, the paper's Table 1 and Figure 3, what citations add to topics, and
+// their coherence beside MALLET's.
 //
 //	go run ./topics -data DIR -tomotopy COMMAND
 //
@@ -25,7 +26,9 @@ type suite struct {
 	data, dir, kgdb string
 	// tomotopy is the command that runs that peer, or "".
 	tomotopy string
-	seeds    int
+	// abstracts is a further corpus, or "".
+	abstracts string
+	seeds     int
 }
 
 type part struct {
@@ -36,7 +39,7 @@ type part struct {
 func parts() []part {
 	return []part{
 		{"speed", (*suite).speed}, {"limits", (*suite).limits}, {"table1", (*suite).table1},
-		{"figure3", (*suite).figure3}, {"citations", (*suite).citations},
+		{"figure3", (*suite).figure3}, {"citations", (*suite).citations}, {"coherence", (*suite).coherence},
 	}
 }
 
@@ -44,8 +47,9 @@ func main() {
 	var s suite
 	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder that holds newsgroups, yeast and aan")
 	flag.StringVar(&s.tomotopy, "tomotopy", "", "a command that takes FILE TOPICS SWEEPS ALPHA GAMMA THREADS and prints seconds and log-likelihood per token")
+	flag.StringVar(&s.abstracts, "abstracts", "", "a file with a document on each line, for one more row of coherence")
 	flag.IntVar(&s.seeds, "seeds", 10, "runs to average for each figure of quality")
-	only := flag.String("only", "speed,limits,table1,figure3,citations", "the parts to run")
+	only := flag.String("only", "speed,limits,table1,figure3,citations,coherence", "the parts to run")
 	flag.Parse()
 	if s.data == "" {
 		log.Fatal("name the data folder with -data or KGDB_DATA")
@@ -81,12 +85,14 @@ func (s *suite) load(name string, loads ...string) (string, error) {
 	var statements []string
 	for _, load := range loads {
 		path, rest, _ := strings.Cut(load, " ")
-		statements = append(statements, fmt.Sprintf("LOAD '%s' %s", strings.ReplaceAll(filepath.Join(s.data, path), "'", "''"), rest))
+		statements = append(statements, fmt.Sprintf("LOAD %s %s", quote(filepath.Join(s.data, path)), rest))
 	}
 	file := filepath.Join(s.dir, name+".kgdb")
 	_, err := harness.Kgdb(s.kgdb, file, statements...)
 	return file, err
 }
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // figures holds a result's numbers by their row's first cell.
 type figures map[string][]float64
@@ -108,7 +114,7 @@ func parseFigures(tsv string) figures {
 func (s *suite) mean(file, model, options string) (figures, error) {
 	means := figures{}
 	for seed := 1; seed <= s.seeds; seed++ {
-		usage, err := harness.Kgdb(s.kgdb, file, fmt.Sprintf("EVALUATE BLOCKLDA %s WITH (%s, seed = %d)", model, options, seed))
+		usage, err := harness.Kgdb(s.kgdb, file, fmt.Sprintf("EVALUATE %s WITH (%s, seed = %d)", model, options, seed))
 		if err != nil {
 			return nil, err
 		}

@@ -9,22 +9,27 @@ import (
 	"github.com/kgdb/kgdb/bench/internal/harness"
 )
 
-// runMallet times train-topics alone, on documents that were imported beforehand.
-func runMallet(c corpus, topics int) (result, error) {
+// trainMallet imports a document a line, and then measures train-topics alone.
+func trainMallet(text string, flags ...string) (harness.Usage, error) {
 	mallet, err := harness.Peer("mallet", "conda install -c conda-forge mallet")
 	if err != nil {
-		return result{}, err
+		return harness.Usage{}, err
 	}
-	imported := c.text + ".mallet"
-	_, err = harness.Run(exec.Command(mallet, "import-file", "--input", c.text, "--output", imported, "--keep-sequence", "--preserve-case",
+	imported := text + ".mallet"
+	_, err = harness.Run(exec.Command(mallet, "import-file", "--input", text, "--output", imported, "--keep-sequence", "--preserve-case",
 		"--line-regex", "^(.*)$", "--name", "0", "--label", "0", "--data", "1", "--token-regex", `\S+`))
 	if err != nil {
-		return result{}, err
+		return harness.Usage{}, err
 	}
+	train := []string{"train-topics", "--input", imported, "--num-threads", fmt.Sprint(threads), "--show-topics-interval", "0"}
+	return harness.Run(exec.Command(mallet, append(train, flags...)...))
+}
+
+func runMallet(c corpus, topics int) (result, error) {
 	// MALLET's alpha is the sum over the topics.
-	flags := fmt.Sprintf("--num-topics %d --num-iterations %d --alpha %v --beta %v --num-threads %d --optimize-interval 0 --show-topics-interval 0 --random-seed 1",
-		topics, sweeps, alpha*float64(topics), gamma, threads)
-	usage, err := harness.Run(exec.Command(mallet, append([]string{"train-topics", "--input", imported}, strings.Fields(flags)...)...))
+	flags := fmt.Sprintf("--num-topics %d --num-iterations %d --alpha %v --beta %v --optimize-interval 0 --random-seed 1",
+		topics, sweeps, alpha*float64(topics), gamma)
+	usage, err := trainMallet(c.text, strings.Fields(flags)...)
 	if err != nil {
 		return result{}, err
 	}

@@ -7,11 +7,12 @@ import (
 	"github.com/kgdb/kgdb/bench/internal/harness"
 )
 
-// The three models of Balasubramanyan and Cohen (2010) on the yeast data.
+// The four models of Balasubramanyan and Cohen (2010) on the yeast data.
 const (
-	blockLDA    = "FOR interacts FROM (author, protein)"
-	sparseBlock = "FOR interacts"
-	linkLDA     = "FROM (author, protein)"
+	blockLDA    = "BLOCKLDA FOR interacts FROM (author, protein)"
+	sparseBlock = "BLOCKLDA FOR interacts"
+	linkLDA     = "BLOCKLDA FROM (author, protein)"
+	mmsb        = "MMSB FOR interacts"
 )
 
 // loadYeast leaves out the descriptions, which give the categories away.
@@ -32,6 +33,7 @@ func (s *suite) table1() error {
 		{"Block-LDA", blockLDA, "aligned", "0.249"},
 		{"Sparse block model", sparseBlock, "aligned", "0.161"},
 		{"Link LDA", linkLDA, "aligned", "0.152"},
+		{"MMSB", mmsb, "aligned", "0.165"},
 		{"Commonest categories", sparseBlock, "frequency", ""},
 		{"Random", sparseBlock, "random", "0.145"},
 	} {
@@ -87,7 +89,7 @@ func (s *suite) citations() error {
 	}
 	const bags = "FROM (title_word, author, venue)"
 	rows := [][]string{{"Model", "title_word", "author", "venue"}}
-	for _, model := range []string{bags, "FOR cites " + bags} {
+	for _, model := range []string{"BLOCKLDA " + bags, "BLOCKLDA FOR cites " + bags} {
 		means, err := s.mean(file, model, "topics = 24")
 		if err != nil {
 			return err

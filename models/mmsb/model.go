@@ -53,13 +53,6 @@ func (m *model) directions() int {
 	return 2
 }
 
-func (m *model) steps() (steps []models.Step) {
-	for _, r := range m.links {
-		steps = append(steps, r.Forward(), r.Backward())
-	}
-	return steps
-}
-
 func (m *model) index() {
 	m.rowOf = make(map[models.Node]int, len(m.nodes))
 	for p, n := range m.nodes {
@@ -232,39 +225,45 @@ func (m *model) Describe() []models.Fact {
 	}
 }
 
+// Encode keeps all that is known of a relation or a node in one item of a list.
 func (m *model) Encode(e *models.Encoder) {
-	models.EncodeList(e, m.links, e.Relation)
+	models.EncodeList(e, m.links, func(r models.Relation) {
+		e.Relation(r)
+		models.EncodeList(e, m.reaches[r.Forward()], e.Type)
+		models.EncodeList(e, m.reaches[r.Backward()], e.Type)
+	})
 	e.Bool(m.symmetric)
 	e.Int(m.linkCount)
 	models.EncodeList(e, m.trace, func(l models.Likelihood) { e.Float64(l.PerToken) })
+	models.EncodeList(e, m.b, func(row []float64) { models.EncodeList(e, row, e.Float64) })
+	p := 0
 	models.EncodeList(e, m.nodes, func(n member) {
 		e.Node(n.node)
 		e.Type(n.typ)
+		models.EncodeList(e, m.theta[p], e.Float64)
+		p++
 	})
-	for _, step := range m.steps() {
-		models.EncodeList(e, m.reaches[step], e.Type)
-	}
-	for _, matrix := range [][][]float64{m.b, m.theta} {
-		models.EncodeList(e, matrix, func(row []float64) { models.EncodeList(e, row, e.Float64) })
-	}
 }
 
 // Decode reads what a model's Encode wrote.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	m := &model{reaches: map[models.Step][]models.Type{}}
-	m.links = models.DecodeList(d, d.Relation)
+	m.links = models.DecodeList(d, func() models.Relation {
+		r := d.Relation()
+		m.reaches[r.Forward()] = models.DecodeList(d, d.Type)
+		m.reaches[r.Backward()] = models.DecodeList(d, d.Type)
+		return r
+	})
 	m.symmetric = d.Bool()
 	m.linkCount = d.Int()
 	for i, perLink := range models.DecodeList(d, d.Float64) {
 		m.trace = append(m.trace, models.Likelihood{Sweep: i + 1, PerToken: perLink})
 	}
-	m.nodes = models.DecodeList(d, func() member { return member{node: d.Node(), typ: d.Type()} })
-	for _, step := range m.steps() {
-		m.reaches[step] = models.DecodeList(d, d.Type)
-	}
-	row := func() []float64 { return models.DecodeList(d, d.Float64) }
-	m.b = models.DecodeList(d, row)
-	m.theta = models.DecodeList(d, row)
+	m.b = models.DecodeList(d, func() []float64 { return models.DecodeList(d, d.Float64) })
+	m.theta = models.DecodeList(d, func() []float64 {
+		m.nodes = append(m.nodes, member{node: d.Node(), typ: d.Type()})
+		return models.DecodeList(d, d.Float64)
+	})
 	if !d.Require(m.isSound()) {
 		return nil, d.Err()
 	}
@@ -274,7 +273,7 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 }
 
 func (m *model) isSound() bool {
-	if m.topics() == 0 || len(m.trace) == 0 || len(m.nodes) == 0 || len(m.theta) != len(m.nodes) {
+	if m.topics() == 0 || len(m.trace) == 0 || len(m.nodes) == 0 {
 		return false
 	}
 	badBlocks := func(row []float64) bool {

@@ -79,7 +79,8 @@ func (d *drawing) chain(chain value.Chain, strongest float64) {
 func (d *drawing) edge(hop value.Hop, text, style string) {
 	stored := hop
 	if hop.Backward {
-		stored, style = value.Hop{From: hop.To, Relation: hop.Relation, To: hop.From}, style+", dir=back"
+		stored = value.Hop{From: hop.To, Relation: hop.Relation, To: hop.From}
+		style += ", dir=back"
 	}
 	if !d.edges[stored] {
 		d.edges[stored] = true

@@ -16,8 +16,8 @@ import (
 // A search for examples looks at up to maxSampled edges, and has up to maxTries of them explained for one path.
 const maxSampled, maxTries = 1000, 12
 
-// asking is a model's questions along one step.
-type asking struct {
+// explainer asks a model about stored edges along one step.
+type explainer struct {
 	ctx    context.Context
 	tx     *storage.Tx
 	labels names.Labels
@@ -28,7 +28,7 @@ type asking struct {
 
 // examples returns a chain for each rule that is a path: one with which the model explains a stored edge,
 // or else the path over variables.
-func (a asking) examples(rules []models.Rule) ([][]value.Hop, error) {
+func (a explainer) examples(rules []models.Rule) ([][]value.Hop, error) {
 	chains := make([][]value.Hop, len(rules))
 	asker, err := a.model.Ask(a.graph, a.step, nil)
 	if err != nil {
@@ -59,11 +59,13 @@ func (a asking) examples(rules []models.Rule) ([][]value.Hop, error) {
 }
 
 // sample returns stored edges along the step, evenly spread and in an order that does not keep a source's together.
-func (a asking) sample() (edges []models.Hop) {
+func (a explainer) sample() (edges []models.Hop) {
 	r := a.tx.Relation(storage.RelationID(a.step.Relation()))
-	stride, seen := 1+r.Edges/maxSampled, 0
+	stride := 1 + r.Edges/maxSampled
+	seen := 0
 	for e := range a.tx.Edges(r.ID) {
-		if seen++; seen%stride != 0 {
+		seen++
+		if seen%stride != 0 {
 			continue
 		}
 		if a.ctx.Err() != nil {
@@ -79,17 +81,17 @@ func (a asking) sample() (edges []models.Hop) {
 }
 
 // mayFollow is a cheap test that path can leave one end of edge and reach the other, without the edge itself.
-func (a asking) mayFollow(edge models.Hop, path models.Path) bool {
+func (a explainer) mayFollow(edge models.Hop, path models.Path) bool {
 	last := path[len(path)-1]
 	return a.hasOther(edge.From, path[0], path[0] == edge.Step) && a.hasOther(edge.To, a.graph.Reverse(last), last == edge.Step)
 }
 
-func (a asking) hasOther(n models.Node, step models.Step, besidesOne bool) bool {
+func (a explainer) hasOther(n models.Node, step models.Step, besidesOne bool) bool {
 	count := len(a.graph.Row(n).Neighbours(step))
 	return count > 1 || count == 1 && !besidesOne
 }
 
-func (a asking) collect(chains [][]value.Hop, rules []models.Rule, parts []models.Contribution) {
+func (a explainer) collect(chains [][]value.Hop, rules []models.Rule, parts []models.Contribution) {
 	for _, part := range parts {
 		i := slices.IndexFunc(rules, func(r models.Rule) bool {
 			return r.Feature.Kind == part.Feature.Kind && slices.Equal(r.Feature.Path, part.Feature.Path)
@@ -104,9 +106,9 @@ func (a asking) collect(chains [][]value.Hop, rules []models.Rule, parts []model
 }
 
 // shown returns a node or relation as the page shows it.
-func (a asking) shown(text string) string { return label(a.labels.InPlace(text)) }
+func (a explainer) shown(text string) string { return label(a.labels.InPlace(text)) }
 
-func (a asking) overVariables(path models.Path) []value.Hop {
+func (a explainer) overVariables(path models.Path) []value.Hop {
 	hops := make([]value.Hop, len(path))
 	for i, step := range path {
 		hops[i] = value.Hop{

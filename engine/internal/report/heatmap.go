@@ -50,20 +50,23 @@ func newGrid(size int) grid {
 }
 
 func (g grid) add(row, column int, v float64) {
-	g.sums[row*g.cells/g.size*g.cells+column*g.cells/g.size] += v
+	g.sums[g.cellOf(row)*g.cells+g.cellOf(column)] += v
 }
 
+func (g grid) cellOf(index int) int { return index * g.cells / g.size }
+
 // draw shades by the square root, since a few cells hold most of the mass. Topic t has sizes[t] rows.
-func (g grid) draw(sizes []int) *heatMap {
+func (g grid) draw(sizes []int, rowTitle, columnTitle string) *heatMap {
 	most := slices.Max(g.sums)
 	var paths [shades][]byte
 	for i, sum := range g.sums {
-		if level := int(math.Round(shades * math.Sqrt(sum/most))); sum > 0 {
+		// One stored link must show, but a model expects a trace of one everywhere.
+		if level := int(math.Round(shades * math.Sqrt(sum/most))); sum >= 1 || sum > 0 && level > 0 {
 			level = max(level, 1) - 1
 			paths[level] = fmt.Appendf(paths[level], "M%d %dh1", i%g.cells, i/g.cells)
 		}
 	}
-	m := &heatMap{Cells: g.cells, Bands: g.bands(sizes), Most: most}
+	m := &heatMap{RowTitle: rowTitle, ColumnTitle: columnTitle, Cells: g.cells, Bands: g.bands(sizes), Most: most}
 	for level, path := range paths {
 		if path != nil {
 			m.Shades = append(m.Shades, shade{math.Round(100*float64(level+1)/shades) / 100, string(path)})
@@ -74,11 +77,14 @@ func (g grid) draw(sizes []int) *heatMap {
 
 func (g grid) bands(sizes []int) (bands []band) {
 	const labelRoom = 11
-	scale, start, lastLabel := side/float64(g.size), 0, -float64(labelRoom)
+	unit := side / float64(g.size)
+	start := 0
+	lastLabel := -float64(labelRoom)
 	for topic, size := range sizes {
-		middle := scale * (float64(start) + float64(size)/2)
+		middle := unit * (float64(start) + float64(size)/2)
 		if room := float64(labelRoom * max(2, len(strconv.Itoa(topic+1))) / 2); size > 0 && middle-lastLabel >= room {
-			bands, lastLabel = append(bands, band{topic + 1, tenths(scale * float64(start)), tenths(middle)}), middle
+			bands = append(bands, band{topic + 1, tenths(unit * float64(start)), tenths(middle)})
+			lastLabel = middle
 		}
 		start += size
 	}
@@ -101,7 +107,7 @@ func blockMap(blocks [][]float64) *heatMap {
 			}
 		}
 	}
-	m := sums.draw(slices.Repeat([]int{1}, len(blocks)))
-	m.RowTitle, m.ColumnTitle, m.Notes = "from topic", "to topic", notes
+	m := sums.draw(slices.Repeat([]int{1}, len(blocks)), "from topic", "to topic")
+	m.Notes = notes
 	return m
 }

@@ -127,7 +127,8 @@ func pooled(bins metrics.Reliability) (pools []metrics.Bin) {
 		pool = metrics.Bin{Count: pool.Count + bin.Count, Expected: pool.Expected + bin.Expected, Right: pool.Right + bin.Right}
 		// The lowest bin holds nearly every candidate, and would swallow any other.
 		if pool.Count >= enough || pool.Count > 0 && i <= 1 {
-			pools, pool = append(pools, pool), metrics.Bin{}
+			pools = append(pools, pool)
+			pool = metrics.Bin{}
 		}
 	}
 	return pools
@@ -136,6 +137,7 @@ func pooled(bins metrics.Reliability) (pools []metrics.Bin) {
 // wilson returns the 95% interval of a share seen in n trials (Wilson, 1927).
 func wilson(share, n float64) (low, high float64) {
 	const z = 1.96
-	middle, half := share+z*z/(2*n), z*math.Sqrt(max(0, share*(1-share))/n+z*z/(4*n*n))
+	middle := share + z*z/(2*n)
+	half := z * math.Sqrt(max(0, share*(1-share))/n+z*z/(4*n*n))
 	return (middle - half) / (1 + z*z/n), (middle + half) / (1 + z*z/n)
 }

@@ -80,13 +80,14 @@ func (f fixture) wantAll(text string, parts ...string) {
 var pages = map[string][]string{
 	"PRA FOR trade WITH (depth = 2)":                    {`class="chain"`, `class="arrow back"`, `class="calibration"`, "<circle", "person:father"},
 	"RWR FOR trade":                                     {"Given the source", "Given the target"},
-	"BLOCKLDA FOR knows FROM (trade) WITH (topics = 6)": {`id="blocks"`, `id="links"`, `id="likelihood"`, "Topic 6", "<h4>trade</h4>", "from 6 to 6"},
-	"BLOCKLDA FROM (trade) WITH (topics = 2)":           {`id="likelihood"`, "Topic 2"},
+	"BLOCKLDA FOR knows FROM (trade) WITH (topics = 6)": {`id="blocks"`, `id="links"`, `id="inferred"`, `id="likelihood"`, "from 6 to 6"},
+	"BLOCKLDA FROM (trade) WITH (topics = 2)":           {`id="likelihood"`, `id="map"`},
+	"MMSB FOR knows WITH (topics = 3)":                  {`id="blocks"`, `id="inferred"`},
 }
 
 func TestPagesAreWholeEscapedAndSelfContained(t *testing.T) {
 	f := newFixture(t)
-	forbidden := regexp.MustCompile(`<marquee|<script|<link|\bsrc=|url\(|href="[^#]|https?:|NaN|\bInf\b|ZgotmplZ`)
+	forbidden := regexp.MustCompile(`<marquee|<link|\bsrc=|url\(|href="[^#]|https?:|NaN|\bInf\b|ZgotmplZ`)
 	for definition, parts := range pages {
 		page := f.report(definition)
 		f.wantAll(page, parts...)
@@ -97,26 +98,66 @@ func TestPagesAreWholeEscapedAndSelfContained(t *testing.T) {
 	}
 }
 
-func TestChromiumShowsNamesAsText(t *testing.T) {
+// browse returns a page's document after Chromium has run its scripts.
+func (f fixture) browse(page string) string {
+	f.Helper()
 	chromium, err := exec.LookPath("chromium")
 	if err != nil || testing.Short() {
-		t.Skip("needs chromium on PATH, and a full run")
+		f.Skip("needs chromium on PATH, and a full run")
 	}
+	file := filepath.Join(f.dir, "browsed.html")
+	f.must(os.WriteFile(file, []byte(page), 0o600))
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir=" + f.TempDir(), "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium does not start as root with it
+	}
+	dom, err := exec.CommandContext(f.Context(), chromium, append(args, file)...).Output()
+	f.must(err)
+	return regexp.MustCompile(`(?s)<script.*?</script>`).ReplaceAllString(string(dom), "")
+}
+
+func TestChromiumShowsNamesAsText(t *testing.T) {
+	const escaped = `&lt;/b&gt;&lt;/svg&gt;&lt;marquee&gt;"A&amp;amp;B" \N&lt;/marquee&gt;`
 	f := newFixture(t)
-	for _, definition := range []string{"PRA FOR trade WITH (depth = 2)", "BLOCKLDA FOR knows FROM (trade) WITH (topics = 6)"} {
-		f.report(definition)
-		args := []string{
-			"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-			"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom",
+	rules := "PRA FOR trade WITH (depth = 2)"
+	f.wantAll(f.browse(f.report(rules)), append(pages[rules], "<h1>"+escaped+"</h1>")...)
+
+	f.report("BLOCKLDA FOR knows FROM (trade) WITH (topics = 6)")
+	dom := f.browse(f.export("named.html", fmt.Sprintf("RENAME TOPIC 1 TO $1; EXPORT MODEL %s TO 'named.html'", query.QuoteName(markup)), "</script>"+markup))
+	f.wantAll(dom, "<h3>1. &lt;/script&gt;"+escaped, "Topic 6", "<h4>trade</h4>", "<span>"+escaped, "Best documents")
+}
+
+func TestExplorerAnswersItsControls(t *testing.T) {
+	f := newFixture(t)
+	var notes strings.Builder
+	for i := range 40 {
+		text := "loaf loaf loaf crust"
+		if i%4 > i/10 {
+			text = "broth broth broth leek"
 		}
-		if os.Geteuid() == 0 {
-			args = append(args, "--no-sandbox") // Chromium does not start as root with it
-		}
-		dom, err := exec.CommandContext(t.Context(), chromium, append(args, filepath.Join(f.dir, "report.html"))...).Output()
-		f.must(err)
-		f.wantAll(string(dom), pages[definition]...)
-		f.wantAll(string(dom), `<h1>&lt;/b&gt;&lt;/svg&gt;&lt;marquee&gt;"A&amp;amp;B" \N&lt;/marquee&gt;</h1>`)
+		fmt.Fprintf(&notes, `{"id": "n%d", "title": "On %s %[1]d", "year": %[3]d, "text": "good good good good good %[4]s"}`+"\n", i, text[:5], 2020+i/10, text)
 	}
+	_, err := f.db.Load(t.Context(), strings.NewReader(notes.String()), "FORMAT jsonl AS note")
+	f.must(err)
+	page := f.report("BLOCKLDA FROM (word) WITH (topics = 2, alpha = 0.01)")
+	// The page's policy would refuse the test's script.
+	page = regexp.MustCompile(`<meta http-equiv[^>]*>`).ReplaceAllString(page, "")
+	dom := f.browse(strings.Replace(page, "</body>", `<script>
+		const say = id => document.body.append("[" + document.querySelector(id).textContent + "]");
+		const type = (id, text) => { byId(id).value = text; byId(id).dispatchEvent(new Event("input")); };
+		type("lambda", 1); say("#detail li span");
+		type("lambda", 0.3); say("#detail li span");
+		type("search", "LEEK"); say("#found"); say("#detail li span"); say("#timeline circle:last-of-type");
+		type("search", ""); document.querySelector("#map g").dispatchEvent(new Event("click")); say("#detail li span");
+	</script></body>`, 1))
+	const want = "[good][loaf][1 of 2 topics][broth][2023: 0.3% of 10 documents][loaf]"
+	if got := regexp.MustCompile(`\[.*\]`).FindAllString(dom, -1); got[len(got)-1] != want {
+		t.Errorf("the controls gave %s, want %s", got[len(got)-1], want)
+	}
+	f.wantAll(dom, "Prevalence by year", ">On loaf ")
 }
 
 func TestPageOutlivesWhatItsModelRead(t *testing.T) {
@@ -125,8 +166,8 @@ func TestPageOutlivesWhatItsModelRead(t *testing.T) {
 		CREATE MODEL topics USING BLOCKLDA FOR knows FROM (trade) WITH (topics = 3);
 		DROP RELATION knows; DELETE NODE $1;
 		EXPORT MODEL paths TO 'paths.html'; EXPORT MODEL topics TO 'topics.html'`, person("child", 7))
-	f.wantAll(page, "stale", "Topic 3")
-	if strings.Contains(page, "child7&") {
+	f.wantAll(page, "stale", `id="map"`, "child8")
+	if strings.Contains(page, `child7\u003c`) {
 		t.Error("the page lists a deleted node")
 	}
 }
@@ -143,7 +184,7 @@ func TestPagesShowLabels(t *testing.T) {
 func TestManyTopicsMakeABoundedPage(t *testing.T) {
 	f := newFixture(t)
 	page := f.report("BLOCKLDA FOR knows WITH (topics = 300, sweeps = 2)")
-	f.wantAll(page, "The 100 smallest topics are left out", `viewBox="0 0 140 140"`)
+	f.wantAll(page, "The last 100 topics are left out", `viewBox="0 0 140 140"`)
 	if len(page) > 1<<20 {
 		t.Errorf("the page has %d bytes", len(page))
 	}

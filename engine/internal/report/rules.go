@@ -53,7 +53,8 @@ func describeRules(env *stmt.Env, tx *storage.Tx, model *ranking.Model) (*rulesP
 	slices.SortFunc(targets, func(a, b *storage.Relation) int {
 		return cmp.Or(cmp.Compare(b.Edges, a.Edges), cmp.Compare(a.Name, b.Name))
 	})
-	part, g := &rulesPart{LeftOut: max(0, len(targets)-maxRelations)}, env.LiveGraph(tx)
+	part := &rulesPart{LeftOut: max(0, len(targets)-maxRelations)}
+	g := env.LiveGraph(tx)
 	labels := names.LabelsOf(tx)
 	for _, r := range targets[:len(targets)-part.LeftOut] {
 		section := relation{Name: label(labels.Beside(r.Name))}
@@ -62,7 +63,7 @@ func describeRules(env *stmt.Env, tx *storage.Tx, model *ranking.Model) (*rulesP
 				continue
 			}
 			q := newQuestion(labels.InPlace(r.Name), model, step)
-			if err := q.listRules(asking{env.Ctx, tx, labels, g, model, step}); err != nil {
+			if err := q.listRules(explainer{env.Ctx, tx, labels, g, model, step}); err != nil {
 				return nil, err
 			}
 			section.Questions = append(section.Questions, q)
@@ -85,7 +86,7 @@ func newQuestion(relation string, model *ranking.Model, step models.Step) questi
 }
 
 // listRules adds the strongest rules, if the model has any, with an example of each path.
-func (q *question) listRules(a asking) error {
+func (q *question) listRules(a explainer) error {
 	lister, ok := a.model.Unwrap().(models.RuleLister)
 	if !ok {
 		return nil
@@ -108,7 +109,8 @@ func strongest(all []models.Rule) (shown []models.Rule) {
 	paths := 0
 	for _, r := range all {
 		if isPath := r.Feature.Kind == models.PathFeature; isPath && paths < maxPaths {
-			shown, paths = append(shown, r), paths+1
+			shown = append(shown, r)
+			paths++
 		} else if !isPath && len(shown)-paths < maxOthers {
 			shown = append(shown, r)
 		}

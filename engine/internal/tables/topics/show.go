@@ -51,7 +51,7 @@ func termTypes(tx *storage.Tx, in views.Inputs) []storage.TypeID {
 	})
 }
 
-func typeName(tx *storage.Tx, t storage.TypeID) string { return tx.Types()[t].Name }
+func typeName(tx *storage.Tx, t storage.TypeID) string { return tx.Type(t).Name }
 
 func topicColumns(tx *storage.Tx, types []storage.TypeID) []value.Column {
 	columns := []value.Column{value.IntColumn("topic"), value.FloatColumn("share")}

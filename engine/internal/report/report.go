@@ -1,10 +1,18 @@
 // Package report draws pictures: a model as one self-contained web page, and
 // the evidence of WHY and PATH for Graphviz.
+//
+// A page is one file that needs no network. Go computes everything and page.html
+// lays it out; only the topic explorer is drawn in the browser, by explorer.js from
+// JSON in the page. Stored text stays text in three ways: html/template escapes
+// it, the script adds it only as text nodes, and the page's content security
+// policy allows no script but that one, by its hash.
 package report
 
 import (
 	"bufio"
+	"crypto/sha256"
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
@@ -28,6 +36,8 @@ var (
 	pageTemplate string
 	//go:embed page.css
 	pageStyle string
+	//go:embed explorer.js
+	explorerScript string
 )
 
 // Handlers lists the package's statements.
@@ -44,6 +54,8 @@ type page struct {
 	Topics       *topicsPart
 	Rules        *rulesPart
 	Style        template.CSS
+	Script       template.JS
+	ScriptHash   string
 }
 
 func (e exporter) exportModel(env *stmt.Env, s *query.ExportModel) (value.Result, error) {
@@ -70,7 +82,8 @@ func (e exporter) exportModel(env *stmt.Env, s *query.ExportModel) (value.Result
 }
 
 func (e exporter) newPage(env *stmt.Env, name query.Name) (*page, error) {
-	p := &page{Style: template.CSS(pageStyle)}
+	hash := sha256.Sum256([]byte(explorerScript))
+	p := &page{Style: template.CSS(pageStyle), Script: template.JS(explorerScript), ScriptHash: base64.StdEncoding.EncodeToString(hash[:])}
 	return p, env.Read(func(tx *storage.Tx) error {
 		facts, err := e.catalog.Describe(env, tx, name)
 		if err != nil {
@@ -81,9 +94,10 @@ func (e exporter) newPage(env *stmt.Env, name query.Name) (*page, error) {
 		if err != nil {
 			return err
 		}
-		p.Name, p.Method = label(view.Name), view.Method.Name()
+		p.Name = label(view.Name)
+		p.Method = view.Method.Name()
 		if model, ok := ranking.Unwrap(view.Model).(models.TopicModel); ok {
-			if p.Topics, err = describeTopics(env, tx, model); err != nil {
+			if p.Topics, err = describeTopics(env, tx, view, model); err != nil {
 				return err
 			}
 		}
@@ -126,7 +140,8 @@ func label(name string) string { return shorten(name, 80) }
 // shorten cuts text to a number of runes and writes out its control characters.
 func shorten(text string, runes int) string {
 	for at := range text {
-		if runes--; runes < 0 {
+		runes--
+		if runes < 0 {
 			text = text[:at] + "…"
 			break
 		}
