@@ -3,7 +3,6 @@ package engine_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"math"
 
 	"github.com/kgdb/kgdb/engine"
@@ -64,20 +63,14 @@ func (s commonScorer) Score(_ context.Context, q models.Question) (scores models
 func ExampleOptions_methods() {
 	ctx := context.Background()
 	db, err := engine.Open("", &engine.Options{Methods: []models.Method{common{}}})
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	defer db.Close()
 
 	_, err = db.Exec(ctx, `CREATE RELATION knows SYMMETRIC;
 		INSERT knows(Ann, Bo), knows(Ann, Cy), knows(Bo, Di), knows(Cy, Di), knows(Cy, Ed)`)
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	rows, err := db.Query(ctx, "RANK p WHERE knows(Ann, p), NOT knows(Ann, p) USING COMMON")
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	defer rows.Close()
 	for rows.Next() {
 		fmt.Println(rows.Values()[0])

@@ -78,7 +78,7 @@ func bindWhere(env *stmt.Env, where []query.Condition, given Given, outside []qu
 
 // finish checks the root conjunction, and returns the whole plan.
 func (s *scope) finish() *Query {
-	s.Query.Conditions = s.conditions
+	s.Conditions = s.conditions
 	s.checkSafe(s.conditions, s.Given.Set(), 0)
 	// The place of a node depends on relations and types.
 	nodes := slices.DeleteFunc(slices.Clone(s.Constants), func(c Constant) bool { return c.Kind != NodeKind })

@@ -19,7 +19,7 @@ func (s *scope) leaf(t query.Term) *Expr { return s.term(&query.Expression{Term:
 func (s *scope) term(e *query.Expression, numeric bool) *Expr {
 	if s.isConstant(e.Term) {
 		leaf := &Expr{Source: e, Slot: s.constant(Constant{Term: e.Term, Kind: ValueKind, Numeric: numeric}), Kind: ValueKind}
-		if e.Kind == query.Literal && !(numeric && isNumber(e.Term)) {
+		if e.Kind == query.Literal && (!numeric || !isNumber(e.Term)) {
 			leaf.Type = value.TextType
 		}
 		return leaf

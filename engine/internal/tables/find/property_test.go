@@ -79,13 +79,13 @@ func newTrial(t *testing.T, seed, nodes, edges int) *trial {
 }
 
 func (r *trial) run(statements, effort int) {
-	committed := r.world.stored()
+	committed := r.stored()
 	for range statements {
 		r.effort, r.args = effort, nil
 		switch r.IntN(40) {
 		case 0:
 			r.query("COMMIT; BEGIN")
-			committed = r.world.stored()
+			committed = r.stored()
 		case 1:
 			r.query("ROLLBACK; BEGIN")
 			*r.world = committed.stored()
