@@ -47,8 +47,9 @@ func yieldPairs(pairs []ranking.Pair, yield stmt.Yield) {
 // predictTable is PREDICT: the likeliest missing edges of one relation, or of all.
 type predictTable struct {
 	*modelSource
-	want ranking.Wanted
-	page stmt.Page
+	want  ranking.Wanted
+	shard shard
+	page  stmt.Page
 }
 
 func (h handlers) predict(env *stmt.Env, s *query.Predict) (stmt.Table, error) {
@@ -61,7 +62,12 @@ func (h handlers) predict(env *stmt.Env, s *query.Predict) (stmt.Table, error) {
 
 func (h handlers) newPredictTable(env *stmt.Env, relation query.Name, using query.Using, page stmt.Page) (*predictTable, error) {
 	want, err := wantedOf(env, using, page, stmt.NoLimit)
-	return &predictTable{h.source(using, relation, minScoreOption.Name, topOption.Name), want, page}, err
+	if err != nil {
+		return nil, err
+	}
+	shard, err := shardOf(env, using)
+	source := h.source(using, relation, minScoreOption.Name, topOption.Name, shardOption.Name, shardsOption.Name)
+	return &predictTable{source, want, shard, page}, err
 }
 
 func (t *predictTable) Columns() []value.Column {
@@ -146,12 +152,16 @@ func (t *predictTable) predictions(env *stmt.Env, tx *storage.Tx) ([]prediction,
 	if err != nil {
 		return nil, err
 	}
+	inShard, err := t.shard.members(env, tx)
+	if err != nil {
+		return nil, err
+	}
 	best := topk.New(t.page.End, func(a, b prediction) int { return cmp.Compare(b.Score, a.Score) })
 	want := t.want
 	for _, r := range relations {
 		memory := budget.Claim{Budget: env.Budget}
 		job.OnReserve = memory.Reserve
-		pairs, err := m.Predict(env.Ctx, job, r.ID, want)
+		pairs, err := m.PredictShard(env.Ctx, job, r.ID, want, inShard)
 		memory.ReleaseAll()
 		if err != nil {
 			return nil, err
