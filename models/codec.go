@@ -16,13 +16,24 @@ const headerSize = 8
 // Encoder writes a model as bytes, translating its ids.
 type Encoder struct {
 	data, bulk []byte
-	ids        *Numbering
+	ids        translator
+	// prunes is set by EncodePruned, and lacks once the open item has named what ids lacks.
+	prunes, lacks bool
+}
+
+// translator gives the ids that are written.
+type translator interface {
+	Node(Node) Node
+	Relation(Relation) Relation
+	Type(Type) Type
 }
 
 // Encode returns m's bytes, with its ids translated by ids.
-func Encode(m Model, ids *Numbering) []byte {
-	e := Encoder{bulk: make([]byte, headerSize), ids: ids}
-	m.Encode(&e)
+func Encode(m Model, ids *Numbering) []byte { return (&Encoder{ids: ids}).encode(m) }
+
+func (e *Encoder) encode(m Model) []byte {
+	e.bulk = make([]byte, headerSize)
+	m.Encode(e)
 	binary.LittleEndian.PutUint64(e.bulk, uint64(len(e.bulk)))
 	return append(e.bulk, e.data...)
 }
@@ -56,19 +67,41 @@ func (e *Encoder) Bytes(data []byte) {
 }
 
 // Node writes a node, which may be NoNode.
-func (e *Encoder) Node(n Node) { e.id(uint32(e.ids.Node(n))) }
+func (e *Encoder) Node(n Node) {
+	n = e.ids.Node(n)
+	e.lacks = e.lacks || n == NoNode
+	e.id(uint32(n))
+}
 
 // Relation writes a relation, which may be NoRelation.
-func (e *Encoder) Relation(r Relation) { e.id(uint32(e.ids.Relation(r))) }
+func (e *Encoder) Relation(r Relation) { e.id(uint32(e.relation(r))) }
+
+func (e *Encoder) relation(r Relation) Relation {
+	r = e.ids.Relation(r)
+	e.lacks = e.lacks || r == NoRelation
+	return r
+}
 
 // Step writes a step.
-func (e *Encoder) Step(s Step) { e.id(uint32(e.ids.Step(s))) }
+func (e *Encoder) Step(s Step) { e.id(uint32(e.relation(s.Relation()).Forward() | s&1)) }
 
 // Type writes a type.
 func (e *Encoder) Type(t Type) { e.id(uint32(e.ids.Type(t))) }
 
-// Path writes a path.
-func (e *Encoder) Path(p Path) { EncodeList(e, p, e.Step) }
+// ExactType is Type for an item that would mean something else with Untyped in
+// place of an absent type. EncodePruned leaves such an item out.
+func (e *Encoder) ExactType(t Type) {
+	e.lacks = e.lacks || t != Untyped && e.ids.Type(t) == Untyped
+	e.Type(t)
+}
+
+// Path writes a path, which is never pruned to a shorter one.
+func (e *Encoder) Path(p Path) {
+	e.Int(len(p))
+	for _, step := range p {
+		e.Step(step)
+	}
+}
 
 func (e *Encoder) id(id uint32) { e.data = binary.AppendUvarint(e.data, uint64(id)) }
 
@@ -94,6 +127,10 @@ func (e *Encoder) Section(write func()) {
 
 // EncodeList writes a length and then each item, which takes a byte or more.
 func EncodeList[T any](e *Encoder, items []T, write func(T)) {
+	if e.prunes {
+		e.prunedList(len(items), func(i int) { write(items[i]) })
+		return
+	}
 	e.Int(len(items))
 	for _, item := range items {
 		write(item)
@@ -107,7 +144,10 @@ type Decoder struct {
 	// unread is a section's data, until the first read.
 	unread Bulk
 	whole  Bulk
-	failed bool
+	// bulkEnd is where the last bulk ended. Parts that shared bytes would let a
+	// small file decode to any size.
+	bulkEnd int
+	failed  bool
 }
 
 // NewDecoder reads a model in memory, and keeps data.
@@ -223,9 +263,10 @@ func (d *Decoder) Path() Path { return DecodeList(d, d.Step) }
 // Bulk passes over what Encoder.Bulk wrote.
 func (d *Decoder) Bulk() Bulk {
 	start, size := d.Int(), d.Int()
-	if !d.Require(size <= d.whole.size-start) {
+	if !d.Require(start >= d.bulkEnd && size <= d.whole.size-start) {
 		return Bulk{}
 	}
+	d.bulkEnd = start + size
 	return Bulk{d.whole.read, d.whole.start + start, size}
 }
 

@@ -22,6 +22,7 @@
 //	RuleLister   a Model that reads as a list of rules
 //	TopicModel   a Model that describes nodes as mixtures of topics
 //	Profiler     a Method that describes a source by some of its relations
+//	Portable     a Method whose models can answer on another graph
 //	TopicMethod  a Method whose models are TopicModels
 //
 // A ranker gives raw scores only. Calibration (package calibrate), top-k queries

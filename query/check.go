@@ -376,6 +376,13 @@ func needValue(term Term, wanted string) {
 	}
 }
 
+func (s *ImportModel) check() {
+	for _, file := range s.Files {
+		checkFile(file, nil)
+	}
+	checkOptions(s.With)
+}
+
 func checkFile(file Term, options []Option) {
 	needValue(file, "a file's name")
 	checkOptions(options)

@@ -222,7 +222,7 @@ func slotOfClause(keyword, first string) (slot Slot, decides bool) {
 	switch {
 	case keyword == "INTO" && first == "MERGE":
 		return NodeSlot, true
-	case keyword == "TO" && first == "EXPORT":
+	case keyword == "TO" && first == "EXPORT", keyword == "FROM" && first == "IMPORT":
 		return FileSlot, true
 	case keyword == "TO" && first == "RENAME":
 		return NoSlot, true

@@ -97,6 +97,7 @@ func newGrammar() *grammar {
 		tagged[Load]("LOAD", " 'file' [FORMAT format] [INTO relation[(type, type)] [SYMMETRIC] [LABEL] | AS type] [WITH (…)]"),
 		tagged[Read]("READ", " 'file' [FORMAT format] [WITH (…)] [LIMIT n]"),
 		tagged[ExportModel]("EXPORT MODEL", " name TO 'file' [WITH (…)]"),
+		tagged[ImportModel]("IMPORT MODEL", " name FROM 'file', … [WITH (…)]"),
 		tagged[Export]("EXPORT", " [(statement)] TO 'file' [FORMAT format] [WITH (…)]", participle.ParseTypeWith(g.exported)),
 		tagged[Rank]("RANK", " variable, … WHERE relation(source, target), condition, …"+using),
 		tagged[Score]("SCORE", " relation(source, target) [USING model] [WITH (…)]"),

@@ -163,6 +163,14 @@ type ExportModel struct {
 	With []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 }
 
+// ImportModel is IMPORT MODEL.
+type ImportModel struct {
+	statement
+	Name  Name     `parser:"@@"`
+	Files []Term   `parser:"'FROM' @@ (',' @@)*"`
+	With  []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
+}
+
 // Evaluate is EVALUATE. Model is a model or a method, and Inputs are for a
 // method. It has at most one of On, a file, and Against, a relation.
 type Evaluate struct {

@@ -137,11 +137,12 @@ func optionNames(expected query.Expected) []string {
 	const reading, cutting = "header skip delimiter encoding min_weight on_error", "min_score top"
 	own := map[string]string{
 		"LOAD": reading + " id fields lists text stopwords tokens", "EXPORT": "overwrite drop", "BACKUP": "overwrite",
-		"WALK": "restart error relations", "PATH": "cost",
-		"PREDICT": cutting, "INSERT": cutting, "CLASSIFY": cutting, "EVALUATE": reading + " known negatives direction holdout labelled links documents",
+		"WALK": "restart error relations", "PATH": "cost", "IMPORT": "overwrite",
+		"PREDICT": cutting + " shard shards", "INSERT": cutting + " shard shards",
+		"CLASSIFY": cutting, "EVALUATE": reading + " known negatives direction holdout labelled links documents",
 	}
 	names := strings.Fields(own[expected.Statement])
-	if slices.Contains([]string{"LOAD", "EXPORT", "BACKUP", "WALK", "PATH"}, expected.Statement) {
+	if slices.Contains([]string{"LOAD", "EXPORT", "BACKUP", "WALK", "PATH", "IMPORT"}, expected.Statement) {
 		return names
 	}
 	return append(names, engine.MethodOptions(expected.Model)...)

@@ -57,6 +57,9 @@ func (Method) Reads(models.Task) []models.Relation { return nil }
 // Profile returns the relations that describe a query's source.
 func (Method) Profile(task models.Task) []models.Relation { return task.From }
 
+// IsPortable says that paths and their weights hold in any graph with their relations.
+func (Method) IsPortable() {}
+
 // model holds one part for each step that was asked for.
 type model struct {
 	options    feature.Options

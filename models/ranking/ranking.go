@@ -43,7 +43,7 @@ func (c calibrated) Train(ctx context.Context, g *models.Graph, task models.Task
 }
 
 func (c calibrated) Decode(d *models.Decoder) (models.Model, error) {
-	return withQueries(calibrate.Decode(d, c.Method))
+	return withQueries(decode(d, c.Method))
 }
 
 func withQueries(m models.Model, err error) (models.Model, error) {

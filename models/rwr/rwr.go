@@ -68,6 +68,9 @@ func (Method) Reads(models.Task) []models.Relation { return nil }
 // Profile returns the relations of the FROM clause.
 func (Method) Profile(task models.Task) []models.Relation { return task.From }
 
+// IsPortable says that the weights hold in any graph with their relations.
+func (Method) IsPortable() {}
+
 // model holds one part for each step that was asked for.
 type model struct {
 	restart float64

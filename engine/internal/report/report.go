@@ -67,9 +67,14 @@ func (e exporter) exportModel(env *stmt.Env, s *query.ExportModel) (value.Result
 	if err != nil {
 		return value.Result{}, err
 	}
-	if ext := strings.ToLower(filepath.Ext(file)); ext != ".html" && ext != ".htm" {
-		return value.Result{}, value.Errorf(value.ErrInvalid, s.File.Pos, "a model's report is a web page").
-			WithHint("name a file that ends in .html")
+	switch strings.ToLower(filepath.Ext(file)) {
+	case ".html", ".htm":
+	case views.FileExtension:
+		err = env.Files.Write(file, settings.Bool(options.Overwrite), func(f *os.File) error { return e.catalog.Export(env, s.Name, f) })
+		return value.Result{Summary: fmt.Sprintf("exported model %s to %s", query.QuoteName(s.Name.Text), file)}, err
+	default:
+		return value.Result{}, value.Errorf(value.ErrInvalid, s.File.Pos, "a model is exported as a web page or as a model file").
+			WithHint("name a file that ends in .html or %s", views.FileExtension)
 	}
 	err = env.Files.Write(file, settings.Bool(options.Overwrite), func(f *os.File) error {
 		p, err := e.newPage(env, s.Name)

@@ -25,6 +25,7 @@ func Handlers(c *Catalog) []stmt.Handler {
 		stmt.Handle(c.createModel),
 		stmt.Handle(c.refreshModel),
 		stmt.Handle(c.dropModel),
+		stmt.Handle(c.importModel),
 		stmt.HandleTable(c.showModels),
 		stmt.HandleTable(c.describeModel),
 	}

@@ -171,23 +171,30 @@ func (t *Training) InStoredIDs(err error) error {
 	return err
 }
 
-// run fits the model. Answers come from its decoded bytes, so that this process
-// and a later one give the same.
+// newTrained decodes a model that is about to be stored. Answers come from those
+// bytes, so that this process and a later one give the same.
+func newTrained(r *record, encoded []byte, n notices) (*trained, error) {
+	r.Bytes = len(encoded)
+	if r.Bytes > maxModelBytes {
+		return nil, value.Errorf(value.ErrLimit, query.Position{}, "the model takes %d MiB, and the limit is %d", r.Bytes>>20, maxModelBytes>>20).
+			WithHint("train on fewer relations, or with fewer topics or less effort")
+	}
+	model, err := r.decodeModel(models.BulkOf(encoded))
+	return &trained{record: r, model: model, encoded: encoded, notices: n}, err
+}
+
+// run fits the model.
 func (t *Training) run(ctx context.Context) (*trained, error) {
 	model, err := t.Method.Train(ctx, t.Graph, t.Task)
 	if err != nil {
 		return nil, t.InStoredIDs(err)
 	}
 	r := t.record
-	result := &trained{record: &r, encoded: models.Encode(model, t.ToStored), version: t.version, notices: t.notices}
-	r.Bytes = len(result.encoded)
-	if r.Bytes > maxModelBytes {
-		return nil, value.Errorf(value.ErrLimit, query.Position{}, "the model takes %d MiB, and the limit is %d", r.Bytes>>20, maxModelBytes>>20).
-			WithHint("train on fewer relations, or with fewer topics or less effort")
-	}
-	if result.model, err = r.decodeModel(models.BulkOf(result.encoded)); err != nil {
+	result, err := newTrained(&r, models.Encode(model, t.ToStored), t.notices)
+	if err != nil {
 		return nil, err
 	}
+	result.version = t.version
 	if left := t.unlearned(model); len(left) > 0 {
 		result.notices = append(result.notices, fmt.Sprintf("model %s leaves out %s", r.quotedName(), TooSmall(left)))
 	}

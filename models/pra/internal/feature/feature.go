@@ -229,8 +229,8 @@ func Decode(d *models.Decoder, step models.Step) (*Set, error) {
 func (f Feature) encode(e *models.Encoder) {
 	e.Int(int(f.Kind))
 	e.Path(f.Path)
-	e.Type(f.Source)
-	e.Type(f.Target)
+	e.ExactType(f.Source)
+	e.ExactType(f.Target)
 	for _, weight := range f.Weights.Base {
 		e.Float32(weight)
 	}
