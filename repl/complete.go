@@ -134,7 +134,7 @@ func (c *completer) completeStatement(expected query.Expected) completion {
 		found.choices = append(found.choices, c.nameChoices(expected)...)
 		return found
 	}
-	nodes, _ := c.session.conn.Complete(c.ctx, engine.NodeNames, expected.Prefix, mostNodes) // A failure leaves nothing to offer.
+	nodes, _ := c.session.conn.Complete(c.ctx, engine.NodeNames, expected.Prefix, mostNodes)          // A failure leaves nothing to offer.
 	if !slices.Contains([]string{"INSERT", "SET", "DELETE", "RENAME", "MERGE"}, expected.Statement) { // A write takes no label.
 		labels, _ := c.session.conn.Complete(c.ctx, engine.LabelNames, expected.Prefix, mostNodes)
 		nodes = append(nodes, labels...)

@@ -78,16 +78,37 @@ func TestTablesFitTheTerminal(t *testing.T) {
 	for width := 16; width < 130; width += 3 {
 		rows, err := s.conn.query(t.Context(), statement{text: "FIND x, y, ?score, name(x) WHERE r(x, y, ?score)"})
 		must(t, err)
-		table := newTable(t.Context(), rows, screen{}, width)
+		table := newTable(t.Context(), rows, screen{}, width, false)
 		lines := strings.Split(table.render(), "\n")
 		for _, line := range lines {
-			if got := text.StringWidth(line); got > width || got != text.StringWidth(lines[0]) || strings.Contains(line, "\x1b") {
+			if got := text.StringWidth(line); got > width || !table.byField && got != text.StringWidth(lines[0]) || strings.Contains(line, "\x1b") {
 				t.Fatalf("at width %d:\n%s", width, strings.Join(lines, "\n"))
 			}
 		}
 		if caption, cut := table.caption(); !cut {
 			t.Errorf("at width %d the caption hides the cut: %s", width, caption)
 		}
+	}
+}
+
+func TestCrampedTablesGiveEachFieldALine(t *testing.T) {
+	const long = "transcription, polymerase, promoter, initiation"
+	s := open(t, "INSERT r('"+long+"', '"+long+"'), r(a, b)")
+	render := func(width int, byField bool) string {
+		rows, err := s.conn.query(t.Context(), statement{text: "FIND x, y, name(x) AS name WHERE r(x, y) ORDER BY x"})
+		must(t, err)
+		return newTable(t.Context(), rows, screen{}, width, byField).render()
+	}
+	const wrapped = "transcription, polymerase, promoter,\n      initiation"
+	want := "x     a\ny     b\nname  a\n\nx     " + wrapped + "\ny     " + wrapped + "\nname  " + wrapped
+	if got := render(50, false); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	if got := render(0, true); got != strings.ReplaceAll(want, wrapped, long) {
+		t.Errorf("without a width, got\n%s", got)
+	}
+	if got := render(100, false); !strings.Contains(got, "│") {
+		t.Errorf("with room for a table, got\n%s", got)
 	}
 }
 
@@ -100,7 +121,7 @@ func TestLongTablesAreCutOnlyOnATerminal(t *testing.T) {
 	for want, out := range map[string]screen{"500 rows": {}, "500 rows (40 shown; the tsv format shows all)": terminal(80)} {
 		rows, err := s.conn.query(t.Context(), statement{text: "FIND x WHERE r(a, x)"})
 		must(t, err)
-		table := newTable(t.Context(), rows, out, out.widthOr(0))
+		table := newTable(t.Context(), rows, out, out.widthOr(0), false)
 		whole := strings.Count(table.render(), "\n") > 500
 		if caption, _ := table.caption(); caption != want || whole == out.isTerminal() {
 			t.Errorf("got %q and whole = %v, want %q", caption, whole, want)

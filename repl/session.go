@@ -171,7 +171,7 @@ func (s *Session) execute(ctx context.Context, from script, text string) (summar
 		ctx, cancel = context.WithTimeout(ctx, s.timeout)
 		defer cancel()
 	}
-	rows, err := s.conn.query(ctx, statement{text: text, params: s.params, from: from, labels: s.format == tableFormat})
+	rows, err := s.conn.query(ctx, statement{text: text, params: s.params, from: from, labels: s.isForPeople()})
 	s.messages.endProgress()
 	if err == nil {
 		defer rows.Close()
@@ -184,24 +184,26 @@ func (s *Session) execute(ctx context.Context, from script, text string) (summar
 	return summary, err
 }
 
-const tableFormat = "table"
+const tableFormat, fieldsFormat = "table", "fields"
+
+func (s *Session) isForPeople() bool { return s.format == tableFormat || s.format == fieldsFormat }
 
 // Formats returns the names of the ways to print rows.
 func Formats() []string {
-	return []string{tableFormat, string(engine.CSV), string(engine.TSV), string(engine.JSON), string(engine.JSONL), string(engine.Markdown)}
+	return []string{tableFormat, fieldsFormat, string(engine.CSV), string(engine.TSV), string(engine.JSON), string(engine.JSONL), string(engine.Markdown)}
 }
 
 func (s *Session) print(ctx context.Context, rows resultRows) error {
 	if s.format == string(engine.CSV) && s.out.isTerminal() { // The other formats have escapes of their own.
 		return rows.Write(ctx, &printableLines{out: s.out}, engine.CSV)
 	}
-	if s.format != tableFormat {
+	if !s.isForPeople() {
 		return rows.Write(ctx, s.out, engine.Format(s.format))
 	}
 	if rows.Columns() == nil {
 		return nil
 	}
-	t := newTable(ctx, rows, s.out, s.out.widthOr(s.width))
+	t := newTable(ctx, rows, s.out, s.out.widthOr(s.width), s.format == fieldsFormat)
 	if err := cmp.Or(rows.Err(), ctx.Err()); err != nil {
 		return err
 	}

@@ -21,7 +21,9 @@ const (
 	rowsAtEnd    = 20
 	mostLines    = 80 // for all the rows together, if each may still have two
 	narrowColumn = 10
-	scoreBar     = 8
+	// crampedColumn is the width below which wrapped text is too hard to read.
+	crampedColumn = 20
+	scoreBar      = 8
 )
 
 // grid is a result laid out as a table.
@@ -29,8 +31,10 @@ type grid struct {
 	screen  screen
 	columns []*column
 	// rows counts the result's rows, of which the columns may hold only the ends.
-	rows               int
-	hiddenColumns      int
+	rows int
+	// byField says that each field has a line, in place of a column. It is wrapped to fieldsWidth, unless that is 0.
+	byField            bool
+	fieldsWidth        int
 	cutsRows, cutCells bool
 }
 
@@ -44,8 +48,8 @@ type column struct {
 }
 
 // newTable cuts nothing if width is 0.
-func newTable(ctx context.Context, rows resultRows, s screen, width int) *grid {
-	g := &grid{screen: s}
+func newTable(ctx context.Context, rows resultRows, s screen, width int, byField bool) *grid {
+	g := &grid{screen: s, fieldsWidth: width}
 	var kept [][]engine.Value
 	for ctx.Err() == nil && rows.Next() {
 		g.rows++
@@ -58,9 +62,7 @@ func newTable(ctx context.Context, rows resultRows, s screen, width int) *grid {
 	for i, heading := range rows.Columns() {
 		g.columns = append(g.columns, newColumn(heading, kept, i))
 	}
-	if width > 0 {
-		g.fit(width)
-	}
+	g.byField = byField || width > 0 && !g.fit(width) && g.rows > 0
 	return g
 }
 
@@ -117,9 +119,9 @@ func cellText(v engine.Value, decimals int) string {
 	return strconv.FormatFloat(v.Float(), 'f', decimals, 64)
 }
 
-// fit narrows the widest columns of text, then gives up the bars, and then the
-// last columns.
-func (g *grid) fit(width int) {
+// fit narrows the widest columns of text, and then gives up the bars. It reports
+// whether the table then fits and can be read.
+func (g *grid) fit(width int) bool {
 	for _, c := range g.columns {
 		c.width = min(c.width, max(width, narrowColumn))
 	}
@@ -131,13 +133,14 @@ func (g *grid) fit(width int) {
 			g.columns[barred].shares = nil
 		case widest.slack() > 0:
 			widest.width--
-		case len(g.columns) > 1:
-			g.columns = g.columns[:len(g.columns)-1]
-			g.hiddenColumns++
 		default:
-			return
+			return len(g.columns) == 1
 		}
 	}
+	isCramped := func(c *column) bool {
+		return c.width < crampedColumn && slices.ContainsFunc(c.cells[1:], func(cell string) bool { return text.StringWidth(cell) > 2*c.width })
+	}
+	return len(g.columns) == 1 || !slices.ContainsFunc(g.columns, isCramped)
 }
 
 // slack is how much narrower the column can be.
@@ -160,6 +163,9 @@ func (g *grid) width() int {
 }
 
 func (g *grid) render() string {
+	if g.byField {
+		return g.renderFields()
+	}
 	w := table.NewWriter()
 	style := table.StyleRounded
 	style.Format.Header = text.FormatDefault
@@ -196,16 +202,53 @@ func (g *grid) cell(c *column, i int) string {
 	case text.StringWidth(cell) <= c.width:
 		return cell
 	}
+	return strings.Join(g.wrap(cell, c.width), "\n")
+}
+
+// wrap cuts a cell that needs more than its share of the lines.
+func (g *grid) wrap(cell string, width int) []string {
 	lines := make([]string, max(2, mostLines/g.rows))
 	for n := range lines {
-		if lines[n], cell = breakLine(cell, c.width); cell == "" {
-			return strings.Join(lines[:n+1], "\n")
+		if lines[n], cell = breakLine(cell, width); cell == "" {
+			return lines[:n+1]
 		}
 	}
 	g.cutCells = true
-	last, _ := breakLine(lines[len(lines)-1], c.width-1)
+	last, _ := breakLine(lines[len(lines)-1], width-1)
 	lines[len(lines)-1] = last + "…"
-	return strings.Join(lines, "\n")
+	return lines
+}
+
+// renderFields gives each field a line that starts with its heading, and parts the rows by empty lines.
+func (g *grid) renderFields() string {
+	const gap = "  "
+	headings := 0
+	for _, c := range g.columns {
+		headings = max(headings, text.StringWidth(c.cells[0]))
+	}
+	if g.fieldsWidth > 0 {
+		headings = min(headings, max(g.fieldsWidth/3, 2))
+	}
+	var rows []string
+	for i := 1; i < len(g.columns[0].cells); i++ {
+		var fields []string
+		for _, c := range g.columns {
+			lines := []string{c.cells[i]}
+			if g.fieldsWidth > 0 {
+				lines = g.wrap(c.cells[i], max(g.fieldsWidth-headings-len(gap), narrowColumn))
+			}
+			heading := g.screen.paint(bold, text.Pad(text.Snip(c.cells[0], headings, "…"), headings, ' '))
+			for _, line := range lines {
+				fields = append(fields, strings.TrimRight(heading+gap+line, " "))
+				heading = strings.Repeat(" ", headings)
+			}
+		}
+		rows = append(rows, strings.Join(fields, "\n"))
+		if g.cutsRows && i == rowsAtEnd {
+			rows = append(rows, g.screen.paint(faint, "⋮"))
+		}
+	}
+	return strings.Join(rows, "\n\n")
 }
 
 // breakLine cuts cell at width, or a little before it after a space or a
@@ -229,9 +272,6 @@ func (g *grid) caption() (caption string, cut bool) {
 	var cuts []string
 	if g.cutsRows {
 		cuts = append(cuts, fmt.Sprintf("%d shown", 2*rowsAtEnd))
-	}
-	if g.hiddenColumns > 0 {
-		cuts = append(cuts, phrase.Count(g.hiddenColumns, "more column"))
 	}
 	if g.cutCells {
 		cuts = append(cuts, "long text cut")

@@ -31,7 +31,7 @@ Flags:
   -c, --command STATEMENTS  run statements; -c and -f repeat, and run in order
   -f, --file SCRIPT         run a script; its paths are relative to it
       --param NAME=VALUE    set the parameter $NAME; repeats
-      --format FORMAT       table, csv, tsv, json, jsonl or markdown
+      --format FORMAT       table, fields, csv, tsv, json, jsonl or markdown
                             (default: table on a terminal, else tsv)
       --read-only           change nothing, and share FILE with other readers
       --threads N           use at most N threads (default: every core)
