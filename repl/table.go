@@ -221,7 +221,7 @@ func (g *grid) wrap(cell string, width int) []string {
 
 // renderFields gives each field a line that starts with its heading, and parts the rows by empty lines.
 func (g *grid) renderFields() string {
-	const gap = "  "
+	const gap, narrowest = "  ", 3 // a wide character and an ellipsis
 	headings := 0
 	for _, c := range g.columns {
 		headings = max(headings, text.StringWidth(c.cells[0]))
@@ -235,7 +235,7 @@ func (g *grid) renderFields() string {
 		for _, c := range g.columns {
 			lines := []string{c.cells[i]}
 			if g.fieldsWidth > 0 {
-				lines = g.wrap(c.cells[i], max(g.fieldsWidth-headings-len(gap), narrowColumn))
+				lines = g.wrap(c.cells[i], max(g.fieldsWidth-headings-len(gap), narrowest))
 			}
 			heading := g.screen.paint(bold, text.Pad(text.Snip(c.cells[0], headings, "…"), headings, ' '))
 			for _, line := range lines {
