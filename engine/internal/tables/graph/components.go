@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
-	"github.com/kgdb/kgdb/engine/internal/components"
 	"github.com/kgdb/kgdb/engine/internal/exec"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/graph/internal/components"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/csr"
 	"github.com/kgdb/kgdb/internal/halt"

@@ -10,8 +10,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/kgdb/kgdb/engine/internal/bm25"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/graph/internal/bm25"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
-	"github.com/kgdb/kgdb/engine/internal/pagerank"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/graph/internal/pagerank"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"

@@ -1,10 +1,10 @@
 package graph
 
 import (
-	"github.com/kgdb/kgdb/engine/internal/bm25"
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/tables/graph/internal/bm25"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/internal/phrase"

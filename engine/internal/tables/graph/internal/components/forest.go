@@ -25,6 +25,9 @@ func NewForest(nodeBound int) Forest { return Forest{slices.Repeat([]uint32{None
 
 // Join puts two nodes, which may be the same, into one component.
 func (f Forest) Join(a, b ids.Node) {
+	if parent := f.parents[a]; parent == f.parents[b] && parent != None {
+		return // as for most edges, once a giant component has formed
+	}
 	if x, y := f.root(uint32(a)), f.root(uint32(b)); x != y {
 		f.parents[max(x, y)] = min(x, y)
 	}
