@@ -45,12 +45,15 @@ func Format[C Cost](cost C) string {
 }
 
 // WriteRatios prints the comparisons as a Markdown table.
-func WriteRatios(w io.Writer, ratios []Ratio) error {
+func WriteRatios(w io.Writer, ratios []Ratio) error { return WriteTable(w, RatioRows(ratios)) }
+
+// RatioRows returns the comparisons as the rows of a table, with a header.
+func RatioRows(ratios []Ratio) [][]string {
 	rows := [][]string{{"Work", "kgdb", "Against", "Its cost", "Ratio", "Target"}}
 	for _, r := range ratios {
 		rows = append(rows, []string{r.Work, r.Ours, r.Peer, r.Theirs, fmt.Sprintf("%.2fx", r.Factor), r.verdict()})
 	}
-	return WriteTable(w, rows)
+	return rows
 }
 
 func (r Ratio) verdict() string {
