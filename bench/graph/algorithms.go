@@ -62,7 +62,7 @@ func pageRank(s *suite) ([]harness.Ratio, error) {
 	if err != nil {
 		return nil, err
 	}
-	return firstAndLater("PageRank", igraphPeer, ours, timesOf(theirs), 2), agreeWithin(1e-9, "PageRank", listed, top, theirs[0].Top)
+	return firstAndLater("PageRank", igraphPeer, ours, timesOf(theirs)), agreeWithin(1e-9, "PageRank", listed, top, theirs[0].Top)
 }
 
 // components times the size of every component, and then checks every node's.
@@ -92,7 +92,7 @@ func components(s *suite) ([]harness.Ratio, error) {
 	}
 	members := make([][]string, ourSizes.Rows)
 	err = eachRow(db, "COMPONENTS", nil, []any{&node, &component}, func() { members[component-1] = append(members[component-1], node) })
-	return firstAndLater("the sizes of the components", igraphPeer, ours, timesOf(theirs), 2), errors.Join(err,
+	return firstAndLater("the sizes of the components", igraphPeer, ours, timesOf(theirs)), errors.Join(err,
 		agree("the components' sizes", ourSizes, theirSizes),
 		agree("the components' members", digestPartition(members), digestPartition(theirs[0].Members)))
 }
@@ -140,7 +140,7 @@ func cheapest(s *suite) ([]harness.Ratio, error) {
 		}
 	}
 	slowest := harness.Compare(fmt.Sprintf("the cheapest path, slowest of %d pairs", len(ours)), igraphPeer, slices.Max(ours), slices.Max(timesOf(theirs)), 2)
-	return append(firstAndLater("the cheapest path", igraphPeer, ours, timesOf(theirs), 2), slowest), nil
+	return append(firstAndLater("the cheapest path", igraphPeer, ours, timesOf(theirs)), slowest), nil
 }
 
 func pathCost(db *engine.DB, from, to string) (cost float64, err error) {

@@ -85,7 +85,7 @@ func (a analytic) compare(s *suite) ([]harness.Ratio, error) {
 			return nil, err
 		}
 		work := fmt.Sprintf("%s (%d rows)", a.work, ours.answer.Rows)
-		ratios := firstAndLater(work, shell.name, ours.times, theirs.times, 2)
+		ratios := firstAndLater(work, shell.name, ours.times, theirs.times)
 		if i == 0 || ratios[0].Factor < firstRun.Factor {
 			firstRun = ratios[0]
 		}

@@ -54,7 +54,7 @@ func (s *suite) compareCounts(work, query, peer string, theirs counted) ([]harne
 	if ours.Times, err = timeRuns(countRuns, func() error { return countKgdb(db, query, &ours.Count) }); err != nil {
 		return nil, err
 	}
-	return firstAndLater(work, peer, ours.Times, theirs.Times, 2), agree(work, ours.Count, theirs.Count)
+	return firstAndLater(work, peer, ours.Times, theirs.Times), agree(work, ours.Count, theirs.Count)
 }
 
 func timeRuns(runs int, work func() error) (times []time.Duration, err error) {
@@ -66,7 +66,8 @@ func timeRuns(runs int, work func() error) (times []time.Duration, err error) {
 }
 
 // firstAndLater shows the first run apart, because it fills the caches of both sides.
-func firstAndLater(work, peer string, ours, theirs []time.Duration, target float64) []harness.Ratio {
+func firstAndLater(work, peer string, ours, theirs []time.Duration) []harness.Ratio {
+	const target = 2
 	return []harness.Ratio{
 		harness.Compare(work+", first run", peer, ours[0], theirs[0], target),
 		harness.Compare(work+", later runs", peer, harness.Middle(ours[1:]), harness.Middle(theirs[1:]), target),

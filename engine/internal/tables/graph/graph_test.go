@@ -390,6 +390,21 @@ func (w *world) bm25(query []string) map[string]float64 {
 	return scores
 }
 
+// merge merges two records, if both exist.
+func (w *world) merge(from, into string) {
+	if live := w.liveNodes(); from == into || !slices.Contains(live, from) || !slices.Contains(live, into) {
+		return
+	}
+	w.query("MERGE NODE $1 INTO $2", from, into)
+	for e, weight := range maps.Clone(w.weights) {
+		if e.source == from {
+			delete(w.weights, e)
+			e.source = into
+			w.weights[e] = max(w.weights[e], weight)
+		}
+	}
+}
+
 func TestSearchFollowsEveryWrite(t *testing.T) {
 	w := newWorld(t, 1, 25, 0, nil)
 	w.query("CREATE RELATION word")
@@ -411,6 +426,8 @@ func TestSearchFollowsEveryWrite(t *testing.T) {
 			record := w.node()
 			w.query("DELETE NODE $1", record)
 			maps.DeleteFunc(w.weights, func(e edge, _ float64) bool { return e.source == record })
+		case choice == 8:
+			w.merge(w.node(), w.node())
 		case choice == 7 && committed != nil: // more writes than a relation remembers
 			for range 400 {
 				w.put(edge{w.node(), "word", "word:" + word()}, float64(1+w.IntN(3)))
@@ -422,5 +439,24 @@ func TestSearchFollowsEveryWrite(t *testing.T) {
 			query := []string{word(), word(), word()}[w.IntN(3):]
 			w.checkRanking("SEARCH '"+strings.Join(query, " ")+"'", w.bm25(query))
 		}
+	}
+}
+
+func TestManyTiesAreListedByText(t *testing.T) {
+	const spokes = 5000
+	w := newWorld(t, 1, 1, 0, nil)
+	var edges []string
+	for _, spoke := range w.Perm(spokes) {
+		edges = append(edges, fmt.Sprintf("p(hub, n%d)", spoke))
+	}
+	w.query("INSERT " + strings.Join(edges, ", "))
+	// The hub gets its own restarts, and all who move from a spoke.
+	hub := (0.15/(spokes+1) + 0.85) / 1.85
+	want := map[string]float64{"hub": hub}
+	for spoke := range spokes {
+		want[fmt.Sprint("n", spoke)] = (1 - hub) / spokes
+	}
+	for range 4 {
+		w.checkRanking("WALK", want)
 	}
 }
