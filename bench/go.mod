@@ -5,7 +5,7 @@ go 1.26.0
 replace github.com/kgdb/kgdb => ../
 
 require (
-	github.com/klauspost/compress v1.20.5
+	github.com/klauspost/compress v1.21.0
 	github.com/mattn/go-sqlite3 v1.14.55
 	github.com/kgdb/kgdb v0.0.0
 	go.etcd.io/bbolt v1.5.0
@@ -19,7 +19,7 @@ require (
 	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
-	golang.org/x/sync v0.25.0 // indirect
+	github.com/ulikunitz/xz v0.5.18 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 )

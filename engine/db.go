@@ -23,6 +23,7 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/files"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/views"
@@ -48,6 +49,10 @@ type Options struct {
 	// Methods are further ones for USING, each with a name of its own. A file that
 	// holds a model of one needs the method again to use or check that model.
 	Methods []models.Method
+	// Formats are further ones for LOAD, READ, EVALUATE and EXPORT. The packages
+	// engine/parquet and engine/xlsx have one each, and only a program that imports
+	// them links their code.
+	Formats []FileFormat
 	// Files says which files statements may reach. The default is none.
 	Files Files
 	// OnNotice receives what a statement has to say besides its result, and
@@ -57,6 +62,9 @@ type Options struct {
 	OnNotice   func(string)
 	OnProgress func(Progress)
 }
+
+// FileFormat is a format of files that a program can add through Options.
+type FileFormat = rows.Format
 
 // Files says which files LOAD, EXPORT, BACKUP and EVALUATE may reach.
 type Files struct {
@@ -132,7 +140,7 @@ func (db *DB) share(store *storage.DB, memory *budget.Budget, o Options, methods
 	}
 	db.shared = stmt.Database{
 		Store: store, Budget: memory, Graphs: graphs.NewCache(memory),
-		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining,
+		Threads: min(o.Threads, mostThreads), NoTraining: o.NoTraining, Formats: o.Formats,
 		Observer: stmt.Observer{OnNotice: o.OnNotice, OnProgress: o.OnProgress},
 	}
 	db.catalog = views.NewCatalog(&db.shared, methods)

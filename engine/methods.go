@@ -14,6 +14,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/tables/graph"
 	"github.com/kgdb/kgdb/engine/internal/tables/inspect"
 	"github.com/kgdb/kgdb/engine/internal/tables/predict"
+	"github.com/kgdb/kgdb/engine/internal/tables/read"
 	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
@@ -51,7 +52,7 @@ func checkMethodNames(added []models.Method) error {
 // session runs itself.
 func handlers(catalog *views.Catalog) stmt.Handlers {
 	return stmt.Join(
-		find.Handlers(), edit.Handlers(catalog), inspect.Handlers(), load.Handlers(), export.Handlers(),
+		find.Handlers(), edit.Handlers(catalog), inspect.Handlers(), load.Handlers(), read.Handlers(), export.Handlers(),
 		graph.Handlers(), views.Handlers(catalog), predict.Handlers(catalog), topics.Handlers(catalog), report.Handlers(catalog), upkeep.Handlers(catalog),
 	)
 }

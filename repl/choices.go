@@ -134,15 +134,20 @@ func quoteNodes(nodes []string, typed string) []string {
 
 // optionNames returns the options of the statement and of its method. A test holds them to the engine's.
 func optionNames(expected query.Expected) []string {
-	const reading, cutting = "header skip delimiter encoding min_weight on_error", "min_score top"
+	const (
+		table   = "header skip delimiter quoted comment columns null encoding sheet base on_error"
+		reading = table + " source relation target weight min_weight"
+		cutting = "min_score top"
+	)
 	own := map[string]string{
-		"LOAD": reading + " id fields lists text stopwords tokens", "EXPORT": "overwrite drop", "BACKUP": "overwrite",
+		"LOAD": reading + " properties stopwords tokens replace id fields lists list_separator position text join", "READ": table,
+		"EXPORT": "overwrite drop", "BACKUP": "overwrite",
 		"WALK": "restart error relations", "PATH": "cost", "IMPORT": "overwrite",
 		"PREDICT": cutting + " shard shards", "INSERT": cutting + " shard shards",
 		"CLASSIFY": cutting, "EVALUATE": reading + " known negatives direction holdout labelled links documents",
 	}
 	names := strings.Fields(own[expected.Statement])
-	if slices.Contains([]string{"LOAD", "EXPORT", "BACKUP", "WALK", "PATH", "IMPORT"}, expected.Statement) {
+	if slices.Contains([]string{"LOAD", "READ", "EXPORT", "BACKUP", "WALK", "PATH", "IMPORT"}, expected.Statement) {
 		return names
 	}
 	return append(names, engine.MethodOptions(expected.Model)...)

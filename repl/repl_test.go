@@ -272,7 +272,7 @@ func TestCompletionOffersTheOptionsThatStatementsTake(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("x.tsv", []byte("t:b\tr\tt:a\n"), 0o600))
 	for _, forms := range [][]string{
-		{"LOAD 'x.tsv' AS t"}, {"EXPORT TO 'y.tsv'"}, {"BACKUP TO 'x'"}, {"WALK FROM a", "WALK"}, {"PATH FROM a TO b"},
+		{"LOAD 'x.tsv' AS t"}, {"READ 'x.tsv'"}, {"EXPORT TO 'y.tsv'"}, {"BACKUP TO 'x'"}, {"WALK FROM a", "WALK"}, {"PATH FROM a TO b"},
 		{"INSERT PREDICT r USING RWR"}, {"PREDICT r USING RWR"}, {"CLASSIFY t BY c USING RWR"}, {"RANK x WHERE r(a, x) USING RWR"},
 		{"EVALUATE RWR FOR r", "EVALUATE RWR FOR r ON 'x.tsv'", "EVALUATE BLOCKLDA FOR r", "EVALUATE BLOCKLDA FOR r AGAINST c"},
 	} {

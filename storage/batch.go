@@ -29,6 +29,9 @@ func NewBatch(options BatchOptions) *Batch {
 	return &Batch{options: options, edges: bulk.NewBatch(options.Reserve)}
 }
 
+// Relations is the number of those that the batch has edges of. No part may be open.
+func (b *Batch) Relations() int { return len(b.relations.names) }
+
 // nameList numbers a few names in the order in which they come. It is safe for concurrent use.
 type nameList struct {
 	mu      sync.Mutex

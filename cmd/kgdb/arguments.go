@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kgdb/kgdb/engine"
+	"github.com/kgdb/kgdb/engine/parquet"
+	"github.com/kgdb/kgdb/engine/xlsx"
 	"github.com/kgdb/kgdb/repl"
 )
 
@@ -83,6 +85,7 @@ type script struct {
 
 func parseArguments(words []string) (*arguments, error) {
 	a := &arguments{Config: repl.Config{Params: map[string]string{}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}}
+	a.Formats = []engine.FileFormat{parquet.Format(), xlsx.Format()}
 	a.Token = os.Getenv(tokenVariable)
 	a.serve.address = netip.MustParseAddrPort(defaultAddress)
 	flags := a.flags()

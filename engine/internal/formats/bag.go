@@ -3,66 +3,67 @@ package formats
 import (
 	"bytes"
 	"hash/maphash"
-
-	"github.com/kgdb/kgdb/engine/internal/words"
 )
 
-// wordBag turns the words of a record's texts into edges weighted by count. Its
-// hash table holds one record's words, so it stays in the processor's cache, and
-// a new record empties it at no cost.
-type wordBag struct {
-	cutter   *words.Cutter
-	stop     words.StopList
-	relation []byte
-	seed     maphash.Seed
-	slots    []wordSlot
-	record   int
-	used     int
+// bag finds the edges of a row by their targets, so that a repeated word or item
+// adds to one edge's weight. Its hash table holds one record's values, so it
+// stays in the processor's cache, and emptying it costs nothing.
+type bag struct {
+	seed       maphash.Seed
+	slots      []bagSlot
+	generation int
+	used       int
 }
 
-// wordSlot is empty unless it is of the current record.
-type wordSlot struct {
-	record int
-	edge   int
+// bagSlot is empty unless it is of the current generation.
+type bagSlot struct {
+	generation int
+	edge       int
 }
 
-func newWordBag(rules words.Rules) wordBag {
-	return wordBag{cutter: rules.NewCutter(), stop: rules.Stop, relation: []byte(words.Type), seed: maphash.MakeSeed(), slots: make([]wordSlot, 256)}
+func newBag() bag { return bag{seed: maphash.MakeSeed(), slots: make([]bagSlot, 64), generation: 1} }
+
+func (b *bag) empty() {
+	b.generation++
+	b.used = 0
 }
 
-func (b *wordBag) start() { b.record, b.used = b.record+1, 0 }
-
-func (b *wordBag) add(r *row, text []byte) {
-	b.cutter.Cut(text, func(word []byte) {
-		switch slot := b.find(r, word); {
-		case slot.record == b.record:
-			r.edges[slot.edge].Weight++
-		case len(r.edges) <= maxRowEdges && !b.stop.Has(word):
-			*slot = wordSlot{b.record, len(r.edges)}
-			r.edges = append(r.edges, Edge{Relation: b.relation, Target: r.join(nil, word), Weight: 1})
-			if b.used++; 4*b.used > len(b.slots) {
-				b.grow(r)
-			}
-		}
-	})
+// repeat adds 1 to the weight of the edge to target and returns nil, if the bag
+// has one. Otherwise it returns the slot for put.
+func (b *bag) repeat(r *row, target []byte) *bagSlot {
+	slot := b.find(r, target)
+	if slot.generation != b.generation {
+		return slot
+	}
+	r.Edges[slot.edge].Weight++
+	return nil
 }
 
-// find returns the word's slot, or the empty one where it belongs.
-func (b *wordBag) find(r *row, word []byte) *wordSlot {
-	for at := maphash.Bytes(b.seed, word); ; at++ {
+// put adds an edge to the row and the bag.
+func (b *bag) put(r *row, slot *bagSlot, e Edge) {
+	*slot = bagSlot{b.generation, len(r.Edges)}
+	r.Edges = append(r.Edges, e)
+	if b.used++; 4*b.used > len(b.slots) {
+		b.grow(r)
+	}
+}
+
+// find returns the target's slot, or the empty one where it belongs.
+func (b *bag) find(r *row, target []byte) *bagSlot {
+	for at := maphash.Bytes(b.seed, target); ; at++ {
 		slot := &b.slots[at&uint64(len(b.slots)-1)]
-		if slot.record != b.record || bytes.Equal(r.edges[slot.edge].Target, word) {
+		if slot.generation != b.generation || bytes.Equal(r.Edges[slot.edge].Target, target) {
 			return slot
 		}
 	}
 }
 
-func (b *wordBag) grow(r *row) {
+func (b *bag) grow(r *row) {
 	old := b.slots
-	b.slots = make([]wordSlot, 2*len(old))
+	b.slots = make([]bagSlot, 2*len(old))
 	for _, slot := range old {
-		if slot.record == b.record {
-			*b.find(r, r.edges[slot.edge].Target) = slot
+		if slot.generation == b.generation {
+			*b.find(r, r.Edges[slot.edge].Target) = slot
 		}
 	}
 }

@@ -1,94 +1,101 @@
-// Package formats reads data files as edges of text. It is the one pipeline
-// behind LOAD, EVALUATE ... ON and the Go API, and knows nothing of storage.
+// Package formats reads data files as rows of edges, records or cells. It is the
+// one pipeline behind LOAD, READ and EVALUATE ... ON, and knows nothing of storage.
 //
-// Bytes are decompressed, decoded and cut into chunks of whole rows. The head of
-// the first chunk settles the layout, and workers then parse chunks in parallel.
+//	name --input--> bytes --rows--> chunks of rows --workers--> Rows --> Sink
+//	                                   |
+//	                       layout looks at the first chunk
+//
+// Package input finds the files and decompresses them. Package rows cuts text
+// into chunks, or has a decoder fill them: Turtle, GraphML, a JSON document, or a
+// format that the program has added, such as Parquet. Package layout settles the
+// columns of a table. Workers then parse the chunks in parallel, each with a
+// parser of its own, and pass every row to the consumer's sink for that chunk.
+//
+// The outcome does not depend on the number of workers: sinks know the order of
+// their chunks, and of several faults the earliest is reported.
 package formats
 
 import (
-	"path/filepath"
-	"strings"
-
 	"golang.org/x/text/encoding"
 
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/words"
-)
-
-// Format is a kind of data file.
-type Format string
-
-// The formats.
-const (
-	TSV      Format = "tsv"
-	CSV      Format = "csv"
-	JSONL    Format = "jsonl"
-	NTriples Format = "nt"
-	NQuads   Format = "nq"
-	NELL     Format = "nell"
-	Lines    Format = "lines"
-)
-
-// Limits on one row, so that a small compressed file cannot exhaust memory.
-const (
-	// MaxRowBytes bounds a row after decompression.
-	MaxRowBytes = 64 << 20
-	maxRowEdges = 1 << 20
-	maxColumns  = 10_000
-)
-
-// ByteOrderMark is ignored at the start of any row, where joining files leaves it.
-const ByteOrderMark = "\ufeff"
-
-// Header says whether a table's first row names its columns.
-type Header uint8
-
-// The choices of Header.
-const (
-	DetectHeader Header = iota
-	WithHeader
-	WithoutHeader
 )
 
 // Options say how to read a file. The zero value reads triples in the format
 // that the file's name gives.
 type Options struct {
+	layout.Options
 	Format Format
-	Header Header
 	// Skip is the number of lines to pass over at the start.
 	Skip int
-	// Delimiter parts a table's cells. With 0 it is detected.
-	Delimiter byte
 	// Encoding is nil for UTF-8. A byte order mark overrides it.
 	Encoding encoding.Encoding
+	// Nulls are the cells that mean no value.
+	Nulls []string
+	// Sheet chooses a workbook's sheet, or an array in a JSON object.
+	Sheet string
+	// Base is the IRI against which relative ones are resolved.
+	Base string
 	// MinWeight leaves out lighter edges.
 	MinWeight float64
-	// SkipErrors passes over bad rows, and reports them.
-	SkipErrors bool
-	// Into, if set, is the relation of every edge, and rows are pairs.
-	Into string
-	// Records, if set, makes each row a record.
-	Records *Records
+	// Records applies if the rows are records, as those of prose always are.
+	Records Records
+
+	// Added lists the formats that the program has added.
+	Added []rows.Format
+	// Restate returns the statement with some clauses changed, for a hint, or "" if it cannot.
+	Restate func([]rows.Clause) string
 }
 
 // Records say how a record's fields become edges. Names of fields match in any case.
 type Records struct {
-	// ID is the field that names the record. If empty, "id" does where there is one.
-	ID string
 	// Fields are those to read. If nil, all are.
-	Fields []Field
-	// Lists are the fields whose values are cut at semicolons.
-	Lists []string
+	Fields []layout.Field
+	// Lists are the fields whose values are cut at ListSeparator, or else at semicolons.
+	Lists         []string
+	ListSeparator string
+	// Position, if set, is the property that numbers the items of a list from 1.
+	Position string
 	// Text are the fields that hold prose. If nil, "text" does where there is one.
 	Text []string
 	// Words says how prose is cut into words.
 	Words words.Rules
 }
 
-// Field is a field of a record and the relation that it becomes.
-type Field struct{ Name, Relation string }
+// Row is one row of data. Its texts are in NFC.
+type Row struct {
+	Line int
+	// Edges of a record have no Source, and a field's value as their Target.
+	Edges []Edge
+	// Direction is what the file says of the edge.
+	Direction Direction
+	// Types are those that the file gives to the edge's ends, or nil.
+	Types *[2]string
 
-// Edge is an edge as a file gives it, in NFC. For a record, Source is its id and
-// Target a field's value, neither with a type yet.
+	// ID names a record. Unnamed says that it was made of the file's name and the line.
+	ID      []byte
+	Unnamed bool
+	// Fields are the relations of the record's fields, empty ones included.
+	Fields [][]byte
+
+	// Cells has a cell for each column, if cells were asked for. It is nil for a
+	// format that holds only edges. A null cell is empty.
+	Cells [][]byte
+}
+
+// Direction says whether an edge holds both ways.
+type Direction uint8
+
+// The directions. Most files say nothing, and their edges are directed.
+const (
+	Unmarked Direction = iota
+	Directed
+	Undirected
+)
+
+// Edge is an edge as a file gives it. Its ends have no types yet.
 type Edge struct {
 	Source, Relation, Target []byte
 	Weight                   float64
@@ -98,13 +105,19 @@ type Edge struct {
 }
 
 // Property is a property of an edge.
-type Property struct{ Name, Value []byte }
+type Property struct {
+	Name  string
+	Value []byte
+}
+
+// Fault is what is wrong with one row.
+type Fault = rows.Fault
 
 // Sink takes the rows of one chunk of a file.
 type Sink interface {
-	// Add takes one row's edges, which it may alter but not keep. It returns a
-	// *Fault, having taken none, if the row is bad. Other errors end the reading.
-	Add(line int, edges []Edge) error
+	// Add takes a row, which it may alter but not keep. It returns a *Fault,
+	// having taken nothing, if the row is bad. Other errors end the reading.
+	Add(*Row) error
 	Close() error
 }
 
@@ -118,29 +131,12 @@ type Declaration struct {
 	Label      bool   `json:"label,omitzero"`
 	// Prose is how the relation's texts were cut into words, as words.Rules writes it.
 	Prose string `json:"prose,omitzero"`
+	File  string `json:"-"`
 	Line  int    `json:"-"`
 }
 
-// SplitName returns a file's base name without the extension of its compression,
-// and in lower case, without dots, the extensions of its format and compression.
-func SplitName(path string) (base, format, compression string) {
-	extension := func() string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(base), ".")) }
-	base = filepath.Base(path)
-	if last := extension(); last == "gz" || last == "zst" {
-		base, compression = strings.TrimSuffix(base, filepath.Ext(base)), last
-	}
-	return base, extension(), compression
-}
-
-// formatOf returns the format that an extension stands for, or "".
-func formatOf(extension string) Format {
-	switch extension {
-	case "", "txt", "tab", "tsv":
-		return TSV
-	case "json", "ndjson", "jsonl":
-		return JSONL
-	case "csv", "nt", "nq":
-		return Format(extension)
-	}
-	return ""
+// Prefix is a line of a JSON Lines file that gives a short form for some IRIs.
+type Prefix struct {
+	Name string `json:"declare_prefix"`
+	IRI  string `json:"iri"`
 }

@@ -1,11 +1,8 @@
 package formats
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -23,7 +20,7 @@ func fuzzReader(f *testing.F, name string, options Options, seeds ...string) {
 		f.Add(gzipped(seed), uint8(1), false)
 	}
 	f.Fuzz(func(t *testing.T, text string, chunkBytes uint8, skipErrors bool) {
-		whole := file{name: name, text: text, options: options}
+		whole := testFile{name: name, text: text, options: options}
 		whole.options.SkipErrors = skipErrors
 		cut := whole
 		cut.chunkBytes = 1 + int(chunkBytes)
@@ -33,7 +30,7 @@ func fuzzReader(f *testing.F, name string, options Options, seeds ...string) {
 	})
 }
 
-func outcome(t *testing.T, f file) string {
+func outcome(t *testing.T, f testFile) string {
 	edges, report, err := f.read(t.Context())
 	if _, worded := errors.AsType[*value.Error](err); worded {
 		return err.Error()
@@ -61,7 +58,7 @@ func FuzzCSV(f *testing.F) {
 }
 
 func FuzzPairs(f *testing.F) {
-	fuzzReader(f, "a.csv", Options{Into: "r"}, "source,target\na,b\n", "a;b;0,5")
+	fuzzReader(f, "a.csv", into("r"), "source,target\na,b\n", "a;b;0,5")
 }
 
 func FuzzNELL(f *testing.F) {
@@ -73,35 +70,42 @@ func FuzzJSONLines(f *testing.F) {
 }
 
 func FuzzJSONRecords(f *testing.F) {
-	fuzzReader(f, "a.jsonl", Options{Records: &Records{Words: words.Rules{Stop: words.English()}}}, `{"id":1,"text":"It's a Moor","by":["a",true,null]}`+"\n{\"x\":{}}\n{\"y\":1}")
+	fuzzReader(f, "a.jsonl", records(Records{Words: words.Rules{Stop: words.English()}}), `{"id":1,"text":"It's a Moor","by":["a",true,null]}`+"\n{\"x\":{}}\n{\"y\":1}")
 }
 
 func FuzzTableRecords(f *testing.F) {
-	fuzzReader(f, "a.csv", Options{Records: &Records{Lists: []string{"by"}}}, "Title\nid,by,text\n1,a;b,\"x\ny\"\n2\n", "by;year\na;1\n")
+	fuzzReader(f, "a.csv", records(Records{Lists: []string{"by"}}), "Title\nid,by,text\n1,a;b,\"x\ny\"\n2\n", "by;year\na;1\n")
 }
 
 func FuzzLines(f *testing.F) {
-	fuzzReader(f, "a.txt", Options{Format: Lines, Records: &Records{Words: words.Rules{Stop: words.English()}}}, "The Brontës’ moor.\n\n// 漢字 e.g. EF-1\n\xff")
+	fuzzReader(f, "a.txt", Options{Format: Lines, Records: Records{Words: words.Rules{Stop: words.English()}}}, "The Brontës’ moor.\n\n// 漢字 e.g. EF-1\n\xff")
 }
 
 func FuzzNQuads(f *testing.F) {
 	fuzzReader(f, "a.nq", Options{}, "_:a <a:p> \"x\\n\\u00e9\"^^<a:\\u0074> <a:g> . # c\n<urn:kgdb:a%20b><a:p>\"y\"@en-GB.\n<a:s> <a:p> _:a.b .\n<a")
 }
 
-// FuzzSplit checks the splitter against encoding/csv on what that package writes.
-func FuzzSplit(f *testing.F) {
-	f.Add("a,b", `say "hi"`, "two\nlines")
-	f.Fuzz(func(t *testing.T, a, b, c string) {
-		var text strings.Builder
-		_ = csv.NewWriter(&text).WriteAll([][]string{{a, b, c}})
-		d, row := dialect{',', true}, []byte(text.String())
-		cells, _, fault := d.split(nil, row, 4)
-		end, _ := d.rowEnd(append(row, "x\n"...), true)
-		same := func(cell []byte, want string) bool {
-			return string(cell) == strings.TrimSpace(strings.ReplaceAll(want, "\r\n", "\n"))
-		}
-		if fault != nil || end != len(row) || !slices.EqualFunc(cells, []string{a, b, c}, same) {
-			t.Fatalf("%q gave %q, the fault %v and the end %d", row, cells, fault, end)
-		}
-	})
+func FuzzTurtle(f *testing.F) {
+	fuzzReader(f, "a.ttl", Options{}, "@prefix : <a:/b/> . BASE <../c>\n:s a :o, [ :p (1 2.0 -3e4 true) ] ; <p> \"\"\"x\ny\"\"\"@en-GB, 'z\\u00e9'^^:t\\- . # c\n_:_1 :p [] .")
 }
+
+func FuzzGraphML(f *testing.F) {
+	fuzzReader(f, "a.graphml", Options{}, `<graphml><key id="w" for="edge" attr.name="weight"><default>2</default></key>`+
+		`<graph edgedefault="undirected"><node id="a"><graph/></node><edge source="a" target="b"><data key="w">3</data></edge></graph></graphml>`)
+}
+
+func FuzzJSONDocument(f *testing.F) {
+	fuzzReader(f, "a.json", into("r"), `[{"source":"a","target":"b","properties":{"x":[1]}},["c","d",2]]`, `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":2}]}`)
+}
+
+func FuzzFrame(f *testing.F) {
+	o := records(Records{Position: "at"})
+	o.Format = Frame
+	fuzzReader(f, "a", o, `["id","by"]`+"\n"+`[1,["a","b'",2]]`+"\n"+`["x",null]`, `["id","by"] [2,[]] [3,"['a', \"b\\n\"]"]`)
+}
+
+func FuzzSpaces(f *testing.F) {
+	fuzzReader(f, "a.txt", into("r"), "# From To\n 1  2\n3 4 {'weight': 2}\n", "% sym x\n\"a\" \"b\"\n\"1\" \"c d\" e\n", "%%MatrixMarket\n2 2 1\n1 2\n")
+}
+
+func FuzzSIF(f *testing.F) { fuzzReader(f, "a.sif", Options{}, "a pp b c\nd\ne pp\n") }

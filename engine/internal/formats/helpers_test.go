@@ -6,20 +6,25 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/iotest"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/kgdb/kgdb/engine/internal/files"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/value"
 )
 
-// file is a file to read, and how.
-type file struct {
+// testFile is a file to read, and how.
+type testFile struct {
 	name, text string
 	options    Options
 	// chunkBytes, if set, has three workers read chunks of that size.
@@ -37,12 +42,14 @@ type collector struct {
 	edges []foundEdge
 }
 
-func (c *collector) Add(line int, edges []Edge) error {
+func (c *collector) Add(row *Row) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, e := range edges {
-		e.Source, e.Relation, e.Target = bytes.Clone(e.Source), bytes.Clone(e.Relation), bytes.Clone(e.Target)
-		c.edges = append(c.edges, foundEdge{line, e})
+	for _, e := range row.Edges {
+		e.Source = slices.Concat(e.Source, row.ID)
+		e.Relation = bytes.Clone(e.Relation)
+		e.Target = bytes.Clone(e.Target)
+		c.edges = append(c.edges, foundEdge{row.Line, e})
 	}
 	return nil
 }
@@ -51,26 +58,58 @@ func (*collector) Close() error { return nil }
 
 func (c *collector) consumer(threads int) Consumer {
 	return Consumer{
-		Threads: threads, NewSink: func(int) Sink { return c },
-		Reserve: func(int64) error { return nil }, Progress: func(value.Progress) {},
+		Threads: threads, NewSink: func(int, int) Sink { return c },
+		Progress: func(value.Progress) {},
 	}
 }
 
 // read returns the file's edges in order of line.
-func (f file) read(ctx context.Context) ([]foundEdge, Report, error) {
-	in := &files.Input{ReadCloser: io.NopCloser(strings.NewReader(f.text)), Name: f.name, Size: int64(len(f.text))}
-	r, err := Open(ctx, in, f.options)
+func (f testFile) read(ctx context.Context) ([]foundEdge, Report, error) {
+	dir, err := os.MkdirTemp("", "formats")
+	if err != nil {
+		return nil, Report{}, err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.WriteFile(filepath.Join(dir, f.name), []byte(f.text), 0o600); err != nil {
+		return nil, Report{}, err
+	}
+	f.options.Restate = func(fix []rows.Clause) string { return fmt.Sprint(fix) }
+	r, err := Open(ctx, files.Access{Dir: dir}, f.name, f.options, unlimited)
 	if err != nil {
 		return nil, Report{}, err
 	}
 	defer r.Close()
-	if c := &r.chunks; f.chunkBytes > 0 && c.err == io.EOF { //nolint:errorlint // Only a clean end will do.
-		c.in, c.rest, c.err, c.size = bytes.NewReader(c.rest), nil, nil, f.chunkBytes
+	if whole, isText := r.current.source.(*rows.Chunker); isText && f.chunkBytes > 0 && whole.Exhausted() {
+		r.current.source = inSmallChunks(ctx, whole, f.chunkBytes)
 	}
 	var c collector
 	report, err := r.Read(c.consumer(3))
 	slices.SortStableFunc(c.edges, func(a, b foundEdge) int { return cmp.Compare(a.line, b.line) })
 	return c.edges, report, err
+}
+
+func unlimited(int64) error { return nil }
+
+// inSmallChunks reads what is left of a file again, and then meets the same end or failure.
+func inSmallChunks(ctx context.Context, whole *rows.Chunker, size int) *rows.Chunker {
+	line := whole.Line()
+	rest, err := whole.Next(nil)
+	if err == nil {
+		_, err = whole.Next(nil)
+	}
+	small := rows.NewChunker(ctx, io.MultiReader(bytes.NewReader(rest.Text), iotest.ErrReader(err)))
+	small.Dialect = whole.Dialect
+	small.Size = size
+	small.Unread(rows.Chunk{Line: line})
+	return small
+}
+
+func into(relation string) Options { return table(layout.Options{Into: relation}) }
+
+func table(o layout.Options) Options { return Options{Options: o} }
+
+func records(r Records) Options {
+	return Options{Options: layout.Options{Purpose: layout.AsRecords}, Records: r}
 }
 
 func describe(edges []foundEdge) string {
@@ -81,7 +120,7 @@ func describe(edges []foundEdge) string {
 	return text.String()
 }
 
-func (f file) want(t *testing.T, want string) Report {
+func (f testFile) want(t *testing.T, want string) Report {
 	t.Helper()
 	edges, report, err := f.read(t.Context())
 	if got := describe(edges); err != nil || got != want {

@@ -4,29 +4,64 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 )
 
-// jsonRow reads the values of one line. jsontext checks the syntax strictly and
+// openJSON prepares to read rows that are each one JSON value.
+func (f *file) openJSON(head rows.Chunk, undirected bool) {
+	o := &f.options
+	switch o.Purpose {
+	case layout.AsRecords:
+		f.newParser = func() parser {
+			return &jsonRecordParser{jsonRow: jsonRow{file: f}, record: newRecord(f), fields: map[string]field{}}
+		}
+	case layout.AsEdges:
+		f.newParser = func() parser {
+			return &jsonEdgeParser{jsonRow: jsonRow{file: f}, undirected: undirected, plans: map[string]*jsonPlan{}}
+		}
+	default:
+		f.columns = f.sampleKeys(head)
+		f.newParser = func() parser {
+			return &jsonCellParser{jsonRow: jsonRow{file: f}, builder: cellBuilder{options: o, width: len(f.columns)}}
+		}
+	}
+}
+
+// jsonRow reads the value in one row. jsontext checks the syntax strictly and
 // leaves numbers as their digits.
 type jsonRow struct {
 	*row
+	file    *file
+	json    []byte
 	buffer  bytes.Buffer
 	decoder jsontext.Decoder
 	err     error
-}
-
-func newJSONParser(r *Reader) parser {
-	if r.options.Records != nil {
-		return &jsonRecordParser{record: newRecord(r), fields: map[string]field{}}
-	}
-	return &jsonTripleParser{layout: r.positional(dialect{})}
+	// The members of the row, after readMembers. An array has no keys.
+	keys, values [][]byte
+	isNested     []bool
 }
 
 func (j *jsonRow) open(r *row) {
-	j.row, j.buffer, j.err = r, *bytes.NewBuffer(r.text), nil
+	text := r.text
+	if j.file.options.Format == JSON {
+		j.values, _, _ = rows.Packed{}.Split(j.values[:0], text, 1)
+		text = j.values[0]
+	}
+	j.start(r, text)
+}
+
+func (j *jsonRow) start(r *row, text []byte) {
+	j.row = r
+	j.json = text
+	j.err = nil
+	j.buffer = *bytes.NewBuffer(j.json)
 	j.decoder.Reset(&j.buffer) // which reads a Buffer in place
 }
 
@@ -59,14 +94,14 @@ func (j *jsonRow) next() (text []byte, isSimple bool) {
 	}
 	// The decoder's own slice is good only until its next call.
 	end := int(j.decoder.InputOffset())
-	text = j.text[end-len(raw) : end]
+	text = j.json[end-len(raw) : end]
 	switch text[0] {
 	case '{', '[':
 		return text, false
 	case 'n':
 		return nil, true
 	case '"':
-		return normalise(j.unquote(text)), true
+		return rows.Normalise(j.unquote(text)), true
 	}
 	return text, true
 }
@@ -84,19 +119,19 @@ func (j *jsonRow) unquote(text []byte) []byte {
 func (j *jsonRow) close() *Fault {
 	const hint = "JSON Lines has one whole object on each line"
 	if j.err == nil {
-		if rest := bytes.TrimSpace(j.text[j.decoder.InputOffset():]); len(rest) > 0 {
-			return Faultf(rest, "the line goes on after its JSON value").WithHint(hint)
+		if rest := bytes.TrimSpace(j.json[j.decoder.InputOffset():]); len(rest) > 0 {
+			return rows.Faultf(rest, "more follows the JSON value").WithHint(hint)
 		}
 		return nil
 	}
-	if _, fault := clean(j.text); fault != nil {
+	if _, fault := rows.Clean(j.json); fault != nil {
 		return fault
 	}
 	syntax, located := errors.AsType[*jsontext.SyntacticError](j.err)
 	if !located || errors.Is(j.err, io.ErrUnexpectedEOF) {
-		return Faultf(nil, "the JSON is not complete at the end of the line").WithHint(hint)
+		return rows.Faultf(nil, "the JSON is not complete at the end of the line").WithHint(hint)
 	}
-	return Faultf(j.text[min(int(syntax.ByteOffset), len(j.text)):], "bad JSON: %v", syntax.Err)
+	return rows.Faultf(j.json[min(int(syntax.ByteOffset), len(j.json)):], "bad JSON: %v", syntax.Err)
 }
 
 // refuse returns fault, unless the syntax is at fault first.
@@ -109,138 +144,212 @@ func (j *jsonRow) refuse(fault *Fault) *Fault {
 
 func (j *jsonRow) notAnObject() *Fault {
 	text, _ := j.next()
-	return j.refuse(Faultf(text, "the line is not a JSON object").
-		WithHint("JSON Lines has one object on each line; jq -c '.[]' makes that of an array"))
+	return j.refuse(rows.Faultf(text, "this is not a JSON object"))
 }
 
-// jsonTripleParser reads an edge or a declaration from each line.
-type jsonTripleParser struct {
+// readMembers reads a whole row, which is an object or an array.
+func (j *jsonRow) readMembers(r *row) (isObject bool, _ *Fault) {
+	j.open(r)
+	kind := j.decoder.PeekKind()
+	if kind != '{' && kind != '[' {
+		return false, j.notAnObject()
+	}
+	j.keys = j.keys[:0]
+	j.values = j.values[:0]
+	j.isNested = j.isNested[:0]
+	for j.enter(); j.more(); {
+		if len(j.values) == rows.MaxColumns {
+			return false, rows.Faultf(nil, "there are more than the limit of %d values", rows.MaxColumns)
+		}
+		if kind == '{' {
+			key, _ := j.next()
+			j.keys = append(j.keys, bytes.TrimSpace(key))
+		}
+		text, isSimple := j.next()
+		j.values = append(j.values, text)
+		j.isNested = append(j.isNested, !isSimple)
+	}
+	return kind == '{', j.close()
+}
+
+// jsonEdgeParser reads an edge or a declaration from each row.
+type jsonEdgeParser struct {
 	jsonRow
-	layout     tableLayout
-	properties []Property
+	undirected bool
+	// plans has one for each list of keys, joined. That of arrays is under "[".
+	plans     map[string]*jsonPlan
+	signature []byte
 }
 
-func (p *jsonTripleParser) parse(r *row) *Fault {
-	var t triple
-	var fault *Fault
-	p.properties = p.properties[:0]
-	switch p.open(r); p.decoder.PeekKind() {
-	case '{':
-		fault = p.readObject(&t)
-	case '[':
-		fault = p.readArray(&t)
-	default:
-		return p.notAnObject()
-	}
-	if fault != nil || r.ignored {
-		return fault
-	}
-	if fault := p.close(); fault != nil {
-		return fault
-	}
-	if p.layout.into != nil {
-		if t[relationRole] != nil {
-			return Faultf(t[relationRole], "the file names its own relations").WithHint("leave out INTO")
-		}
-		t[relationRole] = p.layout.into
-	}
-	for part := range weightRole {
-		if t[part] == nil {
-			return Faultf(nil, "the line has no %s", part).
-				WithHint("an edge has the keys source, relation and target; AS and a type reads records, and INTO pairs")
-		}
-	}
-	weight, fault := parseWeight(bytes.TrimSpace(t[weightRole]), false, p.layout.minWeight)
+// jsonPlan says how the objects with some keys, in one order, give their edges.
+type jsonPlan struct {
+	*edgeBuilder
+	fault *Fault
+}
+
+func (p *jsonEdgeParser) parse(r *row) *Fault {
+	isObject, fault := p.readMembers(r)
 	if fault != nil {
 		return fault
 	}
-	if fault := t.addTo(r, weight); fault != nil {
-		return fault
-	}
-	r.edges[len(r.edges)-1].Properties = p.properties
-	return nil
-}
-
-// readProperties reads an object of properties. A list or an object in it is kept as its JSON.
-func (p *jsonTripleParser) readProperties() {
-	for p.enter(); p.more(); {
-		name, _ := p.next()
-		text, isSimple := p.next()
-		if !isSimple {
-			text = normalise(text)
-		}
-		if text != nil {
-			p.properties = append(p.properties, Property{name, text})
-		}
-	}
-}
-
-func (p *jsonTripleParser) readObject(t *triple) *Fault {
-	var keys triple
-	var ranks [roles]int
-	for p.enter(); p.more(); {
-		key, _ := p.next()
-		if string(key) == "properties" && p.decoder.PeekKind() == '{' {
-			p.readProperties()
-			continue
-		}
-		text, isSimple := p.next()
-		part, rank, known := roleOf(bytes.TrimSpace(key))
-		switch {
-		case string(key) == "declare":
+	p.signature = p.signature[:0]
+	for _, key := range p.keys {
+		switch string(key) {
+		case "declare":
 			return p.readDeclaration()
-		case !known || keys[part] != nil && rank >= ranks[part]:
-			p.found.ignore(key)
-			continue
-		case !isSimple:
-			return Faultf(text, "the %s is a list or an object", part).WithHint("give each edge its own line, or read records with AS")
-		case keys[part] != nil:
-			p.found.ignore(keys[part])
+		case "declare_prefix":
+			return p.readPrefix()
 		}
-		t[part], keys[part], ranks[part] = text, key, rank
+		p.signature = append(append(p.signature, key...), 0)
 	}
-	return nil
+	if !isObject {
+		p.signature = append(p.signature, '[')
+	}
+	plan := p.plans[string(p.signature)]
+	if plan == nil {
+		if plan = p.plan(isObject); len(p.plans) < rows.MaxColumns {
+			p.plans[string(p.signature)] = plan
+		}
+	}
+	switch {
+	case plan.fault != nil:
+		return plan.fault
+	case !isObject && !plan.Open && len(p.values) > plan.Most:
+		return rows.Faultf(p.values[plan.Most], "the array has more than %d values", plan.Most)
+	}
+	for role, column := range &plan.Column {
+		if column >= 0 && column < len(p.values) && p.isNested[column] {
+			return rows.Faultf(p.values[column], "the %s is a list or an object", layout.Role(role)).WithHint("give each edge its own row, or read records with AS")
+		}
+	}
+	return plan.build(r, p.values)
 }
 
-func (p *jsonTripleParser) readArray(t *triple) *Fault {
-	p.enter()
-	for part, column := range p.layout.column {
-		if column < 0 {
-			continue
-		}
-		if !p.more() {
-			return nil
-		}
-		var isSimple bool
-		if t[part], isSimple = p.next(); !isSimple {
-			p.open(p.row)
-			return p.notAnObject()
+func (p *jsonEdgeParser) plan(isObject bool) *jsonPlan {
+	o := p.file.options.Options
+	keys := make([]string, len(p.keys))
+	for i, key := range p.keys {
+		keys[i] = string(key)
+		p.found.met.add(strings.ToLower(keys[i]))
+	}
+	plan := new(jsonPlan)
+	var edges layout.Edges
+	if isObject {
+		edges, plan.fault = layout.OfKeys(keys, layout.File{Stem: p.file.stem()}, o)
+	} else {
+		edges, plan.fault = layout.OfArrays(o)
+		for _, name := range o.Columns {
+			p.found.met.add(strings.ToLower(name))
 		}
 	}
-	if p.more() {
-		text, _ := p.next()
-		return p.refuse(Faultf(text, "the array has more than %d values", p.layout.width))
+	edges.Undirected = p.undirected
+	plan.edgeBuilder = newEdgeBuilder(p.file, edges)
+	for _, key := range edges.Ignored {
+		if plan.fault == nil {
+			p.found.ignored.add(key)
+		}
 	}
-	return nil
+	return plan
 }
 
-func (p *jsonTripleParser) readDeclaration() *Fault {
-	d := Declaration{Line: p.line}
-	if err := json.Unmarshal(p.text, &d, json.RejectUnknownMembers(true)); err != nil || d.Relation == "" {
-		return Faultf(nil, "the declaration is not well formed").
+// readProperties adds those in a JSON object to the row. A list or an object in it is kept as its JSON.
+func (j *jsonRow) readProperties(r *row, object []byte) *Fault {
+	j.start(r, object)
+	for j.enter(); j.more(); {
+		name, _ := j.next()
+		if text, _ := j.next(); text != nil {
+			r.properties = append(r.properties, Property{string(name), rows.Normalise(text)})
+		}
+	}
+	return j.close()
+}
+
+func (p *jsonEdgeParser) readDeclaration() *Fault {
+	d := Declaration{File: p.file.Name, Line: p.Line}
+	if err := json.Unmarshal(p.json, &d, json.RejectUnknownMembers(true)); err != nil || d.Relation == "" {
+		return rows.Faultf(nil, "the declaration is not well formed").
 			WithHint("it has the strings declare, source_type, target_type and prose, and the truth values symmetric, label and guess")
 	}
 	for _, name := range []*string{&d.Relation, &d.SourceType, &d.TargetType} {
-		*name = string(normalise([]byte(*name)))
+		*name = string(rows.Normalise([]byte(*name)))
 	}
-	p.found.declarations, p.ignored = append(p.found.declarations, d), true
+	p.found.declarations = append(p.found.declarations, d)
+	p.ignored = true
 	return nil
 }
 
-// jsonRecordParser reads a record from each line.
+func (p *jsonEdgeParser) readPrefix() *Fault {
+	var prefix Prefix
+	if err := json.Unmarshal(p.json, &prefix, json.RejectUnknownMembers(true)); err != nil || prefix.IRI == "" {
+		return rows.Faultf(nil, "the prefix is not well formed").WithHint("it has the strings declare_prefix and iri")
+	}
+	p.found.addPrefix(prefix.Name, prefix.IRI)
+	p.ignored = true
+	return nil
+}
+
+// jsonCellParser reads each row as cells. A list or an object is a cell of JSON.
+type jsonCellParser struct {
+	jsonRow
+	builder cellBuilder
+	cells   [][]byte
+}
+
+// sampleKeys returns those of the first rows, or an empty name for each place in their arrays.
+func (f *file) sampleKeys(head rows.Chunk) (names []string) {
+	j := jsonRow{file: f}
+	var r row
+	var seen set
+	for range layout.SampleRows {
+		if len(head.Text) == 0 {
+			break
+		}
+		r.reset(f.syntax.Cut(&head))
+		isObject, fault := j.readMembers(&r)
+		for i := 0; i < len(j.values) && fault == nil && len(names) < rows.MaxColumns; i++ {
+			switch {
+			case isObject && !seen[string(j.keys[i])]:
+				seen.add(string(j.keys[i]))
+				names = append(names, string(j.keys[i]))
+			case !isObject && i == len(names):
+				names = append(names, "")
+			}
+		}
+	}
+	if f.options.Columns != nil {
+		return f.options.Columns
+	}
+	return names
+}
+
+func (p *jsonCellParser) parse(r *row) *Fault {
+	isObject, fault := p.readMembers(r)
+	width := p.builder.width
+	switch {
+	case fault != nil:
+		return fault
+	case !isObject && len(p.values) > width:
+		return rows.Faultf(p.values[width], "the array has more than %d values", width)
+	case !isObject:
+		return p.builder.build(r, p.values)
+	}
+	p.cells = append(p.cells[:0], make([][]byte, width)...)
+	for i, key := range p.keys {
+		at := slices.IndexFunc(p.file.columns, func(name string) bool { return name == string(key) })
+		switch {
+		case at >= 0:
+			p.cells[at] = p.values[i]
+		case p.file.options.Columns == nil:
+			return rows.Faultf(key, "the key %s is not among those of the first rows", rows.Show(key)).WithHint("the option columns lists the keys to read")
+		}
+	}
+	return p.builder.build(r, p.cells)
+}
+
+// jsonRecordParser reads a record from each row.
 type jsonRecordParser struct {
 	jsonRow
-	record
+	record *record
 	fields map[string]field
 }
 
@@ -248,7 +357,7 @@ func (p *jsonRecordParser) parse(r *row) *Fault {
 	if p.open(r); p.decoder.PeekKind() != '{' {
 		return p.notAnObject()
 	}
-	p.start()
+	p.record.start()
 	for p.enter(); p.more(); {
 		key, _ := p.next()
 		if fault := p.readField(key, p.field(key)); fault != nil {
@@ -258,13 +367,13 @@ func (p *jsonRecordParser) parse(r *row) *Fault {
 	if fault := p.close(); fault != nil {
 		return fault
 	}
-	return p.finish(r)
+	return p.record.finish(r)
 }
 
 func (p *jsonRecordParser) field(key []byte) field {
 	f, planned := p.fields[string(key)]
 	if !planned {
-		if f = p.options.plan(string(bytes.TrimSpace(key)), p.found.metFields); len(p.fields) < maxColumns {
+		if f = p.file.options.plan(string(bytes.TrimSpace(key)), &p.found.met); len(p.fields) < rows.MaxColumns {
 			p.fields[string(key)] = f
 		}
 	}
@@ -272,23 +381,30 @@ func (p *jsonRecordParser) field(key []byte) field {
 }
 
 func (p *jsonRecordParser) readField(key []byte, f field) *Fault {
+	p.record.enter(p.row, f)
 	if f.isID || p.decoder.PeekKind() != '[' {
-		return p.readValue(key, f)
+		return p.readValue(key, f, false)
 	}
 	for p.enter(); p.more(); {
-		if fault := p.readValue(key, f); fault != nil {
+		if fault := p.readValue(key, f, true); fault != nil {
 			return fault
 		}
 	}
 	return nil
 }
 
-func (p *jsonRecordParser) readValue(key []byte, f field) *Fault {
+func (p *jsonRecordParser) readValue(key []byte, f field, isItem bool) *Fault {
 	text, isSimple := p.next()
-	if !isSimple && (f.isID || f.relation != nil) {
-		return Faultf(text, "the field %s holds an object or a list where a single value is needed", Show(key)).
-			WithHint("flatten it, or choose the other fields with WITH (fields = (...))")
+	switch {
+	case !isSimple && (f.isID || f.relation != nil):
+		return rows.Faultf(text, "the field %s holds an object or a list where a single value is needed", rows.Show(key)).
+			WithHint("flatten it, or choose the other fields with the option fields")
+	case p.file.options.isNull(text):
+		p.record.add(p.row, f, nil)
+	case isItem && !f.list && f.relation != nil:
+		p.record.addItem(p.row, f, text)
+	default:
+		p.record.add(p.row, f, text)
 	}
-	p.add(p.row, f, text)
 	return nil
 }

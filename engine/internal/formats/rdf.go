@@ -2,41 +2,89 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"net/url"
 
-	"github.com/kgdb/kgdb/engine/internal/formats/ntriples"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rdf"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
+	"github.com/kgdb/kgdb/internal/parallel"
 )
 
-// rdfParser reads N-Triples or N-Quads.
+// rdfParser reads lines of N-Triples or N-Quads, or the triples that the decoder of Turtle gives.
 type rdfParser struct {
-	quads   bool
-	scanner ntriples.Scanner
+	format  Format
+	scanner rdf.Scanner
+	cells   [][]byte
 	blanks  heldEdges
+	// fileIRI is the base that a hint offers.
+	fileIRI string
+}
+
+func (f *file) openRDF() {
+	o := &f.options
+	// Turtle's base is the place of the document. Its folder is left out, so that the nodes do not depend on it.
+	fileIRI := "file:///" + url.PathEscape(f.Base)
+	if o.Format == Turtle {
+		turtle := rdf.NewTurtle(f.source, cmp.Or(o.Base, fileIRI))
+		f.source = rows.NewDecoded(f.ctx, turtle)
+		f.syntax = rows.Packed{}
+		f.found.prefixes = turtle.Prefixes
+	}
+	f.columns = edgeColumns
+	f.newParser = func() parser {
+		p := &rdfParser{format: o.Format, fileIRI: fileIRI}
+		if o.Base != "" {
+			p.scanner.Base = []byte(o.Base)
+		}
+		return p
+	}
 }
 
 func (p *rdfParser) parse(r *row) *Fault {
-	if fault := checkUTF8(r.text); fault != nil {
-		return fault
-	}
-	statement, err := p.scanner.Parse(r.text, p.quads)
+	statement, fault := p.read(r.text)
 	switch {
-	case err != nil:
-		return Faultf(r.text[err.Offset:], "%s", err.Message).WithHint("%s", err.Hint)
+	case fault != nil:
+		return fault
 	case statement.Predicate == nil:
 		r.ignored = true
 		return nil
 	case statement.InGraph:
 		r.found.graphNames++
 	}
-	t := triple{normalise(statement.Subject), normalise(statement.Predicate), normalise(statement.Object)}
+	e := Edge{Source: rows.Normalise(statement.Subject), Relation: rows.Normalise(statement.Predicate), Target: rows.Normalise(statement.Object), Weight: 1}
 	if statement.Blank != [2]bool{} {
-		p.blanks.hold(&t, statement.Blank, r.line)
+		p.blanks.hold(&e, statement.Blank, r.Line)
 		r.ignored = true // for now
 		return nil
 	}
-	return t.addTo(r, 1)
+	r.Edges = append(r.Edges, e)
+	return nil
+}
+
+func (p *rdfParser) read(text []byte) (rdf.Statement, *Fault) {
+	if p.format == Turtle {
+		p.cells, _, _ = rows.Packed{}.Split(p.cells[:0], text, rows.MaxColumns)
+		return rdf.Unpack(p.cells), nil
+	}
+	if fault := rows.CheckUTF8(text); fault != nil {
+		return rdf.Statement{}, fault
+	}
+	statement, err := p.scanner.Parse(text, p.format == NQuads)
+	if err == nil {
+		return statement, nil
+	}
+	fault := rows.Faultf(text[err.Offset:], "%s", err.Message)
+	switch {
+	case err.NeedsBase:
+		fault.WithFix("give the IRI that it is relative to", rows.Clause{Name: "base", Value: layout.Literal(p.fileIRI)})
+	case err.Format != "":
+		fault.WithFix("if the file is "+err.Format, rows.Clause{Name: "FORMAT", Value: err.Format})
+	}
+	return statement, fault
 }
 
 // heldEdges are those with blank nodes. A blank node's label gets a suffix drawn
@@ -53,18 +101,20 @@ type heldEdges struct {
 
 type heldEdge struct {
 	line    int
-	lengths [weightRole]uint32
+	lengths [3]uint32
 	blank   [2]bool
 }
 
-func (h *heldEdges) hold(t *triple, blank [2]bool, line int) {
-	start, edge := len(h.text), heldEdge{line: line, blank: blank}
-	for part := range weightRole {
-		h.text, edge.lengths[part] = append(append(h.text, t[part]...), ' '), uint32(len(t[part]))
+func (h *heldEdges) hold(e *Edge, blank [2]bool, line int) {
+	start := len(h.text)
+	held := heldEdge{line: line, blank: blank}
+	for i, text := range [...][]byte{e.Source, e.Relation, e.Target} {
+		h.text = append(append(h.text, text...), ' ')
+		held.lengths[i] = uint32(len(text))
 	}
 	sum := sha256.Sum256(h.text[start:])
 	h.digest += binary.LittleEndian.Uint64(sum[:])
-	h.edges = append(h.edges, edge)
+	h.edges = append(h.edges, held)
 }
 
 // unreserved returns the memory taken since the last call.
@@ -81,30 +131,32 @@ func releaseBlanks(workers []*worker) {
 	for _, w := range workers {
 		digest += w.parser.(*rdfParser).blanks.digest
 	}
-	sum := sha256.Sum256(fmt.Append(nil, workers[0].base, " ", digest))
+	sum := sha256.Sum256(fmt.Append(nil, workers[0].Local, " ", digest))
 	suffix := fmt.Appendf(nil, "_%x", sum[:6])
-	together(workers, func(w *worker) {
-		w.fill(w.queue.next+w.index, func(sink Sink) error { return w.release(&w.parser.(*rdfParser).blanks, suffix, sink) })
+	parallel.Run(len(workers), func(i int) {
+		w := workers[i]
+		w.fill(w.queue.next+i, func(sink Sink) error { return w.release(&w.parser.(*rdfParser).blanks, suffix, sink) })
 	})
 }
 
 func (w *worker) release(held *heldEdges, suffix []byte, sink Sink) error {
-	r, text := &w.row, bytes.NewBuffer(held.text)
+	r, text := w.row, bytes.NewBuffer(held.text)
 	for i, edge := range held.edges {
-		if i%4096 == 0 && w.ctx.Err() != nil {
+		if i%rowsPerCheck == 0 && w.ctx.Err() != nil {
 			return w.ctx.Err()
 		}
-		r.reset(nil, edge.line)
-		var t triple
-		for part, length := range edge.lengths {
-			t[part] = text.Next(int(length) + 1)[:length]
-		}
-		for end, part := range [2]role{sourceRole, targetRole} {
-			if edge.blank[end] {
-				t[part] = r.join(t[part], suffix)
+		r.reset(rows.Chunk{Line: edge.line})
+		next := func(length uint32, isBlank bool) []byte {
+			term := text.Next(int(length) + 1)[:length]
+			if isBlank {
+				return r.join(term, suffix)
 			}
+			return term
 		}
-		if err := w.deliver(t.addTo(r, 1), sink); err != nil {
+		r.Edges = append(r.Edges, Edge{
+			Source: next(edge.lengths[0], edge.blank[0]), Relation: next(edge.lengths[1], false), Target: next(edge.lengths[2], edge.blank[1]), Weight: 1,
+		})
+		if err := w.deliver(nil, sink); err != nil {
 			return err
 		}
 	}

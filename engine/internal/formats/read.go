@@ -5,119 +5,162 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"sync"
 
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/internal/phrase"
 )
 
-// Consumer says where a file's edges go, and what reading it may use.
+// rowsPerCheck is the number of rows between two looks at the context.
+const rowsPerCheck = 4096
+
+// Consumer says where the rows go.
 type Consumer struct {
-	// Threads bounds the workers. With one, rows arrive in the file's order,
-	// except that those with blank nodes come last.
+	// Threads bounds the workers. With one, rows arrive in the files' order,
+	// except that those with blank nodes come last in theirs.
 	Threads int
-	// NewSink opens the sink of a chunk. Order rises through the file.
-	NewSink func(order int) Sink
-	// Reserve is asked for memory, from any worker.
-	Reserve func(bytes int64) error
+	// NewSink opens the sink of a chunk. Order rises through the files. A worker
+	// has one sink open at a time.
+	NewSink func(worker, order int) Sink
 	// Progress is called by one worker at a time.
 	Progress func(value.Progress)
 }
 
-// reading is the state that workers share.
-type reading struct {
-	*Reader
+// A parser turns the text of rows into edges or cells. Each worker has its own.
+type parser interface {
+	parse(r *row) *Fault
+}
+
+// row is the row that a worker is at, and what the worker has found so far.
+type row struct {
+	Row
+	text []byte
+	// ignored says that the row holds no data.
+	ignored bool
+	scratch []byte
+	// properties backs those of the edges.
+	properties []Property
+	found      findings
+}
+
+func (r *row) reset(at rows.Chunk) {
+	r.Line = at.Line
+	r.Edges = r.Edges[:0]
+	r.Fields = r.Fields[:0]
+	r.ID = nil
+	r.Cells = nil
+	r.text = at.Text
+	r.ignored = false
+	r.scratch = r.scratch[:0]
+	r.properties = r.properties[:0]
+}
+
+// join returns a text that lasts as long as the row.
+func (r *row) join(prefix, text []byte) []byte {
+	start := len(r.scratch)
+	r.scratch = append(append(r.scratch, prefix...), text...)
+	return r.scratch[start:]
+}
+
+// pool reads one file after another.
+type pool struct {
 	Consumer
-	queue *queue
+	reserve func(int64) error
+	// firstOrder is that of the current file's first chunk.
+	firstOrder int
+	// buffered is the memory in the current file's chunks, and reserved the most that any file's took.
+	buffered, reserved int64
+	// rows has each worker's, whose buffers serve every file.
+	rows []row
+}
+
+func newPool(consumer Consumer, reserve func(int64) error) *pool {
+	return &pool{Consumer: consumer, reserve: reserve, rows: make([]row, max(consumer.Threads, 1))}
 }
 
 type worker struct {
-	*reading
+	*pool
+	*file
+	queue  *queue
 	index  int
 	parser parser
-	row    row
+	row    *row
 }
 
-// Read passes every row to the consumer.
-func (r *Reader) Read(consumer Consumer) (Report, error) {
-	workers := make([]*worker, max(consumer.Threads, 1))
-	if r.chunks.err != nil { // The head was the whole file.
+func (p *pool) read(f *file) (findings, error) {
+	workers := make([]*worker, len(p.rows))
+	if f.source.Exhausted() || f.options.Format == Text { // The head was the whole file.
 		workers = workers[:1]
 	}
-	shared := &reading{Reader: r, Consumer: consumer}
 	buffers := len(workers) + 1
-	if isCompressed := r.meter.bytes < int64(len(r.chunks.rest)); isCompressed && len(workers) > 1 {
+	if f.Compressed && len(workers) > 1 {
 		buffers += readAhead
 	}
-	shared.queue = newQueue(buffers, shared.nextChunk)
+	p.buffered = 0
+	q := newQueue(buffers, func(buffer []byte) (rows.Chunk, error) { return p.nextChunk(f, buffer) })
 	for i := range workers {
-		workers[i] = &worker{reading: shared, index: i, parser: r.newParser(), row: row{found: newFindings()}}
+		p.rows[i].found = findings{}
+		workers[i] = &worker{pool: p, file: f, queue: q, index: i, parser: f.newParser(), row: &p.rows[i]}
 	}
-	together(workers, (*worker).readChunks)
-	if format := r.options.Format; shared.queue.err == nil && (format == NTriples || format == NQuads) {
+	parallel.Run(len(workers), func(i int) { workers[i].readChunks() })
+	if q.err == nil && f.options.Format.IsRDF() {
 		releaseBlanks(workers)
 	}
-	if shared.queue.err != nil {
-		return Report{}, shared.queue.err
-	}
-	found := newFindings()
+	p.firstOrder += q.next + len(workers)
+	found := f.found
 	for _, w := range workers {
-		found.merge(w.row.found)
+		found.add(w.row.found)
 	}
-	return r.report(found), r.checkFieldsMet(found)
-}
-
-func together(workers []*worker, work func(*worker)) {
-	var group sync.WaitGroup
-	for _, w := range workers[1:] {
-		group.Go(func() { work(w) })
-	}
-	work(workers[0])
-	group.Wait()
-}
-
-func (w *worker) readChunks() {
-	for rows, order := range w.queue.chunks {
-		w.fill(order, func(sink Sink) error { return w.parseChunk(rows, sink) })
-	}
+	found.sort()
+	found.files = 1
+	return found, q.err
 }
 
 // nextChunk reads a chunk into buffer, or gives io.EOF.
-func (r *reading) nextChunk(buffer []byte) (chunk, error) {
-	rows, err := r.chunks.next(buffer)
+func (p *pool) nextChunk(f *file, buffer []byte) (rows.Chunk, error) {
+	c, err := f.source.Next(buffer)
 	switch {
 	case err == io.EOF: //nolint:errorlint // Only a clean end will do.
-		return rows, err
+		return c, err
 	case err != nil:
-		return rows, r.unreadable(err)
+		return c, f.unreadable(err)
 	}
-	r.Progress(value.Progress{Task: "reading " + r.name, Done: r.meter.bytes, Total: r.size, Detail: phrase.Count(rows.line-1, "line")})
-	return rows, r.Reserve(int64(cap(rows.text) - cap(buffer)))
+	progress := value.Progress{Task: "reading " + f.Name, Done: f.Done(), Total: f.Size, Detail: phrase.Count(max(c.Line-1, 0), "line")}
+	if format := f.options.Format; format == Parquet || format == XLSX { // which are not read from start to end
+		progress.Total = 0
+	}
+	p.Progress(progress)
+	p.buffered += int64(cap(c.Text) - cap(buffer))
+	more := max(p.buffered-p.reserved, 0)
+	p.reserved += more
+	return c, p.reserve(more)
+}
+
+func (w *worker) readChunks() {
+	for c, order := range w.queue.chunks {
+		w.fill(order, func(sink Sink) error { return w.parseChunk(c, sink) })
+	}
 }
 
 // fill opens a sink for feed, closes it, and records a failure of either.
 func (w *worker) fill(order int, feed func(Sink) error) {
-	sink := w.NewSink(order)
+	sink := w.NewSink(w.index, w.firstOrder+order)
 	err := feed(sink)
 	if err = cmp.Or(err, sink.Close()); err != nil {
 		w.queue.fail(order, err)
 	}
 }
 
-func (w *worker) parseChunk(rows chunk, sink Sink) error {
-	r, dialect := &w.row, w.chunks.dialect
-	for len(rows.text) > 0 {
-		end, _ := dialect.rowEnd(rows.text, true)
-		r.reset(bytes.TrimPrefix(rows.text[:end], []byte(ByteOrderMark)), rows.line)
-		if dialect.quoted {
-			rows.cut(end)
-		} else {
-			rows.text, rows.line = rows.text[end:], rows.line+1
-		}
-		if r.line%4096 == 0 && w.ctx.Err() != nil {
+func (w *worker) parseChunk(c rows.Chunk, sink Sink) error {
+	r, rest := w.row, &c
+	_, isText := w.syntax.(rows.Dialect)
+	for count := 0; len(rest.Text) > 0; count++ {
+		r.reset(w.syntax.Cut(rest))
+		if count%rowsPerCheck == 0 && w.ctx.Err() != nil {
 			return w.ctx.Err()
 		}
-		if len(bytes.TrimSpace(r.text)) == 0 {
+		if isText && len(bytes.TrimSpace(r.text)) == 0 {
 			continue
 		}
 		if err := w.deliver(w.parser.parse(r), sink); err != nil {
@@ -125,14 +168,14 @@ func (w *worker) parseChunk(rows chunk, sink Sink) error {
 		}
 	}
 	if rdf, holds := w.parser.(*rdfParser); holds {
-		return w.Reserve(rdf.blanks.unreserved())
+		return w.pool.reserve(rdf.blanks.unreserved())
 	}
 	return nil
 }
 
 // deliver passes on the row just parsed, or deals with its fault.
 func (w *worker) deliver(fault *Fault, sink Sink) error {
-	r := &w.row
+	r := w.row
 	if r.ignored {
 		return nil
 	}
@@ -140,13 +183,13 @@ func (w *worker) deliver(fault *Fault, sink Sink) error {
 	switch {
 	case fault != nil:
 		return w.refuse(fault)
-	case len(r.edges) == 0:
+	case len(r.Edges) == 0 && r.ID == nil && r.Cells == nil:
 		return nil
-	case r.edges[0].Weight < w.options.MinWeight:
+	case len(r.Edges) > 0 && r.Edges[0].Weight < w.options.MinWeight:
 		r.found.light++
 		return nil
 	}
-	err := sink.Add(r.line, r.edges)
+	err := sink.Add(&r.Row)
 	if err == nil {
 		return nil
 	}
@@ -156,14 +199,17 @@ func (w *worker) deliver(fault *Fault, sink Sink) error {
 	return err
 }
 
-func (w *worker) refuse(fault *Fault) error {
-	found := &w.row.found
-	if !w.options.SkipErrors {
-		fault.addHint("to load the other rows, add WITH (on_error = skip)")
-		return fault.in(w.name, w.row.chunk)
+func (w *worker) refuse(shared *Fault) error {
+	found, fault := &w.row.found, *shared
+	fault.Row = rows.Chunk{Text: w.row.text, Line: w.row.Line}
+	if w.options.SkipErrors && !fault.Fatal {
+		if found.bad++; len(found.faults) < mostShown {
+			found.faults = append(found.faults, w.describe(&fault))
+		}
+		return nil
 	}
-	if found.bad++; len(found.faults) < mostShown {
-		found.faults = append(found.faults, fault.in(w.name, w.row.chunk))
+	if fault.Fix == nil && !fault.Fatal {
+		fault.WithFix("to go on without the bad rows", rows.Clause{Name: "on_error", Value: "skip"})
 	}
-	return nil
+	return w.describe(&fault)
 }

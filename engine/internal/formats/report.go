@@ -7,66 +7,107 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgdb/kgdb/engine/internal/formats/input"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/phrase"
 )
 
-// mostShown bounds the bad rows, and the ignored fields, that a report names.
+// mostShown bounds the bad rows that a report names.
 const mostShown = 5
 
-// Report is what reading a file found, besides its edges.
+// Report is what reading found, besides the rows.
 type Report struct {
-	// Rows counts the rows of data. Skipped counts those of them that gave no
-	// edges because they were bad or too light.
+	Files int
+	// Rows counts the rows of data. Skipped counts those of them that gave nothing
+	// because they were bad, too light, or had a null end.
 	Rows, Skipped int
-	// Declarations are in the file's order.
+	// PassedOver counts the other lines but blank ones and headers: comments and titles.
+	PassedOver int
+	// Declarations are in the files' order.
 	Declarations []Declaration
-	// Unnamed is the id given to the first record that had none, or "".
-	Unnamed string
+	// Prefixes maps those that the files declare to their IRIs.
+	Prefixes map[string]string
 	// Notices say what was skipped or ignored, and why.
 	Notices []string
 }
 
-// findings is one worker's share of a Report.
+// findings is one worker's or one file's share of a Report.
 type findings struct {
-	rows, bad, light, unweighted, graphNames int
-	firstUnnamed                             int
-	faults                                   []*value.Error
-	declarations                             []Declaration
-	ignoredFields                            map[string]bool
-	// metFields holds the fields that options name and records had, in lower case.
-	metFields map[string]bool
+	files, rows, passedOver                      int
+	bad, light, unweighted, nullEnds, graphNames int
+
+	faults       []*value.Error
+	declarations []Declaration
+	prefixes     map[string]string
+	notices      []string
+	// ignored holds columns and keys that were not read, and met those that
+	// options name and rows had, in lower case.
+	ignored, met set
 }
 
-func newFindings() findings {
-	return findings{ignoredFields: map[string]bool{}, metFields: map[string]bool{}}
-}
+type set map[string]bool
 
-func (f *findings) ignore(field []byte) {
-	if len(f.ignoredFields) < mostShown && !f.ignoredFields[string(field)] {
-		f.ignoredFields[string(field)] = true
+func (s *set) add(name string) {
+	if *s == nil {
+		*s = set{}
+	}
+	if len(*s) < rows.MaxColumns {
+		(*s)[name] = true
 	}
 }
 
-func (f *findings) merge(other findings) {
+func (f *findings) add(other findings) {
+	f.files += other.files
 	f.rows += other.rows
+	f.passedOver += other.passedOver
 	f.bad += other.bad
 	f.light += other.light
 	f.unweighted += other.unweighted
+	f.nullEnds += other.nullEnds
 	f.graphNames += other.graphNames
-	if other.firstUnnamed > 0 && (f.firstUnnamed == 0 || other.firstUnnamed < f.firstUnnamed) {
-		f.firstUnnamed = other.firstUnnamed
-	}
 	f.faults = append(f.faults, other.faults...)
 	f.declarations = append(f.declarations, other.declarations...)
-	maps.Copy(f.ignoredFields, other.ignoredFields)
-	maps.Copy(f.metFields, other.metFields)
+	for name, iri := range other.prefixes {
+		f.addPrefix(name, iri)
+	}
+	for _, notice := range other.notices {
+		if !slices.Contains(f.notices, notice) && len(f.notices) < mostShown {
+			f.notices = append(f.notices, notice)
+		}
+	}
+	for name := range other.ignored {
+		f.ignored.add(name)
+	}
+	for name := range other.met {
+		f.met.add(name)
+	}
 }
 
-func (r *Reader) report(f findings) Report {
+func (f *findings) addPrefix(name, iri string) {
+	if f.prefixes == nil {
+		f.prefixes = map[string]string{}
+	}
+	f.prefixes[name] = iri
+}
+
+// sort puts one file's findings in the order of its lines.
+func (f *findings) sort() {
 	slices.SortFunc(f.declarations, func(a, b Declaration) int { return cmp.Compare(a.Line, b.Line) })
 	slices.SortFunc(f.faults, func(a, b *value.Error) int { return cmp.Compare(a.Input.Line, b.Input.Line) })
-	report := Report{Rows: f.rows, Skipped: f.bad + f.light + f.unweighted, Declarations: f.declarations, Notices: r.notices}
+}
+
+func (r *Reader) report(f findings) (Report, error) {
+	if f.bad > 0 && f.bad == f.rows {
+		first := f.faults[0]
+		first.Message = "every row is bad: " + first.Message
+		return Report{}, first
+	}
+	report := Report{
+		Files: f.files, Rows: f.rows, Skipped: f.bad + f.light + f.unweighted + f.nullEnds, PassedOver: f.passedOver,
+		Declarations: f.declarations, Prefixes: f.prefixes, Notices: f.notices,
+	}
 	note := func(when bool, format string, args ...any) {
 		if when {
 			report.Notices = append(report.Notices, fmt.Sprintf(format, args...))
@@ -78,13 +119,30 @@ func (r *Reader) report(f findings) Report {
 	note(f.bad > mostShown, "skipped %s in all", phrase.Count(f.bad, "bad row"))
 	note(f.unweighted > 0, "skipped %s with a probability of NaN or 0", phrase.Count(f.unweighted, "row"))
 	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one", phrase.Count(f.graphNames, "quad"))
-	ignored := slices.Sorted(maps.Keys(f.ignoredFields))
-	for i, field := range ignored {
-		ignored[i] = Show(field)
+	note(len(r.files.PassedOver) > 0, "passed over %s", input.ShowSome(r.files.PassedOver))
+	note(len(f.ignored) > 0, "ignored %s; the options weight and properties keep a column", input.ShowSome(slices.Sorted(maps.Keys(f.ignored))))
+	return report, r.checkKeysMet(f)
+}
+
+// checkKeysMet catches a misspelt key, which JSON cannot show until its end.
+func (r *Reader) checkKeysMet(found findings) error {
+	o := &r.first.options
+	if o.Format != JSONL && o.Format != JSON || found.rows == 0 || o.Purpose == layout.AsCells {
+		return nil
 	}
-	note(len(ignored) > 0, "ignored what is no part of an edge: %s", strings.Join(ignored, ", "))
-	if f.firstUnnamed > 0 {
-		report.Unnamed = string(appendLineID(nil, r.base, f.firstUnnamed))
+	names := o.namedFields()
+	for _, property := range o.Properties {
+		names = append(names, property.Name)
 	}
-	return report
+	if weight := o.Chosen[layout.Weight]; weight != "" && weight != layout.None {
+		names = append(names, weight)
+	}
+	for _, name := range names {
+		if _, isNumber := rows.ParseDecimal([]byte(name)); !found.met[strings.ToLower(name)] && !isNumber {
+			err := r.first.invalid("no row has the field %s", rows.Show(name)).WithHint("check its spelling in the options")
+			err.Kind = value.ErrNotFound
+			return err
+		}
+	}
+	return nil
 }

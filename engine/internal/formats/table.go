@@ -2,112 +2,242 @@ package formats
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/internal/phrase"
 )
 
-// tableLayout says where a table keeps the parts of its edges.
-type tableLayout struct {
-	dialect
-	// column is that of each role, or -1.
-	column [roles]int
-	// width is the most cells that a row may fill.
-	width int
-	// header is the header's text, which joined files repeat.
-	header []byte
-	// firstLine is that of the first row, which may be an unknown header or a title.
-	firstLine int
-	into      []byte
-	minWeight float64
-	nell      bool
-	// dump says that rows have a probability, and more columns than are read.
-	dump bool
-}
-
-// positional returns the layout of a table whose columns have no names.
-func (r *Reader) positional(d dialect) tableLayout {
-	layout := tableLayout{dialect: d, column: [roles]int{0, 1, 2, 3}, width: 4, minWeight: r.options.MinWeight, nell: r.options.Format == NELL}
-	if r.options.Into != "" {
-		layout.column, layout.width, layout.into = [roles]int{0, -1, 1, 2}, 3, []byte(r.options.Into)
+// openTable prepares to read a table, unless its layout was refused.
+func (f *file) openTable(table *layout.Table, refusal *Fault) error {
+	o := &f.options
+	var fields []field
+	if refusal == nil && o.Purpose == layout.AsRecords && table.Names != nil {
+		fields, refusal = f.planColumns(table)
 	}
-	return layout
-}
-
-// least is the fewest cells that make an edge.
-func (l *tableLayout) least() int {
-	if l.dump {
-		return l.width
+	if refusal != nil {
+		return f.describe(refusal)
 	}
-	return slices.Max(l.column[:weightRole]) + 1
+	f.source.Unread(table.Body)
+	f.found.passedOver += table.PassedOver
+	f.found.notices = table.Notices
+	if f.columns = table.Names; table.Names == nil && o.Purpose == layout.AsCells {
+		f.columns = make([]string, table.Width)
+	}
+	for _, name := range table.Edges.Ignored {
+		f.found.ignored.add(name)
+	}
+	f.noticeNulls(table, fields)
+	f.newParser = func() parser {
+		p := &tableParser{Table: table, least: 1, most: table.Width}
+		if _, isText := table.Syntax.(rows.Dialect); table.Width > 1 || !isText {
+			p.header = bytes.TrimSpace(table.Header.Text)
+		}
+		switch o.Purpose {
+		case layout.AsEdges:
+			p.least = table.Edges.Least
+			p.most = table.Edges.Most
+			p.build = newEdgeBuilder(f, table.Edges).build
+		case layout.AsRecords:
+			p.build = newRecord(f).builder(fields)
+		default:
+			p.build = (&cellBuilder{options: o, width: table.Width}).build
+		}
+		return p
+	}
+	return nil
 }
 
-// tableParser reads a table of triples or pairs.
+// noticeNulls points out a cell that looks like a missing value and is about to become a hub.
+func (f *file) noticeNulls(table *layout.Table, fields []field) {
+	var cells []string
+	if f.options.Purpose == layout.AsEdges {
+		cells = slices.Concat(table.Sample(table.Edges.Column[layout.Source]), table.Sample(table.Edges.Column[layout.Target]))
+	}
+	for column, field := range fields {
+		if field.relation != nil {
+			cells = append(cells, table.Sample(column)...)
+		}
+	}
+	counts := map[string]int{}
+	for _, cell := range cells {
+		if len(cell) <= len("NULL") {
+			counts[cell]++
+		}
+	}
+	for _, null := range []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "None", `\N`, "-", "?"} {
+		if counts[null] >= max(2, len(cells)/200) && !slices.Contains(f.options.Nulls, null) {
+			f.found.notices = append(f.found.notices, fmt.Sprintf("%s is in %d of the first cells, and is taken as a name; if it means no value, add WITH (null = %s)",
+				null, counts[null], layout.Literal(null)))
+		}
+	}
+}
+
+// tableParser cuts the rows of a table into cells, for a builder.
 type tableParser struct {
-	tableLayout
-	cells [][]byte
+	*layout.Table
+	// header is the header's text, which joined files repeat.
+	header      []byte
+	least, most int
+	build       func(r *row, cells [][]byte) *Fault
+	cells       [][]byte
 }
 
 func (p *tableParser) parse(r *row) *Fault {
-	if p.isEmpty(r.text) || p.header != nil && bytes.Equal(bytes.TrimSpace(r.text), p.header) {
+	if p.IsEmpty(r.text) || len(p.header) > 0 && bytes.Equal(bytes.TrimSpace(r.text), p.header) {
 		r.ignored = true
 		return nil
 	}
-	fault := p.readEdge(r)
-	if fault != nil && r.line == p.firstLine {
-		fault.addHint("if this line is a title or a header, add WITH (skip = %d)", r.line)
+	if isComment, fault := p.IsComment(r.text); isComment {
+		r.ignored = true
+		r.found.passedOver++
+		return nil
+	} else if fault != nil {
+		return fault
 	}
+	cells, rest, fault := p.Split(p.cells[:0], r.text, p.most)
+	switch p.cells = cells; {
+	case fault != nil:
+		return fault
+	case len(cells) < p.least:
+		if _, fault := rows.Clean(p.Text(r.text)); fault != nil {
+			return fault
+		}
+		return rows.Faultf(nil, "there %s, where %d are needed", thereAre(len(cells), "cell"), p.least)
+	case len(rest) > 0 && !p.Edges.Open && !p.IsEmpty(rest):
+		return rows.Faultf(rest, "there are more than %s", phrase.Count(p.most, "cell")).WithHint("check the delimiter and the quotes")
+	}
+	if fault := p.CheckQuotes(cells); fault != nil {
+		return fault
+	}
+	return p.build(r, cells)
+}
+
+func thereAre(n int, noun string) string {
+	if n == 1 {
+		return "is " + phrase.Count(n, noun)
+	}
+	return "are " + phrase.Count(n, noun)
+}
+
+// cellBuilder gives a row's cells as they are.
+type cellBuilder struct {
+	options *Options
+	width   int
+	cells   [][]byte
+}
+
+func (b *cellBuilder) build(r *row, cells [][]byte) (fault *Fault) {
+	b.cells = append(b.cells[:0], make([][]byte, b.width)...)
+	for i := 0; i < len(cells) && fault == nil; i++ {
+		b.cells[i], fault = b.options.value(cells[i])
+	}
+	r.Cells = b.cells
 	return fault
 }
 
-func (p *tableParser) readEdge(r *row) *Fault {
-	cells, rest, fault := p.split(p.cells[:0], r.text, p.width)
-	if p.cells = cells; fault != nil {
-		return fault
+// value returns a cell as text in NFC, or nothing if it is null.
+func (o *Options) value(cell []byte) ([]byte, *Fault) {
+	if o.isNull(cell) {
+		return nil, nil
 	}
-	if len(cells) < p.least() {
-		return p.tooShort(r.text, len(cells))
+	if o.Format.isDelimited() {
+		return rows.Clean(cell)
 	}
-	if !p.dump && !p.isEmpty(rest) {
-		return Faultf(rest, "the row has more than %d cells", p.width).
-			WithHint("check the delimiter and the quotes; a header can name the columns to read, and AS reads a table of records")
+	return rows.CleanDecoded(cell)
+}
+
+func (o *Options) isNull(cell []byte) bool {
+	return len(o.Nulls) > 0 && slices.ContainsFunc(o.Nulls, func(null string) bool { return null == string(cell) })
+}
+
+// planColumns decides what becomes of each column of some records.
+func (f *file) planColumns(table *layout.Table) ([]field, *Fault) {
+	o := &f.options
+	var met, seen set
+	var fields []field
+	for column, name := range table.Names {
+		planned, key := o.plan(name, &met), strings.ToLower(name)
+		if seen[key] && (planned.isID || planned.relation != nil) {
+			return nil, rows.Faultf(nil, "two columns are called %s", rows.Show(name)).In(table.Header).
+				WithHint("rename them with WITH (header = true, columns = (...)), and check that this row is the header")
+		}
+		seen.add(key)
+		if planned.list && o.Records.ListSeparator == "" {
+			table.Notices = append(table.Notices, otherSeparator(name, table.Sample(column))...)
+		}
+		planned.list = planned.list || slices.Contains(table.Lists, name)
+		fields = append(fields, planned)
 	}
-	t := triple{relationRole: p.into}
-	for part, column := range p.column {
-		if column >= 0 && column < len(cells) {
-			if t[part], fault = clean(cells[column]); fault != nil {
-				return fault
-			}
+	for _, name := range o.namedFields() {
+		if !met[strings.ToLower(name)] {
+			return nil, layout.NoSuchColumn(name, table.Names).In(table.Header)
 		}
 	}
-	if p.nell {
-		return addNELL(r, &t, p.delimiter == ';')
+	if len(fields) == 1 && !fields[0].prose && o.Records.Fields == nil {
+		fault := rows.Faultf(nil, "the header has only one column").In(table.Header)
+		if o.Format.isDelimited() {
+			fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
+		}
+		return nil, fault
 	}
-	weight, fault := parseWeight(t[weightRole], p.delimiter == ';', p.minWeight)
+	if table.Names[0] == "" && !slices.ContainsFunc(fields, func(f field) bool { return f.isID }) && o.Format.isDelimited() {
+		table.Notices = append(table.Notices, "ignored the first column, which has no name; the option columns can name it id")
+	}
+	return fields, nil
+}
+
+// otherSeparator returns a notice if a column of lists seems to have no semicolons between its items.
+func otherSeparator(name string, cells []string) []string {
+	has := func(separator string) bool {
+		return slices.ContainsFunc(cells, func(cell string) bool { return cell[0] != '[' && strings.Contains(cell, separator) })
+	}
+	for _, separator := range []string{"|", ","} {
+		if has(separator) && !has(";") {
+			return []string{fmt.Sprintf("the lists in %s have no semicolons; if %s parts their items, add WITH (list_separator = '%s')", name, separator, separator)}
+		}
+	}
+	return nil
+}
+
+// sifParser reads Cytoscape's simple interaction format: a source, a relation and
+// any number of targets. Tabs part them if the file has any, and otherwise spaces.
+type sifParser struct {
+	rows.Dialect
+	cells [][]byte
+}
+
+func (f *file) openSIF(head rows.Chunk) {
+	d := rows.Dialect{Delimiter: ' '}
+	if bytes.IndexByte(head.Text, '\t') >= 0 {
+		d.Delimiter = '\t'
+	}
+	f.columns = edgeColumns
+	f.newParser = func() parser { return &sifParser{Dialect: d} }
+}
+
+func (p *sifParser) parse(r *row) *Fault {
+	text, fault := rows.Clean(r.text)
 	if fault != nil {
-		if p.into != nil && p.header == nil && fault.hint == "" {
-			fault.hint = "INTO reads source, target and weight, so leave it out if the file holds triples"
-		}
 		return fault
 	}
-	return t.addTo(r, weight)
-}
-
-func (p *tableParser) tooShort(text []byte, cells int) *Fault {
-	if _, fault := clean(text); fault != nil {
-		return fault
-	}
-	fault := Faultf(nil, "the row has %s, where %d are needed", phrase.Count(cells, "cell"), p.least())
+	cells, _, _ := p.Split(p.cells[:0], text, maxRowEdges+3)
+	p.cells = slices.DeleteFunc(cells, func(cell []byte) bool { return len(cell) == 0 })
 	switch {
-	case cells == 1 && text[0] == '{':
-		fault.hint = "for JSON, add FORMAT jsonl"
-	case cells == 1 && text[0] == '<':
-		fault.hint = "for N-Triples, add FORMAT nt"
-	case p.header != nil || p.dump:
-	case cells == 1:
-		fault.hint = "WITH (delimiter = ',') names another separator, and FORMAT lines reads prose"
-	case cells == 2:
-		fault.hint = "a file of pairs needs INTO and a relation's name"
+	case len(p.cells) <= 1: // A node without edges cannot be stored.
+		r.ignored = true
+		r.found.passedOver++
+		return nil
+	case len(p.cells) == 2:
+		return rows.Faultf(nil, "there are 2 cells, where a source, a relation and a target are needed")
+	case len(cells) > maxRowEdges+2:
+		return tooManyValues()
 	}
-	return fault
+	for _, target := range p.cells[2:] {
+		r.Edges = append(r.Edges, Edge{Source: p.cells[0], Relation: p.cells[1], Target: target, Weight: 1})
+	}
+	return nil
 }

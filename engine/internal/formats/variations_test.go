@@ -9,6 +9,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/words"
 )
 
@@ -29,8 +31,8 @@ func inUTF16(order unicode.Endianness) func(string) string {
 // anyFile lists the changes that leave the meaning of every format alone.
 var anyFile = map[string]func(string) string{
 	"none":             func(s string) string { return s },
-	"mark":             func(s string) string { return ByteOrderMark + s },
-	"marks of joining": replacing("\n", "\n"+ByteOrderMark),
+	"mark":             func(s string) string { return rows.ByteOrderMark + s },
+	"marks of joining": replacing("\n", "\n"+rows.ByteOrderMark),
 	"UTF-16LE":         inUTF16(unicode.LittleEndian),
 	"UTF-16BE":         inUTF16(unicode.BigEndian),
 	"CRLF":             replacing("\n", "\r\n"),
@@ -45,29 +47,29 @@ var anyFile = map[string]func(string) string{
 }
 
 func TestEveryFormatUnderOrdinaryChanges(t *testing.T) {
-	paper := Options{Records: &Records{Lists: []string{"author"}, Words: words.Rules{Stop: words.English()}}}
+	paper := records(Records{Lists: []string{"author"}, Words: words.Rules{Stop: words.English()}})
 	const paperEdges = "p1|author|Brontë|1\np1|author|Bell|1\np1|text|The moor, the Moor|1\np1|word|moor|2\n"
 	for _, c := range []struct {
-		file
+		testFile
 		want string
 	}{
-		{file{name: "a.tsv", text: cleanTable}, cleanEdges},
-		{file{name: "A.CSV.GZ", text: strings.ReplaceAll(cleanTable, "\t", ",")}, cleanEdges},
-		{file{name: "a.jsonl", text: `{"head":"Brontë","Predicate":"Wrote","tail":"Jane\u0020Eyre","weight":0.5}
+		{testFile{name: "a.tsv", text: cleanTable}, cleanEdges},
+		{testFile{name: "A.CSV.GZ", text: strings.ReplaceAll(cleanTable, "\t", ",")}, cleanEdges},
+		{testFile{name: "a.jsonl", text: `{"head":"Brontë","Predicate":"Wrote","tail":"Jane\u0020Eyre","weight":0.5}
 ["NA","null","007"]
 {"target":12345678901234567890,"source":1e5,"relation":"IsA","probability":"2.25"}
 `}, cleanEdges},
-		{file{name: "a.nt", text: "# notes\n<a:s> <a:p> \"Brontë\"@en-GB .\n<a:s> <a:p> <a:o> .\n"}, "a:s|a:p|\"Brontë\"@en-GB|1\na:s|a:p|a:o|1\n"},
-		{file{name: "a.csv", text: "concept:writer:brontë\tgeneralizations\tconcept:writer\t7\t0.5\t\"open\nconcept:a:b\tconcept:r\t1,2\t7\t1\t\n"},
+		{testFile{name: "a.nt", text: "# notes\n<a:s> <a:p> \"Brontë\"@en-GB .\n<a:s> <a:p> <a:o> .\n"}, "a:s|a:p|\"Brontë\"@en-gb|1\na:s|a:p|a:o|1\n"},
+		{testFile{name: "a.csv", text: "concept:writer:brontë\tgeneralizations\tconcept:writer\t7\t0.5\t\"open\nconcept:a:b\tconcept:r\t1,2\t7\t1\t\n"},
 			"writer:brontë|IsA|category:writer|0.5\na:b|r|1,2|1\n"},
-		{file{name: "a.csv", text: "ID,author,text\np1,Brontë; Bell,\"The moor, the Moor\"\n", options: paper}, paperEdges},
-		{file{name: "a.jsonl", text: `{"author":["Brontë","Bell",null],"text":"The moor, the Moor","x":"","id":"p1"}` + "\n{\"id\":2}\n", options: paper}, paperEdges},
-		{file{name: "a.txt", text: "Brontë\n\nof Haworth\n", options: Options{Format: Lines, Records: paper.Records}},
+		{testFile{name: "a.csv", text: "ID,author,text\np1,Brontë; Bell,\"The moor, the Moor\"\n", options: paper}, paperEdges},
+		{testFile{name: "a.jsonl", text: `{"author":["Brontë","Bell",null],"text":"The moor, the Moor","x":"","id":"p1"}` + "\n{\"id\":2}\n", options: paper}, paperEdges},
+		{testFile{name: "a.txt", text: "Brontë\n\nof Haworth\n", options: Options{Format: Lines, Records: paper.Records}},
 			"a.txt:1|text|Brontë|1\na.txt:1|word|brontë|1\na.txt:3|text|of Haworth|1\na.txt:3|word|haworth|1\n"},
 	} {
 		for name, change := range anyFile {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
-				changed := c.file
+				changed := c.testFile
 				changed.text = change(c.text)
 				changed.want(t, c.want)
 			})
@@ -94,38 +96,40 @@ func TestTablesUnderOrdinaryChanges(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := change(cleanTable)
-			file{name: "a.tsv", text: text}.want(t, cleanEdges)
-			file{name: "a.csv", text: text}.want(t, cleanEdges)
-			file{name: "a.csv", text: strings.ReplaceAll(text, "\t", ",")}.want(t, cleanEdges)
+			testFile{name: "a.tsv", text: text}.want(t, cleanEdges)
+			testFile{name: "a.csv", text: text}.want(t, cleanEdges)
+			testFile{name: "a.csv", text: strings.ReplaceAll(text, "\t", ",")}.want(t, cleanEdges)
 		})
 	}
 }
 
-func TestQuotesMatterOnlyInCSV(t *testing.T) {
-	file{name: "a.csv", text: "\"a, b\" , \"r\",\"say \"\"hi\"\"\r\nagain\"\r\n5\" disk,r,x\"y\n"}.want(t, "a, b|r|say \"hi\"\nagain|1\n5\" disk|r|x\"y|1\n")
-	report := file{name: "a.tsv", text: "\"a\"\t\"r\"\t\"b\n"}.want(t, "\"a\"|\"r\"|\"b|1\n")
-	if len(report.Notices) != 1 {
-		t.Errorf("quoted tsv gave the notices %q", report.Notices)
-	}
+func TestQuotesMatterInCSVAndWhereTabsShowThem(t *testing.T) {
+	quoted := table(layout.Options{Quoted: layout.On})
+	testFile{name: "a.csv", text: "\"a, b\" , \"r\",\"say \"\"hi\"\"\r\nagain\"\r\n5\" disk,r,x\"y\n", options: quoted}.
+		want(t, "a, b|r|say \"hi\"\nagain|1\n5\" disk|r|x\"y|1\n")
+	const allQuoted = "\"a\"\t\"r\"\t\"b\"\n"
+	testFile{name: "a.tsv", text: allQuoted}.want(t, "a|r|b|1\n")
+	testFile{name: "a.tsv", text: allQuoted, options: Options{Format: TSV}}.want(t, "\"a\"|\"r\"|\"b\"|1\n")
+	testFile{name: "a.tsv", text: "a\tr\t\"b\"\nc\tr\t\"d\n"}.want(t, "a|r|\"b\"|1\nc|r|\"d|1\n")
 }
 
 func TestOptions(t *testing.T) {
 	const edge = "a|r|é|1\n"
-	file{name: "a.tsv", text: "x\ty\tz\na\tr\té\n", options: Options{Header: WithHeader}}.want(t, edge)
-	file{name: "a.tsv", text: "source\trelation\ttarget\n", options: Options{Header: WithoutHeader}}.want(t, "source|relation|target|1\n")
-	file{name: "a.tsv", text: "x\ty\tz\n\nx\na\tr\té\n", options: Options{Skip: 3}}.want(t, edge)
-	file{name: "a.dat", text: "a|r|é\n", options: Options{Delimiter: '|'}}.want(t, edge)
-	file{name: "a.tsv", text: "a\tr\t\xe9\n", options: Options{Encoding: charmap.Windows1252}}.want(t, edge)
-	file{name: "a.tsv", text: "a\tr\té\t1\nb\tr\tc\t0.9\nb\tr\td\t0\n", options: Options{MinWeight: 1}}.want(t, edge)
-	file{name: "a.csv", text: "Target;Source\né;a\n", options: Options{Into: "r"}}.want(t, edge)
-	file{name: "a.csv", text: "a;b;0,5\n", options: Options{Into: "r"}}.want(t, "a|r|b|0.5\n")
-	file{name: "a.jsonl", text: `["a","é"]`, options: Options{Into: "r"}}.want(t, edge)
-	file{name: "a.tsv", options: Options{Records: &Records{}}}.want(t, "")
+	testFile{name: "a.tsv", text: "x\ty\tz\na\tr\té\n", options: table(layout.Options{Header: layout.On})}.want(t, edge)
+	testFile{name: "a.tsv", text: "source\trelation\ttarget\n", options: table(layout.Options{Header: layout.Off})}.want(t, "source|relation|target|1\n")
+	testFile{name: "a.tsv", text: "x\ty\tz\n\nx\na\tr\té\n", options: Options{Skip: 3}}.want(t, edge)
+	testFile{name: "a.dat", text: "a|r|é\n", options: table(layout.Options{Delimiter: '|'})}.want(t, edge)
+	testFile{name: "a.tsv", text: "a\tr\t\xe9\n", options: Options{Encoding: charmap.Windows1252}}.want(t, edge)
+	testFile{name: "a.tsv", text: "a\tr\té\t1\nb\tr\tc\t0.9\nb\tr\td\t0\n", options: Options{MinWeight: 1}}.want(t, edge)
+	testFile{name: "a.csv", text: "Target;Source\né;a\n", options: into("r")}.want(t, edge)
+	testFile{name: "a.csv", text: "a;b;0,5\n", options: into("r")}.want(t, "a|r|b|0.5\n")
+	testFile{name: "a.jsonl", text: `["a","é"]`, options: into("r")}.want(t, edge)
+	testFile{name: "a.tsv", options: records(Records{})}.want(t, "")
 }
 
 func TestNELL(t *testing.T) {
 	const header = "Entity\tRelation\tValue\tIteration of Candidacy\tCandidate Probability\tSource\n"
-	report := file{name: "a.csv", text: header +
+	report := testFile{name: "a.csv", text: header +
 		"candidate:concept:city:st_ives\tcandidate:concept:near\tconcept:city:a:b\t[1, 2]\t[0.5, NaN, 0.75]\t" + strings.Repeat("x", 200_000) + "\n" +
 		"concept:city:a\tconcept:url\thttp://a.example/b\t1\t0.9\t\xff\n" +
 		"concept:city:a\tconcept:url\tconcept:city:c\t1\tNaN\t\n",
@@ -133,23 +137,23 @@ func TestNELL(t *testing.T) {
 	if report.Rows != 3 || report.Skipped != 1 {
 		t.Errorf("got %+v, want the row of NaN skipped", report)
 	}
-	file{name: "a.tsv", text: "concept_city_st__ives\tconcept:at\t50.2,-5.4\n"}.want(t, "city:st__ives|at|50.2,-5.4|1\n")
+	testFile{name: "a.tsv", text: "concept_city_st__ives\tconcept:at\t50.2,-5.4\n"}.want(t, "city:st__ives|at|50.2,-5.4|1\n")
 	for _, text := range []string{
 		"probability,object,predicate,subject\n0.5,concept:b:c,concept:r,concept:a:b\n",
 		"concept:a:b;concept:r;concept:b:c;12;0,5;x\n",
 		"\"concept:a:b\"\t\"concept:r\"\t\"concept:b:c\"\t\"0.5\"\n",
 	} {
-		file{name: "a.csv", text: text}.want(t, "a:b|r|b:c|0.5\n")
+		testFile{name: "a.csv", text: text}.want(t, "a:b|r|b:c|0.5\n")
 	}
-	file{name: "a.tsv", text: "concept_a_b\tconcept:r\tc\n", options: Options{Format: TSV}}.want(t, "concept_a_b|concept:r|c|1\n")
-	file{name: "ontology.csv", text: "Entity\tRelation\tValue\nconcept:city\tmemberofsets\tconcept:rtwcategory\nconcept:city\tgeneralizations\tconcept:place\nconcept:city\tvisible\ttrue\n"}.
+	testFile{name: "a.tsv", text: "concept_a_b\tconcept:r\tc\n", options: Options{Format: TSV}}.want(t, "concept_a_b|concept:r|c|1\n")
+	testFile{name: "ontology.csv", text: "Entity\tRelation\tValue\nconcept:city\tmemberofsets\tconcept:rtwcategory\nconcept:city\tgeneralizations\tconcept:place\nconcept:city\tvisible\ttrue\n"}.
 		want(t, "category:city|memberofsets|category:rtwcategory|1\ncategory:city|IsA|category:place|1\ncategory:city|visible|true|1\n")
-	file{name: "a.tsv", text: "Entity\tRelation\tValue\nconcept_car_x\tgeneralization\tb\n"}.want(t, "concept_car_x|generalization|b|1\n")
+	testFile{name: "a.tsv", text: "Entity\tRelation\tValue\nconcept_car_x\tgeneralization\tb\n"}.want(t, "concept_car_x|generalization|b|1\n")
 }
 
 func TestBlankNodesBelongToTheirFile(t *testing.T) {
 	blank := func(name, text string) string {
-		edges, _, err := file{name: name, text: text, chunkBytes: 8}.read(t.Context())
+		edges, _, err := testFile{name: name, text: text, chunkBytes: 8}.read(t.Context())
 		if err != nil || string(edges[0].Source) != string(edges[1].Target) {
 			t.Fatalf("got the error %v and\n%swant one node for one label", err, describe(edges))
 		}
@@ -157,7 +161,7 @@ func TestBlankNodesBelongToTheirFile(t *testing.T) {
 	}
 	const text = "_:b <a:p> \"1\" .\n<a:s> <a:p> _:b .\n"
 	first := blank("a.nt", text)
-	if first != blank("copy/a.nt.gz", gzipped(strings.ReplaceAll(text, "\n", "\r\n"))) {
+	if first != blank("a.nt.gz", gzipped(strings.ReplaceAll(text, "\n", "\r\n"))) {
 		t.Error("one file gave two nodes")
 	}
 	if first == blank("b.nt", text) || first == blank("a.nt", strings.ReplaceAll(text, "1", "2")) {
@@ -172,7 +176,7 @@ func TestWordsAreCountedInEachRecordAlone(t *testing.T) {
 		fmt.Fprintf(&want, "1|word|w%d|2\n", i)
 	}
 	text := strings.TrimSpace(line.String())
-	options := Options{Records: &Records{Text: []string{"a", "b"}}}
-	file{name: "a.tsv", text: "id\ta\tb\n1\t" + text + "\t" + text + "\n2\tw7\t\n", options: options}.
+	options := records(Records{Text: []string{"a", "b"}})
+	testFile{name: "a.tsv", text: "id\ta\tb\n1\t" + text + "\t" + text + "\n2\tw7\t\n", options: options}.
 		want(t, "1|a|"+text+"|1\n"+want.String()+"1|b|"+text+"|1\n2|a|w7|1\n2|word|w7|1\n")
 }

@@ -178,7 +178,7 @@ func Nearest(wanted string, known []string) []string {
 // Hint words the way out of an unknown name: the nearest known names, else all
 // of them if they are few, else nothing.
 func Hint(wanted string, known []string) string {
-	const mostListed = 24
+	const mostListed = 48
 	if nearest := Nearest(wanted, known); len(nearest) > 0 {
 		return DidYouMean(nearest)
 	}

@@ -8,10 +8,12 @@ package stmt
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/files"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
@@ -25,6 +27,8 @@ type Database struct {
 	Graphs   *graphs.Cache
 	Handlers Handlers
 	Threads  int
+	// Formats are those that the program has added.
+	Formats []rows.Format
 	// NoTraining forbids a query to train the view that it needs.
 	NoTraining bool
 	// Observer serves the statements that have none of their own, and work that outlives its statement.
@@ -56,6 +60,8 @@ type run struct {
 	claim   budget.Claim
 	settled uint64 // Tx's writes when it was last whole
 	writing bool
+	// cleanups run when the statement ends.
+	cleanups []func()
 	reports
 }
 
@@ -71,8 +77,17 @@ func (d *Database) NewEnv(ctx context.Context) *Env {
 	return &both.env
 }
 
-// Finish gives back the statement's memory.
-func (e *Env) Finish() { e.run.claim.ReleaseAll() }
+// Finish runs what OnFinish was given, and gives back the statement's memory.
+func (e *Env) Finish() {
+	for _, cleanup := range slices.Backward(e.run.cleanups) {
+		cleanup()
+	}
+	e.run.cleanups = nil
+	e.run.claim.ReleaseAll()
+}
+
+// OnFinish has cleanup run when the statement ends, whether or not it got as far as Scan.
+func (e *Env) OnFinish(cleanup func()) { e.run.cleanups = append(e.run.cleanups, cleanup) }
 
 // Settle notes that Tx is whole as it stands, even if the statement later fails.
 func (e *Env) Settle() { e.run.settled = e.Tx.Writes() }

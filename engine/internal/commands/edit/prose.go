@@ -153,3 +153,13 @@ func setWord(tx *storage.Tx, record storage.NodeID, word string, count int) (cha
 	}
 	return tx.Put(e) != storage.Unchanged, nil
 }
+
+// UpdateWords brings the word edges of some records in step with their prose,
+// after the given edges were stored or deleted. It returns the number that changed.
+func UpdateWords(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) (changed int, err error) {
+	var edits proseEdits
+	if err := edits.noteAll(env, tx, edges); err != nil {
+		return 0, err
+	}
+	return edits.updateWords(env, tx)
+}

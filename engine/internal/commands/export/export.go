@@ -1,3 +1,8 @@
+// Package export runs EXPORT, of the whole graph or of a statement's rows.
+//
+// Both stream from one snapshot into a temporary file, which takes its name only
+// when it is whole. An export of the graph refuses what its format cannot hold,
+// unless the statement says to drop it, so LOAD of the file loses nothing unasked.
 package export
 
 import (
@@ -12,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/input"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/render"
@@ -24,11 +30,14 @@ import (
 )
 
 var (
-	graphFormats = []string{"jsonl", "tsv", "nt", "nq"}
-	rowFormats   = []string{"csv", "tsv", "json", "jsonl", "markdown", "dot"}
+	graphFormats = []string{"jsonl", "tsv", "parquet", "nt", "nq", "ttl"}
+	rowFormats   = []string{"csv", "tsv", "json", "jsonl", "parquet", "markdown", "dot"}
 	// otherExtensions are those that differ from their format's name.
 	otherExtensions = map[string]string{"txt": "tsv", "tab": "tsv", "ndjson": "jsonl", "md": "markdown", "gv": "dot"}
 )
+
+// Handlers lists the package's statements.
+func Handlers() []stmt.Handler { return []stmt.Handler{stmt.Handle(export)} }
 
 // A job writes a file's contents, and says what they were.
 type job func(w io.Writer) (what string, err error)
@@ -38,7 +47,10 @@ func export(env *stmt.Env, s *query.Export) (value.Result, error) {
 	if err != nil {
 		return value.Result{}, err
 	}
-	_, extension, compression := formats.SplitName(name)
+	_, extension, compression := input.SplitName(name)
+	if compression != "" && compression != "gz" && compression != "zst" {
+		return value.Result{}, value.Errorf(value.ErrInvalid, s.File.Pos, "EXPORT cannot write .%s", compression).WithHint("compress with .gz or .zst")
+	}
 	write, err := plan(env, s, extension)
 	if err != nil {
 		return value.Result{}, err
@@ -63,7 +75,8 @@ func export(env *stmt.Env, s *query.Export) (value.Result, error) {
 }
 
 func plan(env *stmt.Env, s *query.Export, extension string) (job, error) {
-	format, at := cmp.Or(strings.ToLower(s.Format.Text), extension), cmp.Or(s.Format.Pos, s.File.Pos)
+	format := cmp.Or(strings.ToLower(s.Format.Text), extension)
+	at := cmp.Or(s.Format.Pos, s.File.Pos)
 	format = cmp.Or(otherExtensions[format], format)
 	switch {
 	case s.Query != nil && slices.Contains(rowFormats, format):
@@ -92,11 +105,10 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 			return report.WriteDot(w, names.LabelsOf(tx).Evidence(outcome.Evidence))
 		})
 	}
-	columns := value.Names(table.Columns())
 	written := 0
-	err = render.Write(env.Ctx, w, render.Format(format), columns, func(yield func([]value.Value) bool) error {
+	each := func(yield func([]value.Value) bool) error {
 		_, err := env.Scan(table, func(cells ...value.Value) bool {
-			for row := range slices.Chunk(cells, len(columns)) {
+			for row := range slices.Chunk(cells, len(table.Columns())) {
 				if written++; !yield(row) {
 					return false
 				}
@@ -104,8 +116,31 @@ func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (st
 			return true
 		})
 		return err
-	})
+	}
+	if formats.Format(format) == formats.Parquet {
+		err = encode(env, w, table.Columns(), each)
+	} else {
+		err = render.Write(env.Ctx, w, render.Format(format), value.Names(table.Columns()), each)
+	}
 	return phrase.Count(written, "row"), err
+}
+
+// encode writes rows as Parquet, if the program has added that format.
+func encode(env *stmt.Env, w io.Writer, columns []value.Column, each func(yield func([]value.Value) bool) error) error {
+	format, err := formats.Added(env.Formats, formats.Parquet)
+	if err != nil {
+		return err
+	}
+	encoder, err := format.Create(w, columns)
+	if err != nil {
+		return err
+	}
+	var failure error
+	err = each(func(row []value.Value) bool {
+		failure = encoder.Write(row)
+		return failure == nil
+	})
+	return cmp.Or(failure, err, encoder.Close())
 }
 
 func compress(w io.Writer, compression string) (io.WriteCloser, error) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -69,27 +71,81 @@ func (g *graph) write(w io.Writer) (count int, err error) {
 	if err := cmp.Or(g.checkRelations(), g.texts.read(g.env, g.tx)); err != nil {
 		return 0, err
 	}
+	if g.format == formats.Parquet {
+		return g.writeTable(w)
+	}
 	line, appendEdge, err := g.start()
 	if err != nil {
 		return 0, err
 	}
-	out, total := bufio.NewWriterSize(interrupt.Writer(g.env.Ctx, w), 256<<10), g.countEdges()
+	out := bufio.NewWriterSize(interrupt.Writer(g.env.Ctx, w), 256<<10)
 	_, _ = out.Write(line) // The error sticks.
 	for e := range g.edges() {
 		if line, err = appendEdge(line[:0], e); err != nil {
 			return 0, err
 		}
-		if len(line) > formats.MaxRowBytes {
+		if len(line) > rows.MaxBytes {
 			return 0, value.Errorf(value.ErrLimit, query.Position{}, "the edge %s needs a longer line than LOAD reads", e)
 		}
 		if _, err := out.Write(line); err != nil {
 			return 0, err
 		}
-		if count++; count%(1<<16) == 0 {
-			g.env.Report(value.Progress{Task: "exporting", Done: int64(count), Total: total})
-		}
+		count++
+		g.report(count)
 	}
 	return count, cmp.Or(g.env.Ctx.Err(), out.Flush())
+}
+
+// writeTable writes the columns source, relation and target, then weight if any
+// is not 1, and properties, as JSON, if any edge has some.
+func (g *graph) writeTable(w io.Writer) (count int, err error) {
+	columns := []value.Column{value.TextColumn("source"), value.TextColumn("relation"), value.TextColumn("target")}
+	hasWeights := g.hasWeights()
+	if hasWeights {
+		columns = append(columns, value.FloatColumn("weight"))
+	}
+	hasProperties := slices.ContainsFunc(g.relations, g.writesProperties)
+	if hasProperties {
+		columns = append(columns, value.TextColumn(layout.PropertiesName))
+	}
+	err = encode(g.env, w, columns, func(yield func([]value.Value) bool) error {
+		var row []value.Value
+		for e := range g.edges() {
+			row = append(row[:0], value.Text(string(e.source)), value.Text(string(e.relation)), value.Text(string(e.target)))
+			if hasWeights {
+				row = append(row, value.Float(e.weight))
+			}
+			if len(e.properties) > 0 {
+				row = append(row, value.Text(string(appendProperties(nil, e.properties))))
+			} else if hasProperties {
+				row = append(row, value.Value{})
+			}
+			if !yield(row) {
+				break
+			}
+			count++
+			g.report(count)
+		}
+		return g.env.Ctx.Err()
+	})
+	return count, err
+}
+
+func (g *graph) hasWeights() bool {
+	for _, r := range g.relations {
+		for batch := range g.batches(r.ID) {
+			if slices.ContainsFunc(batch, func(e storage.Edge) bool { return e.Weight != 1 }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (g *graph) report(count int) {
+	if count%(1<<16) == 0 {
+		g.env.Report(value.Progress{Task: "exporting", Done: int64(count), Total: g.countEdges()})
+	}
 }
 
 // holdsDeclarations reports whether the file will say which relations are symmetric.
@@ -101,7 +157,7 @@ func (g *graph) checkRelations() error {
 			return g.cannotHold("the declaration of %s", query.QuoteName(r.Name)).
 				WithHint("export to .jsonl, which holds everything, or add WITH (drop = declarations)")
 		}
-		if g.writesProperties(r) && g.format != formats.JSONL {
+		if g.writesProperties(r) && g.format != formats.JSONL && g.format != formats.Parquet {
 			return g.cannotHold("the properties of %s", query.QuoteName(r.Name)).
 				WithHint("export to .jsonl, which holds everything, or add WITH (drop = properties)")
 		}

@@ -6,7 +6,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
-	"github.com/kgdb/kgdb/engine/internal/formats/ntriples"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rdf"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/render"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/storage"
@@ -54,34 +56,50 @@ func appendJSON(line []byte, e edge) ([]byte, error) {
 	if e.weight != 1 {
 		line = append(append(line, `,"weight":`...), value.Float(e.weight).String()...)
 	}
-	opening := `,"properties":{`
-	for _, p := range e.properties {
-		line = render.AppendQuoted(append(line, opening...), []byte(p.Name))
-		line = render.AppendQuoted(append(line, ':'), []byte(p.Value))
-		opening = ","
-	}
 	if len(e.properties) > 0 {
-		line = append(line, '}')
+		line = appendProperties(append(line, `,"properties":`...), e.properties)
 	}
 	return append(line, "}\n"...), nil
 }
 
+// appendProperties appends a JSON object.
+func appendProperties(line []byte, properties []storage.Property) []byte {
+	opening := byte('{')
+	for _, p := range properties {
+		line = render.AppendQuoted(append(line, opening), []byte(p.Name))
+		line = render.AppendQuoted(append(line, ':'), []byte(p.Value))
+		opening = ','
+	}
+	return append(line, '}')
+}
+
 // startTSV writes the plain triples that other tools expect. It adds a column if
-// there are weights, and a header if LOAD would take an edge for one.
+// there are weights, and a header if LOAD would not take the first rows for triples without one.
 func (g *graph) startTSV() (header []byte, _ appender) {
-	rows, weighted := 0, false
+	appendRow := g.tsvRow(g.hasWeights())
+	var head []byte
+	count := 0
 	for e := range g.edges() {
-		if rows == 0 && formats.IsNELL(e.source, e.relation) {
+		if count == 0 && layout.IsNELL(e.source, e.relation) {
 			g.env.Notice("the names are like NELL's, so LOAD needs FORMAT tsv to leave them as they are")
 		}
-		if rows++; rows <= formats.HeadRows && formats.NeedsHeader(e.source, e.relation, e.target) {
-			header, weighted = []byte("source\trelation\ttarget\tweight\n"), true
-		}
-		if weighted = weighted || e.weight != 1; weighted && rows >= formats.HeadRows {
+		line, err := appendRow(nil, e)
+		if count++; err != nil || count > layout.SampleRows || len(head) > rows.ChunkBytes {
 			break
 		}
+		head = append(head, line...)
 	}
-	return header, func(line []byte, e edge) ([]byte, error) {
+	if layout.ReadsAsTriples(head) {
+		return nil, appendRow
+	}
+	return []byte("source\trelation\ttarget\tweight\n"), g.tsvRow(true)
+}
+
+func (g *graph) tsvRow(weighted bool) appender {
+	return func(line []byte, e edge) ([]byte, error) {
+		if layout.MayMislead(e.source, e.relation, e.target) {
+			g.env.Notice("some names look like comments or quoted cells, so LOAD needs WITH (comment = none, quoted = false)")
+		}
 		for _, cell := range [...][]byte{e.source, e.relation, e.target} {
 			if !fitsCell(cell) {
 				return nil, g.cannotHold("%s: a name has a tab, a line break, a zero byte or a space at one end", e).
@@ -97,7 +115,7 @@ func (g *graph) startTSV() (header []byte, _ appender) {
 }
 
 func fitsCell(text []byte) bool {
-	return !bytes.ContainsAny(text[render.PlainLength(text):], "\t\n\r\x00") && len(bytes.TrimSpace(text)) == len(text) && !bytes.HasPrefix(text, []byte(formats.ByteOrderMark))
+	return !bytes.ContainsAny(text[render.PlainLength(text):], "\t\n\r\x00") && len(bytes.TrimSpace(text)) == len(text) && !bytes.HasPrefix(text, []byte(rows.ByteOrderMark))
 }
 
 func (g *graph) appendTriple(line []byte, e edge) ([]byte, error) {
@@ -105,7 +123,7 @@ func (g *graph) appendTriple(line []byte, e edge) ([]byte, error) {
 		return nil, g.cannotHold("the weight %s of %s", value.Float(e.weight), e).
 			WithHint("export to .jsonl, which holds everything, or add WITH (drop = weights)")
 	}
-	line = append(ntriples.AppendSubject(line, e.source), ' ')
-	line = append(ntriples.AppendPredicate(line, e.relation), ' ')
-	return append(ntriples.AppendObject(line, e.target), " .\n"...), nil
+	line = append(rdf.AppendSubject(line, e.source), ' ')
+	line = append(rdf.AppendPredicate(line, e.relation), ' ')
+	return append(rdf.AppendObject(line, e.target), " .\n"...), nil
 }

@@ -3,10 +3,12 @@ package load
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/query"
@@ -26,7 +28,8 @@ func (l *loading) declareFromFile(tx *storage.Tx) error {
 	for _, d := range l.report.Declarations {
 		err := l.declare(tx, d)
 		if e, ok := errors.AsType[*value.Error](err); ok {
-			e.Kind, e.Input = value.ErrBadInput, value.InputPlace{File: l.file.Name(), Line: d.Line}
+			e.Kind = value.ErrBadInput
+			e.Input = value.InputPlace{File: d.File, Line: d.Line}
 			e.Hint = "change or remove this declaration"
 		}
 		if err != nil {
@@ -48,7 +51,7 @@ func (l *loading) declare(tx *storage.Tx, d formats.Declaration) error {
 		return value.Errorf(value.ErrInvalid, at, "%s would mix facts with the guesses of INSERT PREDICT", query.QuoteName(d.Relation))
 	}
 	if _, ok := words.ParseRules(d.Prose); d.Prose != "" && !ok {
-		return value.Errorf(value.ErrInvalid, at, "%s is not a known way to cut prose into words", formats.Show(d.Prose))
+		return value.Errorf(value.ErrInvalid, at, "%s is not a known way to cut prose into words", rows.Show(d.Prose))
 	}
 	declaration := query.Declaration{Name: named(d.Relation), Source: named(d.SourceType), Target: named(d.TargetType), Symmetric: d.Symmetric, Label: d.Label}
 	if err := edit.Declare(l.env, tx, keepSymmetry(tx, declaration)); err != nil {
@@ -71,7 +74,7 @@ func (l *loading) declareFields(tx *storage.Tx, firstNew storage.RelationID) err
 			declared.Declared[storage.Backward], _ = r.Ends[storage.Backward].SharedType()
 		}
 		if _, gotProse := l.schema.prose.Load(r.Name); gotProse {
-			declared.Prose = l.rules.String()
+			declared.Prose = l.options.Records.Words.String()
 		}
 		if declared == r.Declaration {
 			continue
@@ -81,4 +84,22 @@ func (l *loading) declareFields(tx *storage.Tx, firstNew storage.RelationID) err
 		}
 	}
 	return nil
+}
+
+// declareUndirected makes a relation symmetric if the file calls all its edges
+// undirected and it has no others. It returns the number of mirrored edges that
+// symmetry makes needless.
+func (l *loading) declareUndirected(tx *storage.Tx) (needless int, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(l.tally.directions)) {
+		counts, r := l.tally.directions[name], tx.RelationNamed(name)
+		if counts.oneWay == 0 && l.tally.unmarked == 0 && (r == nil || r.Edges == 0) {
+			if err := edit.Declare(l.env, tx, query.Declaration{Name: query.Name{Pos: l.statement.File.Pos, Text: name}, Symmetric: true}); err != nil {
+				return 0, err
+			}
+		}
+		if r = tx.RelationNamed(name); r != nil && r.Symmetric {
+			needless += counts.mirrored
+		}
+	}
+	return needless, nil
 }

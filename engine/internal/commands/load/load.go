@@ -1,149 +1,135 @@
+// Package load runs LOAD: it makes nodes of the values that package formats
+// reads, and stores their edges all or none.
+//
+// A load has two phases in one write transaction. First the workers read the
+// whole file into a batch. They only read the graph, each through a fork of the
+// transaction: to give values their types (types.go), to join ids with stored
+// records (join.go), and to compare a record with the stored one of its name
+// (records.go). Then the batch is stored. So a bad row is found before the first
+// write, and leaves the user's transaction as it was.
 package load
 
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/clauses"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
-// lineType is the type of the records of FORMAT lines, unless AS gives one.
-const lineType = "document"
+// Handlers lists the package's statements.
+func Handlers() []stmt.Handler { return []stmt.Handler{stmt.Handle(load)} }
+
+// proseRecord is the type of the records of FORMAT lines and text, unless AS gives one.
+const proseRecord = "document"
 
 // loading is one run of LOAD.
 type loading struct {
 	env       *stmt.Env
-	statement *query.Load
-	file      *formats.Reader
+	statement clauses.Statement
+	options   formats.Options
+	replace   bool
+	join      layout.Switch
+
+	file *formats.Reader
 	// record is the type of the records, or "" if the file holds edges.
 	record string
-	// rules say how the records' prose is cut into words.
-	rules  words.Rules
 	schema *schema
-	report formats.Report
-	loaded storage.Loaded
+
+	report    formats.Report
+	tally     tally
+	relations int
+	loaded    storage.Loaded
+	removed   int
 }
 
-func load(env *stmt.Env, s *query.Load) (value.Result, error) {
+func load(env *stmt.Env, s *query.Load) (_ value.Result, err error) {
 	env.ReserveAsLoad()
-	start, l := time.Now(), loading{env: env, statement: s}
-	options, err := statementOptions(env, s)
-	if err = cmp.Or(err, env.CanWrite()); err != nil {
+	start := time.Now()
+	l := loading{env: env, statement: clauses.Statement{Keyword: "LOAD", File: s.File, Format: s.Format, Into: s.Into, As: s.As, With: s.With}}
+	if err := cmp.Or(l.readOptions(), env.CanWrite(), edit.CheckType(s.As)); err != nil {
 		return value.Result{}, err
 	}
-	if options.Records != nil {
-		l.rules = options.Records.Words
-		l.record = cmp.Or(s.As.Text, lineType)
-		if err := edit.CheckType(s.As); err != nil {
-			return value.Result{}, err
-		}
-	}
-	err = withFile(env, s.File, options, func(file *formats.Reader) error {
-		l.file = file
-		return env.Write(l.run)
-	})
-	if err != nil {
+	if l.file, err = l.statement.Open(env.Ctx, env, l.options); err != nil {
 		return value.Result{}, err
 	}
-	notify(env, l.report)
-	return value.Result{Changed: int64(l.loaded.Added + l.loaded.Reweighted), Summary: l.summary(time.Since(start))}, nil
-}
-
-// withFile opens the file that a statement names, and points errors at that name.
-func withFile(env *stmt.Env, file query.Term, options formats.Options, use func(*formats.Reader) error) (err error) {
-	defer func() { err = value.At(file.Pos, err) }()
-	name, err := env.Text(file)
-	if err != nil {
-		return err
+	defer l.file.Close()
+	if l.file.HoldsRecords() {
+		l.record = cmp.Or(s.As.Text, proseRecord)
 	}
-	input, err := env.Files.Open(env.Ctx, name)
-	if err != nil {
-		return err
+	if err := l.checkOptions(); err != nil {
+		return value.Result{}, err
 	}
-	defer input.Close()
-	reader, err := formats.Open(env.Ctx, input, options)
-	if err != nil {
-		return err
+	if err := env.Write(l.run); err != nil {
+		return value.Result{}, value.At(s.File.Pos, err)
 	}
-	defer reader.Close()
-	return use(reader)
-}
-
-func notify(env *stmt.Env, report formats.Report) {
-	for _, notice := range report.Notices {
+	for _, notice := range l.report.Notices {
 		env.Notice("%s", notice)
 	}
+	return value.Result{Changed: int64(l.loaded.Added + l.loaded.Reweighted + l.removed), Summary: l.summary(time.Since(start))}, nil
 }
 
-// run reads the whole file before its first write, so that a bad row leaves the
-// user's transaction as it was.
 func (l *loading) run(tx *storage.Tx) error {
 	l.schema = readSchema(tx, l.statement.Into, l.record, spellsNodesInFull(l.file.Format()))
-	batch, err := l.read()
+	batch, err := l.read(tx)
 	if err != nil {
 		return err
 	}
-	_, namesTaken := tx.Node(l.record + ":" + l.report.Unnamed)
+	if err := l.checkAdoption(tx); err != nil {
+		return err
+	}
 	if err := l.store(tx, batch); err != nil {
 		return err
 	}
-	if l.report.Unnamed != "" && namesTaken && l.loaded.Added > 0 {
-		l.note("records without an id, such as %s, were loaded before from a file of this name, and these lines were added to them; another type after AS keeps two files apart",
-			query.QuoteNode(l.record+":"+l.report.Unnamed))
+	if t := &l.tally; t.renamed > 0 {
+		l.note("%s without an id differed from the stored ones of the same file name and line, and got new names such as %s; WITH (replace = true) replaces them instead",
+			phrase.Count(t.renamed, "record"), query.QuoteNode(t.renamedExample))
 	}
 	return l.noteTwins(tx)
 }
+
+// spellsNodesInFull reports whether a format says itself which nodes have types.
+func spellsNodesInFull(format formats.Format) bool { return format == formats.NELL || format.IsRDF() }
 
 func (l *loading) note(format string, args ...any) {
 	l.report.Notices = append(l.report.Notices, fmt.Sprintf(format, args...))
 }
 
-func (l *loading) read() (batch *storage.Batch, err error) {
+func (l *loading) read(tx *storage.Tx) (batch *storage.Batch, err error) {
 	env := l.env
 	batch = storage.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: env.Limits()})
+	recordTypes := recordTypesOf(tx)
+	workers := make([]*worker, max(env.Threads, 1))
+	for i := range workers {
+		fork := tx.Fork()
+		defer fork.Rollback()
+		workers[i] = l.newWorker(fork, recordTypes)
+	}
 	l.report, err = l.file.Read(formats.Consumer{
-		Threads: env.Threads, Reserve: env.Reserve, Progress: env.Report,
-		NewSink: func(order int) formats.Sink { return partSink{newTyper(l.schema), batch.Part(order)} },
+		Threads: len(workers), Progress: env.Report,
+		NewSink: func(worker, order int) formats.Sink { return workers[worker].open(batch, order) },
 	})
+	for _, w := range workers {
+		l.tally.add(&w.tally)
+	}
+	l.relations = batch.Relations()
 	return batch, err
 }
 
-// partSink puts the rows of one chunk into the batch.
-type partSink struct {
-	types *typer
-	part  *storage.Part
-}
-
-func (s partSink) Add(_ int, edges []formats.Edge) error {
-	if err := s.types.apply(edges); err != nil {
-		return err
-	}
-	for i := range edges {
-		e := &edges[i]
-		if err := s.part.Add(e.Source, e.Relation, e.Target, e.Weight); err != nil {
-			return err
-		}
-		for _, p := range e.Properties {
-			if err := s.part.AddProperty(string(p.Name), p.Value); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s partSink) Close() error { return s.part.Close() }
-
 func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: phrase.Count(l.report.Rows, "row")})
+	if err := l.adopt(tx); err != nil {
+		return err
+	}
 	if into := l.statement.Into; into != nil {
 		if err := edit.Declare(l.env, tx, keepSymmetry(tx, *into)); err != nil {
 			return err
@@ -153,25 +139,50 @@ func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 	if err := l.declareFromFile(tx); err != nil {
 		return err
 	}
+	needless, err := l.declareUndirected(tx)
+	if err != nil {
+		return err
+	}
+	l.removeStale(tx)
 	firstNew := storage.RelationID(tx.RelationBound())
 	if l.loaded, err = tx.Load(l.env.Ctx, batch); err != nil {
 		return err
 	}
-	if l.record != "" {
-		return l.declareFields(tx, firstNew)
+	l.loaded.Duplicates -= needless
+	if l.record == "" {
+		return l.declareFromFile(tx)
 	}
-	return l.declareFromFile(tx)
+	if err := l.declareFields(tx, firstNew); err != nil {
+		return err
+	}
+	_, err = edit.UpdateWords(l.env, tx, append(l.tally.stale, l.replacingProse(tx)...))
+	return err
 }
 
 func (l *loading) summary(took time.Duration) string {
-	text := fmt.Sprintf("loaded %s as %s: %s read, %s added", l.file.Name(), l.file.Format(),
-		phrase.Count(l.report.Rows, "row"), phrase.Count(l.loaded.Added, "edge"))
-	if l.loaded.Reweighted > 0 {
-		text += ", " + phrase.Count(l.loaded.Reweighted, "weight") + " changed"
+	var counts []string
+	add := func(n int, noun, verb string) {
+		counts = append(counts, strings.TrimSpace(phrase.Count(n, noun)+" "+verb))
 	}
-	if l.loaded.PropertiesSet > 0 {
-		text += ", " + phrase.Count(l.loaded.PropertiesSet, "property value") + " set"
+	addAny := func(n int, noun, verb string) {
+		if n > 0 {
+			add(n, noun, verb)
+		}
 	}
-	return fmt.Sprintf("%s, %s, %s skipped, in %.2f s", text,
-		phrase.Count(l.loaded.Duplicates, "duplicate"), phrase.Count(l.report.Skipped, "row"), took.Seconds())
+	if l.report.Files > 1 {
+		add(l.report.Files, "file", "")
+	}
+	add(l.report.Rows, "row", "read")
+	add(l.loaded.Added, "edge", "added")
+	addAny(l.removed, "edge", "replaced")
+	addAny(l.loaded.Reweighted, "weight", "changed")
+	addAny(l.loaded.PropertiesSet, "property value", "set")
+	add(l.loaded.Duplicates, "duplicate", "")
+	add(l.report.Skipped, "row", "skipped")
+	addAny(l.report.PassedOver, "other line", "passed over")
+	text := fmt.Sprintf("loaded %s as %s: %s, in %.2f s", l.file.Name(), l.file.Format(), strings.Join(counts, ", "), took.Seconds())
+	if l.tally.first != "" {
+		text += fmt.Sprintf("; %s, first edge %s", phrase.Count(l.relations, "relation"), l.tally.first)
+	}
+	return text
 }

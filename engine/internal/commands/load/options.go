@@ -2,179 +2,112 @@ package load
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/clauses"
+	"github.com/kgdb/kgdb/engine/internal/formats/layout"
 	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
-	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 )
 
 var (
-	headerOption    = models.Option{Name: "header", Kind: models.BoolOption}
-	skipOption      = models.Option{Name: "skip", Kind: models.IntegerOption, Max: math.MaxInt32}
-	minWeightOption = models.Option{Name: "min_weight", Kind: models.NumberOption, Max: math.MaxFloat64}
-	tokensOption    = models.Option{Name: "tokens", Kind: models.ChoiceOption, Choices: []string{"words", "whitespace"}}
-	onErrorOption   = models.Option{Name: "on_error", Kind: models.ChoiceOption, Choices: []string{"stop", "skip"}}
+	tokensOption  = models.Option{Name: "tokens", Kind: models.ChoiceOption, Choices: []string{"words", "whitespace"}}
+	replaceOption = models.Option{Name: "replace", Kind: models.BoolOption}
+	joinOption    = models.Option{Name: "join", Kind: models.BoolOption}
 
-	formatNames   = []string{"tsv", "csv", "jsonl", "nt", "nq", "nell", "lines"}
-	recordOptions = []string{"id", "fields", "lists", "text", "stopwords", "tokens"}
-	// proseOptions are those of recordOptions that also apply to lines.
-	proseOptions = []string{"stopwords", "tokens"}
+	edgeOptions = append(clauses.EdgeOptions(), "properties")
+	// recordOptions apply to all records, and fieldOptions to those that are not just prose.
+	recordOptions = []string{"stopwords", "tokens", "replace"}
+	fieldOptions  = []string{"id", "fields", "lists", "list_separator", "position", "text"}
 )
 
 // ReadingOptions names the options that say how to read a file of triples.
-func ReadingOptions() []string {
-	return []string{headerOption.Name, skipOption.Name, "delimiter", "encoding", minWeightOption.Name, onErrorOption.Name}
-}
+func ReadingOptions() []string { return slices.Concat(clauses.TableOptions(), clauses.EdgeOptions()) }
 
-// readingOptions picks FORMAT and the options of ReadingOptions.
-func readingOptions(env *stmt.Env, format query.Name, with []query.Option) (o formats.Options, err error) {
-	if o.Format = formats.Format(strings.ToLower(format.Text)); format.Given() && !slices.Contains(formatNames, string(o.Format)) {
-		return o, value.Errorf(value.ErrNotFound, format.Pos, "unknown format %s", query.QuoteName(format.Text)).
-			WithHint("choose from %s", phrase.Or(formatNames))
+// readOptions reads all that the statement says about its file.
+func (l *loading) readOptions() (err error) {
+	env, with, o := l.env, l.statement.With, &l.options
+	if err := options.Check(with, slices.Concat(clauses.TableOptions(), edgeOptions, recordOptions, fieldOptions, []string{joinOption.Name})...); err != nil {
+		return err
 	}
-	settings, err := options.Pick(env, with, headerOption, skipOption, minWeightOption, onErrorOption)
-	if err != nil {
-		return o, err
+	if *o, err = l.statement.Options(env); err != nil {
+		return err
 	}
-	o.Skip, o.MinWeight, o.SkipErrors = settings.Int(skipOption), settings.Number(minWeightOption), settings.Choice(onErrorOption) == "skip"
-	if settings.Bool(headerOption) {
-		o.Header = formats.WithHeader
-	} else if settings.Has(headerOption) {
-		o.Header = formats.WithoutHeader
+	if l.statement.As.Given() {
+		o.Purpose = layout.AsRecords
 	}
-	for _, option := range with {
-		switch option.Name {
-		case "delimiter":
-			err = cmp.Or(err, setDelimiter(env, option, &o))
-		case "encoding":
-			err = cmp.Or(err, setEncoding(env, option, &o))
-		}
-	}
-	return o, err
-}
-
-func setDelimiter(env *stmt.Env, option query.Option, o *formats.Options) error {
-	text, err := options.Text(env, option)
+	settings, err := options.Pick(env, with, replaceOption, joinOption)
 	if err != nil {
 		return err
 	}
-	if text == `\t` || strings.EqualFold(text, "tab") {
-		text = "\t"
-	}
-	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
-		return value.Errorf(value.ErrInvalid, option.Items[0].Pos, "delimiter must be tab or one ASCII character, other than a quote or a line's end")
-	}
-	o.Delimiter = text[0]
-	return nil
-}
-
-// setEncoding knows Unicode and the encodings of one byte. The tables of the others
-// would slow the start of every process.
-func setEncoding(env *stmt.Env, option query.Option, o *formats.Options) error {
-	name, err := options.Text(env, option)
-	if err != nil {
-		return err
-	}
-	plain := strings.NewReplacer("-", "", "_", "", " ", "", "ibm code page", "cp", "windows code page", "cp", "windows", "cp").Replace
-	known := map[string]encoding.Encoding{
-		"utf8":    nil, // whose decoder would hide bad bytes
-		"utf16":   unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"utf16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"utf16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		"latin1":  charmap.ISO8859_1,
-	}
-	for _, e := range charmap.All {
-		known[plain(strings.ToLower(fmt.Sprint(e)))] = e
-	}
-	var found bool
-	if o.Encoding, found = known[plain(strings.ToLower(name))]; !found {
-		return value.Errorf(value.ErrNotFound, option.Items[0].Pos, "unknown encoding %s", query.QuoteNode(name)).
-			WithHint("use utf-16le, utf-16be or an encoding of one byte, such as latin1, windows-1252 or iso-8859-2; iconv converts the others")
-	}
-	return nil
-}
-
-// statementOptions reads all that a LOAD says about its file.
-func statementOptions(env *stmt.Env, s *query.Load) (o formats.Options, err error) {
-	if err := options.Check(s.With, slices.Concat(ReadingOptions(), recordOptions)...); err != nil {
-		return o, err
-	}
-	if o, err = readingOptions(env, s.Format, s.With); err != nil {
-		return o, err
-	}
-	if s.Into != nil {
-		o.Into = s.Into.Name.Text
-	}
-	isRecords := s.As.Given() || o.Format == formats.Lines
-	for _, option := range s.With {
-		switch forRecords := slices.Contains(recordOptions, option.Name); {
-		case forRecords && !isRecords:
-			return o, value.Errorf(value.ErrInvalid, option.Pos, "%s applies only to records", option.Name).WithHint("add AS and the records' type")
-		case isRecords && option.Name == minWeightOption.Name:
-			return o, value.Errorf(value.ErrInvalid, option.Pos, "min_weight does not apply to records, which have no weights")
-		case forRecords && o.Format == formats.Lines && !slices.Contains(proseOptions, option.Name):
-			return o, value.Errorf(value.ErrInvalid, option.Pos, "%s does not apply to lines, which have no fields", option.Name)
-		}
-	}
-	if isRecords {
-		o.Records, err = records(env, s.With)
-	}
-	return o, err
-}
-
-func records(env *stmt.Env, with []query.Option) (r *formats.Records, err error) {
-	r = new(formats.Records)
-	if r.Words, err = wordRules(env, with); err != nil {
-		return nil, err
-	}
+	l.replace = settings.Bool(replaceOption)
+	l.join = clauses.Switch(settings, joinOption)
 	for _, option := range with {
-		switch option.Name {
+		switch records := &o.Records; option.Name {
+		case "properties":
+			o.Properties, err = fields(env, option)
 		case "id":
-			r.ID, err = options.Text(env, option)
+			o.ID, err = options.Text(env, option)
 		case "fields":
-			r.Fields, err = fields(env, option)
+			records.Fields, err = fields(env, option)
 		case "lists":
-			r.Lists, err = options.Texts(env, option)
+			records.Lists, err = options.Texts(env, option)
+		case "list_separator":
+			records.ListSeparator, err = options.Text(env, option)
+		case "position":
+			records.Position, err = options.Text(env, option)
 		case "text":
-			r.Text, err = options.Texts(env, option)
-			r.Text = append([]string{}, r.Text...) // text = () is not the default
+			records.Text, err = options.Texts(env, option)
+			records.Text = append([]string{}, records.Text...) // text = () is not the default
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r, nil
+	o.Records.Words, err = wordRules(env, with)
+	return err
 }
 
-func fields(env *stmt.Env, option query.Option) ([]formats.Field, error) {
-	chosen := []formats.Field{}
+// checkOptions refuses those that the rows, being edges or records, would ignore.
+func (l *loading) checkOptions() error {
+	format := l.file.Format()
+	for _, option := range l.statement.With {
+		isForFields := slices.Contains(fieldOptions, option.Name)
+		switch {
+		case l.record == "" && (isForFields || slices.Contains(recordOptions, option.Name)):
+			return value.Errorf(value.ErrInvalid, option.Pos, "%s applies only to records", option.Name).WithHint("add AS and the records' type")
+		case l.record != "" && slices.Contains(edgeOptions, option.Name):
+			return value.Errorf(value.ErrInvalid, option.Pos, "%s applies only to edges, and these rows are records", option.Name)
+		case isForFields && (format == formats.Lines || format == formats.Text):
+			return value.Errorf(value.ErrInvalid, option.Pos, "%s does not apply to the format %s, which has no fields", option.Name, format)
+		}
+	}
+	return nil
+}
+
+// fields reads a list such as (year, authors AS author).
+func fields(env *stmt.Env, option query.Option) ([]layout.Field, error) {
+	chosen := []layout.Field{}
 	for _, item := range option.Items {
-		relation := item.As.Text
+		as := item.As.Text
 		item.As = query.Name{}
 		names, err := options.Texts(env, query.Option{Name: option.Name, Items: []query.Item{item}})
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range names {
-			if slices.ContainsFunc(chosen, func(f formats.Field) bool { return strings.EqualFold(f.Name, name) }) {
+			if slices.ContainsFunc(chosen, func(f layout.Field) bool { return strings.EqualFold(f.Name, name) }) {
 				return nil, value.Errorf(value.ErrInvalid, item.Pos, "the field %s is listed twice", query.QuoteName(name))
 			}
-			chosen = append(chosen, formats.Field{Name: name, Relation: cmp.Or(relation, name)})
+			chosen = append(chosen, layout.Field{Name: name, As: cmp.Or(as, name)})
 		}
 	}
 	return chosen, nil

@@ -2,33 +2,31 @@ package load
 
 import (
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/clauses"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
-// Triples passes found the edges that LOAD would store from a file, declared
-// types applied, one at a time. Of with, it reads only the options that
-// ReadingOptions names.
+// Triples passes found the edges of a file one at a time, with the types that
+// relations declare. Of with, it reads only the options that ReadingOptions names.
 func Triples(env *stmt.Env, file query.Term, format query.Name, with []query.Option, found func(source, relation, target string, line int) error) error {
-	options, err := readingOptions(env, format, with)
+	s := clauses.Statement{File: file, Format: format, With: with}
+	options, err := s.Options(env)
 	if err != nil {
 		return err
 	}
-	if options.Format == formats.Lines {
-		return value.Errorf(value.ErrInvalid, format.Pos, "a file of lines holds no triples")
+	reader, err := s.Open(env.Ctx, env, options)
+	if err != nil {
+		return err
 	}
-	return withFile(env, file, options, func(reader *formats.Reader) error {
-		return env.Read(func(tx *storage.Tx) error {
-			types := newTyper(readSchema(tx, nil, "", true))
-			report, err := reader.Read(formats.Consumer{
-				Threads: 1, Reserve: env.Reserve, Progress: env.Report,
-				NewSink: func(int) formats.Sink { return textSink{types, found} },
-			})
-			notify(env, report)
-			return err
-		})
+	defer reader.Close()
+	if reader.HoldsRecords() {
+		return value.Errorf(value.ErrInvalid, file.Pos, "a file of %s holds no triples", reader.Format())
+	}
+	return env.Read(func(tx *storage.Tx) error {
+		return s.Read(env, reader, textSink{newTyper(readSchema(tx, nil, "", true)), found})
 	})
 }
 
@@ -37,11 +35,13 @@ type textSink struct {
 	found func(source, relation, target string, line int) error
 }
 
-func (s textSink) Add(line int, edges []formats.Edge) error {
-	if err := s.types.apply(edges); err != nil {
-		return err
+func (s textSink) Add(row *formats.Row) error {
+	_, err := s.types.apply(row)
+	for i := 0; i < len(row.Edges) && err == nil; i++ {
+		e := &row.Edges[i]
+		err = s.found(string(e.Source), string(e.Relation), string(e.Target), row.Line)
 	}
-	return s.found(string(edges[0].Source), string(edges[0].Relation), string(edges[0].Target), line)
+	return err
 }
 
 func (textSink) Close() error { return nil }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/formats"
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -24,6 +25,11 @@ type schema struct {
 	// the end that their ids stand at, if some relation declares such sources.
 	record string
 	id     *names.WriteEnd
+	// labels holds the relations that give labels.
+	labels           map[string]bool
+	typesByLowerCase map[string]string
+	// declared holds the types that some relation declares.
+	declared map[storage.TypeID]bool
 	// prose holds, as keys, the names of the relations that workers have found prose for.
 	prose sync.Map
 }
@@ -32,8 +38,20 @@ type schema struct {
 // if it were declared. With declaredOnly, a type that the nodes at an end merely
 // share does not count.
 func readSchema(tx *storage.Tx, into *query.Declaration, record string, declaredOnly bool) *schema {
-	s := &schema{ends: map[string]*[2]names.WriteEnd{}, record: record}
+	s := &schema{
+		ends: map[string]*[2]names.WriteEnd{}, record: record,
+		labels: map[string]bool{}, typesByLowerCase: map[string]string{}, declared: map[storage.TypeID]bool{},
+	}
+	for _, typ := range tx.Types() {
+		s.typesByLowerCase[strings.ToLower(typ.Name)] = typ.Name
+	}
 	for r := range tx.Relations() {
+		for _, typ := range r.Declared {
+			s.declared[typ] = typ != storage.Untyped
+		}
+		if r.Label {
+			s.labels[r.Name] = true
+		}
 		var ends [2]names.WriteEnd
 		for end := range ends {
 			if e := names.WriteEndOf(tx, r, storage.Direction(end)); e.Declared || !declaredOnly {
@@ -51,6 +69,9 @@ func readSchema(tx *storage.Tx, into *query.Declaration, record string, declared
 		s.writer = names.NewWriter(tx)
 		return s
 	}
+	if into.Label {
+		s.labels[into.Name.Text] = true
+	}
 	s.writer = names.NewWriter(tx, into.Source.Text, into.Target.Text)
 	for end, typ := range [...]query.Name{into.Source, into.Target} {
 		if !typ.Given() {
@@ -64,15 +85,12 @@ func readSchema(tx *storage.Tx, into *query.Declaration, record string, declared
 	return s
 }
 
-// spellsNodesInFull reports whether a format says itself which nodes have types.
-func spellsNodesInFull(format formats.Format) bool {
-	return format == formats.NELL || format == formats.NTriples || format == formats.NQuads
-}
-
 // typer turns the values in a file into the texts of nodes, for one worker.
 type typer struct {
 	*schema
-	writer  *names.Writer
+	writer *names.Writer
+	// joiner is nil if there is nothing to join.
+	joiner  *joiner
 	scratch []byte
 	// failure is an error that is not the row's fault, and so cannot be skipped.
 	failure error
@@ -88,58 +106,96 @@ func newTyper(s *schema) *typer {
 	return &typer{schema: s, writer: s.writer.Fork(), fieldTypes: map[string]string{}, notedProse: map[string]bool{}}
 }
 
+// typed is what apply found besides the edges' texts.
+type typed struct {
+	record       []byte
+	endsAreAlike bool
+}
+
 // apply gives a row's edges their types, and checks that they can be stored.
 // The error for a bad row is a *formats.Fault.
-func (t *typer) apply(edges []formats.Edge) error {
+func (t *typer) apply(row *formats.Row) (result typed, _ error) {
 	var fault *formats.Fault
 	t.scratch = t.scratch[:0]
 	if t.record != "" {
-		fault = t.typeRecord(edges)
-	} else if len(t.ends) > 0 {
-		fault = t.typeEdge(&edges[0])
+		result.record, fault = t.typeRecord(row.ID, row.Edges)
 	}
-	for i := 0; i < len(edges) && fault == nil; i++ {
-		fault = checkLengths(&edges[i])
+	for i := 0; i < len(row.Edges) && fault == nil; i++ {
+		if t.record == "" {
+			result.endsAreAlike, fault = t.typeEdge(&row.Edges[i], row.Types)
+		}
+		if fault == nil {
+			fault = checkLengths(&row.Edges[i])
+		}
 	}
 	if t.failure != nil || fault == nil {
-		return t.failure
+		return result, t.failure
 	}
-	return fault
+	return result, fault
 }
 
 // checkLengths finds what storage would refuse, while the row can still be skipped whole.
 func checkLengths(e *formats.Edge) *formats.Fault {
 	for _, p := range e.Properties {
 		if err := storage.CheckName("property", p.Name); err != nil {
-			return formats.Faultf(p.Name, "%v", err)
+			return rows.Faultf(nil, "%v", err)
 		}
 		if len(p.Value) > storage.MaxTextBytes {
-			return formats.Faultf(p.Value, "a property has %d bytes, and at most %d are allowed", len(p.Value), storage.MaxTextBytes)
+			return rows.Faultf(p.Value, "a property has %d bytes, and at most %d are allowed", len(p.Value), storage.MaxTextBytes)
 		}
 	}
 	if max(len(e.Source), len(e.Relation), len(e.Target)) <= storage.MaxNameBytes {
 		return nil
 	}
 	if err := storage.CheckName("relation", e.Relation); err != nil {
-		return formats.Faultf(e.Relation, "%v", err)
+		return rows.Faultf(e.Relation, "%v", err)
 	}
 	for _, text := range [][]byte{e.Source, e.Target} {
 		if err := storage.CheckText(text); err != nil {
-			return formats.Faultf(text, "%v", err)
+			return rows.Faultf(text, "%v", err)
 		}
 	}
 	return nil
 }
 
-func (t *typer) typeEdge(e *formats.Edge) (fault *formats.Fault) {
+// typeEdge reports whether the two ends are of one type, or of none, so that they could change places.
+func (t *typer) typeEdge(e *formats.Edge, fileTypes *[2]string) (areAlike bool, fault *formats.Fault) {
 	ends := t.ends[string(e.Relation)]
+	if ends == nil && fileTypes == nil && t.joiner == nil {
+		return true, nil
+	}
 	if ends == nil {
-		return nil
+		ends = &plainEnds
 	}
-	if e.Source, fault = t.nodeAt(&ends[0], e.Source); fault == nil {
-		e.Target, fault = t.nodeAt(&ends[1], e.Target)
+	var types [2]string
+	for i, text := range [...]*[]byte{&e.Source, &e.Target} {
+		end, written := &ends[i], *text
+		if types[i] = end.Type; fileTypes != nil && fileTypes[i] != "" && !end.Declared {
+			types[i] = t.typeCalled(fileTypes[i])
+			*text = t.as(types[i], written)
+			continue
+		}
+		if *text, fault = t.nodeAt(end, written); fault == nil && t.joiner != nil && end.Type == "" && bytes.Equal(*text, written) {
+			*text, fault = t.joiner.join(written, i == 0 && t.labels[string(e.Relation)])
+		}
+		if fault != nil {
+			return false, fault
+		}
 	}
-	return fault
+	return types[0] == types[1], nil
+}
+
+var plainEnds [2]names.WriteEnd
+
+// typeCalled returns the type that a file means by a name: a stored one that is spelt so in any case, or a new one.
+func (t *typer) typeCalled(name string) string {
+	if t.fieldTypes[name] == "" {
+		t.fieldTypes[name] = formats.Identifier(name)
+		if stored, exists := t.typesByLowerCase[strings.ToLower(name)]; exists {
+			t.fieldTypes[name] = stored
+		}
+	}
+	return t.fieldTypes[name]
 }
 
 // nodeAt returns the text of the node that a value means at an end.
@@ -152,19 +208,20 @@ func (t *typer) nodeAt(end *names.WriteEnd, text []byte) ([]byte, *formats.Fault
 	refusal, isRefusal := errors.AsType[*value.Error](err)
 	if !isRefusal {
 		t.failure = err
-		return nil, formats.Faultf(text, "%v", err)
+		return nil, rows.Faultf(text, "%v", err)
 	}
-	fault := formats.Faultf(text, "%s", refusal.Message)
+	fault := rows.Faultf(text, "%s", refusal.Message)
 	if errors.Is(err, value.ErrAmbiguous) {
 		fault = fault.WithHint("write the type in the file, or declare it, as in INTO r(a, b)")
 	}
 	return nil, fault
 }
 
-func (t *typer) typeRecord(edges []formats.Edge) (fault *formats.Fault) {
-	source := t.as(t.record, edges[0].Source)
+// typeRecord returns the record's node, and makes it the source of its edges.
+func (t *typer) typeRecord(id []byte, edges []formats.Edge) (source []byte, fault *formats.Fault) {
+	source = t.as(t.record, id)
 	if t.id != nil {
-		source, fault = t.nodeAt(t.id, edges[0].Source)
+		source, fault = t.nodeAt(t.id, id)
 	}
 	for i := 0; i < len(edges) && fault == nil; i++ {
 		e := &edges[i]
@@ -187,7 +244,7 @@ func (t *typer) typeRecord(edges []formats.Edge) (fault *formats.Fault) {
 			e.Target = t.as(cmp.Or(targets.Type, t.fieldType), e.Target)
 		}
 	}
-	return fault
+	return source, fault
 }
 
 func (t *typer) noteProse(relation []byte) {
@@ -204,14 +261,14 @@ func (t *typer) enterField(relation []byte) {
 		t.fieldEnds = *ends
 	}
 	if t.fieldType = t.fieldTypes[string(relation)]; t.fieldType == "" {
-		t.fieldType = typeFor(string(relation))
+		t.fieldType = formats.Identifier(string(relation))
 		t.fieldTypes[string(relation)] = t.fieldType
 	}
 }
 
 func (t *typer) misfit(end, declared, found string) *formats.Fault {
 	name := query.QuoteName(string(t.relation))
-	return formats.Faultf(nil, "the %s of %s are declared as %s, not %s", end, name, declared, found).
+	return rows.Faultf(nil, "the %s of %s are declared as %s, not %s", end, name, declared, found).
 		WithHint("give the field another relation, as in WITH (fields = (%s AS other))", name)
 }
 
@@ -230,18 +287,4 @@ func (t *typer) prefix(typ string, name []byte) []byte {
 	start := len(t.scratch)
 	t.scratch = names.AppendTyped(t.scratch, typ, name)
 	return t.scratch[start:]
-}
-
-// typeFor makes a type's name of a field's: "first author" gives first_author.
-func typeFor(field string) string {
-	typ := strings.Map(func(r rune) rune {
-		if !storage.IsIdentifier("_" + string(r)) {
-			return '_'
-		}
-		return r
-	}, field)
-	if !storage.IsIdentifier(typ) {
-		return "_" + typ
-	}
-	return typ
 }

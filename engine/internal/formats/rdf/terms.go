@@ -1,4 +1,4 @@
-package ntriples
+package rdf
 
 import (
 	"bytes"
@@ -11,6 +11,12 @@ import (
 
 // namePrefix starts the IRI of a text that is not an RDF term.
 const namePrefix = "urn:kgdb:"
+
+const (
+	syntaxNamespace = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+	xsdNamespace    = "http://www.w3.org/2001/XMLSchema#"
+	xsdString       = xsdNamespace + "string"
+)
 
 // AppendPredicate appends a relation's name as an IRI.
 func AppendPredicate(dst, text []byte) []byte {
@@ -40,10 +46,14 @@ func AppendObject(dst, text []byte) []byte {
 	return append(render.AppendQuoted(dst, text[1:end]), text[end+1:]...)
 }
 
+// isSuffix reports whether text, after a literal's closing quote, would read back as itself.
 func isSuffix(text []byte) bool {
 	datatype, isTyped := bytes.CutPrefix(text, []byte("^^<"))
 	datatype, isClosed := bytes.CutSuffix(datatype, []byte(">"))
-	return isTyped && isClosed && isIRI(datatype) || languageLength(text) == len(text)
+	if isTyped {
+		return isClosed && isIRI(datatype) && string(datatype) != xsdString
+	}
+	return languageLength(text) == len(text) && bytes.Equal(text, bytes.ToLower(text))
 }
 
 // isIRI reports whether text, written as an IRI, would read back as itself.
@@ -71,6 +81,11 @@ func iriLength(text []byte) int {
 		}
 	}
 	return len(text)
+}
+
+// IsAbsolute reports whether text is an IRI that can be a base.
+func IsAbsolute(text string) bool {
+	return iriLength([]byte(text)) == len(text) && hasScheme([]byte(text))
 }
 
 func hasScheme(text []byte) bool {
@@ -132,3 +147,66 @@ func within(bounds []rune, r rune) bool {
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
 
 func isDigit(b byte) bool { return b >= '0' && b <= '9' }
+
+// resolve returns a relative reference as an IRI (RFC 3986, section 5.2). net/url
+// would escape the characters that an IRI holds beyond ASCII.
+func resolve(base, reference []byte) []byte {
+	before := func(text []byte, delimiters string) []byte {
+		if at := bytes.IndexAny(text, delimiters); at >= 0 {
+			return text[:at]
+		}
+		return text
+	}
+	// cutAuthority parts //host from the path after it.
+	cutAuthority := func(text []byte) (authority, path []byte) {
+		if !bytes.HasPrefix(text, []byte("//")) {
+			return nil, text
+		}
+		end := 2 + len(before(text[2:], "/"))
+		return text[:end], text[end:]
+	}
+	if len(reference) == 0 || reference[0] == '#' {
+		return slices.Concat(before(base, "#"), reference)
+	}
+	base = before(base, "?#")
+	if reference[0] == '?' {
+		return slices.Concat(base, reference)
+	}
+	scheme := base[:bytes.IndexByte(base, ':')+1]
+	authority, basePath := cutAuthority(base[len(scheme):])
+	path := before(reference, "?#")
+	queryAndFragment := reference[len(path):]
+	switch {
+	case bytes.HasPrefix(path, []byte("//")):
+		authority, path = cutAuthority(path)
+	case path[0] == '/':
+	case authority != nil && len(basePath) == 0:
+		path = slices.Concat([]byte("/"), path)
+	default:
+		path = slices.Concat(basePath[:bytes.LastIndexByte(basePath, '/')+1], path)
+	}
+	return slices.Concat(scheme, authority, removeDotSegments(path), queryAndFragment)
+}
+
+func removeDotSegments(path []byte) []byte {
+	segments := bytes.Split(path, []byte("/"))
+	root := 0 // the number of segments that .. cannot remove
+	if len(segments[0]) == 0 {
+		root = 1
+	}
+	var kept [][]byte
+	for i, segment := range segments {
+		switch string(segment) {
+		case "..":
+			kept = kept[:max(len(kept)-1, root)]
+		case ".":
+		default:
+			kept = append(kept, segment)
+			continue
+		}
+		if i == len(segments)-1 {
+			kept = append(kept, nil) // The path still ends with a slash.
+		}
+	}
+	return bytes.Join(kept, []byte("/"))
+}

@@ -1,15 +1,21 @@
-// Package ntriples converts between the terms of RDF 1.1 N-Triples or N-Quads
-// and the texts of nodes.
+// Package rdf reads N-Triples, N-Quads and Turtle (W3C, RDF 1.1), and converts
+// between their terms and the texts of nodes.
 //
 // An IRI is its text without the angle brackets, and a blank node is _:label. A
 // literal keeps its quotes and its language or datatype, without escapes:
-// "Brontë"@en, "7"^^<http://www.w3.org/2001/XMLSchema#integer>. Any other text
-// is written as an IRI under urn:kgdb:, which reads back as that text.
-package ntriples
+// "Brontë"@en, "7"^^<http://www.w3.org/2001/XMLSchema#integer>. Two spellings of
+// one literal give one text: a language is in lower case, and xsd:string is left
+// out (RDF 1.1 Concepts, section 3.3). Any other text is written as an IRI under
+// urn:kgdb:, which reads back as that text.
+//
+// [Scanner] reads one line of N-Triples or N-Quads, so lines can be read in any
+// order. [Turtle] builds on its terms, and reads a file from start to end.
+package rdf
 
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -26,12 +32,19 @@ type Statement struct {
 
 // SyntaxError is a fault at a byte of a line.
 type SyntaxError struct {
-	Offset        int
-	Message, Hint string
+	Offset  int
+	Message string
+	// Format is that in which the line might be right, or empty.
+	Format string
+	// NeedsBase says that the line has a relative IRI.
+	NeedsBase bool
 }
 
 // Scanner parses lines. Its zero value is ready.
 type Scanner struct {
+	// Base, if set, is the IRI against which relative ones are resolved.
+	Base []byte
+
 	line    []byte
 	at      int
 	scratch []byte
@@ -40,7 +53,7 @@ type Scanner struct {
 
 // Parse reads a line of valid UTF-8. The terms last until the next call.
 func (s *Scanner) Parse(line []byte, quads bool) (statement Statement, _ *SyntaxError) {
-	s.line, s.at, s.scratch, s.err = bytes.TrimRight(line, "\r\n"), 0, s.scratch[:0], nil
+	*s = Scanner{Base: s.Base, line: bytes.TrimRight(line, "\r\n"), scratch: s.scratch[:0]}
 	if s.atEnd() {
 		return statement, s.err
 	}
@@ -53,7 +66,7 @@ func (s *Scanner) Parse(line []byte, quads bool) (statement Statement, _ *Syntax
 	}
 	if next := s.peek(); next == '<' || next == '_' {
 		if !quads {
-			s.fail("the statement has a fourth term", "for N-Quads, add FORMAT nq")
+			s.fail("the statement has a fourth term", "nq")
 		}
 		_, _ = s.resource("the graph's name")
 		statement.InGraph = true
@@ -67,22 +80,23 @@ func (s *Scanner) Parse(line []byte, quads bool) (statement Statement, _ *Syntax
 	return statement, s.err
 }
 
-// fail records the first fault.
-func (s *Scanner) fail(message, hint string) {
+// fail records the first fault, and the format that allows what was found, if any.
+func (s *Scanner) fail(message, format string) {
 	if s.err == nil {
-		s.err = &SyntaxError{Offset: s.at, Message: message, Hint: hint}
+		s.err = &SyntaxError{Offset: s.at, Message: message, Format: format}
 	}
 }
 
 func (s *Scanner) expected(what string) {
-	found, hint := "the end of the line", ""
+	found := "the end of the line"
+	var format string
 	if s.at < len(s.line) {
 		r, _ := utf8.DecodeRune(s.line[s.at:])
 		if found = strconv.QuoteRune(r); strings.ContainsRune("@;,", r) {
-			hint = "if this is Turtle, convert it to N-Triples first"
+			format = "ttl"
 		}
 	}
-	s.fail(fmt.Sprintf("expected %s, found %s", what, found), hint)
+	s.fail(fmt.Sprintf("expected %s, found %s", what, found), format)
 }
 
 // peek returns the next byte that is not a space, or 0 at the end.
@@ -107,7 +121,7 @@ func (s *Scanner) accept(b byte) bool {
 // the comment, and hide a statement behind it.
 func (s *Scanner) atEnd() bool {
 	if s.peek() == '#' && bytes.IndexByte(s.line[s.at:], '\r') >= 0 {
-		s.fail("a line ends with a bare carriage return", "end all lines in the same way")
+		s.fail("a line ends with a bare carriage return, unlike the others", "")
 	}
 	return s.peek() == '#' || s.at == len(s.line)
 }
@@ -138,11 +152,13 @@ func (s *Scanner) iri(what string) []byte {
 	switch {
 	case s.at == len(s.line) || s.line[s.at] != '>':
 		s.expected("a character of an IRI or its closing >")
-	case !hasScheme(text):
-		s.at = start
-		s.fail("the IRI is relative", "N-Triples needs whole IRIs, such as <http://example.org/a>")
-	default:
+	case hasScheme(text):
 		s.at++
+	case s.Base != nil:
+		s.at++
+		return resolve(s.Base, text)
+	case s.err == nil:
+		s.err = &SyntaxError{Offset: start, Message: "the IRI is relative", NeedsBase: true}
 	}
 	return text
 }
@@ -152,6 +168,9 @@ func (s *Scanner) escapedIRI(before []byte) []byte {
 	s.scratch = append(s.scratch, before...)
 	for s.err == nil && s.at < len(s.line) && s.line[s.at] == '\\' {
 		s.unescape("")
+		if last := len(s.scratch) - 1; s.err == nil && iriLength(s.scratch[last:]) == 0 {
+			s.fail("the escape before this stands for a character that an IRI cannot hold", "")
+		}
 		length := iriLength(s.line[s.at:])
 		s.scratch = append(s.scratch, s.line[s.at:s.at+length]...)
 		s.at += length
@@ -178,7 +197,7 @@ func (s *Scanner) unescape(letters string) {
 			return
 		}
 	}
-	s.fail("the escape is not one that N-Triples allows here", "")
+	s.fail("the escape is not one that is allowed here", "")
 }
 
 func (s *Scanner) literal() []byte {
@@ -207,21 +226,43 @@ func (s *Scanner) literal() []byte {
 func (s *Scanner) suffix() {
 	switch s.peek() {
 	case '@':
-		length := languageLength(s.line[s.at:])
-		if length == 0 {
-			s.fail("the language tag is not well formed", "")
-		}
-		s.scratch = append(s.scratch, s.line[s.at:s.at+length]...)
-		s.at += length
+		s.language()
 	case '^':
-		if s.at++; s.at == len(s.line) || s.line[s.at] != '^' {
-			s.expected("a second ^")
-			return
-		}
-		s.at++
-		s.scratch = append(s.scratch, "^^<"...)
+		s.carets()
 		end := len(s.scratch)
-		datatype := s.iri("the datatype's IRI in angle brackets")
-		s.scratch = append(append(s.scratch[:end], datatype...), '>')
+		s.addDatatype(end, s.iri("the datatype's IRI in angle brackets"))
 	}
+}
+
+func (s *Scanner) language() {
+	length := languageLength(s.line[s.at:])
+	if length == 0 {
+		s.fail("the language tag is not well formed", "")
+	}
+	for _, b := range s.line[s.at : s.at+length] {
+		if isLetter(b) {
+			b |= 0x20
+		}
+		s.scratch = append(s.scratch, b)
+	}
+	s.at += length
+}
+
+func (s *Scanner) carets() {
+	if s.at++; s.at == len(s.line) || s.line[s.at] != '^' {
+		s.expected("a second ^")
+		return
+	}
+	s.at++
+}
+
+// addDatatype ends the literal that fills the scratch space up to end. datatype may lie after that.
+func (s *Scanner) addDatatype(end int, datatype []byte) {
+	if string(datatype) == xsdString {
+		s.scratch = s.scratch[:end]
+		return
+	}
+	const opening = "^^<"
+	s.scratch = slices.Insert(append(s.scratch[:end], datatype...), end, []byte(opening)...)
+	s.scratch = append(s.scratch, '>')
 }

@@ -1,0 +1,490 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kgdb/kgdb/engine/internal/formats/rows"
+	"github.com/kgdb/kgdb/engine/internal/spell"
+	"github.com/kgdb/kgdb/internal/phrase"
+)
+
+// Edges says where a table keeps the parts of its edges.
+type Edges struct {
+	// Column is that of each role, or -1.
+	Column     [Roles]int
+	Properties []Property
+	// PropertyObject is the column that may hold a JSON object of properties, or -1.
+	PropertyObject int
+	// Relation is that of every edge, if no column has one.
+	Relation string
+	// Least is the fewest cells that make an edge, and Most the most that are read.
+	Least, Most int
+	// Open says that a row may have further cells.
+	Open bool
+	// Undirected says that all the edges are.
+	Undirected bool
+	// Types are those that the file gives to the sources and the targets, if any.
+	Types [2]string
+	// NELL says that the names and probabilities are NELL's.
+	NELL bool
+	// Ignored names the columns that are not read.
+	Ignored []string
+}
+
+// Property is a column that is stored as a property.
+type Property struct {
+	Name   string
+	Column int
+}
+
+// PropertiesName is that of a column or key that holds an edge's properties as a JSON object.
+const PropertiesName = "properties"
+
+var noColumns = [Roles]int{-1, -1, -1, -1, -1}
+
+func (o *Options) choosesEnds() bool { return o.Chosen[Source] != "" && o.Chosen[Target] != "" }
+
+// endsByType returns the two columns that are called as the types after INTO, or nil.
+func (o *Options) endsByType(names []string) []int {
+	ends := []int{indexOfName(names, o.IntoTypes[0]), indexOfName(names, o.IntoTypes[1])}
+	if slices.Contains(o.IntoTypes[:], "") || slices.Contains(ends, -1) || ends[0] == ends[1] {
+		return nil
+	}
+	return ends
+}
+
+// OfKeys returns where a JSON object keeps the parts of its edge. A weight or a
+// property that it lacks is left out.
+func OfKeys(keys []string, file File, options Options) (Edges, *rows.Fault) {
+	g := &guess{file: file, Table: Table{options: options, Names: keys, Width: len(keys)}, unordered: true}
+	lacks := func(name string) bool { return name != "" && indexOfName(keys, name) < 0 }
+	g.options.Properties = slices.DeleteFunc(slices.Clone(options.Properties), func(f Field) bool { return lacks(f.Name) })
+	if lacks(options.Chosen[Weight]) {
+		g.options.Chosen[Weight] = None
+	}
+	g.findEdges()
+	return g.Edges, g.refusal
+}
+
+// OfArrays returns where JSON arrays keep the parts of their edges.
+func OfArrays(options Options) (Edges, *rows.Fault) {
+	g := &guess{Table: Table{options: options, Names: options.Columns, Width: len(options.Columns)}}
+	g.findEdges()
+	return g.Edges, g.refusal
+}
+
+// findEdges gives each role a column: the chosen one, else that with a known
+// name, else the next in order.
+func (g *guess) findEdges() {
+	e := &g.Edges
+	e.Column = noColumns
+	e.PropertyObject = -1
+	e.Relation = cmp.Or(g.options.Into, e.Relation)
+	for role, name := range g.options.Chosen {
+		if name != "" && name != None {
+			e.Column[role] = g.columnCalled(name)
+		}
+	}
+	byName := g.Names != nil && g.findByName()
+	isDump := g.findNELL()
+	for _, field := range g.options.Properties {
+		e.Properties = append(e.Properties, Property{field.As, g.columnCalled(field.Name)})
+	}
+	switch {
+	case isDump:
+	case byName || g.options.choosesEnds():
+		g.requireRelation()
+	default:
+		g.findByPlace()
+	}
+	isObject := func(cell string) bool { return strings.HasPrefix(cell, `{"`) || cell == "{}" }
+	if at := slices.Index(g.Names, PropertiesName); at >= 0 && g.isFree(at) && count(g.Sample(at), isObject) == len(g.Sample(at)) {
+		e.PropertyObject = at
+	}
+	g.readPreamble()
+	g.measure()
+}
+
+// refuse is doubt for a fault of the whole table, which is shown at its top row.
+func (g *guess) refuse(fault *rows.Fault) {
+	if fault.Row = g.Header; g.Header.Text == nil && len(g.sample) > 0 {
+		fault.Row = g.sample[0].Chunk
+	}
+	g.doubt(fault)
+}
+
+// columnCalled finds a column by its name, or else by its number from 1.
+func (g *guess) columnCalled(name string) int {
+	number, err := strconv.Atoi(name)
+	hasWidth := g.Names != nil || len(g.sample) > 0
+	switch at := indexOfName(g.Names, name); {
+	case err == nil && number >= 1 && (number <= g.Width || !hasWidth && number <= rows.MaxColumns):
+		return number - 1
+	case at >= 0 && slices.Contains(g.Names[at+1:], g.Names[at]):
+		g.refuse(rows.Faultf(nil, "two columns are called %s", rows.Show(name)).WithHint("choose one by its number"))
+	case at >= 0:
+		return at
+	case err == nil:
+		g.refuse(rows.Faultf(nil, "there is no column %d: the table has %s, counted from 1", number, phrase.Count(g.Width, "column")))
+	case g.Names != nil:
+		g.refuse(NoSuchColumn(name, g.Names))
+	case len(g.sample) > 0:
+		g.refuse(rows.Faultf(nil, "no header has a column called %s", rows.Show(name)).WithHint("check the spelling, or choose the column by its number from 1"))
+	}
+	return 0
+}
+
+// NoSuchColumn is the fault of a name that a header lacks.
+func NoSuchColumn(name string, names []string) *rows.Fault {
+	return rows.Faultf(nil, "no column is called %s", rows.Show(name)).WithHint("%s", cmp.Or(spell.Hint(name, names), "check that this row is the header"))
+}
+
+// reference returns a column as a statement names it.
+func (g *guess) reference(column int) string {
+	if column < len(g.Names) && g.Names[column] != "" && !isNumber(g.Names[column]) && g.Names[column] != None &&
+		count(g.Names, func(name string) bool { return name == g.Names[column] }) == 1 {
+		return Literal(g.Names[column])
+	}
+	return strconv.Itoa(column + 1)
+}
+
+func (g *guess) clause(role Role, column int) rows.Clause {
+	return rows.Clause{Name: role.String(), Value: g.reference(column)}
+}
+
+// isFree reports whether a column has no use yet.
+func (g *guess) isFree(column int) bool {
+	return !slices.Contains(g.Edges.Column[:], column) && column != g.Edges.PropertyObject &&
+		!slices.ContainsFunc(g.Edges.Properties, func(p Property) bool { return p.Column == column })
+}
+
+// findByName gives roles to the columns with known names, if they or the
+// statement name both ends.
+func (g *guess) findByName() bool {
+	e, o, c := &g.Edges, g.options, claims(g.Names)
+	if ends := o.endsByType(g.Names); ends != nil && len(c.ends) == 0 {
+		c.sources = ends[:1]
+		c.targets = ends[1:]
+	}
+	if e.Column[Source] < 0 && len(c.sources) == 0 || e.Column[Target] < 0 && len(c.targets) == 0 {
+		if c.roles() > 0 && o.Header == Detect && o.Columns == nil {
+			g.headerGuessed = true
+		}
+		return false
+	}
+	g.award(Source, c.sources)
+	g.award(Target, c.targets)
+	for _, column := range c.columns("directed", "type", "direction") {
+		if values := g.Sample(column); all(values, isDirection) && (c.keys[column] == "directed" || !isTruth(values[0])) {
+			e.Column[Direction] = column
+		}
+	}
+	relations := c.relations
+	if len(c.ends) > 0 {
+		if own := g.filled(c.columns(c.ends[0].relation)); len(own) > 0 {
+			relations = own
+		}
+	}
+	switch {
+	case o.Into == "" && len(g.filled(relations)) == 0:
+		g.award(Relation, slices.DeleteFunc(g.filled(c.loose), func(column int) bool { return all(g.Sample(column), isNumber) }))
+	case o.Into == "":
+		g.award(Relation, relations)
+	case len(g.filled(relations)) > 0 && !o.choosesEnds() && o.Chosen[Relation] != None:
+		g.refuse(rows.Faultf(nil, "the file names its own relations, in the column %s", rows.Show(g.Names[relations[0]])).
+			WithHint("to ignore them, add WITH (relation = none)").WithFix("to use them", rows.Clause{Name: "INTO"}))
+	}
+	weights := c.weights
+	if own := g.filled(c.columns("weight")); len(own) > 0 {
+		weights = own
+	}
+	g.award(Weight, slices.DeleteFunc(weights, func(column int) bool {
+		return slices.ContainsFunc(o.Properties, func(f Field) bool { return strings.EqualFold(f.Name, g.Names[column]) })
+	}))
+	for end, role := range [...]Role{Source, Target} {
+		if column := e.Column[role]; column >= 0 && column < len(g.Names) && isNeo4j(g.Names) {
+			_, _, e.Types[end] = cutNeo4j(g.Names[column])
+		}
+	}
+	return e.Column[Source] >= 0 && e.Column[Target] >= 0
+}
+
+// filled returns those of the columns that the sample does not show to be empty.
+func (g *guess) filled(columns []int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return len(g.sample) > 0 && len(g.Sample(column)) == 0 })
+}
+
+// award gives a role to its one claimant. An empty column yields to a filled one.
+func (g *guess) award(role Role, claimants []int) {
+	if g.options.Chosen[role] != "" {
+		return
+	}
+	claimants = slices.DeleteFunc(slices.Clone(claimants), func(column int) bool { return !g.isFree(column) })
+	if filled := g.filled(claimants); len(filled) > 0 {
+		claimants = filled
+	}
+	if len(claimants) == 0 {
+		return
+	}
+	if g.Edges.Column[role] = claimants[0]; len(claimants) > 1 {
+		g.refuse(rows.Faultf(nil, "two columns could be the %s: %s and %s", role, rows.Show(g.Names[claimants[0]]), rows.Show(g.Names[claimants[1]])).
+			WithFix("if the "+role.String()+" is "+g.reference(claimants[0]), g.clause(role, claimants[0])))
+	}
+}
+
+func isTruth(cell string) bool {
+	return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
+}
+
+func isDirection(cell string) bool {
+	return isTruth(cell) || strings.EqualFold(cell, "directed") || IsUndirected([]byte(cell))
+}
+
+// IsUndirected reads a cell of the role Direction.
+func IsUndirected(cell []byte) bool {
+	text := string(cell)
+	return strings.EqualFold(text, "undirected") || strings.EqualFold(text, "false") || strings.EqualFold(text, "mutual")
+}
+
+// requireRelation deals with a table whose ends are known, if nothing names its relation.
+func (g *guess) requireRelation() {
+	e := &g.Edges
+	if e.Column[Relation] >= 0 || e.Relation != "" {
+		return
+	}
+	if g.Width == 3 && g.isFree(1) && g.options.Chosen[Relation] == "" && len(g.sample) > 0 && !all(g.Sample(1), isNumber) {
+		e.Column[Relation] = 1
+		return
+	}
+	fault := rows.Faultf(nil, "these are pairs: no column is known to hold a relation")
+	for column := range g.Width {
+		if g.isFree(column) {
+			fault.WithHint("if one does, name it with the option relation")
+		}
+	}
+	g.refuse(fault.WithFix("if all are of one relation", g.into()))
+	e.Relation = g.file.Stem
+}
+
+func (g *guess) into() rows.Clause { return rows.Clause{Name: "INTO", Value: g.file.Stem} }
+
+// findByPlace takes the columns in order, as source, relation, target and weight.
+func (g *guess) findByPlace() {
+	e, o := &g.Edges, g.options
+	var free []int
+	for column := range max(g.Width, 4) {
+		isIndex := column < len(g.Names) && g.Names[column] == ""
+		if g.isFree(column) && !isIndex {
+			free = append(free, column)
+		}
+	}
+	present := free[:count(free, func(column int) bool { return column < g.Width })]
+	chosen := o.Chosen[Source] != "" || o.Chosen[Relation] != "" || o.Chosen[Target] != ""
+	switch {
+	case g.unordered && (chosen || claims(g.Names).roles() >= 2):
+		missing := Target
+		if e.Column[Source] < 0 && len(claims(g.Names).sources) == 0 {
+			missing = Source
+		}
+		g.refuse(rows.Faultf(nil, "the object has no %s", missing).WithHint("the option %s chooses its key", missing))
+		return
+	case g.unordered:
+		g.doubtNames(present)
+		return
+	case chosen || len(g.sample) == 0:
+	case g.headerGuessed && !g.namesAllowPlaces(present):
+		g.doubtNames(present)
+		return
+	case !e.NELL:
+		g.checkPlaces(present)
+	}
+	for role := range Direction {
+		needed := role != Relation || e.Relation == ""
+		if needed && e.Column[role] < 0 && len(free) > 0 {
+			if e.Most = max(e.Most, free[0]+1); o.Chosen[role] != None && (role != Weight || g.Names == nil || free[0] < g.Width) {
+				e.Column[role] = free[0]
+			}
+			free = free[1:]
+		}
+	}
+	if e.Column[Source] < 0 || e.Column[Target] < 0 {
+		g.refuse(rows.Faultf(nil, "no column is left for the source or the target").WithHint("choose both with the options source and target"))
+	}
+	g.requireRelation()
+}
+
+// namesAllowPlaces reports whether unknown names leave the columns to be taken in
+// order: they are mere numbers, or there are two and neither claims another role.
+func (g *guess) namesAllowPlaces(columns []int) bool {
+	if isDefaultNumbering(slices.DeleteFunc(slices.Clone(g.Names), func(name string) bool { return name == "" })) {
+		return true
+	}
+	c := claims(g.Names)
+	return len(columns) == 2 && len(c.weights)+len(c.relations) == 0 && !slices.Contains(c.targets, columns[0]) && !slices.Contains(c.sources, columns[1])
+}
+
+// doubtNames offers the likeliest ends in a header whose names are unknown.
+func (g *guess) doubtNames(columns []int) {
+	c := claims(g.Names)
+	fault := rows.Faultf(nil, "the names do not say which are the source and the target").
+		WithHint("the options source, target, relation, weight and properties choose columns, and AS reads records")
+	ends := numberedPair(g.Names)
+	switch {
+	case ends == nil && indexOfName(g.Names, DefaultID) >= 0 && len(c.sources)+len(c.targets) < 2 && g.options.Into == "", g.unordered && ends == nil && g.options.Into == "":
+		g.refuse(fault.WithFix("if each row describes one thing", rows.Clause{Name: "AS", Value: g.file.Stem}))
+		return
+	case len(columns) < 2:
+		g.refuse(fault)
+		return
+	case ends == nil && len(columns) == 3 && g.Edges.Relation == "" && !all(g.Sample(columns[2]), isNumber) && !g.middleHoldsNodes(columns):
+		ends = []int{columns[0], columns[2]}
+		c.relations = columns[1:2]
+	case ends == nil:
+		ends = slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return slices.Contains(c.relations, column) })
+	}
+	if len(ends) < 2 {
+		g.refuse(fault)
+		return
+	}
+	fix := []rows.Clause{g.clause(Source, ends[0]), g.clause(Target, ends[1])}
+	switch {
+	case g.Edges.Relation != "":
+	case len(c.relations) > 0:
+		fix = append(fix, g.clause(Relation, c.relations[0]))
+	default:
+		fault.Message += "; these may be pairs"
+		fix = append(fix, g.into())
+	}
+	g.refuse(fault.WithFix("if the ends are "+g.reference(ends[0])+" and "+g.reference(ends[1]), fix...))
+}
+
+// checkPlaces doubts that the columns are in the usual order, if the sample speaks against it.
+func (g *guess) checkPlaces(columns []int) {
+	e, o := &g.Edges, g.options
+	width, _ := g.sample.usualWidth()
+	width = count(columns, func(column int) bool { return column < width })
+	switch {
+	case width < 2:
+		g.doubtOneColumn()
+	case width > o.leastCells()+1 && o.Chosen[Weight] == "":
+		g.refuse(rows.Faultf(nil, "the rows have %d cells, more than an edge has parts", width).
+			WithHint("choose columns by their numbers from 1, with the options source and target, and relation or INTO; AS and a type reads records"))
+	case e.Relation != "":
+		if width == 3 && o.Chosen[Weight] == "" && !slices.ContainsFunc(g.Sample(columns[2]), isWeight) {
+			g.doubtThirdColumn(columns)
+		}
+	case len(columns) == 2:
+		g.doubtPairs("these are pairs: the rows have no third cell for a triple")
+	case width > 2:
+		g.checkMiddle(columns)
+	}
+}
+
+func isWeight(cell string) bool { return isNumber(cell) || isDict(cell) }
+
+func isDict(cell string) bool {
+	return cell == "{}" || strings.HasPrefix(cell, "{'") && strings.HasSuffix(cell, "}")
+}
+
+func (g *guess) doubtOneColumn() {
+	first := g.sample[0]
+	if _, fault := rows.Clean(g.Text(first.Text)); fault != nil || first.fault != nil {
+		g.doubt(cmp.Or(first.fault, fault).In(first.Chunk))
+		return
+	}
+	fault := rows.Faultf(nil, "the rows have only 1 cell")
+	spaced := sampleOf(rows.Dialect{Delimiter: ' '}, g.Body, SampleRows, nil)
+	width, agreeing := spaced.usualWidth()
+	switch _, isText := g.Syntax.(rows.Dialect); {
+	case !isText:
+	case agreeing == len(spaced) && width == g.options.leastCells():
+		fault.WithFix("if spaces part the cells", rows.Clause{Name: "delimiter", Value: "' '"})
+	case g.options.Into == "" && agreeing > 0:
+		fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
+	default:
+		fault.WithHint("the option delimiter names a separator")
+	}
+	g.refuse(fault)
+}
+
+func (g *guess) doubtPairs(message string) {
+	g.refuse(rows.Faultf(nil, "%s", message).WithFix("if all are of one relation", g.into()))
+	g.Edges.Relation = g.file.Stem
+}
+
+func (g *guess) doubtThirdColumn(columns []int) {
+	fault := rows.Faultf(nil, "INTO reads source, target and weight, but the third column holds no numbers")
+	if g.middleHoldsNodes(columns) {
+		g.refuse(fault.WithFix("if the first two are the ends", g.clause(Source, columns[0]), g.clause(Target, columns[1])))
+		return
+	}
+	g.refuse(fault.WithHint("the options source and target choose two columns").WithFix("if the file holds triples", rows.Clause{Name: "INTO"}))
+}
+
+// checkMiddle refuses to make relations of what are nodes.
+func (g *guess) checkMiddle(columns []int) {
+	third := g.Sample(columns[2])
+	if !all(third, isDict) && !g.middleHoldsNodes(columns) || g.options.Header == Off {
+		return
+	}
+	const message = "the second column looks like nodes, not relations"
+	isCode := g.countsFirst || slices.Contains(third, "0") && all(third, func(cell string) bool { return strings.Trim(cell, "0123456789") == "" })
+	if len(columns) == 3 && all(third, isWeight) && !isCode {
+		g.doubtPairs(message + ": these are pairs")
+		g.refusal.Hint = cmp.Or(g.refusal.Hint, "if they are triples, add WITH (relation = 2)")
+		return
+	}
+	g.refuse(rows.Faultf(nil, message).WithHint("if it holds relations, add WITH (relation = 2), and for pairs with weights, INTO and a name").
+		WithFix("if the relation comes third", g.clause(Source, columns[0]), g.clause(Target, columns[1]), g.clause(Relation, columns[2])))
+}
+
+// middleHoldsNodes reports whether the second of three columns is more like
+// targets than like relations, which are few and are seldom sources too.
+func (g *guess) middleHoldsNodes(columns []int) bool {
+	middle, third := g.Sample(columns[1]), g.Sample(columns[2])
+	sources, middles, thirds := distinct(g.Sample(columns[0])), distinct(middle), distinct(third)
+	middlesAsSources := count(middle, func(cell string) bool { return sources[cell] })
+	thirdsAsSources := count(third, func(cell string) bool { return sources[cell] })
+	switch {
+	case all(middle, isNumber):
+		hasFraction := slices.ContainsFunc(third, func(cell string) bool { return strings.Contains(cell, ".") })
+		return len(middles) > len(thirds) || g.countsFirst && len(middles) == len(thirds) || hasFraction && all(third, isNumber)
+	case 2*middlesAsSources >= len(middle) && middlesAsSources > 0 && thirdsAsSources == 0:
+		return len(middles) > len(thirds) || all(third, isNumber)
+	case len(middle) < manyRows:
+		return false
+	}
+	return 2*len(middles) > len(middle) && all(third, isNumber) || len(middles) > manyRows && len(middles) > 4*len(thirds) ||
+		len(middles) > manyRows && 4*middlesAsSources > len(middle) && all(third, isNumber)
+}
+
+// readPreamble heeds the comments with which SNAP, KONECT and Matrix Market say what the graph is.
+func (g *guess) readPreamble() {
+	g.Edges.Undirected = g.preambleSays("# Undirected graph") || g.preambleSays("% sym ") ||
+		g.preambleSays("%%MatrixMarket") && g.preambleSays(" symmetric")
+	if g.preambleSays("% bip ") { // Each side numbers its nodes from 1.
+		g.Edges.Types = [2]string{"left", "right"}
+	}
+}
+
+// measure settles how many cells a row has.
+func (g *guess) measure() {
+	e := &g.Edges
+	e.Least = max(e.Least, slices.Max(e.Column[:Weight])+1)
+	e.Most = max(e.Most, slices.Max(e.Column[:])+1)
+	for _, p := range e.Properties {
+		e.Most = max(e.Most, p.Column+1)
+	}
+	if e.Open = e.Open || g.Names == nil && g.options.choosesEnds(); e.Open {
+		return
+	}
+	e.Most = max(e.Most, len(g.Names))
+	for column, name := range g.Names {
+		if name != "" && g.isFree(column) && !e.NELL {
+			e.Ignored = append(e.Ignored, name)
+		}
+	}
+}
