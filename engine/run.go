@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
@@ -103,6 +104,14 @@ func (r *run) start() (table stmt.Table, result value.Result, err error) {
 		}
 	}
 	err = r.session.transaction().run(env, func() (err error) {
+		if strings.Contains(r.statement.source.Text, ":") {
+			if tree, err = names.ExpandPrefixes(env, tree); err != nil {
+				return err
+			}
+			if tree != r.statement.tree {
+				env.Plan = nil // It is that of the text as it was written.
+			}
+		}
 		if env.Handlers.IsTable(tree) {
 			table, err = env.Open(tree)
 			table = names.Labelled(env, table)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kgdb/kgdb/engine/internal/formats/layout"
+	"github.com/kgdb/kgdb/engine/internal/formats/rdf"
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 )
 
@@ -280,7 +281,7 @@ func (p *jsonEdgeParser) readDeclaration() *Fault {
 
 func (p *jsonEdgeParser) readPrefix() *Fault {
 	var prefix Prefix
-	if err := json.Unmarshal(p.json, &prefix, json.RejectUnknownMembers(true)); err != nil || prefix.IRI == "" {
+	if err := json.Unmarshal(p.json, &prefix, json.RejectUnknownMembers(true)); err != nil || !rdf.IsPrefix(prefix.Name, prefix.IRI) {
 		return rows.Faultf(nil, "the prefix is not well formed").WithHint("it has the strings declare_prefix and iri")
 	}
 	p.found.addPrefix(prefix.Name, prefix.IRI)

@@ -89,7 +89,7 @@ func (f *findings) addPrefix(name, iri string) {
 	if f.prefixes == nil {
 		f.prefixes = map[string]string{}
 	}
-	f.prefixes[name] = iri
+	f.prefixes[name] = string(rows.Normalise([]byte(iri)))
 }
 
 // sort puts one file's findings in the order of its lines.

@@ -41,7 +41,7 @@ func startingWith(tx *storage.Tx, prefix string, limit int, accept func(storage.
 
 // Complete returns up to limit labels that start with prefix.
 func (l Labels) Complete(prefix string, limit int) []string {
-	if !l.Any() {
+	if len(l.relations) == 0 {
 		return nil
 	}
 	found := map[string]bool{}

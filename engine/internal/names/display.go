@@ -32,21 +32,21 @@ func (l Labels) InPlace(text string) string {
 	if label, found := l.OfText(text); found {
 		return label
 	}
-	return text
+	return l.Short(text)
 }
 
 // Beside returns a node or relation as "label (text)", or as its text alone if
 // it has no label that says more.
 func (l Labels) Beside(text string) string {
 	label, _ := l.OfText(text)
-	return beside(label, text)
+	return l.beside(label, text)
 }
 
-func beside(label, text string) string {
+func (l Labels) beside(label, text string) string {
 	if _, name := storage.Split(text); label == "" || label == name || label == text {
-		return text
+		return l.Short(text)
 	}
-	return label + " (" + text + ")"
+	return label + " (" + l.Short(text) + ")"
 }
 
 // FeatureCell returns a feature as a cell, which people see with labels.
@@ -119,7 +119,7 @@ func (l Labels) cell(cell value.Value, column value.Type) value.Value {
 	case cell.Kind() == value.NodeKind:
 		text := cell.Text(l.tx)
 		label, _ := l.Of(cell.Node())
-		return value.Labelled(text, beside(label, text))
+		return value.Labelled(text, l.beside(label, text))
 	case cell.Kind() == value.TextKind && (column == value.NodeType || column == value.RelationType):
 		return value.Labelled(cell.String(), l.Beside(cell.String()))
 	}

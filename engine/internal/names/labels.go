@@ -19,11 +19,13 @@ func IsLabel(r *storage.Relation) bool {
 type Labels struct {
 	tx        *storage.Tx
 	relations []storage.RelationID
+	// prefixOf maps the start of an IRI to its prefix.
+	prefixOf map[string]string
 }
 
 // LabelsOf finds tx's label relations, in time proportional to all its relations.
 func LabelsOf(tx *storage.Tx) Labels {
-	labels := Labels{tx: tx}
+	labels := Labels{tx: tx, prefixOf: shortForms(tx)}
 	for r := range tx.Relations() {
 		if r.Edges > 0 && IsLabel(r) {
 			labels.relations = append(labels.relations, r.ID)
@@ -32,8 +34,8 @@ func LabelsOf(tx *storage.Tx) Labels {
 	return labels
 }
 
-// Any reports whether some node has a label.
-func (l Labels) Any() bool { return len(l.relations) > 0 }
+// Any reports whether some node has a label or a short form.
+func (l Labels) Any() bool { return len(l.relations) > 0 || len(l.prefixOf) > 0 }
 
 // Of returns n's label. Of several it takes the one with the highest weight,
 // then one in English or in no language, and then the first in byte order.
@@ -62,7 +64,7 @@ func (l Labels) OrName(n storage.NodeID) string {
 // OfText returns the label of the node with exactly that text. A relation takes
 // its label in this way, from the node that is spelt as it is.
 func (l Labels) OfText(text string) (label string, found bool) {
-	if !l.Any() {
+	if len(l.relations) == 0 {
 		return "", false
 	}
 	n, exists := l.tx.Node(text)
@@ -98,7 +100,7 @@ func (c labelCandidate) precedes(other labelCandidate) bool {
 
 // find returns the nodes that have text among their labels.
 func (l Labels) find(text string) (nodes []storage.NodeID) {
-	if !l.Any() {
+	if len(l.relations) == 0 {
 		return nil
 	}
 	for _, label := range slices.Concat(named(l.tx, text), rdfLiterals(l.tx, text)) {

@@ -2,6 +2,9 @@ package export
 
 import (
 	"bytes"
+	"iter"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -9,6 +12,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/formats/layout"
 	"github.com/kgdb/kgdb/engine/internal/formats/rdf"
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/render"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/storage"
@@ -27,11 +31,35 @@ func (g *graph) start() (head []byte, _ appender, err error) {
 		head, appendRow := g.startTSV()
 		return head, appendRow, nil
 	}
-	return nil, g.appendTriple, nil
+	if g.format == formats.Turtle { // N-Triples is Turtle too, and the prefixes then come back with the edges.
+		for name, iri := range g.prefixes() {
+			head = rdf.AppendPrefix(head, name, iri)
+		}
+	}
+	return head, g.appendTriple, nil
+}
+
+// prefixes yields those of the graph in order of name.
+func (g *graph) prefixes() iter.Seq2[string, string] {
+	return func(yield func(name, iri string) bool) {
+		prefixes := names.Prefixes(g.tx)
+		for _, name := range slices.Sorted(maps.Keys(prefixes)) {
+			if g.dropDeclarations || !yield(name, prefixes[name]) {
+				return
+			}
+		}
+	}
 }
 
 // declarations has a line for each relation that its edges alone would not bring back.
 func (g *graph) declarations() (lines []byte, _ error) {
+	for name, iri := range g.prefixes() {
+		line, err := json.Marshal(formats.Prefix{Name: name, IRI: iri})
+		if err != nil {
+			return nil, err
+		}
+		lines = append(append(lines, line...), '\n')
+	}
 	types := g.tx.Types()
 	for _, r := range g.relations {
 		if g.dropDeclarations || r.Declaration == (storage.Declaration{}) && r.Edges > 0 {

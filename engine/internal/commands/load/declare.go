@@ -9,8 +9,10 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/commands/edit"
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/words"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -37,6 +39,15 @@ func (l *loading) declareFromFile(tx *storage.Tx) error {
 		}
 	}
 	return nil
+}
+
+// declarePrefixes stores the file's prefixes.
+func (l *loading) declarePrefixes(tx *storage.Tx) error {
+	refused, err := names.AddPrefixes(tx, l.report.Prefixes)
+	if len(refused) > 0 {
+		l.note("in statements, %s keeps the meaning that an earlier file gave it", phrase.Some(refused, func(name string) string { return name + ":" }))
+	}
+	return err
 }
 
 func (l *loading) declare(tx *storage.Tx, d formats.Declaration) error {

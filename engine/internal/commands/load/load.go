@@ -127,7 +127,7 @@ func (l *loading) read(tx *storage.Tx) (batch *storage.Batch, err error) {
 
 func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: phrase.Count(l.report.Rows, "row")})
-	if err := l.adopt(tx); err != nil {
+	if err := cmp.Or(l.adopt(tx), l.declarePrefixes(tx)); err != nil {
 		return err
 	}
 	if into := l.statement.Into; into != nil {

@@ -29,6 +29,14 @@ func AppendPredicate(dst, text []byte) []byte {
 	return append(dst, '>')
 }
 
+// AppendPrefix appends a line of Turtle that declares a prefix.
+func AppendPrefix(dst []byte, name, iri string) []byte {
+	return append(dst, "@prefix "+name+": <"+iri+"> .\n"...)
+}
+
+// IsPrefix reports whether Turtle could declare this prefix.
+func IsPrefix(name, iri string) bool { return prefixLength([]byte(name)) == len(name) && IsAbsolute(iri) }
+
 // AppendSubject appends a node as a blank node or an IRI.
 func AppendSubject(dst, text []byte) []byte {
 	if blankLength(text) == len(text) {
