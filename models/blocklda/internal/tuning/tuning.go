@@ -153,7 +153,7 @@ func Default() Parameters {
 		TopicsScale:       0.45,
 		TopicsExponent:    0.4,
 		MaxGuessedTopics:  56,
-		TopicCost:         0.001,
+		TopicCost:         0.002,
 		SearchMinSize:     10_000,
 		SearchMaxSize:     500_000,
 		SearchSweeps:      Budget{Draws: 10e6, Min: 50, Max: 150},
