@@ -60,7 +60,7 @@ func (a explainer) examples(rules []models.Rule) ([][]value.Hop, error) {
 
 // sample returns stored edges along the step, evenly spread and in an order that does not keep a source's together.
 func (a explainer) sample() (edges []models.Hop) {
-	r := a.tx.Relation(storage.RelationID(a.step.Relation()))
+	r := a.tx.Relation(a.step.Relation())
 	stride := 1 + r.Edges/maxSampled
 	seen := 0
 	for e := range a.tx.Edges(r.ID) {
@@ -74,7 +74,7 @@ func (a explainer) sample() (edges []models.Hop) {
 		if a.step.IsBackward() {
 			e.Source, e.Target = e.Target, e.Source
 		}
-		edges = append(edges, models.Hop{From: models.Node(e.Source), Step: a.step, To: models.Node(e.Target)})
+		edges = append(edges, models.Hop{From: e.Source, Step: a.step, To: e.Target})
 	}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
 	return edges

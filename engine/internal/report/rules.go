@@ -46,7 +46,7 @@ type rule struct {
 func describeRules(env *stmt.Env, tx *storage.Tx, model *ranking.Model) (*rulesPart, error) {
 	var targets []*storage.Relation
 	for _, step := range model.Steps() {
-		if r := tx.Relation(storage.RelationID(step.Relation())); r != nil && !slices.Contains(targets, r) {
+		if r := tx.Relation(step.Relation()); r != nil && !slices.Contains(targets, r) {
 			targets = append(targets, r)
 		}
 	}
@@ -59,7 +59,7 @@ func describeRules(env *stmt.Env, tx *storage.Tx, model *ranking.Model) (*rulesP
 	for _, r := range targets[:len(targets)-part.LeftOut] {
 		section := relation{Name: label(labels.Beside(r.Name))}
 		for _, step := range model.Steps() {
-			if step.Relation() != models.Relation(r.ID) {
+			if step.Relation() != r.ID {
 				continue
 			}
 			q := newQuestion(labels.InPlace(r.Name), model, step)

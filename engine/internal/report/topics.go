@@ -8,7 +8,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
-	"github.com/kgdb/kgdb/engine/internal/tables/topics"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/storage"
@@ -95,7 +94,7 @@ func describeTopics(env *stmt.Env, tx *storage.Tx, view *views.View, model model
 	circles := mapTopics(model.Terms(0, r.shown, types[0], models.ByProbability, r.live(mapTerms)), shares[:r.shown])
 	documents := model.Documents(r.live(maxDocuments))
 	for z, c := range circles {
-		t := topic{Name: label(topics.Name(view, z)), Share: float32(shares[z]), circle: c, Documents: r.describeDocuments(documents[z])}
+		t := topic{Name: label(view.TopicName(z)), Share: float32(shares[z]), circle: c, Documents: r.describeDocuments(documents[z])}
 		if all := model.Coherences(); all != nil {
 			t.Coherence = &all[z]
 		}

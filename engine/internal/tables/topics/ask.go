@@ -71,7 +71,7 @@ func mixtureOf(env *stmt.Env, r *reader, subject query.Subject) (models.Node, []
 	if !found {
 		return 0, nil, err
 	}
-	n := models.Node(id)
+	n := id
 	mixture := r.model.Mixture(r.graph, n)
 	if mixture == nil && subject.Node.Kind != query.Variable {
 		return n, nil, notCovered(r, n, subject.Node.Pos)
@@ -81,7 +81,7 @@ func mixtureOf(env *stmt.Env, r *reader, subject query.Subject) (models.Node, []
 
 // notCovered says why n has no mixture.
 func notCovered(r *reader, n models.Node, at query.Position) error {
-	node, model := names.Brief(r.tx.Text(storage.NodeID(n))), r.quotedName()
+	node, model := names.Brief(r.tx.Text(n)), r.quotedName()
 	links, bags := r.model.Parts()
 	isRead := func(run models.Run) bool {
 		return slices.Contains(links, run.Step.Relation()) || slices.Contains(bags, run.Step.Relation())
@@ -90,8 +90,8 @@ func notCovered(r *reader, n models.Node, at query.Position) error {
 		return value.Errorf(value.ErrNotFound, at, "model %s knows neither %s nor any of its neighbours", model, node).
 			WithHint("it leaves out rare words, and REFRESH MODEL %s takes in new edges", model)
 	}
-	if word := r.tx.RelationNamed(words.Type); word != nil && slices.Contains(bags, models.Relation(word.ID)) {
-		if slices.Contains(endTypes(r.tx, word, storage.Forward), r.tx.TypeOf(storage.NodeID(n))) {
+	if word := r.tx.RelationNamed(words.Type); word != nil && slices.Contains(bags, word.ID) {
+		if slices.Contains(endTypes(r.tx, word, storage.Forward), r.tx.TypeOf(n)) {
 			return value.Errorf(value.ErrNotFound, at, "%s has no words, and so no topics", node).
 				WithHint("LOAD stores neither stop words nor numbers as words")
 		}
@@ -112,7 +112,7 @@ func mixtureIn(env *stmt.Env, r *reader, term query.Term) ([]float64, error) {
 	}
 	var counts []models.Term
 	for _, word := range found {
-		counts = append(counts, models.Term{Node: models.Node(word.Node), Value: float64(word.Count)})
+		counts = append(counts, models.Term{Node: word.Node, Value: float64(word.Count)})
 	}
 	mixture := r.model.Infer(r.graph, counts)
 	if mixture == nil && term.Kind != query.Variable {

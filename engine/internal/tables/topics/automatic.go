@@ -33,7 +33,7 @@ func schemaOf(tx *storage.Tx) schema {
 		if r.Edges == 0 || !graphs.Readable(tx, r) {
 			continue
 		}
-		next := shape{models.Relation(r.ID), endTypes(tx, r, storage.Forward), endTypes(tx, r, storage.Backward)}
+		next := shape{r.ID, endTypes(tx, r, storage.Forward), endTypes(tx, r, storage.Backward)}
 		s.shapes = append(s.shapes, next)
 		if hasWords && next.targets[0] == word && !next.within(word) {
 			s.worded = union(s.worded, next.sources...)
@@ -55,7 +55,7 @@ func endTypes(tx *storage.Tx, r *storage.Relation, end storage.Direction) (ids [
 // typesAt returns the set of the types at some ends of the relations.
 func typesAt(tx *storage.Tx, relations []models.Relation, ends ...storage.Direction) (types []storage.TypeID) {
 	for _, id := range relations {
-		if r := tx.Relation(storage.RelationID(id)); r != nil {
+		if r := tx.Relation(id); r != nil {
 			for _, end := range ends {
 				types = union(types, endTypes(tx, r, end)...)
 			}

@@ -56,7 +56,7 @@ func (e *evaluation) bind(catalog *views.Catalog, env *stmt.Env, tx *storage.Tx,
 			return err
 		}
 		e.categories = in.For[0]
-		if tx.Relation(storage.RelationID(e.categories)).Edges == 0 {
+		if tx.Relation(e.categories).Edges == 0 {
 			return value.Errorf(value.ErrNoData, s.Against.Pos, "%s has no edges", query.QuoteName(s.Against.Text)).WithHint("load the categories first")
 		}
 	}
@@ -83,7 +83,7 @@ func (e *evaluation) inputs(catalog *views.Catalog, tx *storage.Tx, method model
 		return views.InputsOf(tx, e.statement.Inputs)
 	}
 	if e.statement.Against.Given() {
-		classified := endTypes(tx, tx.Relation(storage.RelationID(e.categories)), storage.Forward)[0]
+		classified := endTypes(tx, tx.Relation(e.categories), storage.Forward)[0]
 		return readableBy(method, schemaOf(tx).forType(classified)), nil
 	}
 	known, err := topicModels(catalog, tx, nil)

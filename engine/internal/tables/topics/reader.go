@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -43,7 +42,7 @@ func newReader(env *stmt.Env, tx *storage.Tx, view *views.View) *reader {
 		view:     view,
 		model:    model,
 		words:    sync.OnceValue(func() words.Finder { return words.NewFinder(tx) }),
-		isLive:   func(n models.Node) bool { return ctx.Err() == nil && tx.Live(storage.NodeID(n)) },
+		isLive:   func(n models.Node) bool { return ctx.Err() == nil && tx.Live(n) },
 		captions: make([]value.Value, len(model.Shares())),
 	}
 }
@@ -87,8 +86,8 @@ func (r *reader) termCells(first, end int, t models.Type) (cells []value.Value) 
 	for _, terms := range r.model.Terms(first, end, t, models.ByRelevance, models.Selection{Limit: shown, Accept: r.isLive}) {
 		var ids, labels []string
 		for _, term := range terms {
-			name := r.tx.Name(storage.NodeID(term.Node))
-			label, _ := r.labels.Of(storage.NodeID(term.Node))
+			name := r.tx.Name(term.Node)
+			label, _ := r.labels.Of(term.Node)
 			ids = append(ids, listItem(name))
 			labels = append(labels, listItem(cmp.Or(label, name)))
 		}
@@ -115,17 +114,12 @@ func (r *reader) caption(topic int) value.Value {
 			cell = r.termCells(topic, topic+1, t)[0]
 		}
 	}
-	if name := Name(r.view, topic); name != "" {
+	if name := r.view.TopicName(topic); name != "" {
 		cell = value.Labelled(cell.String(), name+": "+cell.Display())
 	}
 	r.captions[topic] = cell
 	return cell
 }
-
-// Name returns the name that RENAME TOPIC gave a topic, or "".
-func Name(view *views.View, topic int) string { return view.Annotations[nameKey(topic)] }
-
-func nameKey(topic int) string { return "topic " + strconv.Itoa(topic+1) }
 
 // largestFirst returns the indexes of values. Those that tie keep their order.
 func largestFirst(values []float64) []int {

@@ -3,6 +3,7 @@ package topics
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -69,7 +70,7 @@ func topicColumns(tx *storage.Tx, types []storage.TypeID) []value.Column {
 func listTopics(r *reader, types []storage.TypeID, first, end int, yield stmt.Yield) {
 	var termsByType [][]value.Value
 	for _, t := range types {
-		termsByType = append(termsByType, r.termCells(first, end, models.Type(t)))
+		termsByType = append(termsByType, r.termCells(first, end, t))
 	}
 	for z := first; z < end; z++ {
 		row := []value.Value{value.Int(z + 1), value.Float(r.model.Shares()[z])}
@@ -80,7 +81,7 @@ func listTopics(r *reader, types []storage.TypeID, first, end int, yield stmt.Yi
 		if all := r.model.Coherences(); all != nil {
 			coherence = value.Float(all[z])
 		}
-		if given := Name(r.view, z); given != "" {
+		if given := r.view.TopicName(z); given != "" {
 			name = value.Text(given)
 		}
 		if !yield(append(row, coherence, name)...) {
@@ -103,7 +104,7 @@ func (h handlers) showTopic(env *stmt.Env, s *query.ShowTopic) (stmt.Table, erro
 		}
 		for _, t := range r.model.TermTypes() {
 			terms := r.model.Terms(z, z+1, t, models.ByProbability, models.Selection{Limit: page.End, Accept: r.isLive})[0]
-			typ := value.Text(typeName(r.tx, storage.TypeID(t)))
+			typ := value.Text(typeName(r.tx, t))
 			for _, term := range stmt.Cut(terms, page) {
 				if !yield(typ, value.Node(term.Node), value.Float(term.Probability), value.Float(term.Relevance(models.ByRelevance))) {
 					return nil
@@ -139,7 +140,6 @@ func (h handlers) showBlocks(env *stmt.Env, s *query.ShowBlocks) (stmt.Table, er
 		value.IntColumn("from_topic"), value.IntColumn("to_topic"), value.FloatColumn("probability"))
 }
 
-// renameTopic keeps the name with the view, where retraining finds it. An empty name takes it away.
 func (h handlers) renameTopic(env *stmt.Env, s *query.RenameTopic) (value.Result, error) {
 	const maxRunes = 200
 	name, err := env.Text(s.To)
@@ -168,8 +168,8 @@ func (h handlers) renameTopic(env *stmt.Env, s *query.RenameTopic) (value.Result
 		if err != nil {
 			return err
 		}
-		summary = "renamed " + nameKey(z) + " of model " + r.quotedName()
-		return src.view.Annotate(tx, nameKey(z), name)
+		summary = fmt.Sprintf("renamed topic %d of model %s", z+1, r.quotedName())
+		return src.view.NameTopic(tx, z, name)
 	})
 	return value.Result{Summary: summary}, err
 }

@@ -18,8 +18,11 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// MinPrior and MaxPrior bound every parameter.
-const MinPrior, MaxPrior = 1e-6, 1e3
+// The bounds on every parameter.
+const (
+	MinPrior = 1e-6
+	MaxPrior = 1e3
+)
 
 // fitSteps is the number of iterations in one fit. The sampler fits again and
 // again as its counts change, so no one fit has to converge.
