@@ -140,7 +140,7 @@ func optionNames(expected query.Expected) []string {
 		cutting = "min_score top"
 	)
 	own := map[string]string{
-		"LOAD": reading + " properties stopwords tokens replace id fields lists list_separator position text join", "READ": table,
+		"LOAD": reading + " properties stopwords tokens phrases replace id fields lists list_separator position text join", "READ": table,
 		"EXPORT": "overwrite drop", "BACKUP": "overwrite",
 		"WALK": "restart error relations", "PATH": "cost", "IMPORT": "overwrite",
 		"PREDICT": cutting + " shard shards", "INSERT": cutting + " shard shards",

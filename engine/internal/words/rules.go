@@ -13,6 +13,8 @@ type Rules struct {
 	Stop StopList
 	// Whitespace takes the text as it is already cut: whatever lies between spaces is a word.
 	Whitespace bool
+	// Phrases holds the pairs of words that become one, as they are then spelled.
+	Phrases map[string]struct{}
 }
 
 // NewCutter returns a cutter that follows the rules.
@@ -78,6 +80,9 @@ func (r Rules) String() string {
 	if r.Whitespace {
 		text += "\ntokens = whitespace"
 	}
+	if len(r.Phrases) > 0 {
+		text += "\nphrases = " + list(r.Phrases)
+	}
 	return text
 }
 
@@ -97,6 +102,8 @@ func ParseRules(text string) (r Rules, ok bool) {
 			r.Stop = set
 		case name == "tokens" && setting == "whitespace":
 			r.Whitespace = true
+		case name == "phrases" && isList:
+			r.Phrases = set
 		default:
 			return Rules{}, false
 		}

@@ -26,7 +26,7 @@ func TestCountStopsWithItsContext(t *testing.T) {
 }
 
 func TestRulesSurviveStorage(t *testing.T) {
-	own := Rules{Whitespace: true}
+	own := Rules{Whitespace: true, Phrases: map[string]struct{}{"new_york": {}}}
 	own.AddStopWords("Fig. (a) ) = none")
 	for _, rules := range []Rules{{}, {Stop: English()}, own} {
 		if got, ok := ParseRules(rules.String()); !ok || !reflect.DeepEqual(got, rules) {

@@ -12,7 +12,7 @@
 //     characters, as Lucene's CJK analyzer does.
 //
 // No rule depends on case, so a word is cut alike wherever it stands. Rules hold
-// what a load may choose (rules.go).
+// what a load may choose (rules.go), such as pairs of words to join (phrases.go).
 package words
 
 import (
@@ -40,6 +40,14 @@ type Cutter struct {
 // Cut passes each word of text to found, valid only during the call. That includes
 // stop words, which a caller that counts can leave out more cheaply, once for each distinct word.
 func (c *Cutter) Cut(text []byte, found func(word []byte)) {
+	if len(c.rules.Phrases) > 0 {
+		c.cutPhrases(text, found)
+	} else {
+		c.cutWords(text, found)
+	}
+}
+
+func (c *Cutter) cutWords(text []byte, found func(word []byte)) {
 	for start := 0; start < len(text); {
 		end := start
 		var seen class

@@ -60,3 +60,18 @@ func FuzzShortCut(f *testing.F) {
 		}
 	})
 }
+
+func TestPhrasesAreFrequentNeighbours(t *testing.T) {
+	rules := Rules{Stop: English()}
+	counter := rules.NewPhraseCounter()
+	for i := range minPhraseCount {
+		counter.Add("Sea ice forms in real-time. Thaw, melt; the end of winter at 3 degrees")
+		counter.Add(strings.Repeat("forms degrees and ", i%2) + strings.Repeat("forms of ", 20))
+	}
+	counter.Add("rare pair")
+	rules.Phrases = counter.Phrases()
+	got := strings.Join(split(rules, "Sea ice forms real time, rare pair; sea, ice; sea 2 ice; thaw melt end winter sea"), " ")
+	if want := "sea_ice forms real_time rare pair sea ice sea ice thaw melt end winter sea"; got != want || len(rules.Phrases) != 2 {
+		t.Errorf("the phrases %v gave %q, want %q", rules.Phrases, got, want)
+	}
+}

@@ -43,7 +43,9 @@ type loading struct {
 	file *formats.Reader
 	// record is the type of the records, or "" if the file holds edges.
 	record string
-	schema *schema
+	// phrases says that frequent pairs of words are joined.
+	phrases bool
+	schema  *schema
 
 	report    formats.Report
 	tally     tally
@@ -152,10 +154,35 @@ func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 	if l.record == "" {
 		return l.declareFromFile(tx)
 	}
+	earlier := rulesOf(tx)
 	if err := l.declareFields(tx, firstNew); err != nil {
 		return err
 	}
-	_, err = edit.UpdateWords(l.env, tx, append(l.tally.stale, l.replacingProse(tx)...))
+	if _, err := edit.UpdateWords(l.env, tx, append(l.tally.stale, l.replacingProse(tx)...)); err != nil || !l.phrases {
+		return err
+	}
+	return l.joinPhrases(tx, earlier)
+}
+
+func rulesOf(tx *storage.Tx) map[storage.RelationID]string {
+	rules := map[storage.RelationID]string{}
+	for r := range tx.Relations() {
+		rules[r.ID] = r.Prose
+	}
+	return rules
+}
+
+// joinPhrases reads the stored prose, since the file may be a stream that cannot be read twice.
+func (l *loading) joinPhrases(tx *storage.Tx, earlier map[storage.RelationID]string) error {
+	var relations []storage.RelationID
+	for r := range tx.Relations() {
+		if _, gotProse := l.schema.prose.Load(r.Name); gotProse {
+			relations = append(relations, r.ID)
+		}
+	}
+	l.env.Report(value.Progress{Task: "joining phrases"})
+	count, err := edit.JoinPhrases(l.env, tx, relations, l.options.Records.Words, earlier)
+	l.note("found %s", phrase.Count(count, "phrase"))
 	return err
 }
 

@@ -20,12 +20,13 @@ import (
 
 var (
 	tokensOption  = models.Option{Name: "tokens", Kind: models.ChoiceOption, Choices: []string{"words", "whitespace"}}
+	phrasesOption = models.Option{Name: "phrases", Kind: models.BoolOption}
 	replaceOption = models.Option{Name: "replace", Kind: models.BoolOption}
 	joinOption    = models.Option{Name: "join", Kind: models.BoolOption}
 
 	edgeOptions = append(clauses.EdgeOptions(), "properties")
 	// recordOptions apply to all records, and fieldOptions to those that are not just prose.
-	recordOptions = []string{"stopwords", "tokens", "replace"}
+	recordOptions = []string{"stopwords", "tokens", "phrases", "replace"}
 	fieldOptions  = []string{"id", "fields", "lists", "list_separator", "position", "text"}
 )
 
@@ -44,10 +45,11 @@ func (l *loading) readOptions() (err error) {
 	if l.statement.As.Given() {
 		o.Purpose = layout.AsRecords
 	}
-	settings, err := options.Pick(env, with, replaceOption, joinOption)
+	settings, err := options.Pick(env, with, phrasesOption, replaceOption, joinOption)
 	if err != nil {
 		return err
 	}
+	l.phrases = settings.Bool(phrasesOption)
 	l.replace = settings.Bool(replaceOption)
 	l.join = clauses.Switch(settings, joinOption)
 	for _, option := range with {

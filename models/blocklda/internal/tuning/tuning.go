@@ -11,7 +11,7 @@ type Parameters struct {
 	// likelihoods and samples are noisy, more of something than large ones.
 
 	// Chains burn in independently, and the likeliest is sampled. One chain on a
-	// tiny corpus often ends with two topics merged.
+	// tiny corpus can end with two topics merged.
 	Chains Budget
 	// AnnealingSweeps lower the priors from large values to the real ones, which
 	// reaches a higher likelihood than as many sweeps at the real ones.
