@@ -48,7 +48,7 @@ Flags of serve, besides --read-only, --threads, --memory, --timeout and --quiet:
       --listen ADDRESS      a loopback address (default: 127.0.0.1:7432)
       --dir DIR             let statements reach the files in DIR (default: none)
       --idle-timeout D      give up on a silent client after D (default: 5m)
-      --exit-with-stdin     stop when standard input ends
+      --child               stop when standard input ends; print errors as JSON too
 
 A server and its clients take their token from KGDB_TOKEN. Without it, serve
 makes one and prints it.
@@ -114,7 +114,7 @@ func (a *arguments) flags() *pflag.FlagSet {
 	flags.Func("listen", "", a.serve.setAddress)
 	flags.Func("dir", "", a.serve.setDir)
 	flags.DurationVar(&a.serve.IdleTimeout, "idle-timeout", 0, "")
-	flags.BoolVar(&a.serve.exitWithStdin, "exit-with-stdin", false, "")
+	flags.BoolVar(&a.serve.child, "child", false, "")
 	flags.BoolVar(&a.version, "version", false, "")
 	flags.BoolVarP(&a.help, "help", "h", false, "")
 	return flags
@@ -182,7 +182,7 @@ func (a *arguments) checkFlags(flags *pflag.FlagSet) error {
 	if a.subcommand == serveCommand {
 		return refuse("is not a flag of kgdb serve", "command", "file", "param", "format")
 	}
-	if err := refuse("is a flag of kgdb serve alone", "listen", "dir", "idle-timeout", "exit-with-stdin"); err != nil || !repl.IsURL(a.File) {
+	if err := refuse("is a flag of kgdb serve alone", "listen", "dir", "idle-timeout", "child"); err != nil || !repl.IsURL(a.File) {
 		return err
 	}
 	return refuse("is the server's to choose: give it to kgdb serve", "read-only", "threads", "memory")

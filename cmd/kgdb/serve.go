@@ -30,8 +30,9 @@ const (
 // serveArguments holds the flags that only "kgdb serve" takes.
 type serveArguments struct {
 	server.Options
-	address       netip.AddrPort
-	exitWithStdin bool
+	address netip.AddrPort
+	// child says that a program has started the server, and holds its standard input.
+	child bool
 }
 
 func (s *serveArguments) setAddress(address string) (err error) {
@@ -69,6 +70,9 @@ func (a *arguments) runServer(ctx context.Context) (err error) {
 	}
 	db, err := engine.Open(a.File, &options)
 	if err != nil {
+		if a.serve.child {
+			_, _ = a.Stdout.Write(server.ErrorLine(err)) // Standard error gets it too.
+		}
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
@@ -86,7 +90,7 @@ func (a *arguments) runServer(ctx context.Context) (err error) {
 	if _, err := io.WriteString(a.Stdout, greeting); err != nil {
 		return err
 	}
-	if a.serve.exitWithStdin {
+	if a.serve.child {
 		ctx = untilEnd(ctx, a.Stdin)
 	}
 	// Idle connections are not timed out: a client could not tell whether a

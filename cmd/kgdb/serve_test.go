@@ -92,7 +92,7 @@ func TestServerEndsCleanly(t *testing.T) {
 		"end of input": func(s *served) error { return s.stdin.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := startServer(t, "--exit-with-stdin")
+			s := startServer(t, "--child")
 			script := start(t, s.url)
 			must(t, stop(s))
 			s.wantExit(t, 0, "")

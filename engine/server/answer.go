@@ -138,6 +138,12 @@ func (a *answer) finish(result engine.Result, err error, transaction *string) {
 	a.write()
 }
 
+// ErrorLine returns err as the last line of an answer, for a failure that no request can report.
+func ErrorLine(err error) []byte {
+	encoded, _ := wire.EncodeError(err)
+	return wire.AppendEvent(nil, &wire.Event{Error: encoded})
+}
+
 // flush sends what finish wrote, for a handler that does not return yet.
 func (a *answer) flush() {
 	a.mu.Lock()
