@@ -17,39 +17,39 @@ const (
 )
 
 // addCount plans conditions whose matches are only counted.
-func (d *partial) addCount(part []*bind.Condition) {
-	if len(part) == 1 && d.isWholeRelation(part[0]) {
-		d.add(&exec.StoredCount{Reader: exec.Reader{Relation: part[0].Edge.Relation}}, "stored count", 1, 0, part...)
+func (p *partial) addCount(part []*bind.Condition) {
+	if len(part) == 1 && p.isWholeRelation(part[0]) {
+		p.add(&exec.StoredCount{Reader: exec.Reader{Relation: part[0].Edge.Relation}}, "stored count", 1, 0, part...)
 		return
 	}
-	if arms := d.starOf(part); arms != nil {
-		d.add(&exec.StarCount{Arms: arms}, "count by degrees", 1, 0, part...)
+	if arms := p.starOf(part); arms != nil {
+		p.add(&exec.StarCount{Arms: arms}, "count by degrees", 1, 0, part...)
 		return
 	}
-	trials := d.trials
-	inner := d.tally(part, allBindings)
-	if !d.paysToShare(inner, part) {
-		d.addSubplan(exec.CountMatches, part, inner)
+	plansTried := p.plansTried
+	inner := p.tally(part, allBindings)
+	if !p.paysToShare(inner, part) {
+		p.addSubplan(exec.CountMatches, part, inner)
 		return
 	}
-	p := new(exec.ParallelCount)
-	for range d.m.Env.Threads {
-		d.trials = trials // so that each copy is planned as inner was
-		p.Copies = append(p.Copies, exec.NewSubplan(exec.CountMatches, d.tally(part, allBindings).operators))
+	count := new(exec.ParallelCount)
+	for range p.m.Env.Threads {
+		p.plansTried = plansTried // so that each copy is planned as inner was
+		count.Copies = append(count.Copies, exec.NewSubplan(exec.CountMatches, p.tally(part, allBindings).operators))
 	}
-	d.cost += inner.cost
-	d.add(p, "count in parallel", 1, 0, part...)
+	p.cost += inner.cost
+	p.add(count, "count in parallel", 1, 0, part...)
 }
 
-func (d *partial) isWholeRelation(c *bind.Condition) bool {
+func (p *partial) isWholeRelation(c *bind.Condition) bool {
 	e := c.Edge
-	return e != nil && e.Weight == bind.NoSlot && d.knows(e.Relation) &&
-		e.Ends[0] != e.Ends[1] && !d.knows(e.Ends[0]) && !d.knows(e.Ends[1])
+	return e != nil && e.Weight == bind.NoSlot && p.knows(e.Relation) &&
+		e.Ends[0] != e.Ends[1] && !p.knows(e.Ends[0]) && !p.knows(e.Ends[1])
 }
 
 // paysToShare reports whether inner is a large count that runs once, and that
 // arrays alone can answer.
-func (d *partial) paysToShare(inner *partial, part []*bind.Condition) bool {
+func (p *partial) paysToShare(inner *partial, part []*bind.Condition) bool {
 	scan, ok := inner.operators[0].(*exec.Extend)
 	if !ok || scan.Cursors[0].From != bind.NoSlot || scan.Cursors[0].List != nil {
 		return false
@@ -58,27 +58,27 @@ func (d *partial) paysToShare(inner *partial, part []*bind.Condition) bool {
 	for _, c := range part {
 		switch {
 		case c.Edge != nil && c.Edge.Relation.IsConstant():
-			edges += d.edges(c.Edge.Relation)
+			edges += p.edges(c.Edge.Relation)
 		case c.Member == nil || c.Member.List.Kind == bind.RelationKind:
 			return false
 		}
 	}
-	return d.bound == 0 && d.m.Env.Threads > 1 && inner.cost > max(parallelCost, edges/readCost)
+	return p.bound == 0 && p.m.Env.Threads > 1 && inner.cost > max(parallelCost, edges/readCost)
 }
 
 // starOf returns the steps that lead out from the centre, if the conditions
 // form a star that is large enough.
-func (d *partial) starOf(part []*bind.Condition) (arms []bind.Step) {
+func (p *partial) starOf(part []*bind.Condition) (arms []bind.Step) {
 	centre, edges := ^bind.VarSet(0), 0.0
 	for _, c := range part {
-		if !d.isWholeRelation(c) || !c.Edge.Relation.IsConstant() {
+		if !p.isWholeRelation(c) || !c.Edge.Relation.IsConstant() {
 			return nil
 		}
 		centre &= c.Vars
-		edges += d.edges(c.Edge.Relation)
+		edges += p.edges(c.Edge.Relation)
 	}
 	isStar := centre != 0 && bind.VarsOf(part).Len() == len(part)+1
-	if !isStar || edges < max(fewestStarEdges, float64(len(part)*d.m.Tx.NodeBound()/nodesPerEdge)) {
+	if !isStar || edges < max(fewestStarEdges, float64(len(part)*p.m.Tx.NodeBound()/nodesPerEdge)) {
 		return nil
 	}
 	for _, c := range part {
@@ -86,7 +86,7 @@ func (d *partial) starOf(part []*bind.Condition) (arms []bind.Step) {
 		if centre.Has(c.Edge.Ends[storage.Backward]) {
 			arm.Direction = storage.Backward
 		}
-		if d.edges(arm.Relation) < edges/exec.EdgesPerRead/float64(len(part)) {
+		if p.edges(arm.Relation) < edges/exec.EdgesPerRead/float64(len(part)) {
 			return nil // it is better to start from so small a relation
 		}
 		arms = append(arms, arm)

@@ -28,8 +28,8 @@ type estimator struct {
 	// reaches and unions remember estimates that are asked for at every move.
 	reaches map[*bind.Automaton]float64
 	unions  map[unionKey]unionEstimate
-	// trials counts the first moves that have been planned to the end.
-	trials int
+	// plansTried counts the first moves that have been planned to the end.
+	plansTried int
 }
 
 type totals struct{ relations, edges, nodes float64 }

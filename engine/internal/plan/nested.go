@@ -7,25 +7,25 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/exec"
 )
 
-// inner starts the plan of a pipeline that runs for each binding of d.
-func (d *partial) inner(conditions []*bind.Condition, g goal, wanted bind.VarSet) *partial {
-	sureRows := d.rows
-	if d.mayStop {
-		sureRows = min(d.rows, d.sureRows)
+// inner starts the plan of a pipeline that runs for each binding of p.
+func (p *partial) inner(conditions []*bind.Condition, g goal, wanted bind.VarSet) *partial {
+	sureRows := p.rows
+	if p.mayStop {
+		sureRows = min(p.rows, p.sureRows)
 	}
 	return &partial{
 		sureRows:  sureRows,
-		estimator: d.estimator, goal: g, wanted: wanted,
-		repeats: !d.runsOnce(), mayStop: d.mayStop || g == anyBinding, scans: d.scans,
-		pending: conditions, bound: d.bound, outer: d.bound, enclosing: slices.Concat(d.enclosing, d.loops.variables),
-		rows: d.rows,
+		estimator: p.estimator, goal: g, wanted: wanted,
+		repeats: !p.runsOnce(), mayStop: p.mayStop || g == anyBinding, scans: p.scans,
+		pending: conditions, bound: p.bound, outer: p.bound, enclosing: slices.Concat(p.enclosing, p.loops.variables),
+		rows: p.rows,
 	}
 }
 
 // tally plans a pipeline whose bindings are only counted. Its caller has found
 // that no part of it can be split off, so it starts with a move.
-func (d *partial) tally(conditions []*bind.Condition, g goal) *partial {
-	inner := d.inner(conditions, g, 0)
+func (p *partial) tally(conditions []*bind.Condition, g goal) *partial {
+	inner := p.inner(conditions, g, 0)
 	inner.tallied = true
 	if inner.applyReady(); len(inner.pending) > 0 {
 		inner.advance()
@@ -35,29 +35,29 @@ func (d *partial) tally(conditions []*bind.Condition, g goal) *partial {
 
 // detachUnwanted turns into a subplan each part of what is pending that has no
 // wanted variable and shares no free variable with the rest.
-func (d *partial) detachUnwanted() {
-	for _, part := range d.parts() {
+func (p *partial) detachUnwanted() {
+	for _, part := range p.parts() {
 		switch {
-		case bind.VarsOf(part)&^d.bound&d.wanted != 0:
-		case d.goal == allBindings:
-			d.addCount(part)
+		case bind.VarsOf(part)&^p.bound&p.wanted != 0:
+		case p.goal == allBindings:
+			p.addCount(part)
 		case len(part) == 1 && part[0].Optional != nil: // It always holds.
-			d.pending = without(d.pending, part...)
+			p.pending = without(p.pending, part...)
 		default:
-			d.addSubplan(exec.Exists, part, d.tally(part, anyBinding))
+			p.addSubplan(exec.Exists, part, p.tally(part, anyBinding))
 		}
 	}
 }
 
 // parts splits what is pending into its connected components: groups that share no free variable.
-func (d *partial) parts() (parts [][]*bind.Condition) {
-	for rest := d.pending; len(rest) > 0; {
-		free := rest[0].Vars &^ d.bound
+func (p *partial) parts() (parts [][]*bind.Condition) {
+	for rest := p.pending; len(rest) > 0; {
+		free := rest[0].Vars &^ p.bound
 		for before := bind.VarSet(0); free != before; {
 			before = free
 			for _, c := range rest {
 				if c.Vars&free != 0 {
-					free |= c.Vars &^ d.bound
+					free |= c.Vars &^ p.bound
 				}
 			}
 		}
@@ -69,42 +69,42 @@ func (d *partial) parts() (parts [][]*bind.Condition) {
 }
 
 // addSemiJoin plans NOT, or an OR whose variables are all bound.
-func (d *partial) addSemiJoin(q exec.Question, c *bind.Condition, branches ...[]*bind.Condition) {
+func (p *partial) addSemiJoin(q exec.Question, c *bind.Condition, branches ...[]*bind.Condition) {
 	var plans []*partial
 	for _, branch := range branches {
-		plans = append(plans, d.tally(branch, anyBinding))
+		plans = append(plans, p.tally(branch, anyBinding))
 	}
-	d.addSubplan(q, []*bind.Condition{c}, plans...)
+	p.addSubplan(q, []*bind.Condition{c}, plans...)
 }
 
-func (d *partial) addSubplan(q exec.Question, met []*bind.Condition, branches ...*partial) {
+func (p *partial) addSubplan(q exec.Question, met []*bind.Condition, branches ...*partial) {
 	var operators [][]exec.Operator
 	var found float64
 	for _, branch := range branches {
 		operators = append(operators, branch.operators)
-		found += branch.rows / d.rows
+		found += branch.rows / p.rows
 		if q == exec.CountMatches {
-			d.cost += branch.cost
+			p.cost += branch.cost
 		} else {
-			d.cost += branch.cost / max(1, branch.rows/d.rows)
+			p.cost += branch.cost / max(1, branch.rows/p.rows)
 		}
 	}
 	s := exec.NewSubplan(q, operators...)
 	// An answer is kept if it takes more than one list, and may be asked for again.
-	inputs := bind.VarsOf(met) & d.bound
+	inputs := bind.VarsOf(met) & p.bound
 	isCheap := !slices.ContainsFunc(operators, func(branch []exec.Operator) bool { return len(branch) > 1 || !readsOneList(branch[0]) })
-	if inputs.Len() == 1 && !isCheap && inputs != bind.SetOf(slices.Concat(d.enclosing, d.loops.variables)...)|d.m.Query.Given.Set() {
+	if inputs.Len() == 1 && !isCheap && inputs != bind.SetOf(slices.Concat(p.enclosing, p.loops.variables)...)|p.m.Query.Given.Set() {
 		s.MemoKey = inputs.Slots()[0]
 	}
 	switch {
 	case q == exec.CountMatches:
-		d.add(s, "count", min(1, found), 0, met...)
+		p.add(s, "count", min(1, found), 0, met...)
 	case q == exec.NotExists:
-		d.add(s, "not", guessedSelectivity, 0, met...)
+		p.add(s, "not", guessedSelectivity, 0, met...)
 	case len(branches) > 1:
-		d.add(s, "or", min(1, found), 0, met...)
+		p.add(s, "or", min(1, found), 0, met...)
 	default:
-		d.add(s, "exists", min(1, found), 0, met...)
+		p.add(s, "exists", min(1, found), 0, met...)
 	}
 }
 
@@ -118,66 +118,66 @@ func readsOneList(o exec.Operator) bool {
 }
 
 // branchesOf plans the branches of an OR that binds variables.
-func (d *partial) branchesOf(c *bind.Condition) (branches []*partial) {
+func (p *partial) branchesOf(c *bind.Condition) (branches []*partial) {
 	for _, conditions := range c.Or {
-		branch := d.inner(conditions, distinctBindings, c.Vars)
+		branch := p.inner(conditions, distinctBindings, c.Vars)
 		branch.complete()
 		branches = append(branches, branch)
 	}
 	return branches
 }
 
-func (d *partial) union(c *bind.Condition) move {
-	key := unionKey{c, d.bound & c.Vars}
-	estimate, ok := d.unions[key]
+func (p *partial) union(c *bind.Condition) move {
+	key := unionKey{c, p.bound & c.Vars}
+	estimate, ok := p.unions[key]
 	if !ok {
-		for _, branch := range d.branchesOf(c) {
-			estimate.work += branch.cost / d.rows / readCost
-			estimate.scans = estimate.scans || branch.scans && !d.scans || d.bound&c.Vars == 0 && branch.rows/d.rows > mostMeasured
+		for _, branch := range p.branchesOf(c) {
+			estimate.work += branch.cost / p.rows / readCost
+			estimate.scans = estimate.scans || branch.scans && !p.scans || p.bound&c.Vars == 0 && branch.rows/p.rows > mostMeasured
 		}
-		d.unions[key] = estimate
+		p.unions[key] = estimate
 	}
-	mv := move{rank: connected, work: estimate.work, scans: estimate.scans, apply: func(d *partial) { d.addUnion(c) }}
+	mv := move{rank: connected, work: estimate.work, scans: estimate.scans, apply: func(p *partial) { p.addUnion(c) }}
 	if estimate.scans {
 		mv.rank = unconnected
 	}
 	return mv
 }
 
-func (d *partial) addUnion(c *bind.Condition) {
+func (p *partial) addUnion(c *bind.Condition) {
 	var operators [][]exec.Operator
 	var rows float64
-	for _, branch := range d.branchesOf(c) {
+	for _, branch := range p.branchesOf(c) {
 		operators = append(operators, branch.operators)
 		rows += branch.rows
-		d.cost += branch.cost + hashCost*branch.rows
+		p.cost += branch.cost + hashCost*branch.rows
 	}
-	binds := c.Vars &^ d.bound
-	d.add(exec.NewUnion(binds, operators), "or", rows/d.rows, binds, c)
+	binds := c.Vars &^ p.bound
+	p.add(exec.NewUnion(binds, operators), "or", rows/p.rows, binds, c)
 	if binds.Len() == 1 {
-		d.loops.enter(binds.Slots()[0])
+		p.loops.enter(binds.Slots()[0])
 	} else {
-		d.loops.enterUnordered(binds)
+		p.loops.enterUnordered(binds)
 	}
 }
 
-func (d *partial) addOptional(c *bind.Condition) {
-	own := c.Vars &^ d.bound
-	needed := bind.VarsOf(without(d.pending, c))
+func (p *partial) addOptional(c *bind.Condition) {
+	own := c.Vars &^ p.bound
+	needed := bind.VarsOf(without(p.pending, c))
 	// A variable that every match binds, and that is only counted, need not be listed.
 	edges := slices.DeleteFunc(slices.Clone(c.Optional), func(c *bind.Condition) bool { return c.Edge == nil })
-	counted := own & d.counted &^ needed & bind.VarsOf(edges)
-	used := own & (d.wanted | needed) &^ counted
+	counted := own & p.counted &^ needed & bind.VarsOf(edges)
+	used := own & (p.wanted | needed) &^ counted
 	g := distinctBindings
-	if d.goal == allBindings {
+	if p.goal == allBindings {
 		g = allBindings
 	}
-	inner := d.inner(c.Optional, g, used)
+	inner := p.inner(c.Optional, g, used)
 	inner.complete()
-	d.cost += inner.cost
-	d.add(exec.NewOptional(used, counted, inner.operators), "optional", max(1, inner.rows/d.rows), own, c)
-	d.lastOperator().Base().Binds = used
-	d.loops.enterUnordered(used)
+	p.cost += inner.cost
+	p.add(exec.NewOptional(used, counted, inner.operators), "optional", max(1, inner.rows/p.rows), own, c)
+	p.lastOperator().Base().Binds = used
+	p.loops.enterUnordered(used)
 }
 
 // Nothing is known of a subquery but its kind, so these are guesses. They make a
@@ -189,14 +189,14 @@ const (
 )
 
 // addJoin plans a subquery whose inputs are bound.
-func (d *partial) addJoin(c *bind.Condition) {
+func (p *partial) addJoin(c *bind.Condition) {
 	s, action := c.Subquery, "subquery"
 	hasInputs := c.Needs != 0
 	// A FIND may have to read a whole relation, which a few keyed runs avoid.
-	wholeCost := d.totals().edges / d.totals().relations
+	wholeCost := p.totals().edges / p.totals().relations
 	for _, keyed := range s.Keyed {
 		key := keyed.Inputs[len(keyed.Inputs)-1]
-		if d.knows(key.Slot) && (hasInputs || d.rows*guessedCostPerInput < wholeCost) {
+		if p.knows(key.Slot) && (hasInputs || p.rows*guessedCostPerInput < wholeCost) {
 			s = keyed
 			hasInputs = true
 			action = "subquery by key"
@@ -206,31 +206,31 @@ func (d *partial) addJoin(c *bind.Condition) {
 	method, fanOut := exec.PerInput, float64(guessedRowsPerInput)
 	switch {
 	case hasInputs:
-		d.cost += d.rows * guessedCostPerInput
-		if d.outermost && !d.runsOnce() {
+		p.cost += p.rows * guessedCostPerInput
+		if p.outermost && !p.runsOnce() {
 			method = exec.Batched
 		}
-	case d.runsOnce():
-		d.cost += wholeCost
+	case p.runsOnce():
+		p.cost += wholeCost
 		method = exec.Stream
 		fanOut = guessedTableRows
 	default:
-		d.cost += wholeCost + hashCost*d.rows
+		p.cost += wholeCost + hashCost*p.rows
 		method = exec.Materialize
 		fanOut = guessedTableRows
 		action = "subquery once"
 	}
-	if (c.Vars&^c.Needs)&d.bound != 0 {
+	if (c.Vars&^c.Needs)&p.bound != 0 {
 		fanOut = 1
 	}
-	binds := c.Vars &^ d.bound
+	binds := c.Vars &^ p.bound
 	// A value may equal several others, as 7 does 007 and 7.0.
-	joinsValues := slices.ContainsFunc(s.Columns, func(c bind.Column) bool { return c.Kind == bind.ValueKind && d.bound.Covers(c.Vars) })
-	d.add(exec.NewJoin(s, method, d.bound), action, fanOut, binds, c)
-	d.loops.mayRepeat = d.loops.mayRepeat || !s.Distinct || joinsValues
-	if !d.loops.mayRepeat && binds.Len() == 1 {
-		d.loops.enter(binds.Slots()[0])
+	joinsValues := slices.ContainsFunc(s.Columns, func(c bind.Column) bool { return c.Kind == bind.ValueKind && p.bound.Covers(c.Vars) })
+	p.add(exec.NewJoin(s, method, p.bound), action, fanOut, binds, c)
+	p.loops.mayRepeat = p.loops.mayRepeat || !s.Distinct || joinsValues
+	if !p.loops.mayRepeat && binds.Len() == 1 {
+		p.loops.enter(binds.Slots()[0])
 	} else {
-		d.loops.enterUnordered(binds)
+		p.loops.enterUnordered(binds)
 	}
 }

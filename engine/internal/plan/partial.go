@@ -12,8 +12,8 @@ import (
 
 const (
 	// firstMovesTried bounds the first moves that are each planned to the end, and
-	// mostTrials all such plans of one query, however deep its conditions nest.
-	firstMovesTried, mostTrials = 12, 400
+	// mostPlansTried all such plans of one query, however deep its conditions nest.
+	firstMovesTried, mostPlansTried = 12, 400
 	// Estimates stay within these, so that their ratios are numbers.
 	fewestRows, mostRows = 1e-9, 1e30
 	// A cost of 1 is that of passing on one binding.
@@ -88,26 +88,26 @@ func (l *loops) enterUnordered(variables bind.VarSet) {
 	l.variables = append(append(l.variables, bind.NoSlot), variables.Slots()...)
 }
 
-func (d *partial) knows(s bind.Slot) bool { return d.bound.Covers(s.Set()) }
+func (p *partial) knows(s bind.Slot) bool { return p.bound.Covers(s.Set()) }
 
 // runsOnce reports whether the next operator gets a single binding in the whole run.
-func (d *partial) runsOnce() bool { return !d.repeats && len(d.loops.variables) == 0 }
+func (p *partial) runsOnce() bool { return !p.repeats && len(p.loops.variables) == 0 }
 
-func (d *partial) clone() *partial {
-	c := *d
-	c.operators = slices.Clone(d.operators)
-	c.loops.variables = slices.Clone(d.loops.variables)
+func (p *partial) clone() *partial {
+	c := *p
+	c.operators = slices.Clone(p.operators)
+	c.loops.variables = slices.Clone(p.loops.variables)
 	return &c
 }
 
 // add appends an operator that multiplies the rows by fanOut and meets some conditions.
-func (d *partial) add(o exec.Operator, action string, fanOut float64, binds bind.VarSet, met ...*bind.Condition) {
-	d.rows = min(max(d.rows*fanOut, fewestRows), mostRows)
-	d.cost += d.rows
-	*o.Base() = exec.Stage{Action: action, Binds: binds &^ d.bound, Conditions: met, Estimate: d.rows}
-	d.operators = append(d.operators, o)
-	d.bound |= binds
-	d.pending = without(d.pending, met...)
+func (p *partial) add(o exec.Operator, action string, fanOut float64, binds bind.VarSet, met ...*bind.Condition) {
+	p.rows = min(max(p.rows*fanOut, fewestRows), mostRows)
+	p.cost += p.rows
+	*o.Base() = exec.Stage{Action: action, Binds: binds &^ p.bound, Conditions: met, Estimate: p.rows}
+	p.operators = append(p.operators, o)
+	p.bound |= binds
+	p.pending = without(p.pending, met...)
 }
 
 func without(conditions []*bind.Condition, met ...*bind.Condition) []*bind.Condition {
@@ -115,109 +115,109 @@ func without(conditions []*bind.Condition, met ...*bind.Condition) []*bind.Condi
 }
 
 // reader returns a reader for an operator that reads once for each row.
-func (d *partial) reader(relation bind.Slot, direction storage.Direction) exec.Reader {
-	d.cost += readCost * d.rows
+func (p *partial) reader(relation bind.Slot, direction storage.Direction) exec.Reader {
+	p.cost += readCost * p.rows
 	r := exec.Reader{Relation: relation, Direction: direction}
-	if !d.scans || d.mayStop && d.sureRows == 0 {
+	if !p.scans || p.mayStop && p.sureRows == 0 {
 		return r
 	}
-	if d.mayStop {
-		r.Expected = min(d.rows, d.sureRows)
+	if p.mayStop {
+		r.Expected = min(p.rows, p.sureRows)
 		return r
 	}
 	if direction == storage.Backward {
-		d.cost += min(d.edges(relation), exec.EdgesPerRead*d.rows) // its arrays take a sort
+		p.cost += min(p.edges(relation), exec.EdgesPerRead*p.rows) // its arrays take a sort
 	}
-	r.Expected = max(1, d.rows)
+	r.Expected = max(1, p.rows)
 	return r
 }
 
-func (d *partial) weight(e *bind.Edge) exec.Weight {
-	return exec.Weight{Slot: e.Weight, Bound: d.knows(e.Weight)}
+func (p *partial) weight(e *bind.Edge) exec.Weight {
+	return exec.Weight{Slot: e.Weight, Bound: p.knows(e.Weight)}
 }
 
 // complete plans all that is pending.
-func (d *partial) complete() {
-	d.applyReady()
-	d.detachUnwanted()
-	d.dropRepeats()
-	if len(d.pending) > 0 {
-		d.advance()
-	} else if last, ok := d.lastOperator().(*exec.Extend); ok && d.tallied {
+func (p *partial) complete() {
+	p.applyReady()
+	p.detachUnwanted()
+	p.dropRepeats()
+	if len(p.pending) > 0 {
+		p.advance()
+	} else if last, ok := p.lastOperator().(*exec.Extend); ok && p.tallied {
 		last.Counted = true
-		d.cost -= d.rows
+		p.cost -= p.rows
 	} else {
-		d.cost += d.hashingCost(d.keyOf(d.groupKeys))
+		p.cost += p.hashingCost(p.keyOf(p.groupKeys))
 	}
 }
 
-func (d *partial) lastOperator() exec.Operator {
-	if len(d.operators) == 0 {
+func (p *partial) lastOperator() exec.Operator {
+	if len(p.operators) == 0 {
 		return nil
 	}
-	return d.operators[len(d.operators)-1]
+	return p.operators[len(p.operators)-1]
 }
 
 // advance makes a move and completes the plan.
-func (d *partial) advance() {
-	moves := d.moves()
+func (p *partial) advance() {
+	moves := p.moves()
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.work, b.work)) })
 	tried := 1
-	if d.bound == 0 && d.trials < mostTrials {
+	if p.bound == 0 && p.plansTried < mostPlansTried {
 		tried = min(len(moves), firstMovesTried)
-		d.trials += tried
+		p.plansTried += tried
 	}
 	var best *partial
 	for _, mv := range moves[:tried] {
-		halt.On(d.m.Env.Ctx.Err())
-		trial := d.clone()
-		trial.scans = d.scans || mv.scans
-		mv.apply(trial)
-		if trial.complete(); best == nil || trial.cost < best.cost {
-			best = trial
+		halt.On(p.m.Env.Ctx.Err())
+		candidate := p.clone()
+		candidate.scans = p.scans || mv.scans
+		mv.apply(candidate)
+		if candidate.complete(); best == nil || candidate.cost < best.cost {
+			best = candidate
 		}
 	}
-	*d = *best
+	*p = *best
 }
 
 // dropRepeats adds a distinct operator once an enumerated variable is of no more
 // use. Otherwise bindings are distinct as they come, and nothing is hashed.
-func (d *partial) dropRepeats() {
-	live := (d.wanted | bind.VarsOf(d.pending)) & d.bound &^ d.outer
-	dead := bind.SetOf(d.loops.variables...) &^ live
-	if d.goal != distinctBindings || d.loops.merged.Covers(dead) && !d.loops.mayRepeat {
+func (p *partial) dropRepeats() {
+	live := (p.wanted | bind.VarsOf(p.pending)) & p.bound &^ p.outer
+	dead := bind.SetOf(p.loops.variables...) &^ live
+	if p.goal != distinctBindings || p.loops.merged.Covers(dead) && !p.loops.mayRepeat {
 		return
 	}
-	d.loops.merged = dead
-	d.loops.mayRepeat = false
-	key := d.keyOf(live)
-	d.cost += d.hashingCost(key)
+	p.loops.merged = dead
+	p.loops.mayRepeat = false
+	key := p.keyOf(live)
+	p.cost += p.hashingCost(key)
 	distinct := exec.NewDistinct(key)
-	d.add(distinct, "distinct", 1, 0)
+	p.add(distinct, "distinct", 1, 0)
 	distinct.Binds = live
 	// A computed variable now tells bindings apart in place of those that it came from.
-	if computed := live &^ bind.SetOf(d.loops.variables...); computed != 0 {
-		d.loops.enterUnordered(computed)
+	if computed := live &^ bind.SetOf(p.loops.variables...); computed != 0 {
+		p.loops.enterUnordered(computed)
 	}
 }
 
 // hashingCost is higher for a table that is never emptied, and so outgrows the processor's cache.
-func (d *partial) hashingCost(k exec.Key) float64 {
+func (p *partial) hashingCost(k exec.Key) float64 {
 	switch {
 	case len(k.Rest) == 0:
 		return 0
 	case len(k.Prefix) == 0:
-		return 3 * hashCost * d.rows
+		return 3 * hashCost * p.rows
 	}
-	return hashCost * d.rows
+	return hashCost * p.rows
 }
 
 // keyOf splits some variables into those of the outermost loops and the rest.
-func (d *partial) keyOf(variables bind.VarSet) exec.Key {
+func (p *partial) keyOf(variables bind.VarSet) exec.Key {
 	length := 0
-	for length < d.loops.nested && variables.Has(d.loops.variables[length]) {
+	for length < p.loops.nested && variables.Has(p.loops.variables[length]) {
 		length++
 	}
-	prefix := slices.Clone(d.loops.variables[:length])
+	prefix := slices.Clone(p.loops.variables[:length])
 	return exec.Key{Prefix: prefix, Rest: (variables &^ bind.SetOf(prefix...)).Slots()}
 }

@@ -85,17 +85,17 @@ func (p *Planner) Plan(mayStop bool) *Plan {
 		}
 	}
 	given := p.m.Query.Given.Set()
-	d := &partial{
+	whole := &partial{
 		estimator: newEstimator(p.m, p.anchors),
 		wanted:    p.goal.Wanted | given, groupKeys: p.goal.GroupKeys, counted: p.goal.Counted,
 		mayStop: mayStop, repeats: p.goal.Repeats, outermost: true,
 		pending: p.m.Query.Conditions, bound: given, outer: given, rows: 1,
 	}
 	if p.goal.CountsBindings {
-		d.goal = allBindings
+		whole.goal = allBindings
 	}
-	d.complete()
-	plan := &Plan{exec.NewPipeline(d.operators, p.consumer), d.rows, d.keyOf(d.groupKeys)}
+	whole.complete()
+	plan := &Plan{exec.NewPipeline(whole.operators, p.consumer), whole.rows, whole.keyOf(whole.groupKeys)}
 	if len(p.kept) == mostKeptPlans {
 		p.kept = p.kept[1:]
 	}

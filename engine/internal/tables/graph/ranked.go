@@ -78,9 +78,9 @@ func (s scoredNodes) best(ctx context.Context, count int, reserve storage.Reserv
 // threshold returns a score above 0 that the first so many nodes reach. For a
 // short list it is that of the last, which spares the others the sort.
 func (s scoredNodes) threshold(count int) float64 {
-	const shortList = 1 << 12
+	const mostForHeap = 1 << 12
 	least := math.SmallestNonzeroFloat64
-	if count > shortList {
+	if count > mostForHeap {
 		return least
 	}
 	top := topk.New(max(count, 1), func(a, b float64) int { return cmp.Compare(b, a) })
