@@ -42,6 +42,9 @@
 // # Adding a keyspace
 //
 // Add a constant to the list in session.go, and a part that reads and writes it
-// through session.tree. The head, Compact and Backup, and the verification of
-// its blocks by Check follow from the list.
+// through session.tree. Embed the part in Tx, and set it up in newTx. Before
+// each write it calls session.changeUnlogged or changeAside, or Commit finds
+// nothing to store. The head, Compact and Backup, and the verification of its
+// blocks by Check follow from the list. Older versions cannot read the new head,
+// so raise Format.
 package storage
