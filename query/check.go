@@ -195,6 +195,9 @@ func (s *statement) checkConditions(where []Condition) {
 			forbidNull(d.Atom)
 		case d.Subquery != nil:
 			d.Subquery.Statement.base().isSubquery = true
+			if read, ok := d.Subquery.Statement.(*Read); ok {
+				read.Named = len(d.Subquery.As)
+			}
 			s.checkInner(d.Subquery.Statement, "only a statement that returns rows and changes nothing can be a subquery")
 		}
 	})

@@ -194,6 +194,8 @@ type Read struct {
 	Format Name     `parser:"('FORMAT' @@)?"`
 	With   []Option `parser:"('WITH' '(' @@ (',' @@)* ')')?"`
 	Limit  Limit    `parser:"@@?"`
+	// Named is the number of columns that a subquery's AS names.
+	Named int
 }
 
 // Export is EXPORT of a statement's rows, or of the graph if Query is nil.

@@ -8,6 +8,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 )
 
@@ -193,6 +194,13 @@ func (s *scope) unbound(t query.Term) error {
 		return e.WithHint("bind it outside OR and NOT, or in every branch of an OR")
 	case len(nearest) > 0 && len(t.Text) > 1 && nearest[0] != "?"+t.Text:
 		return e.WithHint("%s", spell.DidYouMean(nearest))
+	case len(s.tables) == 1 && !s.claimed[t.Text]:
+		for subquery, only := range s.tables {
+			isIt := func(input query.Term) bool { return input.Text == t.Text }
+			if subquery.As == nil && !slices.ContainsFunc(only.inputs, isIt) {
+				return e.WithHint("the subquery's columns are %s", phrase.Some(value.Names(only.table.Columns()), query.QuoteName))
+			}
+		}
 	}
 	return e.WithHint("use it in an edge outside NOT, as in r(?%s, _)", t.Text)
 }

@@ -42,6 +42,9 @@ func listedBy(s query.Statement) []query.Column {
 
 // inputsOf returns the variables that a subquery shares with the statement, other than its columns.
 func (b *binder) inputsOf(s query.Statement) (inputs []query.Term) {
+	if explain, ok := s.(*query.Explain); ok {
+		s = explain.Find
+	}
 	seen := map[string]bool{}
 	for _, c := range listedBy(s) {
 		if c.Expr.Kind == query.Variable {
@@ -99,6 +102,9 @@ func (b *binder) bindTable(c *query.Condition) *boundTable {
 		} else {
 			tc.implicit = i >= len(listedBy(statement))
 			tc.leftOver = as != nil
+			if slices.ContainsFunc(as, func(t query.Term) bool { return t.Kind == query.Variable && t.Text == column.Name }) {
+				continue // AS has given its name to another column.
+			}
 		}
 		if tc.variable.Kind == query.Variable && b.mentioned[tc.variable.Text] {
 			t.columns = append(t.columns, tc)

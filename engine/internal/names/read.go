@@ -201,6 +201,9 @@ func ForDelete(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage
 	}
 	if at.orAnywhere && tx.Text(n) != text {
 		n, found, err = only(tx, text, named(tx, text))
+		if labelled := LabelsOf(tx).appendLabelled(nil, n); found && t.Kind == query.Literal && len(labelled) > 0 {
+			return 0, false, labelError(tx, t, text, labelled, n)
+		}
 		return n, found, value.At(t.Pos, err)
 	}
 	typ, _ := storage.Split(text)
@@ -212,6 +215,12 @@ func ForDelete(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage
 	}
 	return 0, false, value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
 		WithHint("write %s", Brief(tx.Text(n)))
+}
+
+// labelError refuses a literal in a write that a read would take for the labelled nodes.
+func labelError(tx *storage.Tx, t query.Term, text string, labelled []storage.NodeID, label storage.NodeID) error {
+	return value.Errorf(value.ErrAmbiguous, t.Pos, "%s is a label, which a statement that writes does not take", Brief(text)).
+		WithHint("write %s; %s is the label itself", listed(tx, labelled), Brief(tx.Text(label)))
 }
 
 // ForEdit is ForDelete for a statement that cannot go on without the node.
@@ -262,6 +271,9 @@ func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error
 	e := value.Errorf(value.ErrNotFound, t.Pos, "unknown node %s", Brief(text))
 	if labelled := LabelsOf(tx).find(text); len(labelled) > 0 && env.Writing() {
 		return e.WithHint("a statement that writes takes no label; write %s", listed(tx, labelled))
+	}
+	if t.Kind == query.Literal && !t.Quoted && strings.EqualFold(text, "NULL") {
+		return e.WithHint("test for no value with IS NULL or IS NOT NULL")
 	}
 	e.Hint = spell.DidYouMean(nearestNodes(env, tx, text))
 	if t.Kind != query.Literal || t.Quoted || t.Untyped || !storage.IsIdentifier(text) {

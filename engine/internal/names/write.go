@@ -80,6 +80,9 @@ func checkNotTwin(tx *storage.Tx, t query.Term, text string, target WriteEnd) er
 	if len(twins) == 0 {
 		return nil
 	}
+	if labelled := LabelsOf(tx).appendLabelled(nil, twins[0]); len(twins) == 1 && len(labelled) > 0 {
+		return labelError(tx, t, text, labelled, twins[0])
+	}
 	return TwinError(t, text, listed(tx, twins))
 }
 

@@ -57,6 +57,7 @@ type Env struct {
 
 // run is what a statement shares with its subqueries.
 type run struct {
+	shared  *sharedTables // nil unless ShareSubqueries was called
 	claim   budget.Claim
 	settled uint64 // Tx's writes when it was last whole
 	writing bool

@@ -60,6 +60,9 @@ func (e *Env) Bind(s query.Statement) (Table, error) {
 	if bind == nil {
 		return nil, value.Errorf(value.ErrInvalid, s.Position(), "this statement returns no rows")
 	}
+	if e.run.shared != nil {
+		return e.run.shared.bind(e, s, bind)
+	}
 	return bind(e, s)
 }
 

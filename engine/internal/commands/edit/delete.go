@@ -23,13 +23,13 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (value.Result, error) {
 			}
 		}
 	}
-	if err := cmp.Or(env.CanWrite(), checkDeleted(env, deleted, s.Where)); err != nil {
+	written, err := checkDelete(env, deleted, s.Where, len(s.Edges))
+	if err != nil {
 		return value.Result{}, err
 	}
 	matched := make([]*matches, len(s.Edges))
 	for i := range s.Edges {
-		var err error
-		if matched[i], err = bindDeleted(env, &s.Edges[i], s.Where); err != nil {
+		if matched[i], err = bindDeleted(env, &s.Edges[i], s.Where, written); err != nil {
 			return value.Result{}, err
 		}
 	}
@@ -42,6 +42,20 @@ func deleteEdges(env *stmt.Env, s *query.Delete) (value.Result, error) {
 		return edges, nil
 	})
 	return value.Result{Changed: w.changed(), Summary: phrase.Count(w.deleted, "edge") + " deleted" + w.wordSummary()}, err
+}
+
+// checkDelete checks a statement that lists that many edges or nodes, and returns the variables among them.
+func checkDelete(env *stmt.Env, deleted []query.Term, where []query.Condition, listed int) (variables []query.Term, err error) {
+	if err := env.CanWrite(); err != nil {
+		return nil, err
+	}
+	if where != nil {
+		env.ShareSubqueries(listed)
+	}
+	if err := checkDeleted(env, deleted, where); err != nil {
+		return nil, err
+	}
+	return appendNewVariables(nil, deleted), nil
 }
 
 // deleteFound deletes the edges that find returns.
@@ -63,14 +77,14 @@ func deleteFound(env *stmt.Env, find func(*storage.Tx) ([]storage.Edge, error)) 
 
 // bindDeleted returns the stored edges that fit an atom under some match of the
 // conditions, or nil if the atom states one edge outright.
-func bindDeleted(env *stmt.Env, written *query.Atom, where []query.Condition) (*matches, error) {
-	isBlank := written.Source.Kind == query.Blank || written.Target.Kind == query.Blank || written.Relation.Kind == query.Blank
-	if !isBlank && where == nil && !written.Weight.Given() && written.Properties == nil {
+func bindDeleted(env *stmt.Env, atom *query.Atom, where []query.Condition, written []query.Term) (*matches, error) {
+	isBlank := atom.Source.Kind == query.Blank || atom.Target.Kind == query.Blank || atom.Relation.Kind == query.Blank
+	if !isBlank && where == nil && !atom.Weight.Given() && atom.Properties == nil {
 		return nil, nil
 	}
-	a := *written
+	a := *atom
 	if hasOptional(where) {
-		where = asSubquery(where, appendTerms(nil, &a))
+		where = asSubquery(where, written)
 	}
 	for i, t := range [...]*query.Term{&a.Source, &a.Target, &a.Relation} {
 		if t.Kind == query.Blank {
@@ -78,23 +92,20 @@ func bindDeleted(env *stmt.Env, written *query.Atom, where []query.Condition) (*
 			t.Text = fmt.Sprint("_ ", i) // No variable that a user writes has a space in its name.
 		}
 	}
-	return bindMatches(env, append(slices.Clip(where), query.Condition{Pos: a.Pos, Atom: &a}), appendTerms(nil, &a)[:weightTerm])
+	return bindMatches(env, append(slices.Clip(where), query.Condition{Pos: a.Pos, Atom: &a}), appendTerms(nil, &a)[:weightTerm], written)
 }
 
 func hasOptional(where []query.Condition) bool {
 	return slices.ContainsFunc(where, func(c query.Condition) bool { return c.Optional != nil || slices.ContainsFunc(c.Or, hasOptional) })
 }
 
-// asSubquery wraps conditions in a FIND of the variables among terms. Beside
+// asSubquery wraps conditions in a FIND of some variables. Beside
 // them, the deleted atom would bind an OPTIONAL's own variables, which would
 // then match every edge.
-func asSubquery(where []query.Condition, terms []query.Term) []query.Condition {
+func asSubquery(where []query.Condition, variables []query.Term) []query.Condition {
 	find := &query.Find{Where: where}
-	for _, t := range terms {
-		isListed := func(c query.Column) bool { return c.Expr.Text == t.Text }
-		if t.Kind == query.Variable && !slices.ContainsFunc(find.Columns, isListed) {
-			find.Columns = append(find.Columns, query.Column{Expr: query.Expression{Term: t}})
-		}
+	for _, t := range variables {
+		find.Columns = append(find.Columns, query.Column{Expr: query.Expression{Term: t}})
 	}
 	if find.Columns == nil {
 		return where
@@ -178,13 +189,13 @@ func placeAt(r *storage.Relation, end storage.Direction) names.Place {
 }
 
 func deleteNodes(env *stmt.Env, s *query.DeleteNode) (value.Result, error) {
-	if err := cmp.Or(env.CanWrite(), checkDeleted(env, s.Nodes, s.Where)); err != nil {
+	written, err := checkDelete(env, s.Nodes, s.Where, len(s.Nodes))
+	if err != nil {
 		return value.Result{}, err
 	}
 	matched := make([]*matches, len(s.Nodes))
 	for i := 0; i < len(s.Nodes) && s.Where != nil; i++ {
-		var err error
-		if matched[i], err = bindMatches(env, s.Where, s.Nodes[i:i+1]); err != nil {
+		if matched[i], err = bindMatches(env, s.Where, s.Nodes[i:i+1], written); err != nil {
 			return value.Result{}, err
 		}
 	}

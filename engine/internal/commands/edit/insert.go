@@ -54,6 +54,11 @@ func bindAtoms(env *stmt.Env, atoms []query.Atom, where []query.Condition) (matc
 	if err := env.CanWrite(); err != nil {
 		return nil, err
 	}
+	var written []query.Term
+	if where != nil {
+		env.ShareSubqueries(len(atoms))
+		written = variablesOf(atoms)
+	}
 	for i := range atoms {
 		var buffer [firstPropertyTerm]query.Term
 		if err := checkStored(&atoms[i], appendTerms(buffer[:0], &atoms[i]), where); err != nil {
@@ -62,7 +67,7 @@ func bindAtoms(env *stmt.Env, atoms []query.Atom, where []query.Condition) (matc
 		if where == nil {
 			continue
 		}
-		m, err := bindMatches(env, where, appendTerms(nil, &atoms[i]))
+		m, err := bindMatches(env, where, appendTerms(nil, &atoms[i]), written)
 		if err != nil {
 			return nil, err
 		}

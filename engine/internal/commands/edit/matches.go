@@ -2,6 +2,7 @@ package edit
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/match"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -16,20 +17,24 @@ type matches struct {
 	// terms are laid out as an atom's are, and indexes lists those that are variables.
 	terms   []query.Term
 	indexes []int
+	// wanted numbers those variables as the conditions do.
+	wanted []int
 }
 
 // bindMatches checks the conditions and trains the models that they ask. Call
-// it before the transaction starts.
-func bindMatches(env *stmt.Env, where []query.Condition, terms []query.Term) (_ *matches, err error) {
+// it before the transaction starts. written lists the terms of all that the
+// statement stores or deletes, since using a variable there decides its scope.
+func bindMatches(env *stmt.Env, where []query.Condition, terms, written []query.Term) (_ *matches, err error) {
 	m := &matches{terms: terms}
 	var variables []query.Term
 	for i, t := range terms {
 		if t.Kind == query.Variable {
-			variables = append(variables, t)
 			m.indexes = append(m.indexes, i)
+			m.wanted = append(m.wanted, len(variables))
+			variables = append(variables, t)
 		}
 	}
-	if m.conditions, err = match.Bind(env, where, "", variables); err != nil {
+	if m.conditions, err = match.Bind(env, where, "", append(variables, written...)); err != nil {
 		return nil, err
 	}
 	for i, index := range m.indexes {
@@ -40,9 +45,27 @@ func bindMatches(env *stmt.Env, where []query.Condition, terms []query.Term) (_ 
 	return m, m.conditions.Prepare(env)
 }
 
+// variablesOf returns the variables of some atoms, each once.
+func variablesOf(atoms []query.Atom) (variables []query.Term) {
+	for i := range atoms {
+		var buffer [firstPropertyTerm]query.Term
+		variables = appendNewVariables(variables, appendTerms(buffer[:0], &atoms[i]))
+	}
+	return variables
+}
+
+func appendNewVariables(variables, terms []query.Term) []query.Term {
+	for _, t := range terms {
+		if t.Kind == query.Variable && !slices.ContainsFunc(variables, func(v query.Term) bool { return v.Text == t.Text }) {
+			variables = append(variables, t)
+		}
+	}
+	return variables
+}
+
 // each calls found with a cell for each term. Only those of variables are filled in.
 func (m *matches) each(env *stmt.Env, tx *storage.Tx, found func(cells []value.Value) error) error {
-	matcher, err := m.conditions.Start(env, tx)
+	matcher, err := m.conditions.Start(env, tx, m.wanted...)
 	if err != nil {
 		return err
 	}
@@ -53,7 +76,7 @@ func (m *matches) each(env *stmt.Env, tx *storage.Tx, found func(cells []value.V
 			cells[index] = matcher.Cell(i)
 		}
 		failure = found(cells)
-		return failure == nil
+		return failure == nil && m.wanted != nil // Without variables, all matches are alike.
 	})
 	return cmp.Or(err, failure)
 }

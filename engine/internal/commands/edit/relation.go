@@ -128,11 +128,36 @@ func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, er
 		if err != nil {
 			return err
 		}
-		result.Changed = int64(r.Edges)
-		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, phrase.Count(r.Edges, "edge"))
-		return tx.DropRelation(env.Ctx, r.ID, env.Limits())
+		edges := r.Edges
+		w := writer{env: env, tx: tx}
+		if err := w.drop(r); err != nil {
+			return err
+		}
+		result.Changed = int64(edges + w.words)
+		result.Summary = fmt.Sprintf("dropped the relation %s and its %s", name, phrase.Count(edges, "edge")) + w.wordSummary()
+		return nil
 	})
 	return result, err
+}
+
+// drop removes a relation. Its prose goes first, while the rules that cut it are still stored.
+func (w *writer) drop(r *storage.Relation) error {
+	id := r.ID
+	if r.Prose != "" {
+		var edges []storage.Edge
+		for e := range w.tx.Edges(id) {
+			if err := cmp.Or(cancelled(w.env, len(edges)), push(w.env, &edges, e)); err != nil {
+				return err
+			}
+		}
+		if err := w.deleteAll(edges); err != nil {
+			return err
+		}
+		if err := w.finish(); err != nil {
+			return err
+		}
+	}
+	return w.tx.DropRelation(w.env.Ctx, id, w.env.Limits())
 }
 
 func renameRelation(env *stmt.Env, catalog *views.Catalog, s *query.RenameRelation) (result value.Result, err error) {
@@ -150,7 +175,14 @@ func renameRelation(env *stmt.Env, catalog *views.Catalog, s *query.RenameRelati
 		}
 		result.Changed = int64(r.Edges)
 		result.Summary = fmt.Sprintf("renamed the relation %s to %s", query.QuoteName(s.Name.Text), query.QuoteName(s.To.Text))
-		return catalog.RenameRelation(tx, r, s.To.Text)
+		if names.IsLabel(r) && !r.Label && !r.Symmetric { // It gave labels by its name alone.
+			declared := r.Declaration
+			declared.Label = true
+			if err := tx.Declare(env.Ctx, r.ID, declared, env.Limits()); err != nil {
+				return err
+			}
+		}
+		return catalog.RenameRelation(tx, tx.Relation(r.ID), s.To.Text)
 	})
 	return result, err
 }

@@ -20,6 +20,8 @@ func showRelations(*stmt.Env, *query.ShowRelations) (stmt.Table, error) {
 		value.IntColumn("edges"),
 		value.BoolColumn("symmetric"),
 		value.BoolColumn("guess"),
+		value.BoolColumn("label"),
+		value.TextColumn("properties"),
 	), nil
 }
 
@@ -28,11 +30,27 @@ func listRelations(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (stmt.Outcom
 	for _, r := range slices.SortedFunc(tx.Relations(), byName) {
 		sources := value.Text(endTypes(tx, r, storage.Forward))
 		targets := value.Text(endTypes(tx, r, storage.Backward))
-		if env.Ctx.Err() != nil || !yield(value.Text(r.Name), sources, targets, value.Int(r.Edges), value.Bool(r.Symmetric), value.Bool(r.Guess)) {
+		row := []value.Value{
+			value.Text(r.Name), sources, targets, value.Int(r.Edges),
+			value.Bool(r.Symmetric), value.Bool(r.Guess), value.Bool(names.IsLabel(r)), propertyNames(r),
+		}
+		if env.Ctx.Err() != nil || !yield(row...) {
 			break
 		}
 	}
 	return stmt.Outcome{}, env.Ctx.Err()
+}
+
+// propertyNames lists the properties that some edge of r has. It is null if there are none.
+func propertyNames(r *storage.Relation) value.Value {
+	listed := r.PropertyNames()
+	if len(listed) == 0 {
+		return value.Value{}
+	}
+	for i, name := range listed {
+		listed[i] = query.QuoteName(name)
+	}
+	return value.Text(strings.Join(listed, ", "))
 }
 
 // endTypes names the type at one end of r, or the commonest of several.

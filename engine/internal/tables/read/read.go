@@ -54,7 +54,7 @@ func bind(env *stmt.Env, s *query.Read) (_ stmt.Table, err error) {
 		return nil, whyStopped(env, err)
 	}
 	env.OnFinish(t.reader.Close)
-	t.columns = nameColumns(t.reader.Columns())
+	t.columns = nameColumns(t.reader.Columns(), s.Named)
 	return t, nil
 }
 
@@ -67,9 +67,9 @@ func whyStopped(env *stmt.Env, err error) error {
 }
 
 // nameColumns calls a column c1, c2 and so on if it has no name, or that of an earlier one.
-func nameColumns(names []string) (columns []value.Column) {
-	if len(names) == 0 { // An empty file is a table with no rows.
-		names = []string{""}
+func nameColumns(names []string, named int) (columns []value.Column) {
+	if len(names) == 0 { // An empty file is a table with no rows, and with the columns that are asked of it.
+		names = make([]string, max(named, 1))
 	}
 	names = slices.Clone(names)
 	for i := range names {
