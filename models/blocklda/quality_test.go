@@ -115,13 +115,19 @@ func TestFaintCommunitiesAreFound(t *testing.T) {
 func TestOneMentionTiesALongTextToTheLinks(t *testing.T) {
 	skipIfShort(t)
 	w := newPlanted(12)
-	entities, words, documents := w.add(entityType, 15), w.add(wordType, 30), w.add(documentType, 15)
-	w.fill(documents, wordRelation, words, 40, 0.3)
+	entities, words, documents := w.add(entityType, 30), w.add(wordType, 30), w.add(documentType, 10)
+	w.fill(documents, wordRelation, words, 100, 0.3)
 	w.fill(documents, mentionRelation, entities, 1, 0)
-	w.link(entities, 8, 0, 0.05)
+	w.link(entities, 12, 0, 0.05)
 	g := w.graph()
-	_, accuracy := w.recovered(mustFit(t, g, newTask(theLinks, bothBags, options{"topics": 12})), g, slices.Concat(entities, words))
-	if accuracy < 0.9 {
+	const seeds = 3
+	accuracy := 0.0
+	for seed := range seeds {
+		m := mustFit(t, g, newTask(theLinks, bothBags, options{"topics": 12, "seed": float64(seed)}))
+		_, share := w.recovered(m, g, slices.Concat(entities, words))
+		accuracy += share / seeds
+	}
+	if accuracy < 0.92 {
 		t.Errorf("only %.2f of the words and linked nodes share their planted topic", accuracy)
 	}
 }
