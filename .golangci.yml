@@ -56,13 +56,15 @@ linters:
           deny: &storage-layers
             - {pkg: github.com/kgdb/kgdb, desc: "storage's imports run one way: the schema, bulk, triples, kv, then the pager"}
         storage-kv:
-          files: ["${base-path}/storage/internal/kv/*.go", "${base-path}/storage/internal/codec/*.go"]
+          files: ["${base-path}/storage/internal/kv/*.go", "${base-path}/storage/internal/codec/*.go", "${base-path}/storage/internal/spill/*.go"]
           list-mode: lax
           allow:
             - github.com/kgdb/kgdb/internal/halt
+            - github.com/kgdb/kgdb/internal/osfile
             - github.com/kgdb/kgdb/storage/internal/codec
             - github.com/kgdb/kgdb/storage/internal/memory
             - github.com/kgdb/kgdb/storage/internal/pager
+            - github.com/kgdb/kgdb/storage/internal/spill
             - github.com/kgdb/kgdb/storage/internal/task
           deny: *storage-layers
         storage-triples:
@@ -82,6 +84,7 @@ linters:
           allow:
             - github.com/kgdb/kgdb/internal
             - github.com/kgdb/kgdb/storage/internal/codec
+            - github.com/kgdb/kgdb/storage/internal/spill
             - github.com/kgdb/kgdb/storage/internal/task
             - github.com/kgdb/kgdb/storage/internal/triples
           deny: *storage-layers

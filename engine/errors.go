@@ -48,7 +48,8 @@ var (
 	ErrAborted = value.ErrAborted
 	// ErrReadOnly means a write to a read-only database or transaction.
 	ErrReadOnly = storage.ErrReadOnly
-	// ErrBusy means that another writer held the database for five seconds.
+	// ErrBusy means that another writer held the database for five seconds, or
+	// declared a relation while a stream was being loaded into it.
 	ErrBusy = storage.ErrBusy
 	// ErrLocked means that another process has the file open.
 	ErrLocked = storage.ErrLocked

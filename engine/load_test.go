@@ -144,8 +144,6 @@ func TestTransactionsAndDropsKeepToTheBudget(t *testing.T) {
 	must(t, errors.Join(err, db.Close()))
 
 	db = openAt(t, path, &engine.Options{MemoryLimit: 1 << 20})
-	_, err = db.Exec(t.Context(), "DROP RELATION r")
-	wantKind(t, err, engine.ErrLimit)
 	insert := func(count int) error {
 		return db.Update(t.Context(), func(tx *engine.Tx) (err error) {
 			for i := 0; i < count && err == nil; i++ {
@@ -158,5 +156,8 @@ func TestTransactionsAndDropsKeepToTheBudget(t *testing.T) {
 	must(t, insert(50)) // the failure has given its memory back
 	if got := run(t, db, "FIND count(*) WHERE r(_, _)"); got[0] != "40050" {
 		t.Errorf("%s edges are stored", got)
+	}
+	if got := run(t, db, "DROP RELATION r; FIND count(*) WHERE ?r(_, _)"); got[0] != "0" {
+		t.Errorf("%s edges are left", got)
 	}
 }

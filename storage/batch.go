@@ -1,11 +1,15 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
 
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage/internal/bulk"
+	"github.com/kgdb/kgdb/storage/internal/spill"
+	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
 // BatchOptions configure a Batch.
@@ -16,21 +20,40 @@ type BatchOptions struct {
 	Limits
 }
 
-// Batch collects edges by name for Tx.Load. It needs no transaction, and is safe for concurrent use.
+// Batch collects edges by name for Tx.Load. It needs no transaction, and its parts
+// may be filled at the same time. It must be closed.
 type Batch struct {
 	options    BatchOptions
+	space      *spill.Space
 	edges      *bulk.Batch
+	sorted     bool
 	relations  nameList
 	properties nameList
 }
 
-// NewBatch returns an empty batch.
-func NewBatch(options BatchOptions) *Batch {
-	return &Batch{options: options, edges: bulk.NewBatch(options.Reserve)}
+// NewBatch returns an empty batch for the database that tx belongs to. It may outlive tx.
+func (tx *Tx) NewBatch(options BatchOptions) *Batch {
+	tx.session.file().RemoveAbandoned()
+	space := tx.session.newSpace(options.Limits)
+	return &Batch{options: options, space: space, edges: bulk.NewBatch(space)}
 }
 
-// Relations is the number of those that the batch has edges of. No part may be open.
-func (b *Batch) Relations() int { return len(b.relations.names) }
+// Relations names those that the batch has edges of. No part may be open. Do not modify the list.
+func (b *Batch) Relations() []string { return b.relations.names }
+
+// Sort does the part of Load that needs no transaction, so that other writers need
+// not wait for it. Every part must be closed. After an error, only Close may follow.
+func (b *Batch) Sort(ctx context.Context) (err error) {
+	defer halt.Catch(&err)
+	if !b.sorted {
+		b.sorted = true
+		b.edges.Sort(task.New(ctx, b.options.Limits), Split[[]byte])
+	}
+	return nil
+}
+
+// Close gives up the batch's temporary files. It may be called again.
+func (b *Batch) Close() { b.space.Close() }
 
 // nameList numbers a few names in the order in which they come. It is safe for concurrent use.
 type nameList struct {
@@ -68,7 +91,8 @@ func (b *Batch) Part(order int) *Part {
 }
 
 // Add copies an edge into the batch. source and target are whole node texts in
-// NFC. It fails with ErrInvalid or ErrLimit for this edge, or with Reserve's error.
+// NFC. It fails with ErrInvalid or ErrLimit for this edge, with Reserve's error,
+// or with that of a temporary file.
 func (p *Part) Add(source, relation, target []byte, weight float64) error {
 	if err := CheckText(source); err != nil {
 		return err

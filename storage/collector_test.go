@@ -92,7 +92,7 @@ func TestAGraphThatIsEmptiedAndFilledAgainKeepsItsIds(t *testing.T) {
 	db := loaded(t, "", facts)
 	ok(t, transact(t, db, true, func(tx *Tx) { must(tx.DropRelation(t.Context(), 0, Limits{})) }))
 	for some := range slices.Chunk(facts, 2500) {
-		ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(some...))) }))
+		ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(tx, some...))) }))
 	}
 	if bound := db.current.nodes.bound; bound != 20_000 {
 		t.Errorf("%d ids were given out for 20,000 names", bound)

@@ -134,7 +134,7 @@ func (db *DB) Close() error {
 	select {
 	case db.turn <- struct{}{}:
 		defer func() { <-db.turn }()
-		_ = db.flushJournal() // the journal is durable, so a failure loses nothing
+		_ = db.tidy() // the journal is durable, so a failure loses nothing
 	default:
 	}
 	last := db.publish(nil)
@@ -144,9 +144,10 @@ func (db *DB) Close() error {
 	return last.store.File().Close()
 }
 
-// flushJournal spares the next Open a replay. A file of an earlier format stays
-// as it is, since nobody has written to it.
-func (db *DB) flushJournal() (err error) {
+// tidy flushes the journal, which spares the next Open a replay, and deletes the
+// garbage that readers have kept. A file of an earlier format stays as it is, since
+// nobody has written to it.
+func (db *DB) tidy() (err error) {
 	defer halt.Catch(&err)
 	tx, err := db.begin()
 	if err != nil {
@@ -159,7 +160,7 @@ func (db *DB) flushJournal() (err error) {
 		tx.session.journal.overflow()
 		db.supersede(tx.save(task.New(context.Background(), Limits{})))
 	}
-	return nil
+	return tx.session.now.store.DeleteGarbage(context.Background())
 }
 
 // ReadOnly reports whether the database refuses writers.

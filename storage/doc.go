@@ -15,6 +15,7 @@
 //   - bulk sorts many edges and merges them into the stored ones.
 //   - triples packs a sorted set of id triples into a keyspace.
 //   - kv is an ordered key-value store with snapshots and a block cache.
+//   - spill keeps what a large write has no memory for in temporary files.
 //   - pager commits numbered blocks to the file.
 //
 // # Parts

@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/ids"
 	"github.com/kgdb/kgdb/storage/internal/bulk"
+	"github.com/kgdb/kgdb/storage/internal/spill"
 	"github.com/kgdb/kgdb/storage/internal/task"
 	"github.com/kgdb/kgdb/storage/internal/triples"
 )
@@ -176,7 +177,7 @@ func (g *edgeStore) setAll(work task.Task, edges []Edge) (effects changeCounts) 
 			work.Poll(i)
 			list.Add(e.triple())
 		}
-		return g.merge(work, list, bulk.HighestGiven)
+		return g.mergeList(work, list)
 	}
 	slices.SortFunc(edges, func(a, b Edge) int {
 		return cmp.Or(cmp.Compare(a.triple().Run, b.triple().Run), cmp.Compare(a.Target, b.Target), cmp.Compare(b.Weight, a.Weight))
@@ -196,14 +197,29 @@ func (g *edgeStore) shape() bulk.Graph {
 	return bulk.Graph{NodeBound: g.s.now.nodes.bound, Symmetric: symmetric}
 }
 
-// merge stores many edges, and deletes those whose weight is 0. It uses up the list.
-func (g *edgeStore) merge(work task.Task, list bulk.EdgeList, keep bulk.Precedence) (effects changeCounts) {
+// newMerge returns a merge without edges.
+func (g *edgeStore) newMerge(work task.Task, space *spill.Space, keep bulk.Precedence) *bulk.Merge {
+	between := func() { g.s.kv.KeepWithin(work, space.Share(bulk.BlockParts)) }
+	return &bulk.Merge{Task: work, Space: space, Graph: g.shape(), Keep: keep, Between: between}
+}
+
+// mergeList stores many edges with their highest weights, and deletes those for
+// which that is 0. It uses up the list.
+func (g *edgeStore) mergeList(work task.Task, list bulk.EdgeList) changeCounts {
+	space := g.s.newSpace(work.Limits)
+	defer space.Close()
+	m := g.newMerge(work, space, bulk.HighestGiven)
+	m.List = list
+	return g.merge(m)
+}
+
+// merge runs a merge that has its edges, and keeps the counts right.
+func (g *edgeStore) merge(m *bulk.Merge) (effects changeCounts) {
 	g.s.mustWrite()
-	if list.Len() == 0 {
+	if m.List.Len() == 0 {
 		return effects
 	}
 	g.s.journal.overflow()
-	m := bulk.Merge{Task: work, Graph: g.shape(), List: list, Keep: keep}
 	distinct := m.Edges(&g.edits.byRelation, func(edge triples.Triple, was float64) {
 		r := g.edgeChanged(edgeOf(edge), was)
 		r.Changes++
@@ -248,7 +264,7 @@ func (g *edgeStore) Declare(ctx context.Context, r RelationID, d Declaration, li
 	})
 	g.clear(work, &old)
 	g.catalog.own(r).Declaration = d
-	g.merge(work, edges, bulk.HighestGiven)
+	g.mergeList(work, edges)
 	for i, p := range properties {
 		work.Poll(i)
 		g.properties.assign(p.Edge, p.assignments...)
@@ -266,7 +282,15 @@ func (g *edgeStore) DropRelation(ctx context.Context, r RelationID, limits Limit
 }
 
 func (g *edgeStore) clear(work task.Task, r *Relation) {
-	edges := g.collect(work, r)
-	edges.ZeroWeights()
-	g.merge(work, edges, bulk.LastGiven)
+	space := g.s.newSpace(work.Limits)
+	defer space.Close()
+	m := g.newMerge(work, space, bulk.LastGiven)
+	m.Collect(func(yield func(triples.Triple) bool) {
+		for e := range g.Edges(r.ID) {
+			if e.Weight = 0; !yield(e.triple()) {
+				return
+			}
+		}
+	}, r.Edges, 0)
+	g.merge(m)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,11 +25,51 @@ func withFileLimit(t *testing.T, size uint64, fn func()) {
 	fn()
 }
 
-func TestFullDisk(t *testing.T) {
-	if flag.Lookup("test.testlogfile").Value.String() != "" { // go test's own log would pass the limit too
-		if out, err := exec.Command(os.Args[0], "-test.run=^TestFullDisk$").CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
+// ranElsewhere runs the test in a process of its own if this one writes go test's
+// log, which would pass a limit on files too.
+func ranElsewhere(t *testing.T) bool {
+	if flag.Lookup("test.testlogfile").Value.String() == "" {
+		return false
+	}
+	if out, err := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return true
+}
+
+// As the limit rises, the load fails in one temporary file after another, and then in its commit.
+func TestFullDiskDuringALoad(t *testing.T) {
+	if ranElsewhere(t) {
+		return
+	}
+	path := newPath(t)
+	db := openAt(t, path, Options{})
+	ok(t, loadSpilling(t, db, 1))
+	ok(t, transact(t, db, true, func(tx *Tx) { must(tx.PutBlob("larger than the temporary files", make([]byte, 6<<20))) }))
+	want := dumpDB(t, db)
+	inTemporaryFile := map[bool]bool{}
+	for size := uint64(1 << 10); ; size *= 2 {
+		var err error
+		if withFileLimit(t, size, func() { err = loadSpilling(t, db, 2) }); err == nil {
+			break
 		}
+		if !strings.Contains(err.Error(), syscall.EFBIG.Error()) || !slices.Equal(dumpDB(t, db), want) {
+			t.Fatalf("the graph has changed, or the error is unclear: %v", err)
+		}
+		inTemporaryFile[strings.Contains(err.Error(), "temporary file in "+filepath.Dir(path))] = true
+	}
+	if len(inTemporaryFile) != 2 {
+		t.Errorf("only one kind of failure was met: %v", inTemporaryFile)
+	}
+	want = dumpDB(t, db)
+	ok(t, db.Close())
+	if !slices.Equal(dumpDB(t, openAt(t, path, Options{})), want) {
+		t.Error("the file has another graph")
+	}
+}
+
+func TestFullDisk(t *testing.T) {
+	if ranElsewhere(t) {
 		return
 	}
 	path, m := newPath(t), newModel()

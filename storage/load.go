@@ -1,15 +1,19 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"maps"
+	"iter"
 	"slices"
 
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage/internal/bulk"
+	"github.com/kgdb/kgdb/storage/internal/codec"
 	"github.com/kgdb/kgdb/storage/internal/kv"
+	"github.com/kgdb/kgdb/storage/internal/spill"
 	"github.com/kgdb/kgdb/storage/internal/task"
+	"github.com/kgdb/kgdb/storage/internal/triples"
 )
 
 // Loaded is the outcome of Load. Added, Reweighted and Duplicates sum to the batch's edges.
@@ -21,13 +25,15 @@ type Loaded struct {
 	FirstNew NodeID
 }
 
-// Load merges b into the graph and uses it up. Relations that do not exist are
+// Load merges b into the graph and closes it. Relations that do not exist are
 // made, so declare symmetric ones first. New relations, types and nodes get
 // their ids in order of name, whatever the order of the batch. After an error,
 // roll tx back.
 func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
+	defer b.Close()
 	defer halt.Catch(&err)
 	tx.session.mustWrite()
+	halt.On(b.Sort(ctx))
 	tx.session.journal.overflow()
 	l := loader{work: task.New(ctx, b.options.Limits), tx: tx, batch: b}
 	return l.run(), nil
@@ -42,22 +48,28 @@ type loader struct {
 
 func (l *loader) run() Loaded {
 	loaded := Loaded{FirstNew: NodeID(l.tx.NodeBound())}
-	relations := internAll(l.batch.relations.names, l.tx.InternRelation)
-	nodes, fresh := l.numberNodes()
+	fresh := l.batch.space.NewStore()
+	to := bulk.IDs{Relations: internAll(l.batch.relations.names, l.tx.InternRelation)}
+	internAll(l.batch.edges.Types(), l.tx.InternType)
+	var newNodes *spill.Reader
+	to.Nodes, newNodes = l.numberNodes(fresh.NewWriter())
 	keep := bulk.LastGiven
 	if l.batch.options.KeepHighest {
 		keep = bulk.HighestGivenOrStored
 	}
 	l.tx.dictionary.edits.names.texts.close()
-	storeNames := func(side *kv.Tx) { storeNodes(l.work, newNameWriter(side), fresh, loaded.FirstNew) }
+	storeNames := func(side *kv.Tx) {
+		defer fresh.Close()
+		l.storeNodes(side, newNodes, loaded.FirstNew)
+	}
 	l.tx.session.kv.WriteBeside(l.work, []kv.Keyspace{nameSpace, textSpace}, storeNames, func() {
-		edges, properties := l.batch.edges.Take(l.work, relations, nodes)
-		given := edges.Len()
-		effects := l.tx.edgeStore.merge(l.work, edges, keep)
+		m := l.tx.edgeStore.newMerge(l.work, l.batch.space, keep)
+		given := l.batch.edges.Feed(m, to)
+		effects := l.tx.edgeStore.merge(m)
 		loaded.Added = effects[Added]
 		loaded.Reweighted = effects[Reweighted]
 		loaded.Duplicates = given - loaded.Added - loaded.Reweighted
-		loaded.PropertiesSet = l.setProperties(&properties)
+		loaded.PropertiesSet = l.setProperties(l.batch.edges.Notes(l.work, m.Graph, to))
 	})
 	return loaded
 }
@@ -85,83 +97,89 @@ func sortedIndexes(names []string) []int {
 // stepsPerName is how many cheap steps a name counts as, since it may be long.
 const stepsPerName = 64
 
-// numberNodes maps the numbers of the batch's texts to node ids. It returns the
-// new nodes too, in order of id, with their type ids, and yet to be stored.
-func (l *loader) numberNodes() (nodes []NodeID, fresh []bulk.Name) {
-	const workingBytes = 2*32 + 2*bulk.RecordBytes + 8
-	l.work.Need(workingBytes * l.batch.edges.TextCount())
-	names, types := l.splitTexts()
-	bulk.SortNames(l.work, names)
+// pause follows each name or edge that a writer has dealt with.
+func (l *loader) pause(writer *kv.Tx, count int) {
+	l.work.Poll(count * stepsPerName)
+	writer.KeepWithin(l.work, l.batch.space.Share(bulk.BlockParts))
+}
 
+// numberNodes maps the numbers of the batch's texts to node ids. It writes the types
+// and names of the new nodes, in order of id, and returns them for storeNodes.
+func (l *loader) numberNodes(fresh *spill.Writer) (nodes []NodeID, newNodes *spill.Reader) {
+	const bytesPerText = 8 // its id here, and its type in the dictionary
+	count := l.batch.edges.TextBound()
+	l.batch.space.Need(bytesPerText * count)
+	nodes = make([]NodeID, count)
 	d := &l.tx.dictionary
+	d.newTypes = slices.Grow(d.newTypes, count)
 	isFirstLoad := d.NodeBound() == 0
-	nodes = make([]NodeID, len(names))
-	fresh = names[:0]
+
+	var last bulk.Name // n is its node
+	var n NodeID
 	var key nameKey
-	for i, name := range names {
-		l.work.Poll(i * stepsPerName)
-		typ := types[name.Type]
-		var n NodeID
-		var found bool
-		if !isFirstLoad {
-			n, found = d.lookUp(key.of(typ, name.Name), typ)
-		}
-		if !found {
-			n = d.newID(typ, name.Name)
-			fresh = append(fresh, bulk.Name{Name: name.Name, Type: uint32(typ)})
+	var seen, storedBytes int
+	for name := range l.batch.edges.Names() {
+		l.pause(&l.tx.session.kv, seen)
+		seen++
+		if !bytes.Equal(name.Name, last.Name) || !bytes.Equal(name.Type, last.Type) {
+			last.Name = append(last.Name[:0], name.Name...)
+			last.Type = append(last.Type[:0], name.Type...)
+			typ, _ := l.tx.TypeNamed(string(name.Type))
+			found := false
+			if !isFirstLoad {
+				n, found = d.lookUp(key.of(typ, name.Name), typ)
+			}
+			if !found {
+				n = d.newID(typ, name.Name)
+				fresh.Buffer = codec.AppendText(codec.AppendNumbers(fresh.Buffer, uint64(typ)), name.Name)
+				fresh.EndRecord()
+				storedBytes += len(name.Name) + min(len(name.Name), maxTruncatedKey)
+			}
 		}
 		nodes[name.Number] = n
 	}
-	return nodes, fresh
+	l.batch.space.Use(storedBytes + storedBytes/4) // in blocks
+	return nodes, fresh.Finish()
 }
 
-// splitTexts lists the batch's texts and makes their types. A name's Type is the
-// rank of its type by name, and an index into the second result.
-func (l *loader) splitTexts() ([]bulk.Name, []TypeID) {
-	names := make([]bulk.Name, 0, l.batch.edges.TextCount())
-	numbers := map[string]uint32{}
-	size := 0
-	for number, text := range l.batch.edges.TakeTexts() {
-		l.work.Poll(len(names))
-		typeName, name := Split(text)
-		typ, ok := numbers[string(typeName)]
-		if !ok {
-			typ = uint32(len(numbers))
-			numbers[string(typeName)] = typ
-		}
-		names = append(names, bulk.Name{Name: name, Type: typ, Number: number})
-		size += len(name) + min(len(name), maxTruncatedKey)
-	}
-	l.work.Need(size + size/4) // in blocks
-	typeNames := slices.Sorted(maps.Keys(numbers))
-	ranks := make([]uint32, len(numbers))
-	for rank, name := range typeNames {
-		ranks[numbers[name]] = uint32(rank)
-	}
-	for i := range names {
-		names[i].Type = ranks[names[i].Type]
-	}
-	return names, internAll(typeNames, l.tx.InternType)
-}
-
-func storeNodes(work task.Task, w nameWriter, fresh []bulk.Name, first NodeID) {
+func (l *loader) storeNodes(side *kv.Tx, newNodes *spill.Reader, first NodeID) {
+	w := newNameWriter(side)
 	var key nameKey
-	for i, name := range fresh {
-		work.Poll(i * stepsPerName)
-		node := Node{first + NodeID(i), TypeID(name.Type), name.Name}
+	for i := 0; newNodes.More(); i++ {
+		node := Node{first + NodeID(i), TypeID(newNodes.Rest.Number()), newNodes.Rest.Text()}
 		w.add(key.of(node.Type, node.Name), node)
+		l.pause(side, i)
 	}
 	w.texts.flush()
 }
 
-func (l *loader) setProperties(properties *bulk.Notes) (changed int) {
-	var assignments []assignment
-	for edge, notes := range properties.ByEdge(l.work, l.tx.edgeStore.shape()) {
-		assignments = assignments[:0]
-		for _, note := range notes {
-			assignments = append(assignments, assignment{l.batch.properties.names[note.Number], note.Value})
-		}
+// setProperties writes the record of each edge once.
+func (l *loader) setProperties(notes iter.Seq2[triples.Triple, bulk.Note]) (changed int) {
+	var edge triples.Triple
+	var assignments []assignment // of edge, one for each name
+	var edges int
+	assign := func() {
 		changed += l.tx.propertyStore.assign(edgeOf(edge), assignments...)
+		assignments = assignments[:0]
+		edges++
+		l.pause(&l.tx.session.kv, edges)
+	}
+	for next, note := range notes {
+		// More names than a relation may have are about to be refused.
+		if len(assignments) > 0 && !next.Is(edge) || len(assignments) > MaxPropertyNames {
+			assign()
+		}
+		edge = next
+		name := l.batch.properties.names[note.Number]
+		at := slices.IndexFunc(assignments, func(a assignment) bool { return a.name == name })
+		if at < 0 {
+			at = len(assignments)
+			assignments = slices.Grow(assignments, 1)[:at+1] // with the buffer of an earlier value
+		}
+		assignments[at] = assignment{name, append(assignments[at].value[:0], note.Value...)}
+	}
+	if len(assignments) > 0 {
+		assign()
 	}
 	return changed
 }

@@ -32,7 +32,7 @@ func TestTheHeapKeepsToTheBudget(t *testing.T) {
 		for i := range nodes {
 			facts = append(facts, fact{name(i), "r", name(i * 7919)})
 		}
-		got(tx.Load(t.Context(), batchOf(facts...)))
+		got(tx.Load(t.Context(), batchOf(tx, facts...)))
 	}))
 	random := rand.New(rand.NewPCG(1, 5))
 	for i := range 3000 {

@@ -29,7 +29,7 @@ func TestBadPropertiesAreRefused(t *testing.T) {
 		ok(t, set(0, 1, "one more", ""))
 		must(tx.Check(t.Context(), Limits{}))
 	}))
-	wantError(t, NewBatch(BatchOptions{}).Part(0).AddProperty("p", nil), ErrInvalid)
+	wantError(t, emptyPart(t).AddProperty("p", nil), ErrInvalid)
 }
 
 func TestPropertiesHaveTheirOwnCountOfChanges(t *testing.T) {

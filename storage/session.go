@@ -4,6 +4,7 @@ import (
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage/internal/kv"
 	"github.com/kgdb/kgdb/storage/internal/pager"
+	"github.com/kgdb/kgdb/storage/internal/spill"
 )
 
 // The keyspaces of a database. New ones go at the end.
@@ -51,6 +52,11 @@ type session struct {
 func (s *session) tree(space kv.Keyspace) kv.Tree { return s.kv.Tree(space) }
 
 func (s *session) file() *pager.File { return s.base.store.File() }
+
+// newSpace returns the working memory of a large write. The caller closes it.
+func (s *session) newSpace(limits Limits) *spill.Space {
+	return spill.NewSpace(s.file().Dir(), limits.Memory, limits.Reserve)
+}
 
 // mustWrite halts unless the transaction may write.
 func (s *session) mustWrite() {

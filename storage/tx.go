@@ -105,7 +105,9 @@ func (tx *Tx) Commit(ctx context.Context) (err error) {
 	defer halt.Catch(&err)
 	work := task.New(ctx, Limits{})
 	collector{work, &tx.session, &tx.catalog, &tx.dictionary}.step()
-	tx.session.db.supersede(tx.save(work))
+	saved := tx.save(work)
+	tx.session.db.supersede(saved)
+	_ = saved.store.DeleteGarbage(ctx) // the commit stands all the same
 	return nil
 }
 

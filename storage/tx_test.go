@@ -39,7 +39,7 @@ func TestVersionFollowsTheGraphAlone(t *testing.T) {
 	}{
 		{put, true, true},
 		{put, false, false},
-		{func(tx *Tx) { got(tx.Load(t.Context(), batchOf(fact{"a", "r", "b"}))) }, false, false},
+		{func(tx *Tx) { got(tx.Load(t.Context(), batchOf(tx, fact{"a", "r", "b"}))) }, false, false},
 		{func(tx *Tx) { must(tx.PutBlob("m", nil)) }, true, false},
 		{func(tx *Tx) { tx.Delete(1, 0, 0) }, false, false},
 		{func(tx *Tx) { tx.Delete(0, 0, 1) }, true, true},
@@ -56,8 +56,8 @@ func TestVersionFollowsTheGraphAlone(t *testing.T) {
 	}
 }
 
-func batchOf(facts ...fact) *Batch {
-	batch := NewBatch(BatchOptions{Limits: Limits{Threads: 2}})
+func batchOf(tx *Tx, facts ...fact) *Batch {
+	batch := tx.NewBatch(BatchOptions{Limits: Limits{Threads: 2}})
 	part := batch.Part(0)
 	for _, f := range facts {
 		must(part.Add([]byte(f.source), []byte(f.relation), []byte(f.target), 1))
@@ -66,9 +66,14 @@ func batchOf(facts ...fact) *Batch {
 	return batch
 }
 
+func emptyPart(t *testing.T) (part *Part) {
+	ok(t, transact(t, openAt(t, "", Options{}), false, func(tx *Tx) { part = tx.NewBatch(BatchOptions{}).Part(0) }))
+	return part
+}
+
 func loaded(t *testing.T, path string, facts []fact) *DB {
 	db := openAt(t, path, Options{})
-	ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(facts...))) }))
+	ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(tx, facts...))) }))
 	return db
 }
 
@@ -129,15 +134,31 @@ func TestLoadStopsWhenToldTo(t *testing.T) {
 	db := openAt(t, "", Options{})
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	wantError(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(cancelled, batchOf(fact{"a", "r", "b"}))) }), context.Canceled)
-	batch := batchOf(fact{"a", "r", "b"})
-	batch.options.Reserve = func(int64) error { return ErrLimit }
-	wantError(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batch)) }), ErrLimit)
+	wantError(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(cancelled, batchOf(tx, fact{"a", "r", "b"}))) }), context.Canceled)
+	for allowed := 0; ; allowed++ { // each request for memory is refused in turn
+		left := allowed
+		limits := Limits{Threads: 1, Reserve: func(int64) error {
+			if left--; left < 0 {
+				return ErrLimit
+			}
+			return nil
+		}}
+		tx := got(db.Begin(t.Context(), true))
+		err := Guard(func() error {
+			_, err := tx.Load(t.Context(), got(randomBatch(t, tx, 1, 24, BatchOptions{Limits: limits})))
+			return err
+		})
+		if tx.Rollback(); left >= 0 {
+			ok(t, err)
+			break
+		}
+		wantError(t, err, ErrLimit)
+	}
 	newModel().verifyDB(t, db)
 }
 
 func TestBadValuesAreRefused(t *testing.T) {
-	part, name := NewBatch(BatchOptions{}).Part(0), []byte("a")
+	part, name := emptyPart(t), []byte("a")
 	long := []byte(strings.Repeat("a", MaxTextBytes+1))
 	wantError(t, part.Add(nil, name, name, 1), ErrInvalid)
 	wantError(t, part.Add(name, name, long, 1), ErrLimit)
@@ -261,7 +282,7 @@ func TestCompactCopiesInSeveralCommits(t *testing.T) {
 		facts = append(facts, fact{"hub", "r", fmt.Sprintf("%d %0300d", i, i)})
 		m.edges[facts[i]] = 1
 	}
-	ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(facts...))) }))
+	ok(t, transact(t, db, true, func(tx *Tx) { got(tx.Load(t.Context(), batchOf(tx, facts...))) }))
 	_, _, err := db.Compact(t.Context())
 	if ok(t, err); budget.Used() != 0 {
 		t.Errorf("%d bytes are still charged", budget.Used())

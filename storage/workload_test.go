@@ -41,6 +41,11 @@ func (w workload) fact() (fact, float64) {
 	return fact{w.node(), w.relation(), w.node()}, []float64{1, 1, 1, 1, 1, 1, 3, 256, w.Float64() + 1e-9}[w.IntN(9)]
 }
 
+// limits often leave so little memory that everything spills.
+func (w workload) limits() Limits {
+	return Limits{Threads: 2, Memory: []int64{0, 0, 4 << 10, 64 << 10}[w.IntN(4)]}
+}
+
 func (w workload) change(tx *Tx, m model) {
 	defer m.dropOrphans()
 	switch kind := w.IntN(56); {
@@ -217,7 +222,7 @@ func (w workload) putAndDeleteAll(tx *Tx, m model) {
 
 func (w workload) load(tx *Tx, m model) {
 	highest, before := w.IntN(2) == 0, m.clone()
-	batch := NewBatch(BatchOptions{KeepHighest: highest, Limits: Limits{Threads: 2}})
+	batch := tx.NewBatch(BatchOptions{KeepHighest: highest, Limits: w.limits()})
 	parts := []*Part{batch.Part(0), batch.Part(1)}
 	rows := w.IntN(3 * w.nodes)
 	for i := range rows {
@@ -271,7 +276,7 @@ func (w workload) alter(tx *Tx, m model, drop bool) {
 	name := w.relation()
 	r := got(tx.InternRelation(name))
 	if m.symmetric[name] = !drop; drop {
-		must(tx.DropRelation(w.t.Context(), r, Limits{}))
+		must(tx.DropRelation(w.t.Context(), r, w.limits()))
 	} else {
 		must(tx.Declare(w.t.Context(), r, Declaration{Symmetric: true}, Limits{}))
 	}

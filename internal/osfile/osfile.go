@@ -6,7 +6,6 @@ package osfile
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,21 +14,6 @@ import (
 	"strings"
 	"syscall"
 )
-
-const (
-	temporaryPrefix = ".kgdb-"
-	temporarySuffix = ".tmp"
-)
-
-// TemporaryName returns an unused name in the same directory as path.
-func TemporaryName(path string) string {
-	return filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()+temporarySuffix)
-}
-
-// IsTemporary reports whether a base name has the form that TemporaryName gives.
-func IsTemporary(name string) bool {
-	return strings.HasPrefix(name, temporaryPrefix) && strings.HasSuffix(name, temporarySuffix)
-}
 
 // Anchor returns a path that a later change of the working directory does not
 // affect. Unlike filepath.Abs it leaves ".." to the system, which follows

@@ -32,6 +32,32 @@ func TryReadLock(f *os.File) bool {
 	return !errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
+// MarkInUse keeps RemoveAbandoned from a temporary file until f is closed or unlocked.
+func MarkInUse(f *os.File) { TryReadLock(f) }
+
+// isUnused reports whether nobody has a lock on a file. On a file system without
+// locks that cannot be known.
+func isUnused(root *os.Root, path string) bool {
+	f, err := root.OpenFile(path, os.O_RDWR|unix.O_NONBLOCK, 0) // NFS locks only what may be written
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
+}
+
+func createNameless(path string) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(path); err != nil {
+		_ = f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
 // CopyAccess gives a file the owner, group and permissions of another, and on
 // Linux its access control list and other extended attributes.
 func CopyAccess(to, from *os.File) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
@@ -32,6 +33,33 @@ func TryReadLock(f *os.File) bool {
 	lastByte := &windows.Overlapped{Offset: math.MaxUint32, OffsetHigh: math.MaxUint32} // which bbolt locks
 	err := windows.LockFileEx(windows.Handle(f.Fd()), windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, lastByte)
 	return !errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+}
+
+// MarkInUse does nothing, since Windows knows which files are open.
+func MarkInUse(*os.File) {}
+
+// isUnused reports whether nobody has a file open.
+func isUnused(root *os.Root, path string) bool {
+	f, err := openUnshared(filepath.Join(root.Name(), path), windows.OPEN_EXISTING, 0)
+	return err == nil && f.Close() == nil
+}
+
+// createNameless makes a file that has a name, but that nobody else can open by it.
+func createNameless(path string) (*os.File, error) {
+	return openUnshared(path, windows.CREATE_NEW, windows.FILE_FLAG_DELETE_ON_CLOSE)
+}
+
+func openUnshared(path string, creation, flags uint32) (*os.File, error) {
+	name, err := windows.UTF16PtrFromString(path)
+	if err != nil {
+		return nil, err
+	}
+	const access, sharing = windows.GENERIC_READ | windows.GENERIC_WRITE, 0
+	handle, err := windows.CreateFile(name, access, sharing, nil, creation, windows.FILE_ATTRIBUTE_NORMAL|flags, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(handle), path), nil
 }
 
 func securityOf(f *os.File) (*windows.SECURITY_DESCRIPTOR, error) {

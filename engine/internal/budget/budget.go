@@ -59,6 +59,9 @@ func availableMemory() int64 {
 	return int64(available)
 }
 
+// Limit is the size of the whole budget. Allows may be quicker.
+func (b *Budget) Limit() int64 { return b.limit() }
+
 // Allows reports whether the whole budget is at least that large.
 func (b *Budget) Allows(bytes int64) bool { return bytes <= b.floor || bytes <= b.limit() }
 

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -39,6 +40,8 @@ type Input struct {
 	Name string
 	// Size is the length in bytes, or 0 for a stream.
 	Size int64
+	// CanRepeat says that opening the name again reads the contents from their start.
+	CanRepeat bool
 }
 
 // Open opens a file, or standard input, for reading.
@@ -62,7 +65,9 @@ func (a Access) Open(ctx context.Context, name string) (*Input, error) {
 		_ = file.Close()
 		return nil, explain("read", name, err)
 	}
-	return &Input{ReadCloser: file, Name: name, Size: info.Size()}, nil
+	// On some systems /dev/stdin shares its position with the file that it stands for.
+	canRepeat := info.Mode().IsRegular() && !strings.HasPrefix(name, "/dev/")
+	return &Input{ReadCloser: file, Name: name, Size: info.Size(), CanRepeat: canRepeat}, nil
 }
 
 // openUntil gives up when ctx ends, since a named pipe opens only once it has a writer.

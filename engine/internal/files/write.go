@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -33,16 +34,19 @@ func (a Access) Write(name string, overwrite bool, fill func(*os.File) error) er
 	}
 	defer root.Close()
 	t := target{root: root, local: local, name: name, overwrite: overwrite, database: a.Database}
+	osfile.RemoveAbandoned(root, filepath.Dir(local))
 	temporary := osfile.TemporaryName(local)
 	defer func() { _ = root.Remove(temporary) }()
 	file, err := t.createDraft(temporary)
 	if err != nil {
 		return explain("write", name, err)
 	}
+	osfile.MarkInUse(file)
 	if err := fill(file); err != nil {
 		_ = file.Close()
 		return err
 	}
+	osfile.MarkInUse(file) // a backup has locked it as a database, and unlocked it
 	err = errors.Join(file.Sync(), file.Close())
 	if err == nil {
 		err = t.publish(temporary)

@@ -68,6 +68,9 @@ func (r *Reader) Format() Format { return r.first.options.Format }
 // HoldsRecords reports whether the rows are records.
 func (r *Reader) HoldsRecords() bool { return r.first.options.Purpose == layout.AsRecords }
 
+// CanRepeat reports whether the files that have been opened so far can be read again.
+func (r *Reader) CanRepeat() bool { return !r.files.HasStream }
+
 // Columns names the cells of the rows, if cells were asked for. A name is empty where the file has none.
 func (r *Reader) Columns() []string { return r.first.columns }
 

@@ -148,6 +148,15 @@ func (e *Env) Reserve(bytes int64) error { return e.run.claim.Reserve(bytes) }
 // Limits lends the statement's threads and memory to storage.
 func (e *Env) Limits() storage.Limits { return storage.Limits{Threads: e.Threads, Reserve: e.Reserve} }
 
+// SpillingLimits is Limits for a write that uses temporary files beyond a quarter of
+// the statement's budget. The rest is for the input's buffers, for what cannot be
+// spilled, and for the garbage collector, which lets the heap grow to twice the live data.
+func (e *Env) SpillingLimits() storage.Limits {
+	limits := e.Limits()
+	limits.Memory = e.run.claim.Budget.Limit() / 4
+	return limits
+}
+
 // ReserveAsLoad makes Reserve draw on the budget of loads. Call it before the first Reserve.
 func (e *Env) ReserveAsLoad() { e.run.claim.Budget = e.Budget.Loads }
 

@@ -23,16 +23,11 @@ func edgeOf(r *radix.Record, weight float64) triples.Triple {
 	return triples.New(r[relationField], r[sourceField], r[targetField], weight)
 }
 
-func sameEdge(a, b *radix.Record) bool {
-	return a[targetField] == b[targetField] && a[sourceField] == b[sourceField] && a[relationField] == b[relationField]
-}
-
 // EdgeList holds many edges in little memory. It takes and gives them as triples
 // of relation, source and target.
 type EdgeList struct {
 	records []radix.Record
 	weights []float64 // the first is that of all plain edges
-	sink    float64   // keeps the compiler from dropping a prefetch
 }
 
 // NewEdgeList returns an empty list with room for some edges, most of which have the weight plain.
@@ -64,14 +59,6 @@ func (l *EdgeList) indexOf(weight float64) uint32 {
 	return uint32(len(l.weights) - 1)
 }
 
-// ZeroWeights makes the list one that a Merge deletes.
-func (l *EdgeList) ZeroWeights() {
-	l.weights = []float64{0}
-	for i := range l.records {
-		l.records[i][payloadField] = 0
-	}
-}
-
 // AddReverses appends each edge the other way round, but for loops.
 func (l *EdgeList) AddReverses() {
 	for _, r := range l.records {
@@ -85,19 +72,6 @@ func (l *EdgeList) AddReverses() {
 // SortByTarget sorts the edges stably by their targets, which are below bound.
 func (l *EdgeList) SortByTarget(work task.Task, bound ids.Node) {
 	l.records, _ = sortBy(work, l.records, make([]radix.Record, len(l.records)), targetField, uint32(bound))
-}
-
-// weightOf returns the weight of the first of some records. Sorting scatters
-// the weights, so it reads those of the next records together now and then,
-// which lets their cache misses overlap.
-func (l *EdgeList) weightOf(records []radix.Record) float64 {
-	const ahead = 64
-	if len(records)%ahead == 0 {
-		for i := range records[:ahead] {
-			l.sink += l.weights[records[i][payloadField]]
-		}
-	}
-	return l.weights[records[0][payloadField]]
 }
 
 func sortBy(work task.Task, records, spare []radix.Record, field int, highest uint32) (sorted, other []radix.Record) {

@@ -1,52 +1,57 @@
 package bulk
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/kgdb/kgdb/internal/hashtable"
+	"github.com/kgdb/kgdb/internal/parallel"
+	"github.com/kgdb/kgdb/storage/internal/codec"
+	"github.com/kgdb/kgdb/storage/internal/spill"
+	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
 const (
-	shards = 16
-	// entryHeader is the id and length before each text in a shard's arena.
-	entryHeader = 8
-	// Entries start at multiples of entryAlignment, so that 32 bits can address 32 GiB.
-	entryAlignment = 8
+	partitions = 32
+	// logWorkers bounds the logs that are interned at once, so that each has a large table.
+	logWorkers = 4
 )
 
-// interner numbers the distinct texts of a batch. It holds no pointer for each
-// text, and looks many up at a time, because a table of millions of names is
-// bound by the garbage collector and by cache misses.
+// interner numbers the texts of a batch. Equal texts get equal numbers, unless a
+// single partition's are more than memory holds. The merge of names sees to those.
 type interner struct {
-	seed   maphash.Seed
-	count  atomic.Uint32
-	shards [shards]shard
+	space *spill.Space
+	seed  maphash.Seed
+	count atomic.Uint32
+	// logs has the deferred texts, and numbers the numbers that they get in the end.
+	logs, numbers *spill.Store
+	partitions    [partitions]partition
 }
 
-// shard holds the texts whose hashes end in its number.
-type shard struct {
+// partition holds the texts whose hashes end in its number.
+type partition struct {
 	sync.Mutex
-	places hashtable.Table // of entries in the arena
-	arena  []byte
-	sink   byte // keeps the compiler from dropping a prefetch
+	table textTable
+	// log is nil until the table is full. Then it gets every text that the table lacks.
+	log    *spill.Writer
+	logged int
+	// numbers has the number of each text in the log, in blocks of equal size.
+	numbers []spill.Block
 }
 
-// pendingTexts wait for their ids.
+func newInterner(space *spill.Space) *interner {
+	return &interner{space: space, seed: maphash.MakeSeed(), logs: space.NewStore(), numbers: space.NewStore()}
+}
+
+// pendingTexts wait for their numbers.
 type pendingTexts struct {
-	bytes   []byte
-	byShard [shards][]pendingText
-	ids     []uint32
-	count   uint32
-}
-
-type pendingText struct {
-	hash              uint64
-	start, end, index uint32
+	bytes       []byte
+	byPartition [partitions][]hashedText
+	numbers     []uint32
+	count       uint32
 }
 
 // add returns the index that text will have in the result of resolve, and its copy.
@@ -54,98 +59,152 @@ func (in *interner) add(p *pendingTexts, text []byte) (index uint32, copied []by
 	hash := maphash.Bytes(in.seed, text)
 	start := len(p.bytes)
 	p.bytes = append(p.bytes, text...)
-	list := &p.byShard[hash%shards]
-	*list = append(*list, pendingText{hash, uint32(start), uint32(len(p.bytes)), p.count})
+	list := &p.byPartition[hash%partitions]
+	*list = append(*list, hashedText{hash, uint32(start), uint32(len(p.bytes)), p.count})
 	p.count++
 	return p.count - 1, p.bytes[start:]
 }
 
-// resolve empties p. It returns the ids of its texts in the order of add, valid
-// until the next call, and the bytes by which the table grew.
-func (in *interner) resolve(p *pendingTexts) (ids []uint32, grown int) {
-	p.ids = append(p.ids[:0], make([]uint32, p.count)...)
-	for i, texts := range p.byShard {
-		if len(texts) > 0 {
-			grown += in.resolveShard(&in.shards[i], p, texts)
+// logRange is some consecutive texts in the log of a partition.
+type logRange struct{ partition, first, count int }
+
+// placeholder turns the index of a deferred text, among those of one call of
+// resolve, into what stands for its number, and back.
+func placeholder(index uint32) uint32 { return math.MaxUint32 - index }
+
+// resolve empties p. It returns the numbers of its texts in the order of add, valid
+// until the next call, and where those have gone that got only a placeholder.
+func (in *interner) resolve(p *pendingTexts) (numbers []uint32, deferred []logRange) {
+	p.numbers = append(p.numbers[:0], make([]uint32, p.count)...)
+	var placeholders uint32
+	for i, texts := range p.byPartition {
+		if len(texts) == 0 {
+			continue
 		}
-		p.byShard[i] = texts[:0]
+		missing, first := in.resolveIn(&in.partitions[i], p, texts)
+		for _, text := range missing {
+			p.numbers[text.index] = placeholder(placeholders)
+			placeholders++
+		}
+		if len(missing) > 0 {
+			deferred = append(deferred, logRange{i, first, len(missing)})
+		}
+		p.byPartition[i] = texts[:0]
 	}
 	p.bytes = p.bytes[:0]
 	p.count = 0
-	return p.ids, grown
+	return p.numbers, deferred
 }
 
-func (in *interner) resolveShard(s *shard, p *pendingTexts, texts []pendingText) (grown int) {
-	s.Lock()
-	defer s.Unlock()
-	before := s.bytes()
-	s.places.Grow(len(texts))
-	s.prefetch(texts)
-	for _, t := range texts {
-		p.ids[t.index] = s.intern(t.hash, p.bytes[t.start:t.end], &in.count)
+// resolveIn returns the texts that it has logged, and the index of the first in the log.
+func (in *interner) resolveIn(part *partition, p *pendingTexts, texts []hashedText) (missing []hashedText, first int) {
+	part.Lock()
+	defer part.Unlock()
+	if part.log == nil && part.table.bytesWith(texts) <= in.space.Share(stageParts*partitions) {
+		before := part.table.bytes()
+		part.table.intern(p.bytes, texts, p.numbers, &in.count)
+		in.space.Use(part.table.bytes() - before)
+		return nil, 0
 	}
-	return s.bytes() - before
+	if part.log == nil {
+		part.log = in.logs.NewWriter()
+	}
+	missing = part.table.lookUp(p.bytes, texts, p.numbers)
+	for _, text := range missing {
+		part.log.Buffer = codec.AppendText(part.log.Buffer, p.bytes[text.start:text.end])
+		part.log.EndRecord()
+	}
+	part.logged += len(missing)
+	return missing, part.logged - len(missing)
 }
 
-func (s *shard) bytes() int { return s.places.Bytes() + cap(s.arena) }
-
-// prefetch reads the slots and then the entries that texts will need. No load
-// waits for another, so the processor overlaps them.
-func (s *shard) prefetch(texts []pendingText) {
-	if len(s.arena) == 0 {
-		return
-	}
-	var sink byte
-	for _, t := range texts {
-		sink += byte(s.places.Peek(t.hash))
-	}
-	for _, t := range texts {
-		start := int(s.places.Peek(t.hash)) * entryAlignment
-		end := min(start+entryHeader+int(t.end-t.start), len(s.arena))
-		sink += s.arena[start] + s.arena[end-1]
-	}
-	s.sink = sink
-}
-
-func (s *shard) intern(hash uint64, text []byte, count *atomic.Uint32) uint32 {
-	p := s.places.Probe(hash)
-	for p.Next() {
-		if id, stored := s.entry(int(p.Value()) * entryAlignment); bytes.Equal(stored, text) {
-			return id
+// finish numbers the deferred texts. It hands every table to take, on several
+// goroutines, and forgets it.
+func (in *interner) finish(work task.Task, take func(*textTable)) {
+	const stepsPerText = 16
+	parallel.Each(work.Workers(stepsPerText*int(in.count.Load())), partitions, func(_, i int) {
+		take(&in.partitions[i].table)
+		in.partitions[i].table = textTable{}
+	})
+	interners := make([]logInterner, min(max(work.Threads, 1), logWorkers))
+	parallel.Each(len(interners), partitions, func(worker, i int) {
+		if part := &in.partitions[i]; part.log != nil {
+			interners[worker].run(work, in, part, in.space.Share(stageParts*len(interners)), take)
 		}
-	}
-	start := len(s.arena)
-	p.Insert(uint32(start / entryAlignment))
-	size := entrySize(text)
-	if size > cap(s.arena)-start {
-		s.arena = slices.Grow(s.arena, size+start/2)
-	}
-	s.arena = s.arena[:start+size]
-	id := count.Add(1) - 1
-	binary.LittleEndian.PutUint32(s.arena[start:], id)
-	binary.LittleEndian.PutUint32(s.arena[start+4:], uint32(len(text)))
-	copy(s.arena[start+entryHeader:], text)
-	return id
+	})
+	in.logs.Close()
 }
 
-func entrySize(text []byte) int {
-	return (entryHeader + len(text) + entryAlignment - 1) &^ (entryAlignment - 1)
+// numberBytes is the size of a stored number.
+const numberBytes = 4
+
+// numbersPerBlock keeps blocks small, since a reader holds one of each partition.
+func (in *interner) numbersPerBlock() int { return in.space.BlockSize() / 4 / numberBytes }
+
+// logInterner interns one log after another, in the same memory.
+type logInterner struct {
+	table   textTable
+	texts   []hashedText
+	numbers []uint32
 }
 
-func (s *shard) entry(start int) (id uint32, text []byte) {
-	entry := s.arena[start:]
-	return binary.LittleEndian.Uint32(entry), entry[entryHeader:][:binary.LittleEndian.Uint32(entry[4:])]
-}
-
-// all yields every text with its id.
-func (in *interner) all(yield func(uint32, []byte) bool) {
-	for i := range in.shards {
-		for start := 0; start < len(in.shards[i].arena); {
-			id, text := in.shards[i].entry(start)
-			if !yield(id, text) {
-				return
+// run starts the table afresh whenever it would pass limit.
+func (l *logInterner) run(work task.Task, in *interner, part *partition, limit int, take func(*textTable)) {
+	blockSize := numberBytes * in.numbersPerBlock()
+	var encoded []byte
+	for log := part.log.Finish(); log.More(); log.Rest = nil {
+		work.Check()
+		l.hash(in.seed, log.Rest)
+		if l.table.bytesWith(l.texts)+sortBytesPerName*l.table.places.Len() > limit {
+			take(&l.table)
+			l.table.reset()
+		}
+		before := l.table.bytes()
+		l.table.intern(log.Rest, l.texts, l.numbers, &in.count)
+		in.space.Use(l.table.bytes() - before)
+		for _, number := range l.numbers {
+			if encoded = binary.LittleEndian.AppendUint32(encoded, number); len(encoded) == blockSize {
+				part.numbers = append(part.numbers, in.numbers.Put(encoded))
+				encoded = encoded[:0]
 			}
-			start += entrySize(text)
 		}
 	}
+	part.numbers = append(part.numbers, in.numbers.Put(encoded))
+	take(&l.table)
+	l.table.reset()
+}
+
+// hash lists the texts in a block of a log.
+func (l *logInterner) hash(seed maphash.Seed, block []byte) {
+	l.texts = l.texts[:0]
+	for rest := codec.Decoder(block); len(rest) > 0; {
+		text := rest.Text()
+		end := len(block) - len(rest)
+		l.texts = append(l.texts, hashedText{maphash.Bytes(seed, text), uint32(end - len(text)), uint32(end), uint32(len(l.texts))})
+	}
+	l.numbers = slices.Grow(l.numbers[:0], len(l.texts))[:len(l.texts)]
+}
+
+// numberReader reads the numbers of deferred texts. Segments are read in nearly
+// the order in which they were logged, so it keeps the last block of each partition.
+type numberReader [partitions]struct {
+	block        int
+	data, buffer []byte
+}
+
+// appendRange appends the numbers of some texts.
+func (r *numberReader) appendRange(dst []uint32, in *interner, texts logRange) []uint32 {
+	last := &r[texts.partition]
+	perBlock := in.numbersPerBlock()
+	for next, end := texts.first, texts.first+texts.count; next < end; {
+		block := next / perBlock
+		if last.data == nil || last.block != block {
+			last.block = block
+			last.data = in.numbers.Get(in.partitions[texts.partition].numbers[block], &last.buffer)
+		}
+		for start := block * perBlock; next < min(end, start+perBlock); next++ {
+			dst = append(dst, binary.LittleEndian.Uint32(last.data[numberBytes*(next-start):]))
+		}
+	}
+	return dst
 }

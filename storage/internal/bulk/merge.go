@@ -1,8 +1,11 @@
 package bulk
 
 import (
+	"iter"
+
 	"github.com/kgdb/kgdb/internal/ids"
 	"github.com/kgdb/kgdb/internal/radix"
+	"github.com/kgdb/kgdb/storage/internal/spill"
 	"github.com/kgdb/kgdb/storage/internal/task"
 	"github.com/kgdb/kgdb/storage/internal/triples"
 )
@@ -16,9 +19,9 @@ type Graph struct {
 	Symmetric []bool
 }
 
-// sort orders edges as they are stored, and keeps the order of repeats. It also
-// returns a spare list that is as long.
-func (g Graph) sort(work task.Task, records []radix.Record) (sorted, spare []radix.Record) {
+// sort orders edges as they are stored, and keeps the order of repeats. spare is
+// as long as records. It returns the one of the two that is sorted, and then the other.
+func (g Graph) sort(work task.Task, records, spare []radix.Record) (sorted, other []radix.Record) {
 	inOrder := true
 	for i := range records {
 		work.Poll(i)
@@ -28,14 +31,27 @@ func (g Graph) sort(work task.Task, records []radix.Record) (sorted, spare []rad
 		}
 		inOrder = inOrder && (i == 0 || !edgeOf(r, 0).Below(edgeOf(&records[i-1], 0)))
 	}
-	work.Need(RecordBytes * len(records))
-	spare = make([]radix.Record, len(records))
 	if !inOrder {
 		records, spare = sortBy(work, records, spare, targetField, uint32(g.NodeBound-1))
 		records, spare = sortBy(work, records, spare, sourceField, uint32(g.NodeBound-1))
 		records, spare = sortBy(work, records, spare, relationField, uint32(len(g.Symmetric)-1))
 	}
 	return records, spare
+}
+
+// arcOut returns an edge as its source sees it.
+func (g Graph) arcOut(r *radix.Record, weight float64) triples.Triple {
+	return triples.New(r[sourceField], ids.Relation(r[relationField]).Forward(), r[targetField], weight)
+}
+
+// arcIn returns an edge as its target sees it.
+func (g Graph) arcIn(r *radix.Record, weight float64) triples.Triple {
+	relation := ids.Relation(r[relationField])
+	step := relation.Backward()
+	if g.Symmetric[relation] {
+		step = relation.Forward()
+	}
+	return triples.New(r[targetField], step, r[sourceField], weight)
 }
 
 // Precedence says which of an edge's weights a merge keeps.
@@ -48,47 +64,156 @@ const (
 	HighestGivenOrStored
 )
 
-// Merge stores a list of edges, and deletes those whose weight is 0. Call Edges
-// and then Rows. They use the list up.
+// Merge stores edges, and deletes those whose weight is 0. Give it a List, or call
+// Collect or Batch.Feed, and then call Edges and Rows.
 type Merge struct {
 	Task  task.Task
+	Space *spill.Space
 	Graph Graph
-	List  EdgeList
 	Keep  Precedence
-	spare []radix.Record
+	// List has the edges that are in memory. The merge uses it up.
+	List EdgeList
+	// Between is called now and then between two edits, when the caller may spill its blocks.
+	Between func()
+
+	// spare and copied are room for sorting List.
+	spare, copied []radix.Record
+	// runs have the edges that came before those in List, in store.
+	runs  []tripleRun
+	store *spill.Store
+}
+
+const (
+	// bytesPerListed is what an edge takes while its list is sorted: three records and two weights.
+	bytesPerListed = 3*RecordBytes + 2*8
+	// editsBetween is how many edits pass between two calls of Between.
+	editsBetween = 256
+)
+
+// listLimit is how many edges are sorted in memory at once.
+func (m *Merge) listLimit() int { return m.Space.Share(stageParts) / bytesPerListed }
+
+// Collect gives the merge some edges, most of which have the weight plain. count is how many.
+func (m *Merge) Collect(edges iter.Seq[triples.Triple], count int, plain float64) {
+	room := max(1, min(count, m.listLimit()))
+	m.Space.Use(RecordBytes * room)
+	m.List = NewEdgeList(room, plain)
+	for edge := range edges {
+		m.Task.Poll(m.List.Len())
+		if m.List.Len() == room {
+			m.spill(m.sortEdges())
+		}
+		m.List.Add(edge)
+	}
+}
+
+// roomLike makes *room as long as List. All lists get one capacity, since sorting exchanges them.
+func (m *Merge) roomLike(room *[]radix.Record) []radix.Record {
+	if capacity := cap(m.List.records); cap(*room) < capacity {
+		m.Space.Use(RecordBytes * capacity)
+		*room = make([]radix.Record, capacity)
+	}
+	return (*room)[:m.List.Len()]
+}
+
+// sortEdges returns List as a run of edges.
+func (m *Merge) sortEdges() []tripleRun {
+	m.List.records, m.spare = m.Graph.sort(m.Task, m.List.records, m.roomLike(&m.spare))
+	return []tripleRun{listRun(m.List.records, m.List.weights, edgeOf)}
+}
+
+// sortArcs returns List, which is in the order of edges, as runs of arcs: by source and by target.
+func (m *Merge) sortArcs() []tripleRun {
+	lastNode := uint32(m.Graph.NodeBound - 1)
+	task.Copy(m.Task, m.roomLike(&m.copied), m.List.records)
+	m.copied, m.spare = sortBy(m.Task, m.roomLike(&m.copied), m.roomLike(&m.spare), targetField, lastNode)
+	m.List.records, m.spare = sortBy(m.Task, m.List.records, m.spare, sourceField, lastNode)
+	return []tripleRun{
+		listRun(m.List.records, m.List.weights, m.Graph.arcOut),
+		listRun(m.copied, m.List.weights, m.Graph.arcIn),
+	}
+}
+
+// spill moves the runs of List to the store, and empties List.
+func (m *Merge) spill(runs []tripleRun) {
+	if m.store == nil {
+		m.store = m.Space.NewStore()
+	}
+	var jobs []func()
+	for i, run := range runs {
+		jobs = append(jobs, func() { runs[i] = run.moveTo(m.Task, m.store) })
+	}
+	m.Task.Together(jobs...)
+	m.runs = append(m.runs, runs...)
+	m.List.records = m.List.records[:0]
+	m.List.weights = m.List.weights[:1]
+}
+
+// takeRuns merges the stored runs with those that are still in memory. Call done afterwards.
+func (m *Merge) takeRuns(last []tripleRun) (merged *mergedRuns, done func()) {
+	runs, store := m.runs, m.store
+	m.runs = nil
+	m.store = nil
+	return mergeRuns(append(runs, last...)), func() {
+		if store != nil {
+			store.Close()
+		}
+	}
+}
+
+func (m *Merge) poll(edits int) {
+	if edits%editsBetween == 0 {
+		m.Task.Check()
+		m.Between()
+	}
 }
 
 // Edges edits the set of (relation, source, target). It calls changed for each
 // edge whose weight was another, and returns how many distinct edges it has met.
 func (m *Merge) Edges(set *triples.Editor, changed func(edge triples.Triple, was float64)) (distinct int) {
-	list := &m.List
-	list.records, m.spare = m.Graph.sort(m.Task, list.records)
-	kept := list.records[:0]
-	for i := 0; i < len(list.records); distinct++ {
-		m.Task.Poll(i)
-		r := list.records[i]
-		weight := list.weightOf(list.records[i:])
-		for i++; i < len(list.records) && sameEdge(&list.records[i], &r); i++ {
-			m.Task.Poll(i)
-			if repeat := list.weightOf(list.records[i:]); m.Keep == LastGiven || repeat > weight {
-				r = list.records[i]
-				weight = repeat
-			}
-		}
-		edge := edgeOf(&r, weight)
+	last := m.sortEdges()
+	if len(m.runs) > 0 {
+		m.spill(last)
+		last = nil
+	}
+	given, done := m.takeRuns(last)
+	defer done()
+	// List now collects the edges that concern the rows. If it is also the only run,
+	// then it overwrites only what has been read, and cannot fill up.
+	m.List = EdgeList{records: m.List.records[:0], weights: []float64{m.List.weights[0]}}
+	for ; !given.ended(); distinct++ {
+		m.poll(distinct)
+		edge := m.takeEdge(given)
 		was := set.Take(edge)
 		if m.Keep == HighestGivenOrStored {
-			edge.Weight = max(weight, was)
+			edge.Weight = max(edge.Weight, was)
 		}
 		set.Put(edge, was)
-		if edge.Weight != was {
-			changed(edge, was)
-			kept = append(kept, r)
+		if edge.Weight == was {
+			continue
 		}
+		changed(edge, was)
+		if m.List.Len() == cap(m.List.records) {
+			m.spill(m.sortArcs())
+		}
+		m.List.Add(edge)
 	}
 	set.Close()
-	list.records = kept // only these concern the rows
 	return distinct
+}
+
+// takeEdge passes an edge and its repeats, and returns it with the weight that counts.
+func (m *Merge) takeEdge(given *mergedRuns) triples.Triple {
+	edge := given.Triple
+	given.next()
+	for repeats := 1; given.Is(edge); repeats++ {
+		m.Task.Poll(repeats)
+		if m.Keep == LastGiven || given.Weight > edge.Weight {
+			edge.Weight = given.Weight
+		}
+		given.next()
+	}
+	return edge
 }
 
 // storedEdgeBytes is about what an edge's three entries take in blocks,
@@ -96,53 +221,20 @@ func (m *Merge) Edges(set *triples.Editor, changed func(edge triples.Triple, was
 const storedEdgeBytes = 26
 
 // Rows edits the set of (node, step, neighbour), and calls changed for each arc.
-// It interleaves the edges by source with the same edges by target.
 func (m *Merge) Rows(set *triples.Editor, changed func(arc triples.Triple, at triples.Site)) {
-	m.Task.Need((RecordBytes + storedEdgeBytes) * m.List.Len())
-	lastNode := uint32(m.Graph.NodeBound - 1)
-	backward := task.Clone(m.Task, m.List.records)
-	forward, spare := sortBy(m.Task, m.List.records, m.spare[:len(backward)], sourceField, lastNode)
-	backward, _ = sortBy(m.Task, backward, spare, targetField, lastNode)
-	m.List.records = nil
+	m.Space.Use(storedEdgeBytes * m.List.Len())
+	arcs, done := m.takeRuns(m.sortArcs())
+	defer done()
+	m.List = EdgeList{}
 	m.spare = nil
-
-	out, in := m.arcOut(forward), m.arcIn(backward)
-	for i := 0; out.Run != triples.NoRun || in.Run != triples.NoRun; i++ {
-		m.Task.Poll(i)
-		if out.Below(in) {
-			changed(out, set.Set(out))
-			forward = forward[1:]
-			out = m.arcOut(forward)
-			continue
+	m.copied = nil
+	for i := 0; !arcs.ended(); i++ {
+		m.poll(i)
+		arc := arcs.Triple
+		changed(arc, set.Set(arc))
+		for arcs.Is(arc) { // a symmetric loop comes twice
+			arcs.next()
 		}
-		if !in.Is(out) { // a symmetric loop is in both lists
-			changed(in, set.Set(in))
-		}
-		backward = backward[1:]
-		in = m.arcIn(backward)
 	}
 	set.Close()
-}
-
-// arcOut returns the first of some edges as its source sees it.
-func (m *Merge) arcOut(records []radix.Record) triples.Triple {
-	if len(records) == 0 {
-		return triples.Triple{Run: triples.NoRun}
-	}
-	r := &records[0]
-	return triples.New(r[sourceField], ids.Relation(r[relationField]).Forward(), r[targetField], m.List.weightOf(records))
-}
-
-// arcIn returns the first of some edges as its target sees it.
-func (m *Merge) arcIn(records []radix.Record) triples.Triple {
-	if len(records) == 0 {
-		return triples.Triple{Run: triples.NoRun}
-	}
-	r := &records[0]
-	relation := ids.Relation(r[relationField])
-	step := relation.Backward()
-	if m.Graph.Symmetric[relation] {
-		step = relation.Forward()
-	}
-	return triples.New(r[targetField], step, r[sourceField], m.List.weightOf(records))
 }

@@ -3,107 +3,176 @@ package bulk
 import (
 	"bytes"
 	"cmp"
-	"math"
 	"slices"
+	"sync"
 
-	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/internal/radix"
 	"github.com/kgdb/kgdb/storage/internal/codec"
+	"github.com/kgdb/kgdb/storage/internal/spill"
 	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
-// Name is a text of a batch, cut into a name and a type.
+// Name is a text of a batch, cut into a type and a name.
 type Name struct {
-	Name []byte
-	// Type orders names that are equal.
-	Type uint32
+	Type, Name []byte
 	// Number is the text's in the batch.
 	Number uint32
 }
 
-// The fields of a record that is a name.
-const (
-	highBytesField = iota
-	lowBytesField
-	indexField
-)
-
-// shortName bounds the bytes that are sorted by radix, and the names that are moved side by side.
-const shortName = 128
-
-// SortNames sorts by name, then type.
-func SortNames(work task.Task, names []Name) { nameSorter{work}.sort(names, 0) }
-
-type nameSorter struct{ work task.Task }
-
-// sort orders names that agree in their first depth bytes: by radix on the
-// next eight while there are many, then by comparison.
-func (s nameSorter) sort(names []Name, depth int) {
-	const fewNames = 4096
-	if len(names) < fewNames || depth >= shortName {
-		slices.SortFunc(names, s.compare)
-		return
-	}
-	order := s.byPrefix(names, depth)
-	unsorted := task.Clone(s.work, names)
-	tied := func(i int) bool { return i > 0 && i < len(order) && [2]uint32(order[i-1][:]) == [2]uint32(order[i][:]) }
-	workers := s.work.Workers(len(names))
-	cuts := make([]int, workers+1)
-	for i := range cuts {
-		cuts[i] = len(names) * i / workers
-		for tied(cuts[i]) {
-			cuts[i]++
-		}
-	}
-	parallel.Run(workers, func(worker int) {
-		start, end := cuts[worker], cuts[worker+1]
-		s.gather(names[start:end], unsorted, order[start:end])
-		for i := start + 1; i <= end; i++ {
-			if !tied(i) {
-				s.sort(names[start:i], depth+8)
-				start = i
-			}
-		}
-	})
-}
-
-// byPrefix sorts the indexes of names by eight of their bytes.
-func (s nameSorter) byPrefix(names []Name, depth int) []radix.Record {
-	order := make([]radix.Record, len(names))
-	for i, n := range names {
-		s.work.Poll(i)
-		prefix := codec.Prefix(n.Name[min(depth, len(n.Name)):])
-		order[i] = radix.Record{highBytesField: uint32(prefix >> 32), lowBytesField: uint32(prefix), indexField: uint32(i)}
-	}
-	order, spare := sortBy(s.work, order, make([]radix.Record, len(order)), lowBytesField, math.MaxUint32)
-	order, _ = sortBy(s.work, order, spare, highBytesField, math.MaxUint32)
-	return order
-}
-
-// gather puts names in order, and the bytes of short ones side by side. Here the
-// cache misses overlap, and all that follows reads memory in sequence.
-func (s nameSorter) gather(dst, names []Name, order []radix.Record) {
-	for i, r := range order {
-		s.work.Poll(i)
-		dst[i] = names[r[indexField]]
-	}
-	var arena []byte
-	for i := range dst {
-		s.work.Poll(i)
-		if name := dst[i].Name; len(name) <= shortName {
-			if cap(arena)-len(arena) < len(name) {
-				arena = make([]byte, 0, 64<<10)
-			}
-			arena = append(arena, name...)
-			dst[i].Name = arena[len(arena)-len(name):]
-		}
-	}
-}
-
-func (s nameSorter) compare(a, b Name) int {
-	s.work.Poll(int(a.Number))
-	if order := bytes.Compare(a.Name, b.Name); order != 0 {
+// Compare orders by name, then type.
+func (n *Name) Compare(other *Name) int {
+	if order := bytes.Compare(n.Name, other.Name); order != 0 {
 		return order
 	}
-	return cmp.Compare(a.Type, b.Type)
+	return bytes.Compare(n.Type, other.Type)
+}
+
+// Split cuts a text into a type, with which it starts, and a name, with which it ends.
+type Split func(text []byte) (typ, name []byte)
+
+// nameRuns holds the texts of a batch in sorted runs. It is safe for concurrent use.
+type nameRuns struct {
+	space *spill.Space
+	store *spill.Store
+
+	mu    sync.Mutex
+	runs  []nameCursor
+	types map[string]bool
+}
+
+// add makes a run of a table's texts.
+func (n *nameRuns) add(work task.Task, table *textTable, split Split) {
+	if table.places.Len() == 0 {
+		return
+	}
+	n.space.Use(sortBytesPerName * table.places.Len())
+	items := make([]nameItem, 0, table.places.Len())
+	types := map[string]bool{}
+	for place, text := range table.all {
+		work.Poll(len(items))
+		typ, name := split(text)
+		if !types[string(typ)] {
+			types[string(typ)] = true
+		}
+		items = append(items, nameItem{codec.Prefix(name), place, uint16(len(typ)), uint16(len(text) - len(name))})
+	}
+	s := nameSorter{work: work, table: table}
+	s.sort(items, make([]nameItem, len(items)), 0)
+	w := n.store.NewWriter()
+	for i, item := range items {
+		work.Poll(i)
+		name := s.nameOf(item)
+		w.Buffer = codec.AppendText(codec.AppendText(codec.AppendNumbers(w.Buffer, uint64(name.Number)), name.Type), name.Name)
+		w.EndRecord()
+	}
+	n.addRun(w.Finish(), types)
+}
+
+func (n *nameRuns) addRun(run *spill.Reader, types map[string]bool) {
+	const typeBytes = 128 // here and in the catalog
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.runs = append(n.runs, nameCursor{run: run})
+	for typ := range types {
+		if !n.types[typ] {
+			n.space.Need(typeBytes + 2*len(typ))
+			n.types[typ] = true
+		}
+	}
+}
+
+// merge yields all names in order, and gives up the runs.
+func (n *nameRuns) merge(yield func(*Name) bool) {
+	defer n.store.Close()
+	runs := n.runs
+	n.runs = nil
+	if len(runs) == 0 {
+		return
+	}
+	keys := make([]sortKey, len(runs))
+	for i := range runs {
+		keys[i] = runs[i].next()
+	}
+	tree := newLoserTree(keys, func(a, b int) bool {
+		return !runs[a].ended && (runs[b].ended || runs[a].Compare(&runs[b].Name) < 0)
+	})
+	for c := &runs[tree.winner()]; !c.ended && yield(&c.Name); c = &runs[tree.winner()] {
+		tree.replace(c.next())
+	}
+}
+
+// nameCursor is a position in a run of names.
+type nameCursor struct {
+	Name
+	run   *spill.Reader
+	ended bool
+}
+
+func (c *nameCursor) next() sortKey {
+	if !c.run.More() {
+		*c = nameCursor{ended: true}
+		return lastKey
+	}
+	c.Number = uint32(c.run.Rest.Number())
+	c.Type = c.run.Rest.Text()
+	c.Name.Name = c.run.Rest.Text()
+	return sortKey{prefixAt(c.Name.Name, 0), prefixAt(c.Name.Name, 8)}
+}
+
+// prefixAt returns eight bytes of a name as a number.
+func prefixAt(name []byte, depth int) uint64 { return codec.Prefix(name[min(depth, len(name)):]) }
+
+// nameItem stands for a text of a table while that is sorted.
+type nameItem struct {
+	prefix             uint64
+	place              uint32
+	typeEnd, nameStart uint16
+}
+
+// sortBytesPerName is the size of an item and its spare.
+const sortBytesPerName = 2 * 16
+
+type nameSorter struct {
+	work        task.Task
+	table       *textTable
+	comparisons int
+}
+
+func (s *nameSorter) nameOf(item nameItem) Name {
+	number, text := s.table.entry(item.place)
+	return Name{text[:item.typeEnd], text[item.nameStart:], number}
+}
+
+// sort orders names that agree in their first depth bytes, and have the next
+// eight as their prefixes: by radix while there are many, then by comparison.
+func (s *nameSorter) sort(items, spare []nameItem, depth int) {
+	const fewNames, deepest = 8, 128
+	if len(items) < fewNames || depth >= deepest {
+		slices.SortFunc(items, s.compare)
+		return
+	}
+	radix.Sort(items, spare, func(item *nameItem) uint64 { return item.prefix }, func(int) { s.work.Check() })
+	for len(items) > 0 {
+		tied := 1
+		for tied < len(items) && items[tied].prefix == items[0].prefix {
+			tied++
+		}
+		if tied > 1 {
+			for i := range items[:tied] {
+				items[i].prefix = prefixAt(s.nameOf(items[i]).Name, depth+8)
+			}
+			s.sort(items[:tied], spare[:tied], depth+8)
+		}
+		items = items[tied:]
+	}
+}
+
+func (s *nameSorter) compare(a, b nameItem) int {
+	if a.prefix != b.prefix {
+		return cmp.Compare(a.prefix, b.prefix)
+	}
+	s.comparisons++
+	s.work.Poll(s.comparisons)
+	first, second := s.nameOf(a), s.nameOf(b)
+	return first.Compare(&second)
 }

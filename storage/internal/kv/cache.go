@@ -30,7 +30,7 @@ func (t Tree) root() *node {
 	n := new(node)
 	if r.ref.ID != 0 {
 		wanted := []request{{ref: r.ref, into: &n.block}}
-		wanted[0].insist(t.tx.base.read(wanted))
+		wanted[0].insist(t.tx.read(wanted))
 		n.index()
 	}
 	t.tx.admit(n.bytes())
@@ -77,7 +77,7 @@ func (tx *Tx) fetchChild(parent *node, wanted int) *node {
 	}
 	tx.open().fetches++
 	tx.base.store.fetches.Add(1)
-	requests[at].insist(tx.base.read(requests))
+	requests[at].insist(tx.read(requests))
 	nodes[at].index()
 	tx.admit(int64(len(requests)) * nodes[at].bytes())
 	for i := range requests {
@@ -108,6 +108,7 @@ func (tx *Tx) siblingsToRead(parent *node, i int) (first, end int) {
 
 // admit makes room for nodes that are about to enter the cache.
 func (tx *Tx) admit(bytes int64) {
+	tx.admitted += bytes
 	s := tx.base.store
 	s.mu.Lock()
 	if !s.cached.Try(bytes) {

@@ -28,6 +28,8 @@ type store struct {
 	fetches   atomic.Int64
 	evictions atomic.Uint64
 	positions sync.Pool
+	// garbage belongs to whoever may write. The oldest comes first.
+	garbage []garbage
 
 	mu sync.Mutex
 	// open lists the snapshots in use, oldest first.
@@ -185,7 +187,7 @@ func (s *Snapshot) read(requests []request) error {
 	err := s.store.file.Read(func(fetch pager.Fetcher) {
 		for i := range requests {
 			r := &requests[i]
-			r.intact = fetch(r.ref, (*[blockSize]byte)(r.into)) && r.into.wellFormed()
+			r.intact = r.ref.ID <= s.checkpoint.LastBlock && fetch(r.ref, (*[blockSize]byte)(r.into)) && r.into.wellFormed()
 		}
 	})
 	s.store.mu.Lock()

@@ -18,12 +18,16 @@ type Tx struct {
 	private    bool
 	changes    *changes // nil in a reader
 	*positions          // nil once tx has ended
+	// spilled is nil unless the writer whose trees tx sees may have spilled.
+	spilled *spilledBlocks
 }
 
 // positions is where a transaction has just been, so that nearby keys cost no descent.
 type positions struct {
 	recent  []leaf // for each keyspace
 	fetches int
+	// admitted is the bytes that it has added to the cache since KeepWithin emptied that.
+	admitted int64
 	// evictions is the store's count when private roots last followed it, and
 	// evictedAt is what fetches was then.
 	evictions uint64
@@ -43,6 +47,19 @@ type changes struct {
 	checkpoint Checkpoint
 	flushed    pager.Change
 	path       []pathEntry
+	// lent lists the keyspaces that the side writer of WriteBeside has.
+	lent []Keyspace
+
+	// Spilling empties replaced and zeroes the counts. peak is the footprint until then.
+	peak        int64
+	ownsSpilled bool
+	stageBlocks int // how many spilled blocks the commit copies at once
+}
+
+// bytes is about the memory that the dirty blocks take, and need to be committed.
+func (c *changes) bytes() int64 {
+	const copies = 3 // of a changed block: as it was, as it is, and in the pager's page
+	return blockSize * int64(c.grown+copies*len(c.replaced))
 }
 
 func (c *changes) dirtyNodes() int {
@@ -66,6 +83,7 @@ func (tx *Tx) BeginView(of *Tx) {
 	tx.Begin(of.base)
 	tx.roots = of.roots
 	tx.private = of.private
+	tx.spilled = of.spilled
 }
 
 // StartWriting makes a new reader of the newest snapshot the writer.
@@ -91,10 +109,14 @@ func (tx *Tx) WriteBeside(work task.Task, spaces []Keyspace, side func(*Tx), mai
 	other.Begin(tx.base)
 	defer other.End()
 	other.startChanges()
+	tx.prepareToSpill()
+	other.spilled = tx.spilled
+	tx.changes.lent = spaces
 	for _, space := range spaces {
 		other.roots[space].set(tx.roots[space].ref, tx.roots[space].node.Load())
 	}
 	work.Together(func() { side(&other) }, main)
+	tx.changes.lent = nil
 	for _, space := range spaces {
 		tx.roots[space].set(other.roots[space].ref, other.roots[space].node.Load())
 		tx.recent[space] = leaf{}
@@ -103,12 +125,16 @@ func (tx *Tx) WriteBeside(work task.Task, spaces []Keyspace, side func(*Tx), mai
 	tx.changes.freed = append(tx.changes.freed, other.changes.freed...)
 	tx.changes.grown += other.changes.grown
 	tx.changes.dropped += other.changes.dropped
+	tx.changes.stageBlocks = max(tx.changes.stageBlocks, other.changes.stageBlocks)
 }
 
 // End ends the transaction, if it has not ended, and drops what it has not committed.
 func (tx *Tx) End() {
 	if tx.positions == nil {
 		return
+	}
+	if tx.changes != nil && tx.changes.ownsSpilled {
+		tx.spilled.Close()
 	}
 	clear(tx.recent)
 	*tx.positions = positions{recent: tx.recent}
@@ -141,8 +167,7 @@ func (tx *Tx) Footprint() int64 {
 	if tx.changes == nil {
 		return 0
 	}
-	const copies = 3 // of a changed block: as it was, as it is, and in the pager's page
-	return blockSize * int64(tx.changes.grown+copies*len(tx.changes.replaced))
+	return max(tx.changes.peak, tx.changes.bytes())
 }
 
 // Checkpoint describes what the file will hold once a writer has committed.
@@ -152,6 +177,10 @@ func (tx *Tx) Checkpoint() Checkpoint { return tx.changes.checkpoint }
 // Nothing may be written after it.
 func (tx *Tx) Flush(work task.Task) {
 	c := tx.changes
+	if tx.hasSpilled() {
+		tx.spill(work)
+		c.checkpoint.LastBlock = tx.spilled.idAt(tx.spilled.Size()) - 1
+	}
 	c.checkpoint.Roots = make([]pager.Ref, len(tx.roots))
 	for space := range tx.roots {
 		tx.Tree(Keyspace(space)).flush(work)
@@ -167,6 +196,7 @@ type dirtyNode struct {
 	parent *node // nil for the root
 	index  int
 	id     uint64
+	sum    uint32
 }
 
 // flush gives ids and checksums to a tree's dirty nodes. Ids go level by level,
@@ -184,10 +214,17 @@ func (t Tree) flush(work task.Task) {
 		}
 		*list = append(*list, pager.Block{ID: d.id, Data: (*[blockSize]byte)(&d.block)})
 	}
-	for i, d := range slices.Backward(dirty) {
+	t.seal(work, dirty)
+}
+
+// seal marks dirty nodes that have their ids as clean, and stores their references.
+func (t Tree) seal(work task.Task, dirty []dirtyNode) {
+	for i := range slices.Backward(dirty) {
 		work.Poll(i)
+		d := &dirty[i]
 		d.dirty = false
-		ref := pager.Ref{ID: d.id, Sum: pager.Checksum(d.block[:])}
+		d.sum = pager.Checksum(d.block[:])
+		ref := pager.Ref{ID: d.id, Sum: d.sum}
 		if d.parent == nil {
 			t.tx.roots[t.space].ref = ref
 		} else {
@@ -208,7 +245,7 @@ func (t Tree) ownDirty() []dirtyNode {
 		parent := dirty[next].node
 		for i := 0; i < parent.count() && parent.children != nil; i++ {
 			if parent.dirtyChild(i) != nil {
-				dirty = append(dirty, dirtyNode{t.tx.ownChild(parent, i), parent, i, parent.ref(i).ID})
+				dirty = append(dirty, dirtyNode{node: t.tx.ownChild(parent, i), parent: parent, index: i, id: parent.ref(i).ID})
 			}
 		}
 	}
@@ -218,10 +255,18 @@ func (t Tree) ownDirty() []dirtyNode {
 // Commit stores a head and what Flush has prepared, all or nothing, and returns
 // the new snapshot. Only End may follow.
 func (tx *Tx) Commit(ctx context.Context, head pager.Head) *Snapshot {
+	s := tx.base.store
+	var superseded []uint64
+	if tx.hasSpilled() {
+		superseded = tx.stageSpilled(ctx)
+	}
 	tx.logUndo()
 	change := tx.changes.flushed
 	change.Head = head
-	halt.On(tx.base.store.file.Commit(ctx, change))
+	halt.On(s.file.Commit(ctx, change))
+	if len(superseded) > 0 {
+		s.garbage = append(s.garbage, garbage{superseded, tx.changes.checkpoint.LastBlock})
+	}
 	return tx.publish()
 }
 
@@ -256,7 +301,7 @@ func (tx *Tx) publish() *Snapshot {
 		s.kept = 0 // what was dirty can now be evicted
 	}
 	// After an eviction, the writer's trees may hold nodes that are no longer counted.
-	if tx.evictions != s.evictions.Load() || grown > 0 && !fits && s.isWorthEvictingLocked() {
+	if tx.evictions != s.evictions.Load() || tx.hasSpilled() || grown > 0 && !fits && s.isWorthEvictingLocked() {
 		s.evictLocked()
 	}
 	return next

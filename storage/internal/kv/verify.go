@@ -14,20 +14,20 @@ import (
 // their visit.
 func (t Tree) Verify(work task.Task, visit func(key, value []byte)) {
 	t.tx.open()
-	v := verifier{work: work, base: t.tx.base, visit: visit}
+	v := verifier{work: work, tx: t.tx, visit: visit}
 	top := &t.tx.roots[t.space]
 	if n := top.node.Load(); n != nil && n.dirty {
 		v.walk(&n.block, n, nil, nil)
 	} else if top.ref.ID != 0 {
 		stored := []request{{ref: top.ref, into: new(block)}}
-		stored[0].insist(v.base.read(stored))
+		stored[0].insist(v.tx.read(stored))
 		v.walk(stored[0].into, nil, nil, nil)
 	}
 }
 
 type verifier struct {
 	work     task.Task
-	base     *Snapshot
+	tx       *Tx
 	visit    func(key, value []byte)
 	requests []request
 	buffers  [256][]block // for each height
@@ -73,7 +73,7 @@ func (v *verifier) readChildren(branch *block, dirty []*node) []block {
 			v.requests = append(v.requests, request{ref: branch.ref(i), into: &blocks[i]})
 		}
 	}
-	err := v.base.read(v.requests)
+	err := v.tx.read(v.requests)
 	for i := range v.requests {
 		v.requests[i].insist(err)
 	}

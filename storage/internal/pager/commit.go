@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 
 	"go.etcd.io/bbolt"
 )
@@ -86,6 +87,19 @@ func (f *File) Commit(ctx context.Context, change Change) error {
 		change.Added = change.Added[StageBlocks:]
 	}
 	return f.commitLocked(ctx, change)
+}
+
+// CheckRoom refuses to begin stages that the disk is known to have no room for.
+func (f *File) CheckRoom(blocks int) error {
+	const blocksPerPage, pagesPerBranch = pageSize / BlockSize, 128
+	pages := blocks / blocksPerPage
+	bytes := pageSize * (pages + pages/pagesPerBranch)
+	f.handles.RLock()
+	defer f.handles.RUnlock()
+	if !f.closed && lacksSpace(f.os, bytes) {
+		return fmt.Errorf("the database must grow by %d MB: %w", bytes/1e6+1, syscall.ENOSPC)
+	}
+	return nil
 }
 
 func (f *File) hasRoomFor(change Change) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -56,6 +57,35 @@ func (f *File) Head() Head {
 
 // Temporary reports whether the file ends with Close.
 func (f *File) Temporary() bool { return f.temporary }
+
+// Dir is the directory for temporary files that go with f. It is f's own, since
+// the system's may be small, or in memory.
+func (f *File) Dir() string {
+	if f.path == "" {
+		return os.TempDir()
+	}
+	return filepath.Dir(f.path)
+}
+
+// RemoveAbandoned removes the temporary files that killed processes have left beside f.
+func (f *File) RemoveAbandoned() {
+	if f.path == "" {
+		return
+	}
+	if dir, err := os.OpenRoot(f.Dir()); err == nil {
+		defer dir.Close()
+		osfile.RemoveAbandoned(dir, ".")
+	}
+}
+
+// Unmap takes the pages that have been read out of the process's resident set.
+// They stay in the system's cache, and come back when they are next read.
+func (f *File) Unmap() {
+	_ = f.view(func(tx *bbolt.Tx) error { // it is only advice
+		dropResident(tx.DB().Info().Data, tx.Size())
+		return nil
+	})
+}
 
 // Stat describes the open file, whatever has become of its name.
 func (f *File) Stat() (info fs.FileInfo, err error) {

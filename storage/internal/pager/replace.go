@@ -54,6 +54,7 @@ func (f *File) createReplacement() (*File, error) {
 	if err := f.Ping(); err != nil {
 		return nil, err
 	}
+	f.RemoveAbandoned()
 	path := replacementPath(f.path)
 	file, err := createNew(path, 0o600)
 	if err != nil {

@@ -18,6 +18,9 @@ type Reserve func(bytes int64) error
 type Limits struct {
 	Threads int
 	Reserve Reserve
+	// Memory is the working memory of a load, or of dropping a relation. What does not
+	// fit goes to temporary files. With 0 it all stays in memory, as far as Reserve allows.
+	Memory int64
 }
 
 // Task is a piece of work under way.
@@ -57,12 +60,10 @@ func (t Task) Together(jobs ...func()) {
 	parallel.Each(t.Threads, len(jobs), func(_, i int) { jobs[i]() })
 }
 
-// Clone copies a slice that may be too long to copy without a look at the context.
-func Clone[T any](t Task, items []T) []T {
-	copied := make([]T, 0, len(items))
-	for some := range slices.Chunk(items, 16*pollEvery) {
+// Copy copies a slice that may be too long to copy without a look at the context.
+func Copy[T any](t Task, dst, src []T) {
+	for some := range slices.Chunk(src, 16*pollEvery) {
 		t.Check()
-		copied = append(copied, some...)
+		dst = dst[copy(dst, some):]
 	}
-	return copied
 }

@@ -157,7 +157,7 @@ func (w *writer) drop(r *storage.Relation) error {
 			return err
 		}
 	}
-	return w.tx.DropRelation(w.env.Ctx, id, w.env.Limits())
+	return w.tx.DropRelation(w.env.Ctx, id, w.env.SpillingLimits())
 }
 
 func renameRelation(env *stmt.Env, catalog *views.Catalog, s *query.RenameRelation) (result value.Result, err error) {

@@ -1,12 +1,13 @@
 // Package load runs LOAD: it makes nodes of the values that package formats
 // reads, and stores their edges all or none.
 //
-// A load has two phases in one write transaction. First the workers read the
-// whole file into a batch. They only read the graph, each through a fork of the
-// transaction: to give values their types (types.go), to join ids with stored
-// records (join.go), and to compare a record with the stored one of its name
-// (records.go). Then the batch is stored. So a bad row is found before the first
-// write, and leaves the user's transaction as it was.
+// A load has two phases. First the workers read the whole file into a batch,
+// which spills to disk what memory cannot hold. They only read the graph, each
+// through a fork of one snapshot: to give values their types (types.go), to join
+// ids with stored records (join.go), and to compare a record with the stored one
+// of its name (records.go). Then the batch is stored, and only that takes the write
+// lock (conflict.go). So a bad row is found before the first write, and leaves the
+// user's transaction as it was.
 package load
 
 import (
@@ -46,32 +47,33 @@ type loading struct {
 	// phrases says that frequent pairs of words are joined.
 	phrases bool
 	schema  *schema
+	batch   *storage.Batch
+	assumed assumptions
 
-	report    formats.Report
-	tally     tally
-	relations int
-	loaded    storage.Loaded
-	removed   int
+	report  formats.Report
+	tally   tally
+	loaded  storage.Loaded
+	removed int
 }
 
-func load(env *stmt.Env, s *query.Load) (_ value.Result, err error) {
+func load(env *stmt.Env, s *query.Load) (value.Result, error) {
 	env.ReserveAsLoad()
 	start := time.Now()
 	l := loading{env: env, statement: clauses.Statement{Keyword: "LOAD", File: s.File, Format: s.Format, Into: s.Into, As: s.As, With: s.With}}
 	if err := cmp.Or(l.readOptions(), env.CanWrite(), edit.CheckType(s.As)); err != nil {
 		return value.Result{}, err
 	}
-	if l.file, err = l.statement.Open(env.Ctx, env, l.options); err != nil {
+	defer l.close()
+	if err := l.open(); err != nil {
 		return value.Result{}, err
 	}
-	defer l.file.Close()
 	if l.file.HoldsRecords() {
 		l.record = cmp.Or(s.As.Text, proseRecord)
 	}
 	if err := l.checkOptions(); err != nil {
 		return value.Result{}, err
 	}
-	if err := env.Write(l.run); err != nil {
+	if err := l.run(); err != nil {
 		return value.Result{}, value.At(s.File.Pos, err)
 	}
 	for _, notice := range l.report.Notices {
@@ -80,23 +82,49 @@ func load(env *stmt.Env, s *query.Load) (_ value.Result, err error) {
 	return value.Result{Changed: int64(l.loaded.Added + l.loaded.Reweighted + l.removed), Summary: l.summary(time.Since(start))}, nil
 }
 
-func (l *loading) run(tx *storage.Tx) error {
-	l.schema = readSchema(tx, l.statement.Into, l.record, spellsNodesInFull(l.file.Format()))
-	batch, err := l.read(tx)
-	if err != nil {
-		return err
+func (l *loading) open() (err error) {
+	l.file, err = l.statement.Open(l.env.Ctx, l.env, l.options)
+	return err
+}
+
+func (l *loading) close() {
+	if l.file != nil {
+		l.file.Close()
 	}
-	if err := l.checkAdoption(tx); err != nil {
-		return err
+	if l.batch != nil {
+		l.batch.Close()
 	}
-	if err := l.store(tx, batch); err != nil {
-		return err
+}
+
+func (l *loading) run() error {
+	prepare := l.read
+	if !l.needsLockToRead() {
+		if err := l.env.Read(l.read); err != nil {
+			return err
+		}
+		prepare = l.settleConflict
 	}
+	return l.env.Write(func(tx *storage.Tx) error {
+		if err := prepare(tx); err != nil {
+			return err
+		}
+		if err := l.store(tx); err != nil {
+			return err
+		}
+		return l.noteNames(tx)
+	})
+}
+
+func (l *loading) noteNames(tx *storage.Tx) error {
 	if t := &l.tally; t.renamed > 0 {
 		l.note("%s without an id differed from the stored ones of the same file name and line, and got new names such as %s; WITH (replace = true) replaces them instead",
 			phrase.Count(t.renamed, "record"), query.QuoteNode(t.renamedExample))
 	}
 	return l.noteTwins(tx)
+}
+
+func (l *loading) readSchema(tx *storage.Tx) *schema {
+	return readSchema(tx, l.statement.Into, l.record, spellsNodesInFull(l.file.Format()))
 }
 
 // spellsNodesInFull reports whether a format says itself which nodes have types.
@@ -106,29 +134,36 @@ func (l *loading) note(format string, args ...any) {
 	l.report.Notices = append(l.report.Notices, fmt.Sprintf(format, args...))
 }
 
-func (l *loading) read(tx *storage.Tx) (batch *storage.Batch, err error) {
+// read fills the batch, and does all else that needs no write.
+func (l *loading) read(tx *storage.Tx) (err error) {
 	env := l.env
-	batch = storage.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: env.Limits()})
-	recordTypes := recordTypesOf(tx)
+	l.assumed = l.assume(tx)
+	l.schema = l.readSchema(tx)
+	l.batch = tx.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: env.SpillingLimits()})
 	workers := make([]*worker, max(env.Threads, 1))
 	for i := range workers {
 		fork := tx.Fork()
 		defer fork.Rollback()
-		workers[i] = l.newWorker(fork, recordTypes)
+		workers[i] = l.newWorker(fork, l.assumed.recordTypes)
 	}
 	l.report, err = l.file.Read(formats.Consumer{
 		Threads: len(workers), Progress: env.Report,
-		NewSink: func(worker, order int) formats.Sink { return workers[worker].open(batch, order) },
+		NewSink: func(worker, order int) formats.Sink { return workers[worker].open(l.batch, order) },
 	})
 	for _, w := range workers {
 		l.tally.add(&w.tally)
 	}
-	l.relations = batch.Relations()
-	return batch, err
+	if err != nil {
+		return err
+	}
+	if err := l.checkAdoption(tx); err != nil {
+		return err
+	}
+	env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: phrase.Count(l.report.Rows, "row")})
+	return l.batch.Sort(env.Ctx)
 }
 
-func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
-	l.env.Report(value.Progress{Task: "storing " + l.file.Name(), Detail: phrase.Count(l.report.Rows, "row")})
+func (l *loading) store(tx *storage.Tx) (err error) {
 	if err := cmp.Or(l.adopt(tx), l.declarePrefixes(tx)); err != nil {
 		return err
 	}
@@ -147,7 +182,7 @@ func (l *loading) store(tx *storage.Tx, batch *storage.Batch) (err error) {
 	}
 	l.removeStale(tx)
 	firstNew := storage.RelationID(tx.RelationBound())
-	if l.loaded, err = tx.Load(l.env.Ctx, batch); err != nil {
+	if l.loaded, err = tx.Load(l.env.Ctx, l.batch); err != nil {
 		return err
 	}
 	l.loaded.Duplicates -= needless
@@ -209,7 +244,7 @@ func (l *loading) summary(took time.Duration) string {
 	addAny(l.report.PassedOver, "other line", "passed over")
 	text := fmt.Sprintf("loaded %s as %s: %s, in %.2f s", l.file.Name(), l.file.Format(), strings.Join(counts, ", "), took.Seconds())
 	if l.tally.first != "" {
-		text += fmt.Sprintf("; %s, first edge %s", phrase.Count(l.relations, "relation"), l.tally.first)
+		text += fmt.Sprintf("; %s, first edge %s", phrase.Count(len(l.batch.Relations()), "relation"), l.tally.first)
 	}
 	return text
 }

@@ -34,6 +34,8 @@ type tally struct {
 	unmarked   int
 
 	records int
+	// hasUnnamed says that some record has no id.
+	hasUnnamed bool
 	// adopted are the stored nodes that records' ids name as they stand.
 	adopted []adoption
 	// stale are the edges that records replace, and replaced their records.
@@ -56,6 +58,7 @@ func (t *tally) add(other *tally) {
 	}
 	t.unmarked += other.unmarked
 	t.records += other.records
+	t.hasUnnamed = t.hasUnnamed || other.hasUnnamed
 	t.adopted = append(t.adopted, other.adopted...)
 	t.stale = append(t.stale, other.stale...)
 	t.replaced = append(t.replaced, other.replaced...)
@@ -94,6 +97,7 @@ func (w *worker) Add(row *formats.Row) error {
 		return err
 	}
 	w.tally.records++
+	w.tally.hasUnnamed = w.tally.hasUnnamed || row.Unnamed
 	e := &row.Edges[0]
 	if w.tally.first == "" {
 		w.tally.first = query.QuoteName(string(e.Relation)) + "(" + names.Brief(string(e.Source)) + ", " + names.Brief(string(e.Target)) + ")"

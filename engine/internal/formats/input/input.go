@@ -28,6 +28,8 @@ type Files struct {
 	Several bool
 	// PassedOver lists the notes, such as a README, that a folder or archive had beside its data.
 	PassedOver []string
+	// HasStream says that one of those opened so far can be read only once.
+	HasStream bool
 
 	ctx     context.Context
 	access  files.Access
@@ -131,6 +133,7 @@ func (f *Files) open(e entry) (*File, error) {
 		if err != nil {
 			return nil, err
 		}
+		f.HasStream = f.HasStream || !in.CanRepeat
 		return newFile(f.ctx, in, e.local, f.reserve)
 	}
 	contents, err := e.member.Open()
