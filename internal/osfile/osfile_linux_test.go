@@ -42,3 +42,20 @@ func TestAnchorKeepsItsMeaning(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestANamelessFileIsPrivateAndLeavesNothing(t *testing.T) {
+	dir := t.TempDir()
+	f, err := CreateNameless(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	info, statErr := f.Stat()
+	entries, listErr := os.ReadDir(dir)
+	if err := errors.Join(statErr, listErr); err != nil {
+		t.Fatal(err)
+	}
+	if info.Mode().Perm()&0o077 != 0 || len(entries) > 0 {
+		t.Errorf("it has the mode %v, and the directory has %v", info.Mode(), entries)
+	}
+}

@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/osfile"
 )
 
 func must(t *testing.T, err error) {
@@ -115,5 +117,31 @@ func TestCopiesOfAPrivateDatabaseArePrivate(t *testing.T) {
 	database, _ := access.Database.Stat()
 	if copied, _ := os.Stat(filepath.Join(dir, "copy")); copied.Mode() != database.Mode() {
 		t.Errorf("got %v", copied.Mode())
+	}
+}
+
+func TestWriteRemovesOnlyAbandonedDrafts(t *testing.T) {
+	dir := t.TempDir()
+	access := Access{Dir: dir}
+	age := func(path string) string {
+		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+		return path
+	}
+	create := func(path string) string {
+		must(t, os.WriteFile(path, []byte("half"), 0o600))
+		return path
+	}
+	draftName := func() string { return osfile.TemporaryName(filepath.Join(dir, "any")) }
+	recent, usersOwn := create(draftName()), age(create(filepath.Join(dir, ".kgdb-notes.tmp")))
+	var abandoned string
+	must(t, access.Write("slow", false, func(draft *os.File) error {
+		age(draft.Name())
+		abandoned = age(create(draftName()))
+		return access.Write("quick", false, writing("text"))
+	}))
+	for path, want := range map[string]bool{recent: true, usersOwn: true, filepath.Join(dir, "slow"): true, abandoned: false} {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: %v", path, err)
+		}
 	}
 }
