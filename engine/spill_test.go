@@ -80,6 +80,7 @@ func TestOthersWriteWhileALoadReads(t *testing.T) {
 		},
 		"a declaration beside a file":   {text: "a\tr\tb\n", write: declare, query: edges, want: []string{"p:a\tq:b"}},
 		"a declaration beside a stream": {text: "a\tr\tb\n", fromStream: true, write: declare, query: edges, err: engine.ErrBusy},
+		"a shared type beside a file":   {text: "a\tr\tb\n", write: "INSERT r(p:c, q:d)", query: edges, want: []string{"p:a\tq:b", "p:c\tq:d"}},
 		"records of the same names": {
 			text: "apples\n", clauses: "FORMAT lines", write: "LOAD 'other/in' FORMAT lines",
 			query: "FIND count(DISTINCT d) WHERE word(d, _)", want: []string{"2"},

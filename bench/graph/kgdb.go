@@ -32,11 +32,11 @@ func (s *suite) kgdbFile() (string, error) {
 }
 
 // loadKgdb runs a LOAD on a new database, in a process of its own.
-func (s *suite) loadKgdb(name, load string) (file string, usage harness.Usage, err error) {
+func (s *suite) loadKgdb(name, load string, flags ...string) (file string, usage harness.Usage, err error) {
 	if file, err = s.vacant(name); err != nil {
 		return "", usage, err
 	}
-	cmd := exec.Command(s.binary, file, "-c", load)
+	cmd := exec.Command(s.binary, append(flags, file, "-c", load)...)
 	cmd.Dir = s.dir
 	usage, err = harness.Run(cmd)
 	return file, usage, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -50,7 +51,34 @@ func withoutHeader(tsv string) string {
 	return rows
 }
 
-// growth allows ten times the triples twelve times the time and the memory.
+// spill loads the graph in a small part of the memory that it would take.
+func spill(s *suite) ([]harness.Ratio, error) { return s.loadWithin("LOAD", 128, 0) }
+
+// loadWithin compares a load under a memory budget with this run's load without one.
+// target is the least that the ratio of their speeds may be, or 0.
+func (s *suite) loadWithin(work string, mebibytes int64, target float64) ([]harness.Ratio, error) {
+	unlimited, err := s.kgdbFile()
+	if err != nil {
+		return nil, err
+	}
+	budget := fmt.Sprintf("--memory=%dMB", mebibytes)
+	file, usage, err := s.loadKgdb("spilled.kgdb", "LOAD 'graph.tsv'", budget)
+	if err != nil {
+		return nil, err
+	}
+	const peer, counts = "without --memory", "FIND ?r, count(*) WHERE ?r(_, _)"
+	ours, ourErr := harness.Kgdb(s.binary, file, counts)
+	theirs, theirErr := harness.Kgdb(s.binary, unlimited, counts)
+	work += " with " + budget
+	return []harness.Ratio{
+		harness.Compare(work, peer, usage.Wall, s.loaded.Wall, target),
+		harness.Compare(work+", processor time", peer, usage.CPU, s.loaded.CPU, 0),
+		harness.Compare(work+", peak memory", "the budget", harness.Bytes(usage.Peak), harness.Bytes(mebibytes<<20), 1),
+	}, errors.Join(ourErr, theirErr, os.Remove(file), agree("the edges of each relation", digestLines(ours.Stdout), digestLines(theirs.Stdout)))
+}
+
+// growth allows ten times the triples twelve times the time and the memory, and
+// 1.5 times that time within 1 GB.
 func growth(small *suite) ([]harness.Ratio, error) {
 	if _, err := small.kgdbFile(); err != nil {
 		return nil, err
@@ -63,9 +91,10 @@ func growth(small *suite) ([]harness.Ratio, error) {
 	if err != nil {
 		return nil, err
 	}
+	limited, err := large.loadWithin("LOAD of 10x the triples", 1024, 1/1.5)
 	const allowance = "12 times the small load"
-	return []harness.Ratio{
+	return append([]harness.Ratio{
 		harness.Compare("LOAD of 10x the triples", allowance, large.loaded.Wall, 12*small.loaded.Wall, 1),
 		harness.Compare("LOAD of 10x the triples, peak memory", allowance, harness.Bytes(large.loaded.Peak), harness.Bytes(12*small.loaded.Peak), 1),
-	}, os.Remove(file)
+	}, limited...), errors.Join(err, os.Remove(file))
 }

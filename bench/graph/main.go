@@ -28,7 +28,7 @@ type job struct {
 
 // jobs starts with those that measure memory, while this process is still small.
 var jobs = []job{
-	{"load", load}, {"growth", growth}, {"cold", cold}, {"hops", hops}, {"join", join}, {"triangles", triangles},
+	{"load", load}, {"spill", spill}, {"growth", growth}, {"cold", cold}, {"hops", hops}, {"join", join}, {"triangles", triangles},
 	{"having", having.compare}, {"top", topThree.compare}, {"optional", optionalCount.compare}, {"or", either.compare},
 	{"inserts", inserts}, {"commits", commits}, {"alternate", alternate}, {"walk", walk},
 	{"pagerank", pageRank}, {"components", components}, {"cheapest", cheapest}, {"search", search},
@@ -45,7 +45,7 @@ func usualJobs() (names []string) {
 
 func main() {
 	log.SetFlags(0)
-	only := flag.String("only", strings.Join(usualJobs(), ","), "the jobs to run; growth also loads ten times the triples")
+	only := flag.String("only", strings.Join(usualJobs(), ","), "the jobs to run; growth also loads ten times the triples, without a limit and within 1 GB")
 	triples := flag.Int("triples", 5_000_000, "the size of the graph")
 	seed := flag.Uint64("seed", 1, "the seed of the graph")
 	work := flag.String("work", filepath.Join(os.TempDir(), "kgdb-bench"), "keeps the data and the peers' databases between runs")
