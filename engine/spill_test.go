@@ -25,7 +25,11 @@ func TestLoadBeyondTheBudgetGivesTheSameGraph(t *testing.T) {
 	}
 	export := func(limit int64) []byte {
 		db := open(t, &engine.Options{MemoryLimit: limit, Threads: 1, Files: engine.Files{Dir: dir}})
-		run(t, db, "LOAD '0.jsonl'; BEGIN; INSERT s(x, y); LOAD '1.jsonl'; INSERT s(y, z); COMMIT")
+		run(t, db, "LOAD '0.jsonl'")
+		must(t, db.Update(t.Context(), func(tx *engine.Tx) error {
+			_, err := tx.Exec(t.Context(), "INSERT s(x, y); LOAD '1.jsonl'; INSERT s(y, z)")
+			return err
+		}))
 		run(t, db, "EXPORT TO 'out.jsonl' WITH (overwrite = true)")
 		text, err := os.ReadFile(filepath.Join(dir, "out.jsonl"))
 		must(t, err)
