@@ -20,17 +20,17 @@ import (
 // A slip picks an answer about as often as it is stored, and the evidence gives it
 // its softmax share with the edge hidden. So an answer is doubtful if it is
 // common and yet has little evidence here, and not if it is merely rare. The
-// weights are those of logistic regression on 29 relations of five benchmarks, in
+// weights are those of logistic regression on 63 relations of five benchmarks, in
 // which 4% of the edges had been given the target of another.
 var auditWeights = struct {
 	forward, backward endWeights
 	// size weighs the logarithm of the relation's number of edges.
 	size, constant float64
 }{
-	forward:  endWeights{share: -0.80, silence: -0.71, rival: 0.29, novelty: 0.10, answers: 0.37, isolation: -0.43},
-	backward: endWeights{share: -0.52, novelty: -0.29, answers: 0.65, isolation: -1.49},
-	size:     -0.75,
-	constant: -4.92,
+	forward:  endWeights{share: -0.82, silence: -0.45, rival: 0.38, novelty: 0.06, answers: 0.22, isolation: -0.33},
+	backward: endWeights{share: -0.44, novelty: -0.32, answers: 0.65, isolation: -1.27},
+	size:     -0.72,
+	constant: -4.32,
 }
 
 // endWeights weigh what the question from one end of an edge shows.
