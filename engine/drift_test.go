@@ -16,7 +16,7 @@ import (
 var changes = []struct{ name, text, gone string }{
 	{"new nodes", `INSERT interacts(protein:N1, protein:N2), interacts(protein:N1, protein:YAL001C), word(protein:N1, word:fresh), likes(protein:YAL001C, food:jam)`, ""},
 	{"deleted node", `DELETE NODE protein:YBR123C`, "YBR123C"},
-	{"deleted word", `DELETE NODE word:transcription; DELETE NODE category:transcription`, "transcription"},
+	{"deleted word", `DELETE NODE word:transcription, category:transcription; DELETE text(_, ?t) WHERE ?t LIKE '%transcription%'`, "transcription"},
 	{"dropped bag", `DROP RELATION word`, "word:"},
 	{"dropped target", `DROP RELATION interacts`, ""},
 	{"target made again", `INSERT old(?a, ?b) WHERE interacts(?a, ?b); DROP RELATION interacts; INSERT interacts(?a, ?b) WHERE old(?a, ?b)`, ""},
