@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -16,6 +17,13 @@ func insert(env *stmt.Env, s *query.Insert) (value.Result, error) {
 }
 
 func setEdges(env *stmt.Env, s *query.SetEdges) (value.Result, error) {
+	for _, a := range s.Edges {
+		// Whoever writes SQL's way to clear a field must not get a node named NULL in its place.
+		if t := a.Target; t.Kind == query.Literal && !t.Quoted && !t.Untyped && strings.EqualFold(t.Text, "NULL") {
+			return value.Result{}, value.Errorf(value.ErrInvalid, t.Pos, "an edge cannot lead to NULL").
+				WithHint("DELETE r(x, _) removes a node's edges, and '%s' is a node of that name", t.Text)
+		}
+	}
 	return store(env, s.Edges, s.Where, true)
 }
 
@@ -113,7 +121,7 @@ func (w *writer) apply(p *plan, replace bool) (err error) {
 			return err
 		}
 	}
-	if err := w.prose.noteAll(w.env, w.tx, p.edges); err != nil {
+	if err := w.prose.noteAll(w.env, w.tx, p.edges, proseAdded); err != nil {
 		return err
 	}
 	edges, values := p.edges, p.values

@@ -48,13 +48,13 @@ func renameNode(env *stmt.Env, s *query.RenameNode) (result value.Result, err er
 
 func (w *writer) rename(n storage.NodeID, text string, edges []storage.Edge) error {
 	// If the node is prose, the words of its old text go and those of its new text come.
-	if err := w.prose.noteAll(w.env, w.tx, edges); err != nil {
+	if err := w.prose.noteAll(w.env, w.tx, edges, proseRemoved); err != nil {
 		return err
 	}
 	if err := w.tx.RenameNode(n, text); err != nil {
 		return err
 	}
-	if err := w.prose.noteAll(w.env, w.tx, edges); err != nil {
+	if err := w.prose.noteAll(w.env, w.tx, edges, proseAdded); err != nil {
 		return err
 	}
 	return w.finish()
@@ -134,7 +134,7 @@ func (w *writer) move(edges []storage.Edge, from, into storage.NodeID) error {
 		}
 		moved.Weight = max(old.Weight, w.tx.Weight(moved.Source, moved.Relation, moved.Target))
 		w.tx.Put(moved)
-		err := cmp.Or(cancelled(w.env, i), w.copyProperties(old, moved), w.prose.noteAll(w.env, w.tx, []storage.Edge{moved}))
+		err := cmp.Or(cancelled(w.env, i), w.copyProperties(old, moved), w.prose.noteAll(w.env, w.tx, []storage.Edge{moved}, proseAdded))
 		if err != nil {
 			return err
 		}

@@ -95,7 +95,7 @@ func (p *proseEdits) recut(env *stmt.Env, tx *storage.Tx, record storage.NodeID,
 	}
 	slices.Sort(changed)
 	for _, word := range slices.Compact(changed) {
-		if _, err := setWord(tx, record, word, counts[word]); err != nil {
+		if _, err := setWord(tx, record, word, counts[word], true); err != nil {
 			return err
 		}
 	}

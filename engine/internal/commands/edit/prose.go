@@ -19,7 +19,8 @@ import (
 // It collects the texts that a statement adds to or takes from each record.
 // Afterwards, each word of those texts gets as its weight the number of times
 // that it stands in all of the record's prose. Other word edges, such as those
-// inserted by hand, are left alone. The zero value is ready.
+// inserted by hand, are left alone, and taking a text away adds no word edge.
+// The zero value is ready.
 type proseEdits struct {
 	byRecord map[storage.NodeID][]proseText
 	rules    map[storage.RelationID]words.Rules
@@ -29,10 +30,19 @@ type proseEdits struct {
 type proseText struct {
 	relation storage.RelationID
 	text     string
+	change   proseChange
 }
 
+// proseChange says whether a statement adds a text or takes it away.
+type proseChange bool
+
+const (
+	proseAdded   proseChange = true
+	proseRemoved proseChange = false
+)
+
 // noteAll notes those of edges that hold prose. Call it before they are deleted.
-func (p *proseEdits) noteAll(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) error {
+func (p *proseEdits) noteAll(env *stmt.Env, tx *storage.Tx, edges []storage.Edge, change proseChange) error {
 	var r *storage.Relation
 	for i, e := range edges {
 		if r == nil || r.ID != e.Relation {
@@ -45,7 +55,7 @@ func (p *proseEdits) noteAll(env *stmt.Env, tx *storage.Tx, edges []storage.Edge
 			p.byRecord = map[storage.NodeID][]proseText{}
 		}
 		text := tx.Name(e.Target)
-		p.byRecord[e.Source] = append(p.byRecord[e.Source], proseText{e.Relation, text})
+		p.byRecord[e.Source] = append(p.byRecord[e.Source], proseText{e.Relation, text, change})
 		if err := cmp.Or(cancelled(env, i), env.Reserve(int64(len(text))+mapEntryBytes)); err != nil {
 			return err
 		}
@@ -71,12 +81,16 @@ func (p *proseEdits) updateWords(env *stmt.Env, tx *storage.Tx) (changed int, er
 		if err != nil {
 			return 0, err
 		}
+		added, err := p.count(env, slices.DeleteFunc(p.byRecord[record], func(t proseText) bool { return t.change == proseRemoved }))
+		if err != nil {
+			return 0, err
+		}
 		counts, err := p.count(env, p.textsOf(tx, record))
 		if err != nil {
 			return 0, err
 		}
 		for _, word := range slices.Sorted(maps.Keys(edited)) {
-			differs, err := setWord(tx, record, word, counts[word])
+			differs, err := setWord(tx, record, word, counts[word], added[word] > 0)
 			if err != nil {
 				return 0, err
 			}
@@ -109,7 +123,7 @@ func (p *proseEdits) textsOf(tx *storage.Tx, record storage.NodeID) (texts []pro
 	for r := range p.rules {
 		for n := range tx.Neighbours(record, r, storage.Forward) {
 			if isProse(tx, n) {
-				texts = append(texts, proseText{r, tx.Name(n)})
+				texts = append(texts, proseText{relation: r, text: tx.Name(n)})
 			}
 		}
 	}
@@ -131,13 +145,17 @@ func (p *proseEdits) count(env *stmt.Env, texts []proseText) (map[string]int, er
 }
 
 // setWord gives a word edge a weight, or deletes it at 0, and reports whether that changed it.
-func setWord(tx *storage.Tx, record storage.NodeID, word string, count int) (changed bool, err error) {
+func setWord(tx *storage.Tx, record storage.NodeID, word string, count int, mayAdd bool) (changed bool, err error) {
 	r := tx.RelationNamed(words.Type)
 	typ := cmp.Or(names.WriteEndOf(tx, r, storage.Backward).Type, words.Type) // as LOAD chooses it
 	text := typ + ":" + word
-	if count == 0 {
-		n, exists := tx.Node(text)
-		return exists && r != nil && tx.Delete(record, r.ID, n), nil
+	n, exists := tx.Node(text)
+	exists = exists && r != nil
+	switch {
+	case count == 0:
+		return exists && tx.Delete(record, r.ID, n), nil
+	case !mayAdd && (!exists || tx.Weight(record, r.ID, n) == 0):
+		return false, nil
 	}
 	if r != nil {
 		if err := checkDeclared(tx, r, storage.Forward, tx.Text(record), query.Position{}); err != nil {
@@ -158,7 +176,7 @@ func setWord(tx *storage.Tx, record storage.NodeID, word string, count int) (cha
 // after the given edges were stored or deleted. It returns the number that changed.
 func UpdateWords(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) (changed int, err error) {
 	var edits proseEdits
-	if err := edits.noteAll(env, tx, edges); err != nil {
+	if err := edits.noteAll(env, tx, edges, proseAdded); err != nil {
 		return 0, err
 	}
 	return edits.updateWords(env, tx)

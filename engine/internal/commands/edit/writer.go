@@ -41,7 +41,7 @@ func (w *writer) deleteAll(edges []storage.Edge) error {
 	if len(edges) == 0 {
 		return nil
 	}
-	if err := w.prose.noteAll(w.env, w.tx, edges); err != nil {
+	if err := w.prose.noteAll(w.env, w.tx, edges, proseRemoved); err != nil {
 		return err
 	}
 	deleted, err := w.tx.DeleteAll(w.env.Ctx, edges, w.env.Limits())
