@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -73,25 +74,37 @@ func (a *answer) add(lines func([]byte) []byte) (sent bool) {
 	return true
 }
 
-func (a *answer) columns(names []string) {
-	a.add(func(dst []byte) []byte { return wire.AppendEvent(dst, &wire.Event{Columns: names}) })
+// rows is a result as table reads it.
+type rows interface {
+	Columns() []string
+	Next() bool
+	Values() []engine.Value
+	Err() error
 }
 
-// column sends a table of one column.
-func (a *answer) column(name string, cells ...string) {
-	a.columns([]string{name})
-	for _, cell := range cells {
-		a.add(func(dst []byte) []byte { return wire.AppendRow(dst, []engine.Value{value.Text(cell)}) })
-	}
+// column is a result of one column of text.
+type column struct {
+	name  string
+	cells []string
+	read  int
 }
 
-// table sends a result. It watches ctx itself, because Rows outlive their context.
-func (a *answer) table(ctx context.Context, rows *engine.Rows, inBatches bool) error {
+func (c *column) Columns() []string      { return []string{c.name} }
+func (c *column) Values() []engine.Value { return []engine.Value{value.Text(c.cells[c.read-1])} }
+func (c *column) Err() error             { return nil }
+
+func (c *column) Next() bool {
+	c.read++
+	return c.read <= len(c.cells)
+}
+
+// table sends a result. It watches ctx itself, because engine.Rows outlive their context.
+func (a *answer) table(ctx context.Context, rows rows, inBatches bool) error {
 	names := rows.Columns()
 	if names == nil {
 		return nil
 	}
-	a.columns(names)
+	a.add(func(dst []byte) []byte { return wire.AppendColumns(dst, names) })
 	var b batch
 	for rows.Next() {
 		sent := false
@@ -191,11 +204,12 @@ func (b *batch) moveTo(dst []byte) []byte {
 	if b.bytes == 0 {
 		return dst
 	}
-	dst = append(dst, `{"batch":[`...)
+	dst = append(dst, `{"batch":{`...)
 	for i, cells := range b.columns {
-		dst = append(append(append(dst, '['), cells[:len(cells)-1]...), "],"...)
+		dst = fmt.Appendf(dst, `"%d":[`, i)
+		dst = append(append(dst, cells[:len(cells)-1]...), "],"...)
 		b.columns[i] = cells[:0]
 	}
 	b.bytes = 0
-	return append(dst[:len(dst)-1], "]}\n"...)
+	return append(dst[:len(dst)-1], "}}\n"...)
 }

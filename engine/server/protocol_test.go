@@ -30,7 +30,7 @@ func TestAnswers(t *testing.T) {
 		{"/query", `{"query": "FIND x, ?w WHERE r($who, x, ?w) ORDER BY x", "params": {"who": "a"}}`, 200,
 			[]string{`{"columns":["x","w"]}`, `["b",1.0]`, `["c",0.5]`, done}},
 		{"/query", `{"query": "FIND x, ?w WHERE r(a, x, ?w) ORDER BY x", "batches": true, "labels": true}`, 200,
-			[]string{`{"columns":["x","w"]}`, `{"batch":[[{"text":"b","display":"Bea (b)"},"c"],[1.0,0.5]]}`, done}},
+			[]string{`{"columns":["x","w"]}`, `{"batch":{"0":[{"text":"b","display":"Bea (b)"},"c"],"1":[1.0,0.5]}}`, done}},
 		{"/query", `{"query": "FIND x WHERE r($1, x)", "params": {"1": 9007199254740993123456}}`, 200,
 			[]string{`{"columns":["x"]}`, `["tab\t\"quote\""]`, done}},
 		{"/query", `{"query": "FIND count(*) AS n WHERE r(a, ?x), ?x IN ($xs)", "params": {"xs": ["b", 2, true]}}`, 200,
@@ -154,12 +154,12 @@ func TestBatchesHoldEveryRow(t *testing.T) {
 	pairs := map[[2]string]bool{}
 	batches := 0
 	for line := range strings.Lines(answer) {
-		var event struct{ Batch [][]string }
+		var event struct{ Batch map[string][]string }
 		must(t, json.Unmarshal([]byte(line), &event))
 		if event.Batch != nil {
 			batches++
-			for i, a := range event.Batch[0] {
-				pairs[[2]string{a, event.Batch[1][i]}] = true
+			for i, a := range event.Batch["0"] {
+				pairs[[2]string{a, event.Batch["1"][i]}] = true
 			}
 		}
 	}

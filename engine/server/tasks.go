@@ -117,7 +117,7 @@ func readComplete(in *body) (task, error) {
 	run := func(ctx context.Context, conn *engine.Conn, out *answer) (engine.Result, error) {
 		names, err := conn.Complete(ctx, engine.NameKind(kind), c.Prefix, c.Limit)
 		if err == nil {
-			out.column("name", names...)
+			err = out.table(ctx, &column{name: "name", cells: names}, c.Batches)
 		}
 		return engine.Result{}, err
 	}
@@ -132,7 +132,7 @@ func readReport(in *body) (task, error) {
 	run := func(ctx context.Context, conn *engine.Conn, out *answer) (engine.Result, error) {
 		page, err := report(ctx, conn, r.Model)
 		if err == nil {
-			out.column("html", page)
+			err = out.table(ctx, &column{name: "html", cells: []string{page}}, r.Batches)
 		}
 		return engine.Result{}, err
 	}

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
+import pandas
 import pytest
 
 import kgdb
@@ -36,6 +37,22 @@ def test_large_result_is_whole(db):
     db.load((("hub", n) for n in range(400)), "INTO n")
     frame = db.query("FIND a, b WHERE n(hub, a), n(hub, b)").df()
     assert len(frame) == len(frame.drop_duplicates()) == 400 * 400
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "a, b, ?w, ?w / 3, length(b), d",  # which Arrow reads
+        "a, b, coalesce(d, length(b))",  # where text and numbers mix
+        "a, b, length(d)",
+    ],
+)
+def test_large_frame_equals_its_rows(db, columns):
+    db.load((("hub", f"2020-01-01T00:{n // 60:02}:{n % 60:02}") for n in range(200)), "INTO n")
+    db.query("INSERT dated('2020-01-01T00:03:19', 'é\n'), dated('2020-01-01T00:03:18', '2021-01-01')")
+    result = db.query(f"FIND {columns} WHERE n(hub, a), n(hub, b, ?w), OPTIONAL dated(a, d) ORDER BY a, b")
+    assert len(result) == 200 * 200
+    pandas.testing.assert_frame_equal(result.df(), pandas.DataFrame(result.rows, columns=result.columns))
 
 
 @pytest.mark.parametrize(

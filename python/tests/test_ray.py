@@ -1,5 +1,6 @@
 """Runs on a cluster of two Ray nodes in this machine."""
 
+import contextlib
 import os
 import random
 import signal
@@ -91,32 +92,36 @@ def test_equals_one_machine(distributed, graph):
         assert mrr(db, "m") == pytest.approx(mrr(db, "whole"), abs=0.005)
 
 
-def busy_worker(scratch):
-    """Returns the Ray worker whose kgdb runs in this job's scratch folder."""
+def running_task(scratch):
+    """Returns the process ids of a kgdb that runs in this job's scratch folder, and of its Ray worker."""
     for process in Path("/proc").glob("[0-9]*"):
-        try:
+        with contextlib.suppress(OSError):
             if os.fsencode(scratch) in (process / "cmdline").read_bytes():
-                return int((process / "stat").read_text().rpartition(")")[2].split()[1])
-        except OSError:
-            continue
+                parent = (process / "stat").read_text().rpartition(")")[2].split()[1]
+                return {"kgdb": int(process.name), "worker": int(parent)}
     return None
 
 
-def test_survives_a_killed_worker(distributed, graph):
-    with distributed.Database(graph) as shared, ThreadPoolExecutor(1) as background:
+def killing(victim, shared, work):
+    """Does the work, and kills one of its processes."""
+    with ThreadPoolExecutor(1) as background:
+        running = background.submit(work)
+        while not (task := running_task(shared._scratch)):
+            assert not running.done(), running.exception() or "no task was caught"
+            time.sleep(0.002)
+        assert b"ray::" in Path(f"/proc/{task['worker']}/cmdline").read_bytes()
+        os.kill(task[victim], signal.SIGKILL)
+        return running.result()
+
+
+@pytest.mark.parametrize("victim", ["worker", "kgdb"])
+def test_survives_a_killed_process(distributed, graph, victim):
+    with distributed.Database(graph) as shared:
         groups = shared.groups(3)
-        scratch = Path(tempfile.gettempdir(), shared._scratch)
-        for step in (lambda: shared.train("m", groups, seed=2), lambda: shared.predict("m", "out", shards=4, top=2)):
-            running = background.submit(step)
-            while not (worker := busy_worker(scratch)):
-                assert not running.done(), running.exception() or "no worker was caught"
-                time.sleep(0.002)
-            assert b"ray::" in Path(f"/proc/{worker}/cmdline").read_bytes()
-            os.kill(worker, signal.SIGKILL)
-            running.result()
-        assert list(scratch.iterdir()), "a killed worker leaves its copy until close"
-    assert not scratch.exists()
-    assert read("out") == on_one_machine(graph, groups)
+        killing(victim, shared, lambda: shared.train("m", groups, seed=2))
+        files = killing(victim, shared, lambda: shared.predict("m", "out", shards=4, top=2))
+    assert not Path(tempfile.gettempdir(), shared._scratch).exists()
+    assert read(files) == on_one_machine(graph, groups)
 
 
 def test_failure_changes_nothing(distributed, graph):

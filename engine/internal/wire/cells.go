@@ -20,6 +20,18 @@ type Labelled struct {
 	Display string `json:"display"`
 }
 
+// AppendColumns appends the Event of these columns, at a fraction of AppendEvent's cost.
+func AppendColumns(dst []byte, names []string) []byte {
+	dst = append(dst, `{"columns":[`...)
+	for i, name := range names {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = render.AppendQuoted(dst, name)
+	}
+	return append(dst, "]}\n"...)
+}
+
 // AppendRow appends a row as a line.
 func AppendRow(dst []byte, row []value.Value) []byte {
 	dst = append(dst, '[')

@@ -49,6 +49,7 @@ type Complete struct {
 	Kind        string `json:"kind"`
 	Prefix      string `json:"prefix"`
 	Limit       int    `json:"limit"`
+	Batches     bool   `json:"batches,omitzero"`
 	Transaction string `json:"transaction,omitzero"`
 }
 
@@ -65,6 +66,7 @@ var NameKinds = [...]string{
 // Report asks for the web page that EXPORT MODEL writes.
 type Report struct {
 	Model       string `json:"model"`
+	Batches     bool   `json:"batches,omitzero"`
 	Transaction string `json:"transaction,omitzero"`
 }
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from ._display import Display, Progress
 from ._encode import Upload, to_upload
@@ -106,7 +106,7 @@ class Connection:
 
     def report(self, model: str) -> Report:
         """Returns the web page that EXPORT MODEL would write."""
-        return Report(self._post("/report", {"model": model}).rows[0][0])
+        return Report(self._post("/report", {"model": model, "batches": True}).rows[0][0])
 
     @property
     def in_transaction(self) -> bool:
@@ -169,7 +169,7 @@ class Connection:
         if os.getpid() != self._process_id:
             raise Error("closed", "this connection belongs to the parent process", "connect again in each process")
         display = Display()
-        answer = _Answer(self._on_notice or display.notice, self._on_progress or display.progress, request)
+        answer = _Answer(self._on_notice or display.notice, self._on_progress or display.progress)
         with self._turn:
             if self._closed:
                 raise Error("closed", "the connection is closed")
@@ -187,14 +187,11 @@ class Connection:
 class _Answer:
     """Gathers the lines of an answer."""
 
-    def __init__(
-        self, on_notice: Callable[[str], None], on_progress: Callable[[Progress], None], request: Event
-    ) -> None:
+    def __init__(self, on_notice: Callable[[str], None], on_progress: Callable[[Progress], None]) -> None:
         self._on_notice = on_notice
         self._on_progress = on_progress
-        self._labels = request.get("labels", False)
         self._columns: list[str] = []
-        self._cells: list[list[Any]] = []
+        self._batches = io.BytesIO()
         self._done: Event = {}
 
     def count(self, upload: Iterable[bytes]) -> Iterator[bytes]:
@@ -207,13 +204,10 @@ class _Answer:
 
     def take(self, event: Event) -> None:
         match event:
-            case {"batch": batch}:
-                self._extend(batch)
-            case {"row": row}:
-                self._extend([[cell] for cell in row])
+            case {"batch": line}:
+                self._batches.write(line)
             case {"columns": names}:
                 self._columns = names
-                self._cells = [[] for _ in names]
             case {"notice": notice}:
                 self._on_notice(notice)
             case {"progress": {"task": task, "done": done, "total": total, "detail": detail}}:
@@ -221,9 +215,5 @@ class _Answer:
             case {"done": done}:
                 self._done = done
 
-    def _extend(self, batch: list[list[Any]]) -> None:
-        for column, cells in zip(self._cells, batch, strict=True):
-            column.extend((c["display"] if isinstance(c, dict) else c for c in cells) if self._labels else cells)
-
     def result(self) -> Result:
-        return Result(self._columns, self._cells, self._done["changed"], self._done.get("summary", ""))
+        return Result(self._columns, self._batches.getvalue(), self._done["changed"], self._done.get("summary", ""))

@@ -99,18 +99,30 @@ class Channel:
     def _events(self, response: http.client.HTTPResponse) -> Iterator[Event]:
         if response.getheader("Content-Type") != "application/jsonl":
             raise self._broken(f"it is no kgdb server, and answered {response.status} {response.reason}")
-        while True:
-            try:
-                event = json.loads(response.readline())
-            except (OSError, ValueError, http.client.HTTPException):
-                raise self._broken("it closed the connection") from None
-            yield {"row": event} if isinstance(event, list) else event
-            if isinstance(event, dict) and ("done" in event or "error" in event):
-                return
+        with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
+            for line in _lines(response):
+                # The result decodes its batches when it knows what they are wanted as.
+                event = {"batch": line} if line.startswith(b'{"batch"') else json.loads(line)
+                yield event
+                if "done" in event or "error" in event:
+                    return
+        raise self._broken("it closed the connection")
 
     def _broken(self, cause: object) -> Error:
         message = f"no answer from the server at {self._url.geturl()}: {cause}"
         return Error("closed", message, "check the URL, and that the server is running")
+
+
+def _lines(response: http.client.HTTPResponse) -> Iterator[bytes]:
+    """Yields whole lines as they arrive, several times faster than the response's own readline."""
+    pieces: list[bytes] = []
+    while data := response.read1(1 << 18):
+        start = 0
+        while end := data.find(b"\n", start) + 1:
+            yield b"".join([*pieces, data[start:end]])
+            pieces.clear()
+            start = end
+        pieces.append(data[start:])
 
 
 def _multipart(boundary: str, request: bytes, upload: Iterable[bytes], failures: list[Exception]) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ._batches import decode, to_frame
 from ._display import printable
 
 if TYPE_CHECKING:
@@ -24,14 +25,14 @@ class Result:
     A cell is a str, int, float, bool or None. A node is its text.
     """
 
-    def __init__(self, columns: list[str], cells: list[list[Any]], changed: int, summary: str) -> None:
+    def __init__(self, columns: list[str], batches: bytes, changed: int, summary: str) -> None:
         self.columns = columns
         """The columns' names, or none for a statement that has no rows to give."""
         self.changed = changed
         """The number of edges that were added, removed or given another weight."""
         self.summary = summary
         """A line for people, or empty."""
-        self._cells = cells  # a list for each column
+        self._batches = batches
 
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
@@ -40,17 +41,19 @@ class Result:
 
     def df(self) -> pandas.DataFrame:
         """Returns the rows as a pandas DataFrame."""
-        import pandas
-
-        frame = pandas.DataFrame(dict(enumerate(self._cells)))
-        frame.columns = pandas.Index(self.columns)  # which may repeat a name
+        frame = to_frame(self._batches, len(self.columns))
+        frame.columns = self.columns
         return frame
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        return zip(*self._cells, strict=True)
+        return itertools.chain.from_iterable(zip(*batch, strict=True) for batch in decode(self._batches))
 
     def __len__(self) -> int:
-        return len(self._cells[0]) if self._cells else 0
+        return self._length
+
+    @cached_property
+    def _length(self) -> int:
+        return sum(len(batch[0]) for batch in decode(self._batches))
 
     def __repr__(self) -> str:
         table = self._shown()
