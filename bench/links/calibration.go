@@ -74,7 +74,7 @@ func (s suite) calibrationOf(stored, removed []edge) (alone, together metrics.Re
 // relationsBySize lists the relations with so many edges, largest first.
 func (d *database) relationsBySize(fewest, most int64) (relations []string) {
 	for _, row := range d.query("FIND ?r, count(*) AS n WHERE ?r(_, _) ORDER BY n DESC, ?r") {
-		if edges := int64(row[1].Int()); edges >= fewest && edges <= most {
+		if edges := row[1].Int(); edges >= fewest && edges <= most {
 			relations = append(relations, row[0].String())
 		}
 	}
