@@ -9,12 +9,12 @@ import (
 
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/pra/internal/fit"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
-	"github.com/kgdb/kgdb/models/pra/internal/search"
 	"github.com/kgdb/kgdb/models/walk"
 )
 

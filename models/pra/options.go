@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/pra/internal/fit"
-	"github.com/kgdb/kgdb/models/pra/internal/search"
 	"github.com/kgdb/kgdb/models/walk"
 )
 

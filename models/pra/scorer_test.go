@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/pra/internal/fit"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"

@@ -10,10 +10,10 @@ import (
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/restate"
+	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
-	"github.com/kgdb/kgdb/models/pra/internal/search"
 )
 
 // Train learns each relation of task.For, in both directions unless it is

@@ -3,9 +3,9 @@ package pra
 import (
 	"math"
 
+	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/pra/internal/fit"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
-	"github.com/kgdb/kgdb/models/pra/internal/search"
 )
 
 // tuning holds the constants of training that were chosen by experiment. None is

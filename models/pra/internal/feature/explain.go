@@ -7,7 +7,7 @@ import (
 
 	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 )
 

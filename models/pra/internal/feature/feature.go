@@ -14,7 +14,7 @@ package feature
 
 import (
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/walk"
 )

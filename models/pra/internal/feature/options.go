@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 	"github.com/kgdb/kgdb/models/walk"
 )
 

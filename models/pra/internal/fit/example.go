@@ -2,7 +2,7 @@ package fit
 
 import (
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 )
 
 // Example is one training query: the feature values of its positive candidates

@@ -28,7 +28,7 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/internal/adagrad"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 )
 
 // Objective says what to minimise.

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 )
 
 // loss is the definition that the gradients are derived from.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 )
 
 // Probabilities returns each candidate's softmax probability, averaged over the

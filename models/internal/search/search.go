@@ -22,7 +22,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/models/pra/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/basis"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
