@@ -25,6 +25,9 @@ const (
 	Beam
 )
 
+// MaxSize bounds a Strategy's Size.
+const MaxSize = 10_000_000
+
 // Strategy says how to walk.
 type Strategy struct {
 	Kind Kind
@@ -50,6 +53,7 @@ func (w *Walker) propagate(f *frontier) int {
 	switch {
 	case w.strategy.Kind == Fingerprint:
 		for i := range f.lists {
+			w.leaving = f.nodes[i]
 			w.moveWalkers(&f.lists[i], f.masses[i])
 		}
 		return size
@@ -58,6 +62,7 @@ func (w *Walker) propagate(f *frontier) int {
 		return size
 	}
 	for i := range f.lists {
+		w.leaving = f.nodes[i]
 		w.distribute(&f.lists[i], f.masses[i])
 	}
 	return f.edges
@@ -65,7 +70,7 @@ func (w *Walker) propagate(f *frontier) int {
 
 // distribute splits mass exactly among the edges.
 func (w *Walker) distribute(edges *Adjacency, mass float32) {
-	if edges.weights != nil || edges.skipped != nil {
+	if edges.weights != nil || edges.skipped != nil || w.tracing {
 		for to, weight := range edges.Edges() {
 			w.deposit(to, mass*(weight/edges.Total))
 		}
@@ -97,6 +102,7 @@ func (w *Walker) moveParticles(f *frontier) {
 	threshold := Threshold(f.masses, w.scratch, w.strategy.Size)
 	next := w.uniform() // the position of the next particle
 	for i, mass := range f.masses {
+		w.leaving = f.nodes[i]
 		edges := &f.lists[i]
 		degree := float32(edges.Len())
 		if mass >= threshold*degree {

@@ -23,6 +23,13 @@ type Mask struct {
 	Restatements []models.Path
 }
 
+// DecodeRestatements reads a list of paths for a Mask's Restatements.
+func DecodeRestatements(d *models.Decoder) []models.Path {
+	paths := models.DecodeList(d, d.Path)
+	d.Require(!slices.ContainsFunc(paths, func(path models.Path) bool { return len(path) != 1 && len(path) != 2 }))
+	return paths
+}
+
 // View is a graph as one query sees it: without the edges to its hidden answers
 // and, under the time option, without the nodes and answers of the future. This
 // is what makes leave-one-out training cheap. The zero value is ready for Reset.

@@ -10,11 +10,8 @@ import (
 
 // Walker computes the path-constrained random walks from a query's source along
 // all the paths of a trie. The zero value is ready, and serves one goroutine.
-//
-// Its walks do not backtrack: mass is lost if it returns to the source (except
-// by a loop as the only step), or to any node that its path had reached two steps
-// earlier. Otherwise r/^r/r would mostly repeat r.
 type Walker struct {
+	Return ReturnRule
 	// OnGrow, if set, is told now and then how many bytes the walk holds, and
 	// ends it by returning false.
 	OnGrow func(bytes int64) bool
@@ -29,6 +26,13 @@ type Walker struct {
 	nodes   []models.Node
 	masses  []float32
 
+	// flows holds, end to end, those of the steps that NoSameEdge needs. While such a
+	// step is taken, tracing is set and leaving is the node that mass moves from.
+	flows    []flow
+	tracing  bool
+	leaving  models.Node
+	lastFlow []int32 // by node, 1 + the index of the last flow into it; zero between steps
+
 	sums      []float32 // by node, the mass that this step has brought; zero between steps
 	childOf   []int32   // by step, 1 + its index among the current prefix's children, or 0
 	frontiers []frontier
@@ -36,25 +40,27 @@ type Walker struct {
 	scratch   []float32
 }
 
-// result locates a prefix's distribution, and records what its last step cost.
-type result struct{ from, to, cost int }
+// result locates a prefix's distribution and flows, and records what its last step cost.
+type result struct{ from, to, firstFlow, endFlow, cost int }
 
 // frontier holds the edges that one step is about to follow: a list for each
 // node, with the mass on that node.
 type frontier struct {
 	lists  []Adjacency
+	nodes  []models.Node
 	masses []float32
 	edges  int
 }
 
-// commit puts mass on the list that was appended last, or drops it if it is empty.
-func (f *frontier) commit(mass float32) {
+// commit puts mass on the list that was appended last, which is n's, or drops it if it is empty.
+func (f *frontier) commit(n models.Node, mass float32) {
 	last := len(f.lists) - 1
 	edges := f.lists[last].Len()
 	if edges == 0 {
 		f.lists = f.lists[:last]
 		return
 	}
+	f.nodes = append(f.nodes, n)
 	f.masses = append(f.masses, mass)
 	f.edges += edges
 }
@@ -62,7 +68,7 @@ func (f *frontier) commit(mass float32) {
 // Walk follows every path of trie through view, or only some if ctx ends. The
 // results last until the next call.
 func (w *Walker) Walk(ctx context.Context, view *View, trie *Trie, strategy Strategy) {
-	const reportEvery, bytesPerEntry = 1 << 18, 8
+	const reportEvery, bytesPerEntry, bytesPerFlow = 1 << 18, 8, 16
 	w.reset(view, trie, strategy)
 	w.leaveSource()
 	reported := 0
@@ -77,9 +83,9 @@ func (w *Walker) Walk(ctx context.Context, view *View, trie *Trie, strategy Stra
 				return
 			}
 			w.advance(child, &w.frontiers[i])
-			if w.OnGrow != nil && len(w.nodes) > reported+reportEvery {
-				reported = len(w.nodes)
-				if !w.OnGrow(bytesPerEntry * int64(cap(w.nodes))) {
+			if w.OnGrow != nil && len(w.nodes)+len(w.flows) > reported+reportEvery {
+				reported = len(w.nodes) + len(w.flows)
+				if !w.OnGrow(bytesPerEntry*int64(cap(w.nodes)) + bytesPerFlow*int64(cap(w.flows))) {
 					return
 				}
 			}
@@ -113,6 +119,7 @@ func (w *Walker) reset(view *View, trie *Trie, strategy Strategy) {
 	w.random.Seed(strategy.Seed, 0)
 	w.nodes = w.nodes[:0]
 	w.masses = w.masses[:0]
+	w.flows = w.flows[:0]
 	w.results = append(w.results[:0], make([]result, trie.Len())...)
 	if nodes := view.Graph.Nodes; len(w.sums) < nodes {
 		w.sums = make([]float32, nodes+nodes/8)
@@ -130,6 +137,7 @@ func (w *Walker) emptyFrontiers(n int) []frontier {
 	for i := range n {
 		f := &w.frontiers[i]
 		f.lists = f.lists[:0]
+		f.nodes = f.nodes[:0]
 		f.masses = f.masses[:0]
 		f.edges = 0
 	}
@@ -141,7 +149,7 @@ func (w *Walker) leaveSource() {
 	for _, child := range w.trie.nodes[Root].children {
 		f := &w.emptyFrontiers(1)[0]
 		f.lists = append(f.lists, w.view.FromSource(w.trie.nodes[child].step))
-		f.commit(1)
+		f.commit(w.view.Source, 1)
 		w.advance(child, f)
 	}
 }
@@ -199,7 +207,7 @@ func (w *Walker) expandNode(n models.Node, mass float32, children []Prefix, fron
 
 func (w *Walker) addRun(f *frontier, n models.Node, row models.Row, run models.Run, mass float32) {
 	f.lists = w.view.appendAdjacency(f.lists, n, row, run)
-	f.commit(mass)
+	f.commit(n, mass)
 }
 
 // advance takes the last step of p.
@@ -208,17 +216,26 @@ func (w *Walker) advance(p Prefix, f *frontier) {
 		return
 	}
 	from := len(w.nodes)
+	r := &w.results[p]
+	r.firstFlow = len(w.flows)
+	w.tracing = w.needsFlows(p)
 	followed := w.propagate(f)
+	w.tracing = false
+	r.endFlow = len(w.flows)
+	w.settleFlows(p)
 	w.dropBacktracking(p)
 	w.collect(from)
 	w.truncate(from)
-	r := &w.results[p]
 	r.from, r.to = from, len(w.nodes)
 	r.cost += followed + r.to - r.from
 }
 
 // deposit adds mass to n in the step that is being taken.
 func (w *Walker) deposit(n models.Node, mass float32) {
+	if w.tracing {
+		w.flows = append(w.flows, flow{from: w.leaving, to: n, mass: mass})
+		return
+	}
 	if w.sums[n] == 0 {
 		w.nodes = append(w.nodes, n)
 	}
@@ -231,6 +248,9 @@ func (w *Walker) dropBacktracking(p Prefix) {
 	parent := w.trie.Parent(p)
 	if parent != Root && w.view.Source != models.NoNode {
 		w.sums[w.view.Source] = 0
+	}
+	if w.Return != NoEarlierNode {
+		return
 	}
 	earlier, _ := w.Reached(w.trie.Parent(parent))
 	for _, n := range earlier {
@@ -260,10 +280,15 @@ func (w *Walker) collect(from int) {
 // Walk must have reached. It traces the walk back greedily.
 func (w *Walker) Route(p Prefix, target models.Node) []models.Hop {
 	var hops []models.Hop
+	barred := models.NoNode // the hop that is sought must not come from where the next one goes
 	for ; p != Root; p = w.trie.Parent(p) {
 		hop := models.Hop{From: w.view.Source, Step: w.trie.nodes[p].step, To: target}
-		if parent := w.trie.Parent(p); parent != Root {
-			hop.From = w.likeliestPredecessor(parent, hop.Step, target)
+		if w.trie.Parent(p) != Root {
+			hop.From = w.likeliestPredecessor(p, target, barred)
+		}
+		barred = models.NoNode
+		if w.reverses(p) {
+			barred = target
 		}
 		hops = append(hops, hop)
 		target = hop.From
@@ -272,13 +297,18 @@ func (w *Walker) Route(p Prefix, target models.Node) []models.Hop {
 	return hops
 }
 
-// likeliestPredecessor is the end of p that sends the most mass to target by step.
-func (w *Walker) likeliestPredecessor(p Prefix, step models.Step, target models.Node) models.Node {
+// likeliestPredecessor is the node, other than barred, that sends the most mass to
+// target in p's last step.
+func (w *Walker) likeliestPredecessor(p Prefix, target, barred models.Node) models.Node {
+	if w.needsFlows(p) {
+		return largestFlowInto(w.flowsOf(p), target, barred)
+	}
 	g := w.view.Graph
+	step := w.trie.nodes[p].step
 	predecessors := g.Row(target).Neighbours(g.Reverse(step))
 	best := models.NoNode
 	most := float32(-1)
-	nodes, masses := w.Reached(p)
+	nodes, masses := w.Reached(w.trie.Parent(p))
 	for i, n := range nodes {
 		if !models.Among(predecessors, n) || n == w.view.Source {
 			continue

@@ -312,3 +312,52 @@ func TestHiddenRestatementsEqualDeletedOnes(t *testing.T) {
 		requireSame(t, "restated", got, want)
 	}
 }
+
+// enumerateByEdge follows every walk that neither returns to the source nor goes back
+// along its last edge.
+func enumerateByEdge(g *models.Graph, source models.Node, path models.Path) ends {
+	trail := make([]models.Node, len(path)+1)
+	trail[0] = source
+	return enumerate(g, source, path, func(depth int, n models.Node) bool {
+		trail[depth] = n
+		return n == source && len(path) > 1 || depth > 1 && n == trail[depth-2] && path[depth-1] == g.Reverse(path[depth-2])
+	})
+}
+
+func TestNonBacktrackingWalksEqualEnumeration(t *testing.T) {
+	w := Walker{Return: NoSameEdge}
+	paths := allPaths(4)
+	for seed := range uint64(4) {
+		g, source := randomGraph(seed, 12, 60), models.Node(seed)
+		var want []ends
+		for _, path := range paths {
+			want = append(want, enumerateByEdge(g, source, path))
+		}
+		got, prefixes := walkAll(&w, g, models.Question{Source: source}, Mask{}, paths, Strategy{Kind: Exact})
+		requireSame(t, "exact", got, want)
+		for i, reached := range got {
+			for target := range reached {
+				route := w.Route(prefixes[i], target)
+				for j, hop := range route {
+					if g.Row(hop.From).Weight(hop.Step, hop.To) == 0 || j > 0 && hop.To == route[j-1].From && hop.Step == g.Reverse(route[j-1].Step) {
+						t.Fatalf("the route %v is no walk, or backtracks", route)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestSampledWalkersDoNotBacktrackEither(t *testing.T) {
+	// Each of the source's neighbours has a neighbour of its own, so all must turn back.
+	var edges []models.Edge
+	for n := range models.Node(100) {
+		edges = append(edges, models.Edge{Target: 1 + n}, models.Edge{Source: 1 + n, Relation: 1, Target: 101 + n})
+	}
+	for kind := range Beam + 1 {
+		got, _ := walkAll(&Walker{Return: NoSameEdge}, models.FromEdges(edges, nil), models.Question{}, Mask{}, []models.Path{{0, 2}, {0, 2, 3}}, Strategy{kind, 1000, 1})
+		if len(got[0]) == 0 || len(got[1]) > 0 {
+			t.Errorf("kind %d reaches %d nodes, and then %d", kind, len(got[0]), len(got[1]))
+		}
+	}
+}
