@@ -1,6 +1,10 @@
 package models
 
-import "context"
+import (
+	"context"
+
+	"github.com/kgdb/kgdb/internal/phrase"
+)
 
 // Ranker is a model that scores the possible answers to step(source, ?).
 type Ranker interface {
@@ -119,6 +123,7 @@ const (
 	TypeFeature                           // the target has Type, and the source SourceType unless that is Untyped
 	RestartFeature                        // a walk with restart reaches the target
 	BlockFeature                          // the source is in topic Topics[0] and the target in Topics[1]
+	ClauseFeature                         // the body of Clause holds
 )
 
 // Feature is one piece of evidence, in ids. The engine words it.
@@ -128,6 +133,17 @@ type Feature struct {
 	Anchor, Target   Node
 	Type, SourceType Type
 	Topics           [2]int
+	Clause           *Clause
+}
+
+// Clause is a Horn clause. It concludes that Head leads from a source to a target if
+// every path of Body does, the target is Target unless that is NoNode, and it has
+// Type unless that is Untyped.
+type Clause struct {
+	Head   Step
+	Body   []Path
+	Target Node
+	Type   Type
 }
 
 // Rule is a feature with what training learned of it.
@@ -144,6 +160,11 @@ type Rule struct {
 type RuleLister interface {
 	// Rules returns the rules for questions along step, strongest first.
 	Rules(step Step) ([]Rule, error)
+}
+
+// TooFewEdges is the error for a relation that is too small to learn from.
+func TooFewEdges(r Relation, edges int, hint string) error {
+	return &DataError{Relation: r, Message: "has only " + phrase.Count(edges, "edge") + ", too few to learn from", Hint: hint}
 }
 
 // Untrained is the error for a question along a step that a model did not

@@ -2,8 +2,10 @@ package pra
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -18,7 +20,9 @@ func initialFeatures(c *config, g *models.Graph, step models.Step, queries []sam
 	limit := c.tuning.maxPerKind
 	sourceSteps := mostFrequent(counts.sourceSteps, 2, limit)
 	features := initialPaths(g, step, c.paths, sourceSteps)
-	features = append(features, feature.Feature{Kind: feature.Agreement})
+	if !c.options.Linear {
+		features = append(features, feature.Feature{Kind: feature.Agreement})
+	}
 	if c.constants {
 		features = append(features, feature.Feature{Kind: feature.Rule})
 		for _, s := range sourceSteps {
@@ -141,6 +145,37 @@ func degreeFeatures(g *models.Graph, step models.Step, c neighbourhoods, limit i
 		features = append(features, f)
 	}
 	return features
+}
+
+// longIndependentFeatures lists, for each length from 2, the query-independent paths
+// that most often end at an answer. It finds them by walking back from the answers.
+func longIndependentFeatures(c *config, g *models.Graph, queries []sample.Query, random *rand.Rand) (features []feature.Feature) {
+	for length := 2; c.independent && length <= c.independentDepth; length++ {
+		counts := map[string]int{}
+		paths := map[string]models.Path{}
+		for _, query := range queries {
+			path := walkBack(g, query.Answers[0], length, random)
+			key := fmt.Sprint(path)
+			paths[key] = path
+			counts[key]++
+		}
+		for _, key := range mostFrequent(counts, 2, c.tuning.longIndependent) {
+			features = append(features, feature.Feature{Kind: feature.Degree, Path: paths[key]})
+		}
+	}
+	return features
+}
+
+// walkBack returns the path of a random walk that ends at n, which has an edge.
+func walkBack(g *models.Graph, n models.Node, length int, random *rand.Rand) models.Path {
+	path := make(models.Path, length)
+	for i := range slices.Backward(path) {
+		row := g.Row(n)
+		run := row.Runs[random.IntN(len(row.Runs))]
+		path[i] = g.Reverse(run.Step)
+		n = row.Nodes(run)[random.IntN(run.Len())]
+	}
+	return path
 }
 
 func typeFeatures(c neighbourhoods, limit int) (features []feature.Feature) {

@@ -59,6 +59,7 @@ const (
 	countingStream
 	pairStream
 	fittingStream
+	independentStream
 )
 
 // random returns the generator for one piece of work in this round, so that no
@@ -78,6 +79,7 @@ func (l *learner) learn(ctx context.Context, restatements []models.Path) error {
 	l.addFeatures(restatementFeatures(l.config, l.graph, l.set.Step, restatements))
 	l.set.MeanCovariates = l.meanCovariates()
 	l.addFeatures(initialFeatures(l.config, l.graph, l.set.Step, l.queries))
+	l.addFeatures(longIndependentFeatures(l.config, l.graph, l.queries, l.random(independentStream)))
 	l.countRules(ctx)
 	if err := l.selectFeatures(ctx); err != nil {
 		return err
@@ -118,6 +120,9 @@ func (l *learner) addFeatures(features []feature.Feature) {
 				continue
 			}
 			l.tried.Add(f.Path)
+		}
+		if l.options.Linear {
+			f.Weights = basis.Weights{} // the starting weights are for other basis functions
 		}
 		l.set.Features = append(l.set.Features, f)
 	}

@@ -15,7 +15,7 @@ import (
 const (
 	maxOwnPaths = 10_000
 	maxDepth    = search.MaxLength
-	maxWalkSize = 10_000_000
+	maxWalkSize = walk.MaxSize
 )
 
 var (
@@ -72,6 +72,14 @@ var (
 		Name: "independent", Kind: models.BoolOption, Default: 1,
 		Help: "use features of the candidate alone: its edges and its type",
 	}
+	independentDepthOption = models.Option{
+		Name: "independent_depth", Kind: models.IntegerOption, Min: 1, Max: feature.MaxIndependentLength, Default: 1,
+		Help: "the longest query-independent path",
+	}
+	featuresOption = models.Option{
+		Name: "features", Kind: models.ChoiceOption, Choices: []string{"basis", "linear"},
+		Help: "linear is the papers' model: one weight times each path's probability, and no other feature unless asked for",
+	}
 	biasesOption = models.Option{
 		Name: "biases", Kind: models.BoolOption, Default: 1,
 		Help: "favour popular answers, and with FROM those popular for one of the question's nodes",
@@ -91,7 +99,7 @@ func (Method) Options() []models.Option {
 	return []models.Option{
 		depthOption, effortOption, pathsOption, minSupportOption, minPrecisionOption, l1Option, l2Option, lossOption,
 		walkOption, particlesOption, epsilonOption, beamOption,
-		independentOption, biasesOption, constantsOption, hideOption, models.Time,
+		featuresOption, independentOption, independentDepthOption, biasesOption, constantsOption, hideOption, models.Time,
 	}
 }
 
@@ -112,33 +120,43 @@ type config struct {
 	minPrecision float32
 	// These say which kinds of feature to use besides paths.
 	independent, biases, constants bool
+	independentDepth               int
 }
 
 func configure(g *models.Graph, task models.Task, tuning *tuning) (*config, error) {
 	s := task.Settings
 	hasProfile := len(task.From) > 0
+	linear := s.Choice(featuresOption) == "linear"
+	uses := func(kind models.Option) bool { return s.Bool(kind) && (!linear || s.Has(kind)) }
 	c := &config{
 		options: feature.Options{
+			Return:    returnRule(hasProfile),
+			Linear:    linear,
 			HidePair:  s.Choice(hideOption) == "pair",
 			Profile:   task.From,
 			Relations: g.InUse(),
 		},
 		objective: fit.Objective{
+			Linear:    linear,
 			Logistic:  s.Choice(lossOption) == "logistic",
 			Intercept: -float32(math.Log(float64(g.Nodes))),
 			L1:        float32(s.Number(l1Option)),
 			L2:        float32(s.Number(l2Option)),
 		},
-		tuning:       tuning,
-		depth:        s.Int(depthOption),
-		autoDepth:    !s.Has(depthOption),
-		paths:        s.Paths(pathsOption),
-		minSupport:   s.Int(minSupportOption),
-		minPrecision: float32(s.Number(minPrecisionOption)),
-		independent:  s.Bool(independentOption),
-		biases:       s.Bool(biasesOption),
+		tuning:           tuning,
+		depth:            s.Int(depthOption),
+		autoDepth:        !s.Has(depthOption),
+		paths:            s.Paths(pathsOption),
+		minSupport:       s.Int(minSupportOption),
+		minPrecision:     float32(s.Number(minPrecisionOption)),
+		independent:      uses(independentOption) || s.Has(independentDepthOption),
+		independentDepth: s.Int(independentDepthOption),
+		biases:           uses(biasesOption),
 		// The paper's bias for a query node and an answer is a rule with constants.
-		constants: s.Bool(constantsOption) || hasProfile && s.Bool(biasesOption),
+		constants: uses(constantsOption) || hasProfile && uses(biasesOption),
+	}
+	if s.Has(independentDepthOption) && !s.Bool(independentOption) {
+		return nil, optionError("independent_depth has no meaning with independent = false", "give one of them")
 	}
 	if len(c.paths) > maxOwnPaths {
 		return nil, optionError(fmt.Sprintf("paths lists more than %d paths", maxOwnPaths), "give fewer")
@@ -155,6 +173,16 @@ func configure(g *models.Graph, task models.Task, tuning *tuning) (*config, erro
 	var err error
 	c.options.Strategy, err = chooseStrategy(s, c.budget.walkSize)
 	return c, err
+}
+
+// returnRule is the one that ranks better on validation data. A profile's words reach
+// many papers, and their co-citations must not be lost for being among those. Without
+// a profile the stricter rule is as accurate, and cheaper.
+func returnRule(hasProfile bool) walk.ReturnRule {
+	if hasProfile {
+		return walk.NoSameEdge
+	}
+	return walk.NoEarlierNode
 }
 
 // profileSteps is 1 if the first step of every path goes to the source's profile, and else 0.

@@ -7,22 +7,22 @@
 //	score(s, t) = Σ_P θ_P · Prob(s → t; P)
 //
 // with the weights θ fitted by L1- and L2-regularized logistic regression. This
-// package also has the papers' two extensions, query-independent paths (of one
-// step) and popular entity biases. It adds node types, passes each feature through
-// a few basis functions, and fits a softmax loss by default.
+// package also has the papers' two extensions, query-independent paths and popular
+// entity biases. By default it adds node types, passes each feature through a few
+// basis functions, and fits a softmax loss.
 //
 // A model has separate features and weights for each step, that is, each relation
 // read in one direction. The parts are internal packages:
 //
-//	basis    how a feature's value becomes a term of the score
 //	rules    rules with constants: counting them, and applying them leave-one-out
 //	feature  the features of a step, and their values for a query's candidates
-//	search   finding and selecting paths
 //	sample   training queries and negative sampling
 //	fit      the losses and the optimiser
 //
 // This package holds the options, the tuning constants and the order of training,
-// which learner.go describes. Walks are in package walk.
+// which learner.go describes. Walks are in package walk. Two packages under
+// models/internal do the rest: basis turns a feature's value into a term of the score,
+// and search finds and selects paths.
 //
 // The work of training is bounded, however large the relation. Every random
 // choice is seeded by the step and the piece of work, so a model does not depend
@@ -37,7 +37,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
@@ -101,11 +100,7 @@ func (m *model) featuresFor(step models.Step) (*feature.Set, error) {
 const minEdges = sample.MinQueries
 
 func tooFewEdges(r models.Relation, edges int) error {
-	return &models.DataError{
-		Relation: r,
-		Message:  "has only " + phrase.Count(edges, "edge") + ", too few to learn from",
-		Hint:     fmt.Sprintf("PRA needs at least %d examples; add some, or follow a path yourself with WALK ... VIA", minEdges),
-	}
+	return models.TooFewEdges(r, edges, fmt.Sprintf("PRA needs at least %d examples; add some, or follow a path yourself with WALK ... VIA", minEdges))
 }
 
 // scorer is an extractor that is borrowed from its model's pool.
@@ -139,7 +134,7 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return set.List(), nil
+	return set.List(&m.options), nil
 }
 
 // Describe lists the model's size and how it walks.
@@ -160,9 +155,16 @@ func (m *model) Describe() []models.Fact {
 	}
 }
 
+// layout starts an encoded model. One from a file of format 1 starts with its kind
+// of strategy instead, which is smaller, and has the zero Return and Linear.
+const layout = 16
+
 // Encode writes the model, with each step's features in a section of its own.
 func (m *model) Encode(e *models.Encoder) {
 	o := &m.options
+	e.Int(layout)
+	e.Int(int(o.Return))
+	e.Bool(o.Linear)
 	e.Int(int(o.Strategy.Kind))
 	e.Int(o.Strategy.Size)
 	e.Int(int(o.Strategy.Seed))
@@ -187,14 +189,9 @@ func (m *model) Encode(e *models.Encoder) {
 // Decode reads what Encode wrote, leaving each step's features until they are needed.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	m := &model{
-		options: feature.Options{
-			Strategy:  decodeStrategy(d),
-			HidePair:  d.Bool(),
-			Profile:   models.DecodeList(d, d.Relation),
-			Relations: models.DecodeList(d, d.Relation),
-		},
-		depth: d.Int(),
-		parts: models.DecodeList(d, func() *part { return decodePart(d) }),
+		options: decodeOptions(d),
+		depth:   d.Int(),
+		parts:   models.DecodeList(d, func() *part { return decodePart(d) }),
 	}
 	if err := d.Err(); err != nil {
 		return nil, err
@@ -204,10 +201,21 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	return m, nil
 }
 
-func decodeStrategy(d *models.Decoder) walk.Strategy {
-	kind, size, seed := d.Int(), d.Int(), d.Int()
-	d.Require(kind <= int(walk.Beam) && size >= 1 && size <= maxWalkSize)
-	return walk.Strategy{Kind: walk.Kind(kind), Size: size, Seed: uint64(seed)}
+func decodeOptions(d *models.Decoder) (o feature.Options) {
+	kind := d.Int()
+	if kind == layout {
+		rule := d.Int()
+		d.Require(rule <= int(walk.NoSameEdge))
+		o.Return = walk.ReturnRule(rule)
+		o.Linear = d.Bool()
+		kind = d.Int()
+	}
+	o.Strategy = walk.Strategy{Kind: walk.Kind(kind), Size: d.Int(), Seed: uint64(d.Int())}
+	d.Require(kind <= int(walk.Beam) && o.Strategy.Size >= 1 && o.Strategy.Size <= maxWalkSize)
+	o.HidePair = d.Bool()
+	o.Profile = models.DecodeList(d, d.Relation)
+	o.Relations = models.DecodeList(d, d.Relation)
+	return o
 }
 
 func decodePart(d *models.Decoder) *part {

@@ -128,6 +128,9 @@ func withinLimits(ctx context.Context, c *config, set *feature.Set, b *batch) (k
 		for _, weight := range f.Weights.Base {
 			norm += max(weight, -weight)
 		}
+		if c.options.Linear {
+			norm = max(f.MeanTerm, -f.MeanTerm) // about its weight as a standardised feature
+		}
 		paysPenalty := l1 == 0 || gains[id] > l1*norm || f.Kind == feature.Agreement || f.Kind == feature.Restatement
 		meetsConstraints := f.Kind != feature.Path || f.Support >= c.minSupport && f.Precision >= c.minPrecision
 		keep = append(keep, paysPenalty && meetsConstraints)

@@ -52,7 +52,7 @@ func requireSameScores(t *testing.T, got, want map[models.Node]float32) {
 func TestHiddenEdgeScoresAsIfDeleted(t *testing.T) {
 	g := leagueGraph()
 	for _, r := range []models.Relation{playsFor, knows} {
-		m := train(t, g, taskFor(r, "constants", 0, "biases", 0))
+		m := train(t, g, taskFor(r, "constants", 0, "biases", 0, "independent_depth", 1+int(r)%2))
 		s := scorerOf(t, m, g, r.Forward())
 		for _, edge := range slices.Collect(g.Edges(r))[:10] {
 			without := g.Select(func(e models.Edge) bool { return e != edge })

@@ -28,7 +28,9 @@ func TestEveryOptionLearnsThePlantedRule(t *testing.T) {
 		{"min_support", 100}, {"min_precision", 0.5}, {"l1", 2}, {"l2", 0}, {"loss", "logistic"},
 		{"walk", "exact"}, {"walk", "fingerprint", "particles", 50}, {"epsilon", 0.1},
 		{"walk", "fixed", "epsilon", 0.01}, {"beam", 8},
-		{"independent", 0}, {"biases", 0}, {"constants", 0}, {"hide", "pair"},
+		{"independent", 0}, {"biases", 0}, {"constants", 0}, {"hide", "pair"}, {"independent_depth", 3},
+		{"features", "linear"}, {"features", "linear", "l1", 2, "loss", "logistic"},
+		{"features", "linear", "independent_depth", 2, "biases", 1, "constants", 1},
 	} {
 		m, name := train(t, g, taskFor(inLeague, settings...)), fmt.Sprint(settings)
 		if mrr := forwardMRR(t, m, g, held); mrr < 0.99 {

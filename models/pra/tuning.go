@@ -33,6 +33,8 @@ type tuning struct {
 
 	// maxPerKind bounds each kind of feature that needs no search.
 	maxPerKind int
+	// longIndependent is the number of query-independent paths tried for each length from 2.
+	longIndependent int
 	// minConfidence is that of a rule with constants.
 	minConfidence float32
 	// popular is the number of nodes that are candidates in every query.
@@ -85,6 +87,7 @@ func defaultTuning() *tuning {
 		queriesPerStep:    3,      // learning long paths that hold by chance
 
 		maxPerKind:      512,   // bounds the time on a graph with thousands of relations or types
+		longIndependent: 8,     // each costs some rows for every candidate
 		minConfidence:   0.005, // keeps the model small
 		popular:         128,   // gives answers to a source from which no path leads anywhere
 		pathOverhead:    100,   // keeps a path from being preferred just because it costs nothing

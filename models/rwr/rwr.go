@@ -22,6 +22,7 @@ import (
 	"sync"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/walk"
 )
 
 // Restart is the option for the probability of going back to the start.
@@ -164,8 +165,7 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 			d.Require(p.weights[s] > 0)
 		}
 		if hasRestatements {
-			p.restatements = models.DecodeList(d, d.Path)
-			d.Require(!slices.ContainsFunc(p.restatements, func(path models.Path) bool { return len(path) != 1 && len(path) != 2 }))
+			p.restatements = walk.DecodeRestatements(d)
 		}
 		m.parts[step] = p
 	}

@@ -93,6 +93,16 @@ func (t *Table) Value(term Term, w *Vector) float32 {
 	return w[0]*x[0] + w[1]*x[1] + (w[2]*x[2] + w[3]*term.Scale*x[3])
 }
 
+// Linear returns term with the Scale that makes φ_3 equal to x, its exact value. A
+// feature that has no other weight than θ_3 then adds θ_3·x, as in the original PRA.
+func (t *Table) Linear(term Term, x float32) Term {
+	term.Scale = x / t.At(term.Level)[3]
+	return term
+}
+
+// LinearWeight is the index of θ_3.
+const LinearWeight = 3
+
 // MaxFeatures is the most features that terms can refer to.
 const MaxFeatures = math.MaxUint16
 

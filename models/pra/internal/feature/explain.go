@@ -133,12 +133,16 @@ func mergeDuplicates(parts []models.Contribution) []models.Contribution {
 
 // List returns the features and the best few rules with constants, strongest
 // first. A feature's weight is the mean term that it gave the positive examples
-// that had it.
-func (s *Set) List() []models.Rule {
-	list := s.listRules()
+// that had it, or in a linear model its one weight.
+func (s *Set) List(o *Options) []models.Rule {
+	list := s.listRules(o)
 	for _, f := range s.Features {
+		weight := f.MeanTerm
+		if o.Linear {
+			weight = f.Weights.Base[basis.LinearWeight]
+		}
 		if f.isListed() {
-			list = append(list, models.Rule{Feature: f.describe(), Weight: float64(f.MeanTerm), Support: f.Support, Precision: float64(f.Precision)})
+			list = append(list, models.Rule{Feature: f.describe(), Weight: float64(weight), Support: f.Support, Precision: float64(f.Precision)})
 		}
 	}
 	slices.SortStableFunc(list, func(a, b models.Rule) int { return cmp.Compare(b.Weight, a.Weight) })
@@ -157,7 +161,7 @@ func (f Feature) isListed() bool {
 
 // listRules returns the rules with positive weights that rank highest by
 // precision · ln(support).
-func (s *Set) listRules() (list []models.Rule) {
+func (s *Set) listRules(o *Options) (list []models.Rule) {
 	const listed = 10
 	type ranked struct {
 		rules.Rule
@@ -166,14 +170,14 @@ func (s *Set) listRules() (list []models.Rule) {
 	best := topk.New(listed, func(a, b ranked) int { return cmp.Compare(b.key, a.key) })
 	for rule := range s.Rules.All() {
 		key := float64(rule.Support) / float64(rule.Sources) * math.Log(float64(rule.Support))
-		if last, full := best.Threshold(); (!full || key > last.key) && s.ruleWeight(rule) > 0 {
+		if last, full := best.Threshold(); (!full || key > last.key) && s.ruleWeight(rule, o) > 0 {
 			best.Add(ranked{rule, key})
 		}
 	}
 	for _, r := range best.Sorted() {
 		list = append(list, models.Rule{
 			Feature:   describeRule(r.Body, r.Answer),
-			Weight:    s.ruleWeight(r.Rule),
+			Weight:    s.ruleWeight(r.Rule, o),
 			Support:   r.Support,
 			Precision: float64(r.Support) / float64(r.Sources),
 		})
@@ -182,13 +186,16 @@ func (s *Set) listRules() (list []models.Rule) {
 }
 
 // ruleWeight is what a rule would add to a score if it were a query's best.
-func (s *Set) ruleWeight(rule rules.Rule) (weight float64) {
+func (s *Set) ruleWeight(rule rules.Rule, o *Options) (weight float64) {
 	ids := [2]ID{s.index.bias, None}
 	if rule.Body != rules.Always {
 		ids = [2]ID{find(s.index.rules, rule.Body.Step), s.index.anyRule}
 	}
 	table := basis.Load()
 	term := basis.Term{Level: basis.Probability(rule.Confidence()), Scale: table.Scale(rule.Confidence())}
+	if o.Linear {
+		term = table.Linear(term, rule.Confidence())
+	}
 	for _, id := range ids {
 		if id != None {
 			weight += float64(table.Value(term, &s.Features[id].Weights.Base))

@@ -61,11 +61,16 @@ type Column struct {
 
 	prefix walk.Prefix // of a path feature
 	scale  float32
+	linear bool
 }
 
 // Term returns the term of the i-th node.
 func (c *Column) Term(i int) basis.Term {
-	return basis.Term{Feature: uint16(c.ID), Level: basis.Probability(c.Values[i]), Scale: c.scale}
+	term := basis.Term{Feature: uint16(c.ID), Level: basis.Probability(c.Values[i]), Scale: c.scale}
+	if c.linear {
+		return basis.Load().Linear(term, c.Values[i])
+	}
+	return term
 }
 
 // Bind readies x for queries about g. The set must not change until the next call.
@@ -159,12 +164,26 @@ func (x *Extractor) value(t basis.Term) float32 {
 	return x.table.Value(t, &theta)
 }
 
+// countTerm returns the term of a feature whose value is the count n.
+func (x *Extractor) countTerm(id ID, n int) basis.Term {
+	return x.withValue(basis.CountTerm(id, n), float32(n))
+}
+
+// withValue gives a term its exact value, if the model is linear.
+func (x *Extractor) withValue(t basis.Term, value float32) basis.Term {
+	if x.options.Linear {
+		return x.table.Linear(t, value)
+	}
+	return t
+}
+
 // addPaths walks the set's paths and adds a column for each.
 func (x *Extractor) addPaths(ctx context.Context) {
 	const longColumn = 4096
 	answers := x.View.FromSource(x.set.Step)
 	strategy := x.options.Strategy
 	strategy.Size *= x.options.ParticleFactor(answers.Len())
+	x.Walker.Return = x.options.Return
 	x.Walker.Walk(ctx, &x.View, x.set.index.trie, strategy)
 	for _, p := range x.set.index.walked {
 		nodes, values := x.Walker.Reached(p.Prefix)
@@ -192,7 +211,15 @@ func (x *Extractor) addColumn(c Column) {
 	}
 	c.scale = x.table.Scale(math.Float32frombits(largest))
 	c.Total = total
+	c.linear = x.options.Linear
 	x.columns = append(x.columns, c)
+	if c.linear {
+		for i, n := range c.Nodes {
+			at := x.Add(n)
+			x.scores[at] += x.value(c.Term(i))
+		}
+		return
+	}
 
 	// Within a column φ_0 is constant and φ_3 is a multiple of φ_2.
 	var theta basis.Vector
@@ -276,7 +303,7 @@ func (x *Extractor) addCandidate(n models.Node, state *nodeState) {
 	}
 	score := p.base + p.slopes.Dot(x.covariates)
 	if id := x.typePairID(p.nodeType); id != None {
-		score += x.value(basis.CountTerm(id, 1))
+		score += x.value(x.countTerm(id, 1))
 	}
 	x.candidates = append(x.candidates, n)
 	x.scores = append(x.scores, score)
@@ -284,7 +311,7 @@ func (x *Extractor) addCandidate(n models.Node, state *nodeState) {
 	state.columns = 0
 }
 
-// computePrior also caches the prior, if the query hides none of n's edges.
+// computePrior also caches the prior, if the query hides no edge that it could depend on.
 func (x *Extractor) computePrior(n models.Node, state *nodeState) prior {
 	p := prior{nodeType: x.typeOf(n)}
 	x.terms = x.appendIndependentTerms(x.terms[:0], n, p.nodeType)
@@ -293,7 +320,7 @@ func (x *Extractor) computePrior(n models.Node, state *nodeState) prior {
 		p.base += x.table.Value(t, &w.Base)
 		p.slopes = p.slopes.AddScaled(x.table.At(t.Level).Varying(), w.Slopes)
 	}
-	if x.View.Intact(n) {
+	if x.View.Intact(n) && len(x.set.index.longIndependent) == 0 {
 		state.prior = int32(len(x.priors))
 		state.generation = x.generation
 		x.priors = append(x.priors, p)
@@ -321,7 +348,7 @@ func (x *Extractor) appendNodeTerms(terms []basis.Term, n models.Node) []basis.T
 	nodeType := x.typeOf(n)
 	terms = x.appendIndependentTerms(terms, n, nodeType)
 	if id := x.typePairID(nodeType); id != None {
-		terms = append(terms, basis.CountTerm(id, 1))
+		terms = append(terms, x.countTerm(id, 1))
 	}
 	return terms
 }
@@ -330,8 +357,9 @@ func (x *Extractor) appendNodeTerms(terms []basis.Term, n models.Node) []basis.T
 func (x *Extractor) appendIndependentTerms(terms []basis.Term, n models.Node, nodeType models.Type) []basis.Term {
 	index := &x.set.index
 	if id := find(index.types, nodeType); id != None {
-		terms = append(terms, basis.CountTerm(id, 1))
+		terms = append(terms, x.countTerm(id, 1))
 	}
+	terms = x.appendArrivalTerms(terms, n)
 	if len(index.degrees) == 0 {
 		return terms
 	}
@@ -349,11 +377,11 @@ func (x *Extractor) appendIndependentTerms(terms []basis.Term, n models.Node, no
 		}
 		if degree > 0 {
 			total += degree
-			terms = append(terms, basis.CountTerm(id, degree))
+			terms = append(terms, x.countTerm(id, degree))
 		}
 	}
 	if index.totalDegree != None && total > 0 {
-		terms = append(terms, basis.CountTerm(index.totalDegree, total))
+		terms = append(terms, x.countTerm(index.totalDegree, total))
 	}
 	return terms
 }

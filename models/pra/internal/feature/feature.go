@@ -32,7 +32,8 @@ const (
 	// Bias is the share of the sources that have the candidate as an answer.
 	Bias
 	// Degree counts the edges that reach the candidate by Path[0], or by any step
-	// if Path is empty. It is a query-independent path of one step.
+	// if Path is empty. It is a query-independent path of one step. For a longer
+	// Path, see Extractor.arrivals.
 	Degree
 	// Type holds if the candidate has the type Target.
 	Type
@@ -53,6 +54,8 @@ func (k Kind) allowsLength(steps int) bool {
 	switch k {
 	case Path:
 		return true
+	case Degree:
+		return steps <= MaxIndependentLength
 	case Restatement:
 		return steps == 1 || steps == 2
 	}
@@ -105,6 +108,8 @@ type index struct {
 	trie         *walk.Trie
 	walked       []Walked
 	restatements []models.Path
+	// longIndependent lists the Degree features of several steps.
+	longIndependent []ID
 
 	degrees   map[models.Step]ID
 	rules     map[models.Step]ID
@@ -152,6 +157,8 @@ func (x *index) add(f Feature, id ID) {
 		x.bias = id
 	case f.Kind == Degree && empty:
 		x.totalDegree = id
+	case f.Kind == Degree && len(f.Path) > 1:
+		x.longIndependent = append(x.longIndependent, id)
 	case f.Kind == Degree:
 		x.degrees[f.Path[0]] = id
 	case f.Kind == Type:

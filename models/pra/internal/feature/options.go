@@ -12,6 +12,9 @@ import (
 // training and after.
 type Options struct {
 	Strategy walk.Strategy
+	Return   walk.ReturnRule
+	// Linear gives each feature one weight, which multiplies its value.
+	Linear bool
 	// HidePair and Profile are as in walk.Mask.
 	HidePair bool
 	Profile  []models.Relation

@@ -63,7 +63,7 @@ func (ex *Example) termsOf(i int) []basis.Term {
 
 // Renumber gives the terms their features' new ids, and drops those whose new id
 // is negative. The feature agreement, a count of the other terms that are
-// probabilities, is counted again.
+// probabilities, is counted again unless it is negative too.
 func (ex *Example) Renumber(newIDs []int32, agreement int32) {
 	kept := ex.terms[:0]
 	for i := range ex.Candidates {
@@ -82,7 +82,7 @@ func (ex *Example) Renumber(newIDs []int32, agreement int32) {
 				probabilities++
 			}
 		}
-		if probabilities > 0 {
+		if probabilities > 0 && agreement >= 0 {
 			kept = append(kept, basis.CountTerm(agreement, probabilities))
 		}
 		c.to = int32(len(kept))

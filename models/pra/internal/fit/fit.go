@@ -37,6 +37,8 @@ type Objective struct {
 	Logistic  bool
 	Intercept float32
 	L1, L2    float32
+	// Linear fits only basis.LinearWeight.
+	Linear bool
 }
 
 // Tuning holds the constants of the optimiser.
@@ -170,6 +172,9 @@ func Fit(ctx context.Context, examples []Example, priors []Prior, objective Obje
 	const averagedPerEpoch = 16
 	epochs = max(epochs, min(2*epochs, tuning.MinSteps/len(examples)))
 	o := newOptimiser(priors, objective, tuning)
+	if objective.Linear {
+		o.measureUnits(examples)
+	}
 	order := random.Perm(len(examples))
 	mean := make([]basis.Weights, len(priors))
 	averaged := 0
@@ -216,6 +221,8 @@ type featureState struct {
 	priorScale float32
 	// examples counts those that have the feature. Each pays that share of its penalties.
 	examples float32
+	// unit is the typical size of its values, for a linear model.
+	unit float32
 }
 
 func newOptimiser(priors []Prior, objective Objective, tuning *Tuning) *optimiser {
@@ -275,9 +282,13 @@ func (o *optimiser) update(w *basis.Weights, g *basis.Vector, z basis.Covariates
 	t := o.tuning
 	share := 1 / max(1, state.examples)
 	l1, l2 := share*o.L1, share*o.L2
+	if o.Linear {
+		o.updateLinear(w, g, l1, l2, state)
+		return
+	}
 	base := &w.Base
 	squaredNorm := base[0]*base[0] + base[1]*base[1] + base[2]*base[2] + base[3]*base[3]
-	easedL2 := l2 / (state.priorScale*state.priorScale + t.Easing*squaredNorm)
+	easedL2 := o.eased(l2, squaredNorm, state)
 	for k, gradient := range g {
 		size := adagrad.Step(&state.squares.Base[k], gradient, t.Rate*state.priorScale, t.Damping)
 		base[k] = proximalStep(base[k], gradient, size, l1, easedL2)
@@ -287,6 +298,11 @@ func (o *optimiser) update(w *basis.Weights, g *basis.Vector, z basis.Covariates
 	}
 	updateSlope(&w.Slopes.Edges, &state.squares.Slopes.Edges, z.Edges*g.Varying())
 	updateSlope(&w.Slopes.Answers, &state.squares.Slopes.Answers, z.Answers*g.Varying())
+}
+
+// eased returns the L2 coefficient of a feature whose weights have that squared norm.
+func (o *optimiser) eased(l2, squaredNorm float32, state *featureState) float32 {
+	return l2 / (state.priorScale*state.priorScale + o.tuning.Easing*squaredNorm)
 }
 
 // proximalStep takes a gradient step, then soft-thresholds for L1 and shrinks for L2.

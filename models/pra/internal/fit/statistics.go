@@ -70,7 +70,7 @@ func (m *Model) scoreWith(terms []basis.Term, kept []bool, agreement int32) (sco
 			probabilities++
 		}
 	}
-	if probabilities > 0 {
+	if probabilities > 0 && agreement >= 0 {
 		score += m.table.Value(basis.CountTerm(agreement, probabilities), &m.thetas[agreement])
 	}
 	return score
