@@ -21,6 +21,7 @@ import (
 	"github.com/kgdb/kgdb/models/blocklda"
 	"github.com/kgdb/kgdb/models/classify"
 	"github.com/kgdb/kgdb/models/mmsb"
+	"github.com/kgdb/kgdb/models/foil"
 	"github.com/kgdb/kgdb/models/pra"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/models/rwr"
@@ -28,7 +29,7 @@ import (
 
 // methods lists what USING can name.
 func methods(added ...models.Method) []models.Method {
-	all := append([]models.Method{pra.Method{}, rwr.Method{}, blocklda.Method{}, mmsb.Method{}}, added...)
+	all := append([]models.Method{pra.Method{}, rwr.Method{}, foil.Method{}, blocklda.Method{}, mmsb.Method{}}, added...)
 	for i, method := range all {
 		all[i] = ranking.Calibrated(method)
 	}

@@ -2,7 +2,7 @@
 // on the public benchmarks, calibration, AUDIT, the comparisons of the path ranking
 // papers, classification, and many questions in one statement.
 //
-//	go run ./links -data DIR [-parts table,calibration,audit,papers,strategies,classes,batches]
+//	go run ./links -data DIR [-parts table,calibration,audit,papers,strategies,foil,constraints,classes,batches]
 package main
 
 import (
@@ -27,7 +27,7 @@ type suite struct {
 
 func main() {
 	s := suite{peer: peerFlag{}}
-	parts := flag.String("parts", "table,calibration,audit,papers,strategies,classes,batches", "the parts to run")
+	parts := flag.String("parts", "table,calibration,audit,papers,strategies,foil,constraints,classes,batches", "the parts to run")
 	sets := flag.String("sets", "wn18rr,nell-995,fb15k-237,umls,kinship", "folders with train, valid and test triples")
 	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder of data sets")
 	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
@@ -54,7 +54,7 @@ func (s suite) run(parts []string) (err error) {
 	defer os.RemoveAll(s.scratch)
 	known := map[string]func() ([][]string, error){
 		"table": s.table, "calibration": s.calibration, "audit": s.audit, "papers": s.papers, "strategies": s.strategies, "classes": s.classes,
-		"batches": s.batches,
+		"batches": s.batches, "foil": s.foil, "constraints": s.constraints,
 	}
 	for _, part := range parts {
 		if known[part] == nil {

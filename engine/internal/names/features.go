@@ -26,6 +26,8 @@ func (l Labels) Feature(f models.Feature) string {
 		return typeText(l.tx, f.Type)
 	case models.RestartFeature:
 		return "walk with restart"
+	case models.ClauseFeature:
+		return l.clause(f.Clause)
 	case models.BlockFeature:
 		return fmt.Sprintf("topic %d => topic %d", f.Topics[0]+1, f.Topics[1]+1)
 	}

@@ -85,6 +85,21 @@ func Select(s *Searcher, criteria Criteria, tuning Tuning) (chosen []Choice) {
 	return chosen
 }
 
+// Commonest returns up to limit paths, those that were found for the most pairs. Of
+// equals the shorter comes first.
+func (s *Searcher) Commonest(limit int) (paths []models.Path) {
+	best := topk.New(limit, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.pairs, a.pairs), cmp.Compare(a.length, b.length), cmp.Compare(a.hash, b.hash))
+	})
+	for _, c := range s.candidates {
+		best.Add(c)
+	}
+	for _, c := range best.Sorted() {
+		paths = append(paths, c.steps[:c.length])
+	}
+	return paths
+}
+
 // eligible returns the candidates that meet the criteria, each with its differences.
 func eligible(s *Searcher, criteria Criteria, tuning Tuning) (list []*scored) {
 	byIndex := make([]*scored, len(s.candidates))
