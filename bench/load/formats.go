@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/kgdb/kgdb/bench/internal/harness"
 	"github.com/kgdb/kgdb/bench/internal/synth"
@@ -33,6 +34,8 @@ var samples = []sample{
 	{file: "triples.jsonl", shape: triples(`{"source":"%s","relation":"%s","target":"%s"}`)},
 	{file: "triples.nt", shape: triples("<http://example.org/%s> <http://example.org/%s> <http://example.org/%s> .")},
 	{file: "triples.nq", shape: triples("<http://example.org/%s> <http://example.org/%s> <http://example.org/%s> <http://example.org/g> .")},
+	{file: "triples.ttl", shape: turtle},
+	{file: "triples.parquet", shape: inParquet, compressed: true},
 	{file: "nell.tsv", shape: triples("concept:%s\tconcept:%s\tconcept:%s")},
 	{file: "records.jsonl", clauses: "AS paper", shape: records("", `{"id": "p%d", "year": %d, "author": ["%s", "%s"], "text": "%s"}`)},
 	{file: "records.tsv", clauses: "AS paper WITH (lists = (author))", shape: records("id\tyear\tauthor\ttext\n", "p%d\t%d\t%s; %s\t%s")},
@@ -92,6 +95,37 @@ func triples(format string) synth.Shape {
 			_, _ = fmt.Fprintf(w, format+"\n", cells[0], cells[1], cells[2])
 		}
 	}
+}
+
+// turtle writes the generated graph with prefixed names, and each run of one subject as one statement.
+func turtle(w *bufio.Writer, size int, seed uint64) {
+	_, _ = w.WriteString("@prefix x: <http://example.org/>")
+	subject := ""
+	for _, line := range lines(synth.Graph, size, seed) {
+		cells := strings.Split(line, "\t")
+		if cells[0] == subject {
+			_, _ = fmt.Fprintf(w, " ;\n    x:%s x:%s", cells[1], cells[2])
+		} else {
+			_, _ = fmt.Fprintf(w, " .\nx:%s x:%s x:%s", cells[0], cells[1], cells[2])
+		}
+		subject = cells[0]
+	}
+	_, _ = w.WriteString(" .\n")
+}
+
+// inParquet writes the generated graph as pandas does by default: with dictionaries of up to 1 MiB, and Snappy.
+func inParquet(w *bufio.Writer, size int, seed uint64) {
+	type triple struct {
+		Source   string `parquet:"source,optional,dict"`
+		Relation string `parquet:"relation,optional,dict"`
+		Target   string `parquet:"target,optional,dict"`
+	}
+	var table []triple
+	for _, line := range lines(synth.Graph, size, seed) {
+		cells := strings.Split(line, "\t")
+		table = append(table, triple{cells[0], cells[1], cells[2]})
+	}
+	_ = parquet.Write(w, table, parquet.Compression(&parquet.Snappy), parquet.DictionaryMaxBytes(1<<20)) // Errors stay in w.
 }
 
 // records writes papers with a year, two authors and a title of eight words.

@@ -115,6 +115,8 @@ func chooseSheet(sheets []sheetEntry, wanted string) (_ sheetEntry, notices []st
 		at = number - 1
 	}
 	switch {
+	case at < 0 && wanted == "":
+		return sheetEntry{}, nil, rows.BadInput(0, "the workbook shows no sheets")
 	case at < 0:
 		err := rows.BadInput(0, "the workbook has no sheet %s", rows.Show(wanted)).WithHint("its sheets are %s", input.ShowSome(names))
 		err.Kind = value.ErrNotFound

@@ -132,6 +132,9 @@ func (b *edgeBuilder) weight(r *row, text []byte) (float64, *Fault) {
 	switch {
 	case len(digits) == 0:
 		return 1, nil
+	case !isNumber && b.options.Nulls == nil && slices.Contains(usualNulls, string(digits)):
+		return 0, rows.Faultf(text, "the weight %s is not a number", rows.Show(text)).
+			WithHint("on_error = skip leaves out the row").WithFix("to give such an edge the weight 1", rows.Clause{Name: "null", Value: layout.Literal(string(digits))})
 	case !isNumber && hasComma && !b.decimalComma:
 		return 0, rows.Faultf(text, "the weight %s is not a number", rows.Show(text)).
 			WithHint("write it with a point: a decimal comma is read only between semicolons").WithFix(without, noWeights)

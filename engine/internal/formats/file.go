@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -209,7 +210,11 @@ func (f *file) decode(decoder rows.Decoder) (rows.Chunk, error) {
 
 // stem returns a name for the file's relation or records.
 func (f *file) stem() string {
-	stem, _, _ := strings.Cut(f.Base, ".")
+	parts := strings.Split(f.Base, ".")
+	if f.Extension == "txt" || formatOf(f.Extension) != "" {
+		parts = parts[:max(len(parts)-1, 1)]
+	}
+	stem := slices.MaxFunc(parts, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	if stem = Identifier(stem); f.Name == "stdin" || strings.HasPrefix(stem, "_") {
 		return "link"
 	}
@@ -249,7 +254,11 @@ func (f *file) describe(fault *Fault) *value.Error {
 		err.Input = value.InputPlace{File: f.Name, Line: fault.Row.Line}
 	}
 	if len(fault.Row.Text) > 0 {
-		err.Message += ", in the row " + rows.ShowUpTo(f.syntax.Text(fault.Row.Text), 100)
+		text := f.syntax.Text(fault.Row.Text)
+		if f.options.Format == JSON { // which is often indented
+			text = bytes.Join(bytes.Fields(text[:min(len(text), startBytes)]), []byte(" "))
+		}
+		err.Message += ", in the row " + rows.ShowUpTo(text, 100)
 	}
 	return err
 }
@@ -261,7 +270,7 @@ func (f *file) hint(advice, when string, fix []rows.Clause) string {
 	}
 	statement := f.options.Restate(fix)
 	switch {
-	case statement == "":
+	case statement == "" || statement == f.options.Restate(nil):
 		return advice
 	case advice == "":
 		return when + ": " + statement

@@ -213,6 +213,9 @@ func (p *jsonEdgeParser) parse(r *row) *Fault {
 		}
 	}
 	switch {
+	case plan.fault != nil && plan.Column[layout.Source] < 0 && slices.ContainsFunc(p.values, holdsObjects):
+		return rows.Faultf(nil, "this object is no edge, and holds other objects").AsFatal().
+			WithHint("the option sheet chooses an array in it by its key, and jq -c can pick the rows out of a deeper document")
 	case plan.fault != nil:
 		return plan.fault
 	case !isObject && !plan.Open && len(p.values) > plan.Most:
@@ -224,6 +227,11 @@ func (p *jsonEdgeParser) parse(r *row) *Fault {
 		}
 	}
 	return plan.build(r, p.values)
+}
+
+// holdsObjects reports whether the JSON of a list or an object has an object in it.
+func holdsObjects(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("[")) && bytes.HasPrefix(bytes.TrimSpace(text[1:]), []byte("{"))
 }
 
 func (p *jsonEdgeParser) plan(isObject bool) *jsonPlan {
@@ -398,8 +406,12 @@ func (p *jsonRecordParser) readValue(key []byte, f field, isItem bool) *Fault {
 	text, isSimple := p.next()
 	switch {
 	case !isSimple && (f.isID || f.relation != nil):
-		return rows.Faultf(text, "the field %s holds an object or a list where a single value is needed", rows.Show(key)).
+		fault := rows.Faultf(text, "the field %s holds an object or a list where a single value is needed", rows.Show(key)).
 			WithHint("flatten it, or choose the other fields with the option fields")
+		if others := p.flatFields(); others != nil && !f.isID && p.file.options.Records.Fields == nil && !p.file.options.SkipErrors {
+			fault.WithFix("for those of this row", rows.Clause{Name: "fields", Value: "(" + strings.Join(others, ", ") + ")"})
+		}
+		return fault
 	case p.file.options.isNull(text):
 		p.record.add(p.row, f, nil)
 	case isItem && !f.list && f.relation != nil:
@@ -408,4 +420,18 @@ func (p *jsonRecordParser) readValue(key []byte, f field, isItem bool) *Fault {
 		p.record.add(p.row, f, text)
 	}
 	return nil
+}
+
+// flatFields lists the row's keys that hold no objects, as a statement writes them.
+func (p *jsonRecordParser) flatFields() (names []string) {
+	whole := jsonRow{file: p.file}
+	if _, fault := whole.readMembers(p.row); fault != nil {
+		return nil
+	}
+	for i, key := range whole.keys {
+		if !whole.isNested[i] || !holdsObjects(whole.values[i]) && !bytes.HasPrefix(whole.values[i], []byte("[[")) {
+			names = append(names, layout.Literal(string(key)))
+		}
+	}
+	return names
 }

@@ -104,6 +104,9 @@ func (r *Reader) report(f findings) (Report, error) {
 		first.Message = "every row is bad: " + first.Message
 		return Report{}, first
 	}
+	if f.nullEnds > 0 && f.nullEnds+f.bad == f.rows {
+		return Report{}, r.first.unreadable(rows.BadInput(0, "no row has both its ends").WithHint("check the choice of columns"))
+	}
 	report := Report{
 		Files: f.files, Rows: f.rows, Skipped: f.bad + f.light + f.unweighted + f.nullEnds, PassedOver: f.passedOver,
 		Declarations: f.declarations, Prefixes: f.prefixes, Notices: f.notices,

@@ -51,6 +51,9 @@ func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 	return nil
 }
 
+// usualNulls are what programs write for a missing value.
+var usualNulls = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "None", `\N`, "-", "?"}
+
 // noticeNulls points out a cell that looks like a missing value and is about to become a hub.
 func (f *file) noticeNulls(table *layout.Table, fields []field) {
 	var cells []string
@@ -68,7 +71,7 @@ func (f *file) noticeNulls(table *layout.Table, fields []field) {
 			counts[cell]++
 		}
 	}
-	for _, null := range []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "None", `\N`, "-", "?"} {
+	for _, null := range usualNulls {
 		if counts[null] >= max(2, len(cells)/200) && !slices.Contains(f.options.Nulls, null) {
 			f.found.notices = append(f.found.notices, fmt.Sprintf("%s is in %d of the first cells, and is taken as a name; if it means no value, add WITH (null = %s)",
 				null, counts[null], layout.Literal(null)))

@@ -69,16 +69,16 @@ func (j *joiner) join(id []byte, getsLabel bool) (node []byte, fault *formats.Fa
 	}
 	var found []string
 	if err := storage.Guard(func() error { found = j.find(string(id), getsLabel); return nil }); err != nil {
-		return nil, fatal(rows.Faultf(nil, "%v", err))
+		return nil, rows.Faultf(nil, "%v", err).AsFatal()
 	}
 	_, isNumber := rows.ParseDecimal(id)
 	const declare = "declare the types of the ends, as in INTO r(a, b) or CREATE RELATION r(a, b), or keep the ids untyped WITH (join = false)"
 	switch {
 	case len(found) > 1:
-		return nil, fatal(rows.Faultf(id, "%s could be %s", rows.Show(id), phrase.Some(found, names.Brief)).WithHint(declare))
+		return nil, rows.Faultf(id, "%s could be %s", rows.Show(id), phrase.Some(found, names.Brief)).WithHint(declare).AsFatal()
 	case len(found) == 1 && isNumber && !j.numbers && !getsLabel:
-		return nil, fatal(rows.Faultf(id, "%s could be %s, or another thing with that number", id, names.Brief(found[0])).
-			WithHint(declare).WithFix("if every number that is a record's id means that record", joinAll))
+		return nil, rows.Faultf(id, "%s could be %s, or another thing with that number", id, names.Brief(found[0])).
+			WithHint(declare).WithFix("if every number that is a record's id means that record", joinAll).AsFatal()
 	case len(found) == 1:
 		node = []byte(found[0])
 	default:
@@ -111,11 +111,6 @@ func (j *joiner) find(id string, anyType bool) (found []string) {
 		return records
 	}
 	return found
-}
-
-func fatal(fault *formats.Fault) *formats.Fault {
-	fault.Fatal = true
-	return fault
 }
 
 // adoption is a stored node, and the text that it has as a record.

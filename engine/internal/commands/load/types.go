@@ -175,14 +175,26 @@ func (t *typer) typeEdge(e *formats.Edge, fileTypes *[2]string) (areAlike bool, 
 			*text = t.as(types[i], written)
 			continue
 		}
-		if *text, fault = t.nodeAt(end, written); fault == nil && t.joiner != nil && end.Type == "" && bytes.Equal(*text, written) {
-			*text, fault = t.joiner.join(written, i == 0 && t.labels[string(e.Relation)])
-		}
+		*text, fault = t.nodeOrRecord(end, written, i == 0 && t.labels[string(e.Relation)])
 		if fault != nil {
 			return false, fault
 		}
 	}
 	return types[0] == types[1], nil
+}
+
+// nodeOrRecord is nodeAt, except that an id which no type claims finds its record.
+// One relation gives labels to nodes of many types, so there only a declared type claims it.
+func (t *typer) nodeOrRecord(end *names.WriteEnd, id []byte, getsLabel bool) (node []byte, fault *formats.Fault) {
+	if t.joiner != nil && getsLabel && !end.Declared {
+		if node, fault = t.joiner.join(id, true); fault != nil || !bytes.Equal(node, id) {
+			return node, fault
+		}
+	}
+	if node, fault = t.nodeAt(end, id); fault == nil && t.joiner != nil && end.Type == "" && !getsLabel && bytes.Equal(node, id) {
+		return t.joiner.join(id, false)
+	}
+	return node, fault
 }
 
 var plainEnds [2]names.WriteEnd

@@ -174,10 +174,10 @@ func (g *guess) scoreDialect(d rows.Dialect, s sample) []int {
 // isSpaced reports whether spaces part the cells. Names and prose hold spaces
 // too, so nearly every row must agree, and only edges may go without numbers.
 func (g *guess) isSpaced(s sample) bool {
-	width, agreeing := s.usualWidth()
-	if len(s) > 1 && len(s[0].cells) != width { // a count, a title, or R's header
+	if len(s) > 1 && len(s[0].cells) != len(s[1].cells) { // a count, a title, or R's header
 		s = s[1:]
 	}
+	width, agreeing := s.usualWidth()
 	hasNumbers := false
 	for i := range width {
 		hasNumbers = hasNumbers || len(s) > 0 && all(s[min(1, len(s)-1):].column(i), isNumber)
@@ -211,7 +211,7 @@ func (g *guess) noticeQuotes(d rows.Dialect, head rows.Chunk) {
 	if bytes.IndexByte(head.Text, '"') < 0 {
 		return
 	}
-	for i, row := range sampleOf(d, head, SampleRows, nil) {
+	for i, row := range slices.DeleteFunc(sampleOf(d, head, SampleRows, nil), func(row sampleRow) bool { return g.isMarked(row.Text) }) {
 		if i == 0 && len(row.cells) > 1 && all(row.cells[:2], isInQuotes) || slices.ContainsFunc(row.cells, hasDoubledQuotes) {
 			d.Quoted = true
 			g.Syntax = d
@@ -247,7 +247,7 @@ func (t *Table) CheckQuotes(cells [][]byte) *rows.Fault {
 
 // Literal writes text as an option's value.
 func Literal(text string) string {
-	if query.QuoteNode(text) == text && !strings.Contains(text, ":") {
+	if query.QuoteNode(text) == text && !strings.Contains(text, ":") && text != "-" && !strings.EqualFold(text, "null") {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'"

@@ -190,7 +190,7 @@ func (g *guess) findByName() bool {
 	}
 	switch {
 	case o.Into == "" && len(g.filled(relations)) == 0:
-		g.award(Relation, slices.DeleteFunc(g.filled(c.loose), func(column int) bool { return all(g.Sample(column), isNumber) }))
+		g.award(Relation, slices.DeleteFunc(g.filled(c.loose), func(column int) bool { return !mayBeRelations(g.Sample(column)) }))
 	case o.Into == "":
 		g.award(Relation, relations)
 	case len(g.filled(relations)) > 0 && !o.choosesEnds() && o.Chosen[Relation] != None:
@@ -235,6 +235,11 @@ func (g *guess) award(role Role, claimants []int) {
 	}
 }
 
+// mayBeRelations rules out numbers, and remarks that are seldom the same twice.
+func mayBeRelations(cells []string) bool {
+	return !all(cells, isNumber) && (len(cells) < 5*manyRows || 2*len(distinct(cells)) < len(cells))
+}
+
 func isTruth(cell string) bool {
 	return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
 }
@@ -255,7 +260,7 @@ func (g *guess) requireRelation() {
 	if e.Column[Relation] >= 0 || e.Relation != "" {
 		return
 	}
-	if g.Width == 3 && g.isFree(1) && g.options.Chosen[Relation] == "" && len(g.sample) > 0 && !all(g.Sample(1), isNumber) {
+	if g.Width == 3 && g.isFree(1) && g.options.Chosen[Relation] == "" && len(g.sample) > 0 && mayBeRelations(g.Sample(1)) {
 		e.Column[Relation] = 1
 		return
 	}
@@ -323,6 +328,9 @@ func (g *guess) namesAllowPlaces(columns []int) bool {
 		return true
 	}
 	c := claims(g.Names)
+	if g.options.Into == "" && indexOfName(g.Names, DefaultID) >= 0 {
+		return false
+	}
 	return len(columns) == 2 && len(c.weights)+len(c.relations) == 0 && !slices.Contains(c.targets, columns[0]) && !slices.Contains(c.sources, columns[1])
 }
 
@@ -336,6 +344,9 @@ func (g *guess) doubtNames(columns []int) {
 	case ends == nil && indexOfName(g.Names, DefaultID) >= 0 && len(c.sources)+len(c.targets) < 2 && g.options.Into == "", g.unordered && ends == nil && g.options.Into == "":
 		g.refuse(fault.WithFix("if each row describes one thing", rows.Clause{Name: "AS", Value: g.file.Stem}))
 		return
+	case len(columns) > 3 && g.Names[0] == "" && !slices.ContainsFunc(columns, func(column int) bool { return !all(g.Sample(column), isNumber) }):
+		g.refuse(rows.Faultf(nil, "this looks like a matrix, with a column for each target").WithHint("write it with a row for each edge, as pandas' stack and R's melt do"))
+		return
 	case len(columns) < 2:
 		g.refuse(fault)
 		return
@@ -345,7 +356,8 @@ func (g *guess) doubtNames(columns []int) {
 	case ends == nil:
 		ends = slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return slices.Contains(c.relations, column) })
 	}
-	if len(ends) < 2 {
+	hasFewValues := func(column int) bool { return len(g.sample) >= manyRows && len(distinct(g.Sample(column))) <= 2 }
+	if len(ends) < 2 || slices.ContainsFunc(ends[:2], hasFewValues) {
 		g.refuse(fault)
 		return
 	}
@@ -369,6 +381,14 @@ func (g *guess) checkPlaces(columns []int) {
 	switch {
 	case width < 2:
 		g.doubtOneColumn()
+	case width > 3 && !g.countsFirst && g.middleHoldsNodes(columns) && all(g.Sample(columns[2]), isNumber) && o.Chosen[Weight] == "":
+		fix := []rows.Clause{g.clause(Source, columns[0]), g.clause(Target, columns[1])}
+		if e.Relation == "" {
+			fix = append(fix, g.into())
+			e.Relation = g.file.Stem
+		}
+		g.refuse(rows.Faultf(nil, "these look like pairs with %d more columns", width-2).
+			WithHint("the options weight and properties keep a column").WithFix("if the first two are the ends", fix...))
 	case width > o.leastCells()+1 && o.Chosen[Weight] == "":
 		g.refuse(rows.Faultf(nil, "the rows have %d cells, more than an edge has parts", width).
 			WithHint("choose columns by their numbers from 1, with the options source and target, and relation or INTO; AS and a type reads records"))
@@ -431,7 +451,7 @@ func (g *guess) checkMiddle(columns []int) {
 		return
 	}
 	const message = "the second column looks like nodes, not relations"
-	isCode := g.countsFirst || slices.Contains(third, "0") && all(third, func(cell string) bool { return strings.Trim(cell, "0123456789") == "" })
+	isCode := g.countsFirst || g.preamble == nil && slices.Contains(third, "0") && all(third, func(cell string) bool { return strings.Trim(cell, "0123456789") == "" })
 	if len(columns) == 3 && all(third, isWeight) && !isCode {
 		g.doubtPairs(message + ": these are pairs")
 		g.refusal.Hint = cmp.Or(g.refusal.Hint, "if they are triples, add WITH (relation = 2)")
@@ -478,12 +498,12 @@ func (g *guess) measure() {
 	for _, p := range e.Properties {
 		e.Most = max(e.Most, p.Column+1)
 	}
-	if e.Open = e.Open || g.Names == nil && g.options.choosesEnds(); e.Open {
+	if e.Open = e.Open || (g.Names == nil || g.options.Columns != nil) && g.options.choosesEnds(); e.Open {
 		return
 	}
 	e.Most = max(e.Most, len(g.Names))
 	for column, name := range g.Names {
-		if name != "" && g.isFree(column) && !e.NELL {
+		if name != "" && g.isFree(column) && !e.NELL && len(g.filled([]int{column})) > 0 {
 			e.Ignored = append(e.Ignored, name)
 		}
 	}

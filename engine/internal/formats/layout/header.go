@@ -135,6 +135,9 @@ func (g *guess) takeHeader(at int) {
 	} else if _, fault := rows.Clean(g.Text(header.Text)); fault != nil {
 		g.doubt(fault.In(header.Chunk))
 	}
+	if _, isText := g.Syntax.(rows.Dialect); isText && slices.ContainsFunc(header.cells, func(name string) bool { return strings.Contains(name, "\r") }) {
+		g.doubt(rows.Faultf(nil, "the header holds a bare carriage return").In(header.Chunk).WithHint("end all lines in the same way"))
+	}
 	g.Header = rows.Chunk{Text: bytes.Clone(header.Text), Line: header.Line}
 	g.PassedOver += at
 	g.drop(at + 1)
@@ -339,7 +342,7 @@ func (g *guess) doubtHeader(row sampleRow) {
 		fault.WithHint("if it is data, add WITH (header = false), and if it is a comment, WITH (comment = '#')")
 	}
 	g.doubt(fault.WithFix("if it is a header", rows.Clause{Name: "header", Value: "true"}))
-	g.headerGuessed = len(row.cells) > g.options.leastCells()
+	g.headerGuessed = len(row.cells) > 2
 }
 
 // doubtRecordNames offers names for the columns of records that have no header.

@@ -63,7 +63,7 @@ var conventions = []convention{
 var (
 	relationNames = []string{"relation", "predicate", "rel", "relationshiptype"}
 	// looseRelationNames count only where the file needs a relation, and they hold no numbers.
-	looseRelationNames = []string{"relationship", "relationtype", "edgetype", "interaction", "type", "label"}
+	looseRelationNames = []string{"relationship", "relationtype", "edgetype", "edgelabel", "interaction", "type", "label"}
 	weightNames        = []string{"weight", "probability", "confidence", "candidateprobability"}
 )
 

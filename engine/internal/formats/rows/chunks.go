@@ -67,12 +67,19 @@ func (c *Chunker) fill(buffer []byte, size int) []byte {
 	}
 	if !c.started {
 		c.started = true
-		c.bareCR = !bytes.Contains(buffer, newline) && bytes.Contains(bytes.TrimRight(buffer, "\r"), []byte{'\r'})
+		c.bareCR = endsLinesWithCR(buffer)
 	}
 	if c.bareCR {
 		copy(buffer[start:], bytes.ReplaceAll(buffer[start:], []byte{'\r'}, newline))
 	}
 	return buffer
+}
+
+// endsLinesWithCR allows for the line feed that git or an editor may have put at the end.
+func endsLinesWithCR(start []byte) bool {
+	inner := bytes.TrimRight(start, "\r\n")
+	returns := bytes.Count(inner, []byte{'\r'})
+	return !bytes.Contains(inner, newline) && (returns > 1 || returns == 1 && !bytes.Contains(start, newline))
 }
 
 // Unread implements Source.

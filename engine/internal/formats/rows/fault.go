@@ -52,6 +52,12 @@ func (f *Fault) WithFix(when string, fix ...Clause) *Fault {
 	return f
 }
 
+// AsFatal sets Fatal and returns f.
+func (f *Fault) AsFatal() *Fault {
+	f.Fatal = true
+	return f
+}
+
 // In sets the row and returns f.
 func (f *Fault) In(row Chunk) *Fault {
 	f.Row = row
@@ -105,8 +111,11 @@ func Clean(cell []byte) ([]byte, *Fault) {
 		return cell, nil
 	}
 	if at := bytes.IndexByte(cell, 0); at >= 0 {
-		return nil, Faultf(cell[at:], "a zero byte shows that this is not UTF-8 text").
-			WithFix("if the file is UTF-16", Clause{"encoding", "'utf-16le'"})
+		fault := Faultf(cell[at:], "a zero byte shows that this is not UTF-8 text")
+		if 4*bytes.Count(cell, []byte{0}) >= len(cell) {
+			fault.WithFix("if the file is UTF-16", Clause{"encoding", "'utf-16le'"})
+		}
+		return nil, fault
 	}
 	if fault := CheckUTF8(cell); fault != nil {
 		return nil, fault
