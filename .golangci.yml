@@ -93,6 +93,12 @@ linters:
           list-mode: lax
           allow: [github.com/kgdb/kgdb/internal, github.com/kgdb/kgdb/models]
           deny: *siblings
+        embedders-pay-for-what-they-use:
+          files: ["${base-path}/engine/**", "${base-path}/engine/*.go", "!**/engine/parquet/**", "!$test"]
+          deny:
+            - {pkg: github.com/parquet-go, desc: only engine/parquet links Parquet}
+            - {pkg: github.com/kgdb/kgdb/engine/parquet, desc: a program adds it through Options.Formats}
+            - {pkg: github.com/kgdb/kgdb/engine/xlsx, desc: a program adds it through Options.Formats}
         engine:
           files: ["${base-path}/engine/**", "${base-path}/engine/*.go"]
           list-mode: lax

@@ -80,7 +80,7 @@ func TestDocsOnRealData(t *testing.T) {
 // examples that go test runs.
 func TestDocsQuoteRunnableGo(t *testing.T) {
 	var examples string
-	for _, path := range []string{"example_test.go", "sqldriver/driver_test.go", "server/example_test.go"} {
+	for _, path := range []string{"example_test.go", "sqldriver/driver_test.go", "server/example_test.go", "parquet/example_test.go"} {
 		source, err := os.ReadFile(path)
 		must(t, err)
 		examples += string(source)
