@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"github.com/kgdb/kgdb/internal/halt"
 )
 
-// The check methods, and their helpers, panic with an *Error.
+// The check methods, and their helpers, halt with an *Error.
 
 func (s *Find) check() {
 	s.Where = flatten(s.Where)
@@ -26,7 +28,7 @@ func (s *Find) forbidTestedHeadings() {
 			return
 		}
 		if left := d.Compare.Left; slices.ContainsFunc(s.Columns, func(c Column) bool { return c.As.Text == left.Text }) {
-			panic(errorAt(left.Pos, "a condition cannot test the column %s", left.Text).withHint(filterGroupsHint))
+			halt.With(errorAt(left.Pos, "a condition cannot test the column %s", left.Text).withHint(filterGroupsHint))
 		}
 	})
 }
@@ -60,7 +62,7 @@ func (s *Find) resolveOrder() {
 				s.substitute(part, columnOf[part.Text])
 				// Substitution must not make a larger tree than could be written.
 				if part.walk(func(*Expression) { size++ }); size > MaxTokens {
-					panic(tooLarge(part.Pos, MaxTokens, "names and signs").withHint("sort by fewer columns"))
+					halt.With(tooLarge(part.Pos, MaxTokens, "names and signs").withHint("sort by fewer columns"))
 				}
 			}
 		})
@@ -77,13 +79,14 @@ func (s *Find) columnNamedBy(key *Expression, columnOf map[string]int) int {
 	if err != nil || key.Quoted && columnOf[key.Text] > 0 {
 		n = columnOf[key.Text]
 	}
-	switch {
-	case n >= 1 && n <= len(s.Columns):
-		return n
-	case key.Quoted && err != nil:
-		panic(errorAt(key.Pos, "there is no column %s", key.Term).withHint("write a variable without quotes"))
+	if n < 1 || n > len(s.Columns) {
+		hint := "name a column, or number it from 1"
+		if key.Quoted && err != nil {
+			hint = "write a variable without quotes"
+		}
+		halt.With(errorAt(key.Pos, "there is no column %s", key.Term).withHint(hint))
 	}
-	panic(errorAt(key.Pos, "there is no column %s", key.Term).withHint("name a column, or number it from 1"))
+	return n
 }
 
 // substitute replaces e, in its place, by the expression of column n.
@@ -101,13 +104,13 @@ func (s *Explain) check() {
 func (s *Rank) check() {
 	for _, column := range s.Columns {
 		if column.Expr.Kind != Variable {
-			panic(errorAt(column.Expr.Pos, "RANK lists only variables").withHint("compute with them outside a subquery: FIND name(t), score WHERE (RANK t WHERE …)"))
+			halt.With(errorAt(column.Expr.Pos, "RANK lists only variables").withHint("compute with them outside a subquery: FIND name(t), score WHERE (RANK t WHERE …)"))
 		}
 	}
 	s.Where = flatten(s.Where)
 	question := s.Where[0]
 	if question.Atom == nil || question.Not {
-		panic(errorAt(question.Pos, "the first condition of RANK must be the edge to predict").
+		halt.With(errorAt(question.Pos, "the first condition of RANK must be the edge to predict").
 			withHint("start with it, as in RANK t WHERE IsA(Charlotte, t)"))
 	}
 	resolveVariables(s, s.Columns, s.Where)
@@ -138,7 +141,7 @@ func (s *Rank) forbidAddedColumns() {
 	})
 	for _, column := range s.Columns {
 		if e := column.Expr; unbound[e.Text] {
-			panic(errorAt(e.Pos, "RANK adds the column %s by itself", e.Text).withHint("list only variables of the conditions"))
+			halt.With(errorAt(e.Pos, "RANK adds the column %s by itself", e.Text).withHint("list only variables of the conditions"))
 		}
 	}
 	walkConditions(s.Where, func(d *Condition) {
@@ -147,7 +150,7 @@ func (s *Rank) forbidAddedColumns() {
 		}
 		left := d.Compare.Left
 		if unbound[left.Text] && (left.Kind == Variable || left.Kind == Literal && d.Compare.Right.Kind != Variable) {
-			panic(errorAt(left.Pos, "a condition cannot test the column %s", left.Text).
+			halt.With(errorAt(left.Pos, "a condition cannot test the column %s", left.Text).
 				withHint("test it outside a subquery: FIND t, score WHERE (RANK t WHERE …), score > 0.5"))
 		}
 	})
@@ -166,7 +169,7 @@ func (s *Delete) check() {
 func checkWrite(s Statement, edges []Atom, where []Condition) {
 	for i := range edges {
 		if path := edges[i].Path; path != nil && path.Op != Step {
-			panic(errorAt(edges[i].Pos, "found a path, wanted one relation").
+			halt.With(errorAt(edges[i].Pos, "found a path, wanted one relation").
 				withHint("paths go after WHERE; put a relation with / or | in its name in quotes"))
 		}
 		edges[i].check()
@@ -186,7 +189,7 @@ func (s *statement) checkConditions(where []Condition) {
 		for _, e := range d.expressions() {
 			e.check()
 			if e.HasAggregate() {
-				panic(errorAt(d.Pos, "a condition cannot hold an aggregate").withHint(filterGroupsHint))
+				halt.With(errorAt(d.Pos, "a condition cannot hold an aggregate").withHint(filterGroupsHint))
 			}
 		}
 		switch {
@@ -207,7 +210,7 @@ func (s *statement) checkConditions(where []Condition) {
 // part of the parameters of s.
 func (s *statement) checkInner(inner Statement, refusal string) {
 	if !returnsRows(inner) {
-		panic(errorAt(inner.Position(), "%s", refusal).withHint("use a query, such as FIND or RANK"))
+		halt.With(errorAt(inner.Position(), "%s", refusal).withHint("use a query, such as FIND or RANK"))
 	}
 	firstFrom := func(offset int) int {
 		i, _ := slices.BinarySearchFunc(s.parameters, offset, func(t Term, offset int) int { return cmp.Compare(t.Pos.Offset, offset) })
@@ -234,19 +237,19 @@ func returnsRows(s Statement) bool {
 func (a *Atom) check() {
 	for _, end := range [...]*Term{&a.Source, &a.Target} {
 		if end.Kind == Set {
-			panic(errorAt(end.Pos, "{…} stands only in the first condition of RANK").withHint("to match any of several nodes, write x IN (a, b)"))
+			halt.With(errorAt(end.Pos, "{…} stands only in the first condition of RANK").withHint("to match any of several nodes, write x IN (a, b)"))
 		}
 	}
 	if a.Properties == nil {
 		return
 	}
 	if a.Path != nil && !a.Path.IsOneEdge() {
-		panic(errorAt(a.Properties[0].Name.Pos, "a path has no properties").withHint("match its edges one by one"))
+		halt.With(errorAt(a.Properties[0].Name.Pos, "a path has no properties").withHint("match its edges one by one"))
 	}
 	seen := make(map[string]bool, len(a.Properties))
 	for _, property := range a.Properties {
 		if seen[property.Name.Text] {
-			panic(errorAt(property.Name.Pos, "the property %s is given twice", QuoteName(property.Name.Text)).withHint("leave one out"))
+			halt.With(errorAt(property.Name.Pos, "the property %s is given twice", QuoteName(property.Name.Text)).withHint("leave one out"))
 		}
 		seen[property.Name.Text] = true
 	}
@@ -258,7 +261,7 @@ func (p *Path) IsOneEdge() bool { return p.Op == Step || p.Op == Inverse && p.Pa
 func forbidNull(a *Atom) {
 	for _, property := range a.Properties {
 		if property.Value.Kind == Null {
-			panic(errorAt(property.Value.Pos, "NULL removes a property, so it stands only in an edge that is stored").
+			halt.With(errorAt(property.Value.Pos, "NULL removes a property, so it stands only in an edge that is stored").
 				withHint("NOT r(x, y, " + QuoteName(property.Name.Text) + " = _) holds for an edge without it"))
 		}
 	}
@@ -266,7 +269,7 @@ func forbidNull(a *Atom) {
 
 func forbidProperties(a *Atom) {
 	if a.Properties != nil {
-		panic(errorAt(a.Properties[0].Name.Pos, "a question to a model takes no properties").withHint("leave them out"))
+		halt.With(errorAt(a.Properties[0].Name.Pos, "a question to a model takes no properties").withHint("leave them out"))
 	}
 }
 
@@ -295,7 +298,7 @@ func (s *Walk) check() {
 		s.needInput(node, "a node")
 	}
 	if s.From == nil && s.Via != nil {
-		panic(errorAt(s.Via.Pos, "a walk along a path needs FROM").withHint("to keep PageRank to some relations, write WITH (relations = (a, ^b))"))
+		halt.With(errorAt(s.Via.Pos, "a walk along a path needs FROM").withHint("to keep PageRank to some relations, write WITH (relations = (a, ^b))"))
 	}
 	checkOptions(s.With)
 }
@@ -345,7 +348,7 @@ func (s *MergeNode) check() {
 
 func (s *CreateModel) check() {
 	if s.OrReplace && s.IfNotExists {
-		panic(errorAt(s.start, "OR REPLACE and IF NOT EXISTS contradict each other").withHint("leave one out"))
+		halt.With(errorAt(s.start, "OR REPLACE and IF NOT EXISTS contradict each other").withHint("leave one out"))
 	}
 	checkOptions(s.With)
 }
@@ -375,7 +378,7 @@ func (s *statement) needInput(term Term, wanted string) {
 // needValue refuses a variable.
 func needValue(term Term, wanted string) {
 	if term.Kind == Variable || term.Kind == Blank {
-		panic(errorAt(term.Pos, "found the variable %s, wanted %s", term, wanted).withHint("write it out, or use a parameter such as $1"))
+		halt.With(errorAt(term.Pos, "found the variable %s, wanted %s", term, wanted).withHint("write it out, or use a parameter such as $1"))
 	}
 }
 
@@ -395,7 +398,7 @@ func checkOptions(options []Option) {
 	seen := make(map[string]bool, len(options))
 	for _, option := range options {
 		if seen[option.Name] {
-			panic(errorAt(option.Pos, "the option %s is given twice", option.Name).withHint("leave one out"))
+			halt.With(errorAt(option.Pos, "the option %s is given twice", option.Name).withHint("leave one out"))
 		}
 		seen[option.Name] = true
 	}

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/halt"
 	"golang.org/x/text/unicode/norm"
 )
 
 // cursor is the state of the recursive-descent parser: its place in the tokens.
-// Its methods panic with an *Error.
+// Its methods halt with an *Error.
 type cursor struct{ *lexer.PeekingLexer }
 
 // is reports whether token is this keyword or symbol.
@@ -43,7 +44,7 @@ func (c cursor) accept(word string) bool {
 // expect passes symbol, which must come next.
 func (c cursor) expect(symbol string) {
 	if !c.accept(symbol) {
-		panic(unexpected(c.Peek(), `"`+symbol+`"`))
+		halt.With(unexpected(c.Peek(), `"`+symbol+`"`))
 	}
 }
 
@@ -53,7 +54,7 @@ func (c cursor) list(closing string, item func()) {
 		item()
 	}
 	if !c.accept(closing) {
-		panic(c.unexpectedAfterName(`"," or "` + closing + `"`))
+		halt.With(c.unexpectedAfterName(`"," or "` + closing + `"`))
 	}
 }
 
@@ -85,19 +86,19 @@ func isTerm(token *lexer.Token) bool {
 
 func (c cursor) term(wanted string) Term {
 	if !isTerm(c.Peek()) {
-		panic(c.unexpectedForName(wanted))
+		halt.With(c.unexpectedForName(wanted))
 	}
 	return termOf(c.Next())
 }
 
 func (c cursor) name(wanted string) Name {
 	if !isName(c.Peek()) {
-		panic(c.unexpectedForName(wanted))
+		halt.With(c.unexpectedForName(wanted))
 	}
 	token := c.Next()
 	name := Name{Pos: token.Pos, Text: textOf(token)}
 	if !name.Given() {
-		panic(errorAt(token.Pos, "found an empty name, wanted %s", wanted))
+		halt.With(errorAt(token.Pos, "found an empty name, wanted %s", wanted))
 	}
 	return name
 }
@@ -139,7 +140,7 @@ func parameterIndex(parameter Term) int {
 	}
 	index, err := strconv.ParseUint(parameter.Text, 10, 16)
 	if err != nil || index == 0 {
-		panic(errorAt(parameter.Pos, "%s is no parameter", parameter).
+		halt.With(errorAt(parameter.Pos, "%s is no parameter", parameter).
 			withHint("number parameters from $1 to $65535, or name them as in $who"))
 	}
 	return int(index)

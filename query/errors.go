@@ -1,10 +1,12 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"unicode/utf8"
 
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/halt"
 )
 
 // Error says why a text is no statement.
@@ -74,18 +76,13 @@ func describe(token *lexer.Token) string {
 	return token.Value
 }
 
-// catch returns the *Error with which parse panics, if it does. The rules
-// written in Go panic, since participle takes a returned error for a reason to
+// catch returns the *Error with which parse halts, if it does. The rules
+// written in Go halt, since participle takes a returned error for a reason to
 // try something else.
-func catch(parse func()) (err *Error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			var ours bool
-			if err, ours = cause.(*Error); !ours {
-				panic(cause)
-			}
-		}
-	}()
-	parse()
-	return nil
+func catch(parse func()) *Error {
+	err, _ := errors.AsType[*Error](halt.Guard(func() error {
+		parse()
+		return nil
+	}))
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/phrase"
 )
 
@@ -143,12 +144,12 @@ func (e *Expression) Parse(tokens *lexer.PeekingLexer) error {
 	const wanted, hint = "a variable's name", "list the variables, as in FIND x, y WHERE knows(x, y)"
 	c := cursor{tokens}
 	if c.at("*") {
-		panic(unexpected(c.Peek(), wanted).withHint(hint))
+		halt.With(unexpected(c.Peek(), wanted).withHint(hint))
 	}
 	*e = c.expression("a variable")
 	e.eachTerm(func(term *Term) {
 		if term.Kind == Blank {
-			panic(errorAt(term.Pos, "found _, wanted %s", wanted).withHint(hint))
+			halt.With(errorAt(term.Pos, "found _, wanted %s", wanted).withHint(hint))
 		}
 		if term.canBeVariable() {
 			term.Kind = Variable
@@ -180,7 +181,7 @@ type expressionParser struct {
 func (p *expressionParser) sum() Expression {
 	e := p.chain(Add, Subtract, p.product)
 	if next := p.Peek(); next.Type == wordToken && signSize(next.Value) > 0 {
-		panic(unexpected(next, "an operator").withHint("+ and - need spaces around them, as in ?x - 1"))
+		halt.With(unexpected(next, "an operator").withHint("+ and - need spaces around them, as in ?x - 1"))
 	}
 	return e
 }
@@ -216,7 +217,7 @@ func (p *expressionParser) factor() Expression {
 func (p *expressionParser) call() Expression {
 	s := signatureOf(p.Peek().Value)
 	if s == nil {
-		panic(errorAt(p.Peek().Pos, "%s is no function", describe(p.Peek())).withHint(functionsHint() + "; edges follow WHERE"))
+		halt.With(errorAt(p.Peek().Pos, "%s is no function", describe(p.Peek())).withHint(functionsHint() + "; edges follow WHERE"))
 	}
 	e := p.apply(s.function)
 	p.expect("(")
@@ -235,7 +236,7 @@ func functionsHint() string { return "a function is " + phrase.Or(functionNames(
 func (p *expressionParser) apply(function Function, args ...Expression) Expression {
 	pos := p.Next().Pos
 	if p.operators++; p.operators > MaxOperators {
-		panic(tooLarge(pos, MaxOperators, "operators and functions in one expression").withHint("compute a part first, as in ?part = ?x + ?y"))
+		halt.With(tooLarge(pos, MaxOperators, "operators and functions in one expression").withHint("compute a part first, as in ?part = ?x + ?y"))
 	}
 	return Expression{Term: Term{Pos: pos}, Function: function, Args: args}
 }
@@ -247,9 +248,9 @@ func (e *Expression) check() {
 		switch {
 		case s == nil:
 		case len(part.Args) < s.minArgs || len(part.Args) > s.maxArgs:
-			panic(errorAt(part.Pos, "%s has the wrong number of arguments", s.function).withHint("write " + s.usage))
+			halt.With(errorAt(part.Pos, "%s has the wrong number of arguments", s.function).withHint("write " + s.usage))
 		case s.aggregate && slices.ContainsFunc(part.Args, func(arg Expression) bool { return arg.HasAggregate() }):
-			panic(errorAt(part.Pos, "%s cannot take another aggregate", s.function).
+			halt.With(errorAt(part.Pos, "%s cannot take another aggregate", s.function).
 				withHint("compute the inner one in a subquery, as in FIND max(n) WHERE (FIND x, count(*) AS n WHERE knows(x, _))"))
 		}
 	})

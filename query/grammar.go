@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/halt"
 )
 
 // Form is how one statement is written.
@@ -161,7 +162,7 @@ func tagged[S any, P pointerTo[S]](head, usage string, options ...participle.Opt
 	return newRule(head, usage, func(tokens *lexer.PeekingLexer) P {
 		parsed, err := parser().ParseFromLexer(tokens, participle.AllowTrailing(true))
 		if fault, ok := errors.AsType[participle.Error](err); ok {
-			panic(&Error{Pos: fault.Position()})
+			halt.With(&Error{Pos: fault.Position()})
 		}
 		return parsed
 	})
@@ -255,7 +256,7 @@ func (r *rule) parse(c cursor) (parsed Statement, err *Error) {
 func (g *grammar) exported(tokens *lexer.PeekingLexer) (Statement, error) {
 	parsed, err := g.statement(cursor{tokens})
 	if err != nil {
-		panic(err)
+		halt.With(err)
 	}
 	return parsed, nil
 }

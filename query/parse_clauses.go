@@ -6,6 +6,7 @@ import (
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/halt"
 )
 
 // Parse implements participle.Parseable.
@@ -73,7 +74,7 @@ func (l *Limit) Parse(tokens *lexer.PeekingLexer) error {
 func (c cursor) count(wanted string) Term {
 	token := c.Peek()
 	if n, err := strconv.Atoi(token.Value); token.Type != parameterToken && (err != nil || n < 0) {
-		panic(unexpected(token, wanted))
+		halt.With(unexpected(token, wanted))
 	}
 	return termOf(c.Next())
 }

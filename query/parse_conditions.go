@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/alecthomas/participle/v2/lexer"
+	"github.com/kgdb/kgdb/internal/halt"
 )
 
 // The grammar of conditions:
@@ -54,7 +55,7 @@ func (c cursor) disjunction() Condition {
 		d.Or = append(d.Or, flatten([]Condition{c.prefixed()}))
 	}
 	if followsAnd || c.at("AND") {
-		panic(errorAt(or.Pos, "OR and AND are mixed without parentheses").withHint("write (a AND b) OR c, or a AND (b OR c)").final())
+		halt.With(errorAt(or.Pos, "OR and AND are mixed without parentheses").withHint("write (a AND b) OR c, or a AND (b OR c)").final())
 	}
 	return d
 }
@@ -100,7 +101,7 @@ func (c cursor) firstOf(alternatives ...func(cursor) Condition) (d Condition) {
 		err := catch(func() { d = alternative(c) })
 		switch {
 		case err != nil && err.isFinal:
-			panic(err)
+			halt.With(err)
 		case err == nil && !c.continuesCondition():
 			return d
 		case err == nil:
@@ -110,7 +111,8 @@ func (c cursor) firstOf(alternatives ...func(cursor) Condition) (d Condition) {
 			furthest = err
 		}
 	}
-	panic(furthest)
+	halt.With(furthest)
+	return d
 }
 
 // continuesCondition reports whether the next token shows that what was read is
@@ -125,7 +127,7 @@ func (c cursor) continuesCondition() bool {
 func (c cursor) group() Condition {
 	d := Condition{Pos: c.Next().Pos, Group: c.conditions()}
 	if !c.accept(")") {
-		panic(&Error{Pos: c.Peek().Pos})
+		halt.With(&Error{Pos: c.Peek().Pos})
 	}
 	return d
 }
@@ -134,11 +136,11 @@ func (c cursor) subquery() Condition {
 	d := Condition{Pos: c.Next().Pos}
 	start := c.RawCursor()
 	if !language().startsStatement(c.Peek()) {
-		panic(&Error{Pos: d.Pos})
+		halt.With(&Error{Pos: d.Pos})
 	}
 	parsed, err := language().statement(c)
 	if err != nil {
-		panic(err)
+		halt.With(err)
 	}
 	d.Subquery = &Subquery{Statement: parsed, tokens: c.Range(start, c.RawCursor())}
 	c.expect(")")
@@ -146,7 +148,7 @@ func (c cursor) subquery() Condition {
 		return d
 	}
 	if !c.accept("(") {
-		panic(unexpected(c.Peek(), `"("`).withHint("AS names a subquery's columns, as in AS (a, b)"))
+		halt.With(unexpected(c.Peek(), `"("`).withHint("AS names a subquery's columns, as in AS (a, b)"))
 	}
 	c.list(")", func() { d.Subquery.As = append(d.Subquery.As, c.columnVariable()) })
 	return d
@@ -160,7 +162,7 @@ func (c cursor) columnVariable() Term {
 	case term.canBeVariable():
 		term.Kind = Variable
 	case term.Kind != Variable && term.Kind != Blank:
-		panic(unexpected(token, "a variable").withHint("name each column, or skip it with _"))
+		halt.With(unexpected(token, "a variable").withHint("name each column, or skip it with _"))
 	}
 	return term
 }
@@ -178,7 +180,7 @@ func (c cursor) test() Condition {
 	case hasIs && c.accept("NULL"):
 		d.IsNull = new(subject)
 	case hasIs && subject.Function != Plain:
-		panic(unexpected(c.Peek(), "NULL").withHint("only a node has a type; compare a value with ="))
+		halt.With(unexpected(c.Peek(), "NULL").withHint("only a node has a type; compare a value with ="))
 	case hasIs:
 		d.Is = &Is{Term: subject.Term, Types: c.types()}
 	case c.accept("LIKE"):
@@ -188,9 +190,9 @@ func (c cursor) test() Condition {
 		c.expect("(")
 		c.list(")", func() { d.In.List = append(d.In.List, c.term("a node")) })
 	case d.Not:
-		panic(unexpected(c.Peek(), "IN or LIKE"))
+		halt.With(unexpected(c.Peek(), "IN or LIKE"))
 	default:
-		panic(unexpected(c.Peek(), `"(", a comparison, IS, IN or LIKE`).
+		halt.With(unexpected(c.Peek(), `"(", a comparison, IS, IN or LIKE`).
 			withHint("a condition is relation(source, target), or a test such as x != y"))
 	}
 	return d
@@ -216,7 +218,7 @@ func (c cursor) types() (types []Name) {
 		types = append(types, c.name("a type"))
 	}
 	if enclosed && !c.accept(")") {
-		panic(unexpected(c.Peek(), `"|" or ")"`))
+		halt.With(unexpected(c.Peek(), `"|" or ")"`))
 	}
 	return types
 }
@@ -255,7 +257,7 @@ func (c cursor) atom(a *Atom) {
 	c.expect("(")
 	a.Source = c.end()
 	if !c.accept(",") {
-		panic(c.missingTarget())
+		halt.With(c.missingTarget())
 	}
 	a.Target = c.end()
 	for c.accept(",") {
@@ -266,7 +268,7 @@ func (c cursor) atom(a *Atom) {
 		}
 	}
 	if !c.accept(")") {
-		panic(c.unexpectedAfterName(`"," or ")"`))
+		halt.With(c.unexpectedAfterName(`"," or ")"`))
 	}
 }
 
@@ -298,7 +300,7 @@ func (c cursor) end() Term {
 func (c cursor) property() Property {
 	property := Property{Name: c.name("a property's name")}
 	if !c.accept("=") {
-		panic(unexpected(c.Peek(), `"="`).withHint("write relation(source, target[, weight], property = value, …)"))
+		halt.With(unexpected(c.Peek(), `"="`).withHint("write relation(source, target[, weight], property = value, …)"))
 	}
 	isNull := c.at("NULL")
 	property.Value = c.term("a property's value")

@@ -37,7 +37,7 @@ func (a Access) Write(name string, overwrite bool, fill func(*os.File) error) er
 	osfile.RemoveAbandoned(root, filepath.Dir(local))
 	temporary := osfile.TemporaryName(local)
 	defer func() { _ = root.Remove(temporary) }()
-	file, err := t.createDraft(temporary)
+	file, err := t.createTemporary(temporary)
 	if err != nil {
 		return explain("write", name, err)
 	}
@@ -121,9 +121,9 @@ func (t target) exists() error {
 	return failure(value.ErrExists, "%q already exists", t.name).WithHint("add WITH (overwrite = true) to replace it")
 }
 
-// createDraft creates the temporary file. It gets the owner and permissions of
+// createTemporary creates the temporary file. It gets the owner and permissions of
 // the file that it replaces. A new one is no more open to others than the database.
-func (t target) createDraft(temporary string) (*os.File, error) {
+func (t target) createTemporary(temporary string) (*os.File, error) {
 	old, err := t.lockOld()
 	if err != nil {
 		return nil, err
