@@ -1,6 +1,10 @@
 package walk
 
-import "github.com/kgdb/kgdb/models"
+import (
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
 
 // ReturnRule says which walkers are lost for going back. Without one, r/^r/r would
 // mostly repeat r. Under every rule a walker is lost if it returns to the source,
@@ -37,12 +41,7 @@ func (w *Walker) reverses(p Prefix) bool {
 
 // needsFlows reports whether p's last step must be followed edge by edge.
 func (w *Walker) needsFlows(p Prefix) bool {
-	for _, child := range w.trie.nodes[p].children {
-		if w.reverses(child) {
-			return true
-		}
-	}
-	return w.reverses(p)
+	return w.Return == NoSameEdge && (w.reverses(p) || slices.ContainsFunc(w.trie.nodes[p].children, w.reverses))
 }
 
 // settleFlows deposits the flows of p's last step, less the mass that backtracks.
@@ -58,7 +57,9 @@ func (w *Walker) settleFlows(p Prefix) {
 	}
 }
 
-func (w *Walker) flowsOf(p Prefix) []flow { return w.flows[w.results[p].firstFlow:w.results[p].endFlow] }
+func (w *Walker) flowsOf(p Prefix) []flow {
+	return w.flows[w.results[p].firstFlow:w.results[p].endFlow]
+}
 
 // removeReturns scales each flow u → v by the share of u's mass that did not come
 // from v in the earlier step. The flows from one node are consecutive.
