@@ -71,18 +71,32 @@ func TestJoinedPartsAnswerAsEachAlone(t *testing.T) {
 }
 
 func TestImportedModelAnswersForNewNodes(t *testing.T) {
-	dir := t.TempDir()
-	run(t, openTown(t, dir, townEdges("a")), "CREATE MODEL m USING PRA FOR lives; EXPORT MODEL m TO 'm.kgm'")
-	edges := townEdges("b")
-	slices.Reverse(edges)
-	db := openTown(t, dir, edges)
-	run(t, db, "IMPORT MODEL m FROM 'm.kgm'")
-	var want []string
-	for p := 0; p < 60; p += 5 {
-		want = append(want, fmt.Sprintf("person:b%d\tcity:b%d", p, p%8/2))
+	same := strings.NewReplacer()
+	untyped := strings.NewReplacer("person:", "p_", "city:", "c_", "firm:", "f_")
+	renamed := strings.NewReplacer("person:", "human:", "city:", "town:")
+	spell := func(types *strings.Replacer, texts []string) []string {
+		return strings.Split(types.Replace(strings.Join(texts, "\n")), "\n")
 	}
-	got := run(t, db, "FIND s, t WHERE (PREDICT lives USING m LIMIT 12) AS (s, t)")
-	wantRows(t, sorted(got), sorted(want)...)
+	var homes []string
+	for p := 0; p < 60; p += 5 {
+		homes = append(homes, fmt.Sprintf("person:b%d\tcity:b%d", p, p%8/2))
+	}
+	for _, types := range [][2]*strings.Replacer{{same, same}, {same, untyped}, {untyped, same}, {same, renamed}} {
+		dir := t.TempDir()
+		run(t, openTown(t, dir, spell(types[0], townEdges("a"))), `CREATE MODEL m USING PRA FOR lives; EXPORT MODEL m TO 'm.kgm';
+			CREATE MODEL w USING RWR FOR lives; EXPORT MODEL w TO 'w.kgm'`)
+		edges := spell(types[1], townEdges("b"))
+		slices.Reverse(edges)
+		db := openTown(t, dir, edges)
+		// The second import is of a model whose types were already made general.
+		run(t, db, "IMPORT MODEL w FROM 'w.kgm'; IMPORT MODEL first FROM 'm.kgm'; EXPORT MODEL first TO 'again.kgm'; IMPORT MODEL m FROM 'again.kgm'")
+		want := spell(types[1], homes)
+		wantRows(t, sorted(run(t, db, "FIND s, t WHERE (PREDICT lives USING m LIMIT 12) AS (s, t)")), sorted(want)...)
+		person, home, _ := strings.Cut(want[0], "\t")
+		if got := run(t, db, "FIND t WHERE (RANK t WHERE lives($1, t) USING w)", person); !slices.Contains(got, home) {
+			t.Errorf("RWR answers %v, without %s", got, home)
+		}
+	}
 }
 
 func TestShardsTogetherAreTheWhole(t *testing.T) {

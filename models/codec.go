@@ -88,11 +88,14 @@ func (e *Encoder) Step(s Step) { e.id(uint32(e.relation(s.Relation()).Forward() 
 // Type writes a type.
 func (e *Encoder) Type(t Type) { e.id(uint32(e.ids.Type(t))) }
 
-// ExactType is Type for an item that would mean something else with Untyped in
-// place of an absent type. EncodePruned leaves such an item out.
+// ExactType is Type for an item that would mean something else with Untyped or
+// AnyType in place of its type. EncodePruned leaves such an item out. Untyped stays itself.
 func (e *Encoder) ExactType(t Type) {
-	e.lacks = e.lacks || t != Untyped && e.ids.Type(t) == Untyped
-	e.Type(t)
+	if t != Untyped {
+		t = e.ids.Type(t)
+		e.lacks = e.lacks || t == Untyped || t == AnyType
+	}
+	e.id(uint32(t))
 }
 
 // Path writes a path, which is never pruned to a shorter one.

@@ -58,6 +58,10 @@ const (
 	Untyped    Type     = 0
 )
 
+// AnyType stands, in an imported model, for a type that has no counterpart in the
+// graph. It matches every node.
+const AnyType Type = math.MaxUint32
+
 // Path is a sequence of steps.
 type Path []Step
 

@@ -9,6 +9,7 @@ import (
 // Portable is a Method whose models can answer on a graph other than the one that
 // they were trained on. Each item of a list that such a model encodes must stand
 // alone, since EncodePruned leaves out those that the other graph cannot use.
+// A type that it writes with Encoder.Type may come back as AnyType.
 type Portable interface {
 	Method
 	// IsPortable only marks the method.
@@ -44,7 +45,7 @@ func (e *Encoder) prunedList(count int, write func(i int)) {
 }
 
 // Mentions lists the ids that a model holds, in ascending order, less NoNode,
-// NoRelation and Untyped.
+// NoRelation, Untyped and AnyType.
 type Mentions struct {
 	Nodes     []Node
 	Relations []Relation
@@ -55,7 +56,7 @@ type Mentions struct {
 func MentionsOf(m Model) Mentions {
 	r := recorder{idSet[Node]{}, idSet[Relation]{}, idSet[Type]{}}
 	(&Encoder{ids: r}).encode(m)
-	return Mentions{r.nodes.sorted(NoNode), r.relations.sorted(NoRelation), r.types.sorted(Untyped)}
+	return Mentions{r.nodes.sorted(NoNode), r.relations.sorted(NoRelation), r.types.sorted(Untyped, AnyType)}
 }
 
 // recorder is a translator that only notes the ids that it is given.
@@ -76,7 +77,9 @@ func (s idSet[ID]) add(id ID) ID {
 	return id
 }
 
-func (s idSet[ID]) sorted(except ID) []ID {
-	delete(s, except)
+func (s idSet[ID]) sorted(except ...ID) []ID {
+	for _, id := range except {
+		delete(s, id)
+	}
 	return slices.Sorted(maps.Keys(s))
 }

@@ -36,7 +36,7 @@ func (m *Numbering) Step(s Step) Step { return m.Relation(s.Relation()).Forward(
 
 // Type translates a type.
 func (m *Numbering) Type(t Type) Type {
-	if m == nil {
+	if m == nil || t == AnyType {
 		return t
 	}
 	return translate(m.Types, t, Untyped)

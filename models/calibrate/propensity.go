@@ -14,6 +14,9 @@ type propensities struct {
 func (p propensities) of(g *models.Graph, n models.Node) float64 {
 	best, ok := p.byType[g.Type(n)]
 	if !ok {
+		best, ok = p.byType[models.AnyType]
+	}
+	if !ok {
 		return 0
 	}
 	for _, run := range g.Row(n).Runs {

@@ -97,7 +97,7 @@ func (s *Scorer) Stored(source models.Node) []models.Node {
 // share, if they do, and it still has an edge, for a model may remember it.
 func (s *Scorer) Eligible(n models.Node) bool {
 	shared := s.answers.sharedType
-	return (shared == models.Untyped || s.graph.Type(n) == shared) && len(s.graph.Row(n).Runs) > 0
+	return (shared == models.Untyped || shared == models.AnyType || s.graph.Type(n) == shared) && len(s.graph.Row(n).Runs) > 0
 }
 
 // Groups deals stored answers into the groups that are hidden together, so that

@@ -3,6 +3,7 @@ package rwr
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
@@ -36,9 +37,9 @@ func (m *model) scorer(g *models.Graph, step models.Step, p *part) *scorer {
 	}
 	s.graph = g
 	s.mask = walk.Mask{Step: step, Profile: m.profile, Restatements: p.restatements}
-	s.isAnswerType = make([]bool, g.Types)
+	s.isAnswerType = slices.Repeat([]bool{slices.Contains(p.answerTypes, models.AnyType)}, g.Types)
 	for _, t := range p.answerTypes {
-		if int(t) < g.Types {
+		if t < models.Type(g.Types) {
 			s.isAnswerType[t] = true
 		}
 	}

@@ -148,7 +148,7 @@ func joinParts(tx *storage.Tx, name query.Name, parts []*part) (*trained, error)
 		if err := p.checkJoins(first); err != nil {
 			return nil, err
 		}
-		model, err := p.translate(lacks.numbering(&p.manifest))
+		model, err := p.translate(lacks.numbering(p))
 		if err != nil {
 			return nil, err
 		}
@@ -215,25 +215,16 @@ type absences struct {
 
 // numbering translates a file's ids into the graph's. A relation of the other
 // symmetry counts as absent, since its steps mean something else.
-func (a absences) numbering(m *manifest) *models.Numbering {
-	return &models.Numbering{
-		Relations: each(m.Relations, func(r fileRelation) models.Relation {
+func (a absences) numbering(p *part) *models.Numbering {
+	ids := &models.Numbering{
+		Relations: each(p.Relations, func(r fileRelation) models.Relation {
 			if stored := a.tx.RelationNamed(r.Name); stored != nil && stored.Symmetric == r.Symmetric && graphs.Readable(a.tx, stored) {
 				return stored.ID
 			}
 			a.relations[r.Name] = true
 			return models.NoRelation
 		}),
-		Types: each(m.Types, func(name string) models.Type {
-			if t, ok := a.tx.TypeNamed(name); ok {
-				return t
-			}
-			if name != "" {
-				a.types[name] = true
-			}
-			return models.Untyped
-		}),
-		Nodes: each(m.Nodes, func(text string) models.Node {
+		Nodes: each(p.Nodes, func(text string) models.Node {
 			if n, ok := a.tx.Node(text); ok {
 				return n
 			}
@@ -241,6 +232,40 @@ func (a absences) numbering(m *manifest) *models.Numbering {
 			return models.NoNode
 		}),
 	}
+	isMet := a.endTypes(each(p.model.Steps(), ids.Step))
+	ids.Types = each(p.Types, func(name string) models.Type {
+		t, exists := a.tx.TypeNamed(name)
+		if name == "" {
+			t, exists = models.Untyped, true
+		}
+		if exists && (len(isMet) == 0 || isMet[t]) {
+			return t
+		}
+		if name != "" {
+			a.types[name] = true
+		}
+		return models.AnyType
+	})
+	return ids
+}
+
+// endTypes returns the types that the steps join, or none if one of them has no edges
+// to tell by. A model that asked for other types here would have no answers.
+func (a absences) endTypes(steps []models.Step) map[models.Type]bool {
+	types := map[models.Type]bool{}
+	for _, step := range steps {
+		r := step.Relation()
+		if r == models.NoRelation {
+			continue
+		}
+		if a.tx.Relation(r).Edges == 0 {
+			return nil
+		}
+		for _, t := range slices.Concat(a.tx.EndTypes(r, storage.Forward), a.tx.EndTypes(r, storage.Backward)) {
+			types[t.ID] = true
+		}
+	}
+	return types
 }
 
 func (a absences) notices(r *record) (all notices) {
@@ -249,7 +274,7 @@ func (a absences) notices(r *record) (all notices) {
 		all = append(all, leavesOut+"what needs a relation that is absent here, or differs in symmetry: "+some(a.relations))
 	}
 	if len(a.types) > 0 {
-		all = append(all, leavesOut+"what it learned of the types that are absent here: "+some(a.types))
+		all = append(all, leavesOut+"what it learned of the types that its targets lack here: "+some(a.types))
 	}
 	if len(a.nodes) > 0 {
 		all = append(all, leavesOut+"what it learned of "+phrase.Count(len(a.nodes), "absent node"))
