@@ -199,7 +199,7 @@ func (g *edgeStore) shape() bulk.Graph {
 
 // newMerge returns a merge without edges.
 func (g *edgeStore) newMerge(work task.Task, space *spill.Space, keep bulk.Precedence) *bulk.Merge {
-	between := func() { g.s.kv.KeepWithin(work, space.Share(bulk.BlockParts)) }
+	between := func() { g.s.spillIfLarge(work) }
 	return &bulk.Merge{Task: work, Space: space, Graph: g.shape(), Keep: keep, Between: between}
 }
 
@@ -229,6 +229,8 @@ func (g *edgeStore) merge(m *bulk.Merge) (effects changeCounts) {
 	changed := effects[Added] + effects[Reweighted]
 	effects[Unchanged] = distinct - changed
 	if changed > g.dictionary.NodeBound()/16 {
+		const typeBytes = 4
+		m.Space.Need(typeBytes * max(int(g.s.base.nodes.bound)-len(g.dictionary.types), 0))
 		g.dictionary.readCommittedTypes()
 	}
 	m.Rows(&g.edits.rows, g.arcChanged)
@@ -282,8 +284,10 @@ func (g *edgeStore) DropRelation(ctx context.Context, r RelationID, limits Limit
 }
 
 func (g *edgeStore) clear(work task.Task, r *Relation) {
+	g.s.mustWrite()
 	space := g.s.newSpace(work.Limits)
 	defer space.Close()
+	defer g.s.kv.Limit(space.Share(bulk.BlockParts))()
 	m := g.newMerge(work, space, bulk.LastGiven)
 	m.Collect(func(yield func(triples.Triple) bool) {
 		for e := range g.Edges(r.ID) {

@@ -35,6 +35,7 @@ func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
 	tx.session.mustWrite()
 	halt.On(b.Sort(ctx))
 	tx.session.journal.overflow()
+	defer tx.session.kv.Limit(b.space.Share(bulk.BlockParts))()
 	l := loader{work: task.New(ctx, b.options.Limits), tx: tx, batch: b}
 	return l.run(), nil
 }
@@ -97,12 +98,6 @@ func sortedIndexes(names []string) []int {
 // stepsPerName is how many cheap steps a name counts as, since it may be long.
 const stepsPerName = 64
 
-// pause follows each name or edge that a writer has dealt with.
-func (l *loader) pause(writer *kv.Tx, count int) {
-	l.work.Poll(count * stepsPerName)
-	writer.KeepWithin(l.work, l.batch.space.Share(bulk.BlockParts))
-}
-
 // numberNodes maps the numbers of the batch's texts to node ids. It writes the types
 // and names of the new nodes, in order of id, and returns them for storeNodes.
 func (l *loader) numberNodes(fresh *spill.Writer) (nodes []NodeID, newNodes *spill.Reader) {
@@ -119,7 +114,7 @@ func (l *loader) numberNodes(fresh *spill.Writer) (nodes []NodeID, newNodes *spi
 	var key nameKey
 	var seen, storedBytes int
 	for name := range l.batch.edges.Names() {
-		l.pause(&l.tx.session.kv, seen)
+		l.work.Poll(seen * stepsPerName)
 		seen++
 		if !bytes.Equal(name.Name, last.Name) || !bytes.Equal(name.Type, last.Type) {
 			last.Name = append(last.Name[:0], name.Name...)
@@ -146,9 +141,12 @@ func (l *loader) storeNodes(side *kv.Tx, newNodes *spill.Reader, first NodeID) {
 	w := newNameWriter(side)
 	var key nameKey
 	for i := 0; newNodes.More(); i++ {
+		l.work.Poll(i * stepsPerName)
 		node := Node{first + NodeID(i), TypeID(newNodes.Rest.Number()), newNodes.Rest.Text()}
 		w.add(key.of(node.Type, node.Name), node)
-		l.pause(side, i)
+		if side.IsOverLimit() {
+			side.Spill(l.work)
+		}
 	}
 	w.texts.flush()
 }
@@ -157,12 +155,10 @@ func (l *loader) storeNodes(side *kv.Tx, newNodes *spill.Reader, first NodeID) {
 func (l *loader) setProperties(notes iter.Seq2[triples.Triple, bulk.Note]) (changed int) {
 	var edge triples.Triple
 	var assignments []assignment // of edge, one for each name
-	var edges int
 	assign := func() {
 		changed += l.tx.propertyStore.assign(edgeOf(edge), assignments...)
 		assignments = assignments[:0]
-		edges++
-		l.pause(&l.tx.session.kv, edges)
+		l.tx.session.spillIfLarge(l.work)
 	}
 	for next, note := range notes {
 		// More names than a relation may have are about to be refused.

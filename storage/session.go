@@ -5,6 +5,7 @@ import (
 	"github.com/kgdb/kgdb/storage/internal/kv"
 	"github.com/kgdb/kgdb/storage/internal/pager"
 	"github.com/kgdb/kgdb/storage/internal/spill"
+	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
 // The keyspaces of a database. New ones go at the end.
@@ -56,6 +57,15 @@ func (s *session) file() *pager.File { return s.base.store.File() }
 // newSpace returns the working memory of a large write. The caller closes it.
 func (s *session) newSpace(limits Limits) *spill.Space {
 	return spill.NewSpace(s.file().Dir(), limits.Memory, limits.Reserve)
+}
+
+// spillIfLarge keeps the writer's blocks to their limit. That counts as a write,
+// since the transaction is of no more use if it fails.
+func (s *session) spillIfLarge(work task.Task) {
+	if s.kv.IsOverLimit() {
+		s.changeAside()
+		s.kv.Spill(work)
+	}
 }
 
 // mustWrite halts unless the transaction may write.

@@ -108,7 +108,7 @@ func (tx *Tx) siblingsToRead(parent *node, i int) (first, end int) {
 
 // admit makes room for nodes that are about to enter the cache.
 func (tx *Tx) admit(bytes int64) {
-	tx.admitted += bytes
+	tx.limitReads(bytes)
 	s := tx.base.store
 	s.mu.Lock()
 	if !s.cached.Try(bytes) {

@@ -29,7 +29,7 @@
 // have been read. Eviction clears such pointers, and any clean node can be read
 // again from the file or the undo log. The cache keeps to its share of the
 // budget. The undo log cannot be evicted, and is charged to the budget whether
-// or not it fits. A writer that calls KeepWithin spills its dirty blocks to a
+// or not it fits. A writer that has a Limit spills its dirty blocks to a
 // temporary file, and so can change more than memory holds (spill.go).
 //
 // Reads have no error results. They halt on damage, so callers run under halt.Guard.

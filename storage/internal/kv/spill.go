@@ -39,14 +39,28 @@ func (tx *Tx) prepareToSpill() {
 
 func (tx *Tx) hasSpilled() bool { return tx.spilled != nil && tx.spilled.Size() > 0 }
 
-// KeepWithin keeps what a writer has changed, and what it has read, to about limit
-// bytes each. It counts as a write to every tree. The writer must Flush in the end.
-func (tx *Tx) KeepWithin(work task.Task, limit int) {
-	if tx.changes.bytes() > int64(limit) {
-		tx.changes.stageBlocks = min(max(limit/blockSize, leastStageBlocks), pager.StageBlocks)
-		tx.spill(work)
+// Limit has a writer keep what it reads, and what it changes, to about that many
+// bytes each, until lift is called. The writer must Flush in the end.
+func (tx *Tx) Limit(bytes int) (lift func()) {
+	c := tx.changes
+	c.limit = int64(bytes)
+	tx.admitted = 0
+	return func() { c.limit = 0 }
+}
+
+// IsOverLimit reports whether the dirty blocks should be spilled.
+func (tx *Tx) IsOverLimit() bool {
+	c := tx.changes
+	return c.limit > 0 && c.bytes() > c.limit
+}
+
+// limitReads notes that bytes are about to enter the cache, and empties that if
+// the writer has passed its limit. A sequential pass needs none of it again.
+func (tx *Tx) limitReads(bytes int64) {
+	if tx.changes == nil || tx.changes.limit == 0 {
+		return
 	}
-	if tx.admitted > int64(limit) {
+	if tx.admitted += bytes; tx.admitted > max(tx.changes.limit, leastCache) {
 		tx.admitted = 0
 		tx.base.Shed()
 		tx.base.File().Unmap()
@@ -57,10 +71,12 @@ func (tx *Tx) KeepWithin(work task.Task, limit int) {
 // leastStageBlocks keeps a small limit from costing a sync for every few blocks.
 const leastStageBlocks = 512
 
-// spill moves all dirty blocks to the temporary file.
-func (tx *Tx) spill(work task.Task) {
+// Spill moves all dirty blocks to the temporary file. It counts as a write to every
+// tree. If it halts, only End may follow.
+func (tx *Tx) Spill(work task.Task) {
 	tx.prepareToSpill()
 	c := tx.changes
+	c.stageBlocks = max(c.stageBlocks, int(min(max(c.limit/blockSize, leastStageBlocks), pager.StageBlocks)))
 	c.peak = tx.Footprint()
 	for space := range Keyspace(len(tx.roots)) {
 		if !slices.Contains(c.lent, space) {
@@ -153,6 +169,8 @@ type garbage struct {
 	ids []uint64
 	// lastBlock is that commit's, and so above that of those snapshots.
 	lastBlock uint64
+	// stageBlocks is how many to delete at once.
+	stageBlocks int
 }
 
 // DeleteGarbage deletes the garbage that no snapshot in use can reach. Only the
@@ -161,7 +179,7 @@ func (s *Snapshot) DeleteGarbage(ctx context.Context) error {
 	store := s.store
 	for store.hasUnreachableGarbage() {
 		oldest := &store.garbage[0]
-		stage := oldest.ids[:min(len(oldest.ids), pager.StageBlocks)]
+		stage := oldest.ids[:min(len(oldest.ids), oldest.stageBlocks)]
 		if err := store.file.Commit(ctx, pager.Change{Head: store.file.Head(), Freed: stage}); err != nil {
 			return err
 		}

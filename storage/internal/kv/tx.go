@@ -26,7 +26,7 @@ type Tx struct {
 type positions struct {
 	recent  []leaf // for each keyspace
 	fetches int
-	// admitted is the bytes that it has added to the cache since KeepWithin emptied that.
+	// admitted is the bytes that it has added to the cache since limitReads emptied that.
 	admitted int64
 	// evictions is the store's count when private roots last followed it, and
 	// evictedAt is what fetches was then.
@@ -50,6 +50,7 @@ type changes struct {
 	// lent lists the keyspaces that the side writer of WriteBeside has.
 	lent []Keyspace
 
+	limit int64 // 0 for none
 	// Spilling empties replaced and zeroes the counts. peak is the footprint until then.
 	peak        int64
 	ownsSpilled bool
@@ -111,6 +112,7 @@ func (tx *Tx) WriteBeside(work task.Task, spaces []Keyspace, side func(*Tx), mai
 	other.startChanges()
 	tx.prepareToSpill()
 	other.spilled = tx.spilled
+	other.changes.limit = tx.changes.limit
 	tx.changes.lent = spaces
 	for _, space := range spaces {
 		other.roots[space].set(tx.roots[space].ref, tx.roots[space].node.Load())
@@ -178,7 +180,7 @@ func (tx *Tx) Checkpoint() Checkpoint { return tx.changes.checkpoint }
 func (tx *Tx) Flush(work task.Task) {
 	c := tx.changes
 	if tx.hasSpilled() {
-		tx.spill(work)
+		tx.Spill(work)
 		c.checkpoint.LastBlock = tx.spilled.idAt(tx.spilled.Size()) - 1
 	}
 	c.checkpoint.Roots = make([]pager.Ref, len(tx.roots))
@@ -265,7 +267,7 @@ func (tx *Tx) Commit(ctx context.Context, head pager.Head) *Snapshot {
 	change.Head = head
 	halt.On(s.file.Commit(ctx, change))
 	if len(superseded) > 0 {
-		s.garbage = append(s.garbage, garbage{superseded, tx.changes.checkpoint.LastBlock})
+		s.garbage = append(s.garbage, garbage{superseded, tx.changes.checkpoint.LastBlock, tx.changes.stageBlocks})
 	}
 	return tx.publish()
 }

@@ -142,3 +142,9 @@ func TestReplaceKeepsAccess(t *testing.T) {
 		})
 	}
 }
+
+func TestStagesThatCannotFitAreRefusedBeforehand(t *testing.T) {
+	f := openAt(t, newPath(t), writing)
+	ok(t, f.CheckRoom(1))
+	wantError(t, f.CheckRoom(1<<50), unix.ENOSPC)
+}

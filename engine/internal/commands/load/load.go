@@ -33,6 +33,9 @@ func Handlers() []stmt.Handler { return []stmt.Handler{stmt.Handle(load)} }
 // proseRecord is the type of the records of FORMAT lines and text, unless AS gives one.
 const proseRecord = "document"
 
+// memoryPerWorker gives a load with little working memory fewer workers, since each has buffers.
+const memoryPerWorker = 8 << 20
+
 // loading is one run of LOAD.
 type loading struct {
 	env       *stmt.Env
@@ -139,8 +142,9 @@ func (l *loading) read(tx *storage.Tx) (err error) {
 	env := l.env
 	l.assumed = l.assume(tx)
 	l.schema = l.readSchema(tx)
-	l.batch = tx.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: env.SpillingLimits()})
-	workers := make([]*worker, max(env.Threads, 1))
+	limits := env.SpillingLimits()
+	l.batch = tx.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: limits})
+	workers := make([]*worker, max(min(int64(env.Threads), limits.Memory/memoryPerWorker), 1))
 	for i := range workers {
 		fork := tx.Fork()
 		defer fork.Rollback()
