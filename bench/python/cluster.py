@@ -49,7 +49,7 @@ def main() -> None:
         with kgdb.connect(file, dir=arguments.data) as db:
             for model in ("joined", "whole"):
                 table = db.query(f"EVALUATE {model} ON $1 WITH (known = $2)", test, valid).df()
-                print(f"MRR of the {model} model: {table['mrr'].iloc[0]:.4f} ({table['relation'].iloc[0]})")
+                print(f"MRR of the {model} model: {table.set_index('relation')['mrr']['all']:.4f}")
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ func argument(raw jsontext.Value) (arg any, ok bool) {
 // explainDenied replaces the engine's hint, which is for the author of the program.
 func (h *Handler) explainDenied(err error) error {
 	if e, ok := errors.AsType[*engine.Error](err); ok && errors.Is(e, engine.ErrDenied) && h.options.Dir == "" {
-		return e.WithHint("send the data with the request and read it as '-', or start the server with --dir")
+		return e.WithHint("start the server with --dir, or upload data with the request and read it as '-'")
 	}
 	return err
 }

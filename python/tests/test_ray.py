@@ -77,7 +77,7 @@ def mrr(db, model):
 
 
 def test_equals_one_machine(distributed, graph):
-    with distributed.Database(graph) as shared:
+    with distributed.Database(graph, memory="1GB") as shared:
         groups = shared.groups()
         assert len(groups) == 2
         assert sorted(groups[0] + groups[1]) == ["language", "located in", "member", "speaks", "works in"]
