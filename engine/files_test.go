@@ -85,6 +85,7 @@ func TestUsualLayoutsNeedNoOptions(t *testing.T) {
 		"Gephi, two types":       {"f.csv", "Source,Target,Type\na,b,Undirected\n", "INTO r(x, y)", "r(x:a y:b)"},
 		"SNAP":                   {"f.txt", "# Directed graph: f\n# FromNodeId\tToNodeId\n1\t2\n", "INTO r", "r(1 2)"},
 		"SNAP, undirected":       {"f.txt", "# Undirected graph: f\n# one\tother\n1\t2\n", "INTO r", "r(1 2) r(2 1)"},
+		"many comments":          {"f.csv", numbered("# note %d\n", 2000) + "to,from\nb,a\n", "INTO r", ab},
 		"KONECT":                 {"out.f", "% bip unweighted\n% 1 1 1\n1 1 \n", "INTO r", "r(left:1 right:1)"},
 		"Matrix Market":          {"f.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n5 5 1\n2 1\n", "INTO r", "r(1 2) r(2 1)"},
 		"networkx":               {"f.edgelist", "a b {'weight': 2.5, 'x': 1}\nb c {}\n", "INTO r", "r(a b 2.5) r(b c)"},
@@ -179,29 +180,31 @@ func followHint(t *testing.T, db *engine.DB, statement, cause string) {
 	if !ok || !strings.Contains(refusal.Message, cause) || !strings.Contains(refusal.Hint, ": LOAD '") || edgesOf(t, db) != before {
 		t.Fatalf("got %v, want %q and a statement", err, cause)
 	}
-	run(t, db, refusal.Hint[strings.Index(refusal.Hint, "LOAD '"):])
+	_, rest, _ := strings.Cut(refusal.Hint, "LOAD '")
+	run(t, db, "LOAD '"+rest)
 }
 
 func TestFilesThatCannotBeLoaded(t *testing.T) {
 	for name, c := range map[string]struct{ file, text, clauses, cause string }{
-		"only bad rows":      {"f.jsonl", "1\n2\n", "WITH (on_error = skip)", "every row is bad"},
-		"only null ends":     {"f.csv", "from,to\na,NA\n", "INTO r WITH (null = NA)", "both its ends"},
-		"a matrix":           {"f.csv", ",a,b,c,d\na,0,1,0,0\nb,1,0,0,1\n", "INTO r", "matrix"},
-		"a wide table":       {"f.gaf", "!note\nx\ta\ty\t\tb\tz\n", "INTO r", "6 cells"},
-		"ratings as triples": {"f.tsv", numbered("u%[1]d\tm%[1]d\t4\n", 30), "", "these are pairs"},
-		"a misspelt column":  {"f.csv", "cook,dish\na,b\n", "INTO r WITH (source = cook, target = dosh)", "did you mean dish"},
-		"no such column":     {"f.csv", "a,b\n", "INTO r WITH (source = 1, target = 3)", "no column 3"},
-		"a misspelt key":     {"f.jsonl", `{"from":1,"to":2,"at":3}`, "INTO r WITH (properties = (ta))", `field "ta"`},
-		"a late quoted cell": {"f.tsv", numbered("a\tr\tb%d\n", 1000) + "a\tr\t\"\"\"x\"\"\"\n", "", "quoted as in CSV"},
-		"RDF/XML":            {"f.xml", `<?xml version="1.0"?><rdf:RDF/>`, "", "rdfpipe -i xml"},
-		"JSON-LD":            {"f.json", `{"@context": {}}`, "", "rdfpipe -i json-ld"},
-		"an empty gzip":      {"f.tsv.gz", "", "", "cut off"},
-		"an empty zstd":      {"f.tsv.zst", "", "", "cut off"},
-		"a cut array":        {"f.json", `[["a","r","b"],["c"`, "", "cut off"},
-		"a cut GraphML":      {"f.graphml", `<graphml><graph><edge source="a" target="b"/>`, "", "bad XML"},
-		"a cut Turtle":       {"f.ttl", "<a> <r> <b> ;\n", "", "end of the file"},
-		"deep Turtle":        {"f.ttl", "<a> <r> " + strings.Repeat("(", 100_000), "", "nested deeper"},
-		"Parquet, not added": {"f.parquet", "PAR1\x15", "", "engine/parquet"},
+		"only bad rows":        {"f.jsonl", "1\n2\n", "WITH (on_error = skip)", "every row is bad"},
+		"only null ends":       {"f.csv", "from,to\na,NA\n", "INTO r WITH (null = NA)", "both its ends"},
+		"a matrix":             {"f.csv", ",a,b,c,d\na,0,1,0,0\nb,1,0,0,1\n", "INTO r", "matrix"},
+		"a wide table":         {"f.gaf", "!note\nx\ta\ty\t\tb\tz\n", "INTO r", "6 cells"},
+		"ratings as triples":   {"f.tsv", numbered("u%[1]d\tm%[1]d\t4\n", 30), "", "these are pairs"},
+		"a misspelt column":    {"f.csv", "cook,dish\na,b\n", "INTO r WITH (source = cook, target = dosh)", "did you mean dish"},
+		"no such column":       {"f.csv", "a,b\n", "INTO r WITH (source = 1, target = 3)", "no column 3"},
+		"a misspelt key":       {"f.jsonl", `{"from":1,"to":2,"at":3}`, "INTO r WITH (properties = (ta))", `field "ta"`},
+		"a late quoted cell":   {"f.tsv", numbered("a\tr\tb%d\n", 1000) + "a\tr\t\"\"\"x\"\"\"\n", "", "quoted as in CSV"},
+		"a quote in a comment": {"f.csv", "a,r,b\n# see,\"x\nc,r,d\"\n", "WITH (comment = '#')", "runs on"},
+		"RDF/XML":              {"f.xml", `<?xml version="1.0"?><rdf:RDF/>`, "", "rdfpipe -i xml"},
+		"JSON-LD":              {"f.json", `{"@context": {}}`, "", "rdfpipe -i json-ld"},
+		"an empty gzip":        {"f.tsv.gz", "", "", "cut off"},
+		"an empty zstd":        {"f.tsv.zst", "", "", "cut off"},
+		"a cut array":          {"f.json", `[["a","r","b"],["c"`, "", "cut off"},
+		"a cut GraphML":        {"f.graphml", `<graphml><graph><edge source="a" target="b"/>`, "", "bad XML"},
+		"a cut Turtle":         {"f.ttl", "<a> <r> <b> ;\n", "", "end of the file"},
+		"deep Turtle":          {"f.ttl", "<a> <r> " + strings.Repeat("(", 100_000), "", "nested deeper"},
+		"Parquet, not added":   {"f.parquet", "PAR1\x15", "", "engine/parquet"},
 	} {
 		db, _ := inFolder(t, c.file, c.text)
 		if _, err := db.Exec(t.Context(), "LOAD '"+c.file+"' "+c.clauses); err == nil || !strings.Contains(err.Error(), c.cause) || edgesOf(t, db) != "" {
@@ -381,7 +384,7 @@ func canonical(t *testing.T, db *engine.DB) (edges []string) {
 		}
 		return node
 	}
-	for range len(all) {
+	for range all {
 		next := map[string]uint32{}
 		edges = nil
 		for _, row := range all {

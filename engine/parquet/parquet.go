@@ -24,7 +24,9 @@ import (
 )
 
 // Format returns the format parquet.
-func Format() engine.FileFormat { return engine.FileFormat{Name: "parquet", Open: open, Create: create} }
+func Format() engine.FileFormat {
+	return engine.FileFormat{Name: "parquet", Open: open, Create: create}
+}
 
 const (
 	// rowsPerCall is the most that one call of Decode adds.

@@ -114,12 +114,10 @@ func TestManyPagesAndRowGroups(t *testing.T) {
 	}
 	var file bytes.Buffer
 	must(t, library.Write(&file, rows, library.PageBufferSize(1000), library.MaxRowsPerRowGroup(7000)))
-	db := open(t, "")
 	for clauses, want := range map[string]int64{"INTO r": count, "AS x WITH (id = from, fields = (extra))": 3 * count} {
-		if result, err := db.Load(t.Context(), bytes.NewReader(file.Bytes()), clauses+" "); err != nil || result.Changed != want {
+		if result, err := open(t, "").Load(t.Context(), bytes.NewReader(file.Bytes()), clauses); err != nil || result.Changed != want {
 			t.Errorf("%s gave %+v, %v", clauses, result, err)
 		}
-		table(t, db, "DROP RELATION IF EXISTS r")
 	}
 }
 

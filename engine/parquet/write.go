@@ -14,7 +14,7 @@ import (
 const groupBytes = 32 << 20
 
 type encoder struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns []value.Column
 	// values holds the rows that the writer has yet to get, end to end.
 	values    []parquet.Value
@@ -39,7 +39,7 @@ func create(w io.Writer, columns []value.Column) (rows.Encoder, error) {
 		root.Group[name] = parquet.Optional(nodeOf(c.Type))
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
-	writer := parquet.NewWriter(w, parquet.NewSchema("kgdb", root), parquet.Compression(&parquet.Snappy), parquet.DictionaryMaxBytes(1<<20))
+	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema("kgdb", root), parquet.Compression(&parquet.Snappy), parquet.DictionaryMaxBytes(1<<20))
 	return &encoder{writer: writer, columns: columns}, nil
 }
 

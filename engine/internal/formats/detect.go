@@ -74,7 +74,7 @@ type foreignFormat struct {
 }
 
 func viaRDFLib(syntax string) string {
-	return "rdfpipe -i " + syntax + " -o nquads {} > graph.nq (from Python's rdflib)"
+	return "python -m rdflib.tools.rdfpipe -i " + syntax + " -o nt {} > graph.nt"
 }
 
 func viaNetworkX(reader string) string {

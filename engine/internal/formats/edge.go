@@ -31,60 +31,69 @@ func newEdgeBuilder(f *file, edges layout.Edges) *edgeBuilder {
 	}
 }
 
-func (b *edgeBuilder) build(r *row, cells [][]byte) (fault *Fault) {
-	parts := [layout.Roles][]byte{layout.Relation: b.relation}
-	for role, column := range &b.Column {
-		if column >= 0 && column < len(cells) {
-			if parts[role], fault = b.options.value(cells[column]); fault != nil {
-				return fault
-			}
+// build fills in the edge where it lies, since copying one shows in the time of a load.
+func (b *edgeBuilder) build(r *row, cells [][]byte) *Fault {
+	r.Edges = slices.Grow(r.Edges, 1)[:1]
+	e := &r.Edges[0]
+	e.Relation = b.relation
+	e.Weight = 1
+	e.Properties = nil
+	for role, part := range [...]*[]byte{layout.Source: &e.Source, layout.Relation: &e.Relation, layout.Target: &e.Target} {
+		column := b.Column[role]
+		if column < 0 {
+			continue
 		}
-	}
-	for role := range layout.Weight {
-		if len(parts[role]) == 0 {
-			return b.missing(r, cells, role)
-		}
-		if b.oneLine && bytes.IndexByte(parts[role], '\n') >= 0 {
-			return rows.Faultf(nil, "the %s spans lines, as if a quote were left open", role).
+		cell := cellAt(cells, column)
+		text, fault := b.options.value(cell)
+		switch {
+		case fault != nil:
+			return fault
+		case len(text) == 0:
+			return b.missing(r, cell, layout.Role(role))
+		case b.oneLine && bytes.IndexByte(text, '\n') >= 0:
+			return rows.Faultf(nil, "the %s spans lines, as if a quote were left open", layout.Role(role)).
 				WithHint("if it is meant to, add WITH (quoted = true)").WithFix("if quotes are part of the names", rows.Clause{Name: "quoted", Value: "false"})
 		}
+		*part = text
 	}
-	e := Edge{Source: parts[layout.Source], Relation: parts[layout.Relation], Target: parts[layout.Target], Weight: 1}
-	if text := parts[layout.Weight]; len(text) > 0 {
-		if e.Weight, fault = b.weight(r, text); fault != nil {
+	var fault *Fault
+	if cell := cellAt(cells, b.Column[layout.Weight]); len(cell) > 0 && !b.options.isNull(cell) {
+		if e.Weight, fault = b.weight(r, cell); fault != nil {
 			return fault
 		}
 	}
 	if b.NELL {
-		if e.Weight == 0 {
+		if renameNELL(r, e); e.Weight == 0 {
 			r.found.unweighted++
+			r.Edges = r.Edges[:0]
 			return nil
 		}
-		renameNELL(r, &e)
-	}
-	if at := b.PropertyObject; at >= 0 && at < len(cells) && bytes.HasPrefix(cells[at], []byte("{")) {
-		if fault := b.json.readProperties(r, cells[at]); fault != nil {
-			return fault
+		if len(e.Relation) == 0 {
+			return rows.Faultf(nil, "the relation is empty")
 		}
 	}
-	for _, p := range b.Properties {
-		if p.Column >= len(cells) {
-			continue
-		}
-		text, fault := b.options.value(cells[p.Column])
-		if fault != nil {
-			return fault
-		}
-		if len(text) > 0 {
-			r.properties = append(r.properties, Property{p.Name, text})
-		}
+	b.mark(r, cellAt(cells, b.Column[layout.Direction]))
+	if b.Properties != nil || b.PropertyObject >= 0 {
+		fault = b.addProperties(r, cells)
+		e.Properties = r.properties
 	}
-	e.Properties = r.properties
-	r.Edges = append(r.Edges, e)
-	switch mark := parts[layout.Direction]; {
-	case len(mark) == 0 && !b.Undirected:
+	return fault
+}
+
+// cellAt returns nothing for a column that the table or the row lacks.
+func cellAt(cells [][]byte, column int) []byte {
+	if column < 0 || column >= len(cells) {
+		return nil
+	}
+	return cells[column]
+}
+
+// mark gives the row what the file says of its edge's direction and types.
+func (b *edgeBuilder) mark(r *row, direction []byte) {
+	switch {
+	case len(direction) == 0 && !b.Undirected:
 		r.Direction = Unmarked
-	case b.Undirected || layout.IsUndirected(mark):
+	case b.Undirected || layout.IsUndirected(direction):
 		r.Direction = Undirected
 	default:
 		r.Direction = Directed
@@ -92,22 +101,36 @@ func (b *edgeBuilder) build(r *row, cells [][]byte) (fault *Fault) {
 	if r.Types = nil; b.Types[0] != "" || b.Types[1] != "" {
 		r.Types = &b.Types
 	}
+}
+
+func (b *edgeBuilder) addProperties(r *row, cells [][]byte) *Fault {
+	if object := cellAt(cells, b.PropertyObject); bytes.HasPrefix(object, []byte("{")) {
+		if fault := b.json.readProperties(r, object); fault != nil {
+			return fault
+		}
+	}
+	for _, p := range b.Properties {
+		text, fault := b.options.value(cellAt(cells, p.Column))
+		if fault != nil {
+			return fault
+		}
+		if len(text) > 0 {
+			r.properties = append(r.properties, Property{p.Name, text})
+		}
+	}
 	return nil
 }
 
 // missing skips a row whose end is null, and refuses one whose end is merely empty.
-func (b *edgeBuilder) missing(r *row, cells [][]byte, role layout.Role) *Fault {
-	var cell []byte
-	if column := b.Column[role]; column >= 0 && column < len(cells) {
-		cell = cells[column]
-	}
+func (b *edgeBuilder) missing(r *row, cell []byte, role layout.Role) *Fault {
+	r.Edges = r.Edges[:0]
 	if b.options.isNull(cell) {
 		r.found.nullEnds++
 		return nil
 	}
 	fault := rows.Faultf(nil, "the %s is empty", role)
 	if b.options.Nulls == nil {
-		fault.WithFix("if such a row has no edge", rows.Clause{Name: "null", Value: "''"})
+		fault = fault.WithFix("if such a row has no edge", rows.Clause{Name: "null", Value: "''"})
 	}
 	return fault
 }

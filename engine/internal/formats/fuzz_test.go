@@ -58,7 +58,7 @@ func FuzzCSV(f *testing.F) {
 }
 
 func FuzzPairs(f *testing.F) {
-	fuzzReader(f, "a.csv", into("r"), "source,target\na,b\n", "a;b;0,5")
+	fuzzReader(f, "a.csv", pairs(), "source,target\na,b\n", "a;b;0,5")
 }
 
 func FuzzNELL(f *testing.F) {
@@ -95,7 +95,7 @@ func FuzzGraphML(f *testing.F) {
 }
 
 func FuzzJSONDocument(f *testing.F) {
-	fuzzReader(f, "a.json", into("r"), `[{"source":"a","target":"b","properties":{"x":[1]}},["c","d",2]]`, `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":2}]}`)
+	fuzzReader(f, "a.json", pairs(), `[{"source":"a","target":"b","properties":{"x":[1]}},["c","d",2]]`, `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":2}]}`)
 }
 
 func FuzzFrame(f *testing.F) {
@@ -105,7 +105,7 @@ func FuzzFrame(f *testing.F) {
 }
 
 func FuzzSpaces(f *testing.F) {
-	fuzzReader(f, "a.txt", into("r"), "# From To\n 1  2\n3 4 {'weight': 2}\n", "% sym x\n\"a\" \"b\"\n\"1\" \"c d\" e\n", "%%MatrixMarket\n2 2 1\n1 2\n")
+	fuzzReader(f, "a.txt", pairs(), "# From To\n 1  2\n3 4 {'weight': 2}\n", "% sym x\n\"a\" \"b\"\n\"1\" \"c d\" e\n", "%%MatrixMarket\n2 2 1\n1 2\n")
 }
 
 func FuzzSIF(f *testing.F) { fuzzReader(f, "a.sif", Options{}, "a pp b c\nd\ne pp\n") }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/iotest"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -90,21 +89,25 @@ func (f testFile) read(ctx context.Context) ([]foundEdge, Report, error) {
 
 func unlimited(int64) error { return nil }
 
-// inSmallChunks reads what is left of a file again, and then meets the same end or failure.
+// inSmallChunks reads what is left of a file again, unless it is damaged. A blank
+// line before it keeps the ends of lines from being judged anew.
 func inSmallChunks(ctx context.Context, whole *rows.Chunker, size int) *rows.Chunker {
-	line := whole.Line()
 	rest, err := whole.Next(nil)
-	if err == nil {
-		_, err = whole.Next(nil)
+	if err != nil {
+		return whole
 	}
-	small := rows.NewChunker(ctx, io.MultiReader(bytes.NewReader(rest.Text), iotest.ErrReader(err)))
+	if _, err := whole.Next(nil); err != io.EOF { //nolint:errorlint // Only a clean end will do.
+		whole.Unread(rest)
+		return whole
+	}
+	small := rows.NewChunker(ctx, strings.NewReader("\n"+string(rest.Text)))
 	small.Dialect = whole.Dialect
 	small.Size = size
-	small.Unread(rows.Chunk{Line: line})
+	small.Unread(rows.Chunk{Line: rest.Line - 1})
 	return small
 }
 
-func into(relation string) Options { return table(layout.Options{Into: relation}) }
+func pairs() Options { return table(layout.Options{Into: "r"}) }
 
 func table(o layout.Options) Options { return Options{Options: o} }
 

@@ -409,7 +409,7 @@ func (p *jsonRecordParser) readValue(key []byte, f field, isItem bool) *Fault {
 		fault := rows.Faultf(text, "the field %s holds an object or a list where a single value is needed", rows.Show(key)).
 			WithHint("flatten it, or choose the other fields with the option fields")
 		if others := p.flatFields(); others != nil && !f.isID && p.file.options.Records.Fields == nil && !p.file.options.SkipErrors {
-			fault.WithFix("for those of this row", rows.Clause{Name: "fields", Value: "(" + strings.Join(others, ", ") + ")"})
+			fault = fault.WithFix("for those of this row", rows.Clause{Name: "fields", Value: "(" + strings.Join(others, ", ") + ")"})
 		}
 		return fault
 	case p.file.options.isNull(text):

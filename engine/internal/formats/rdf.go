@@ -80,9 +80,9 @@ func (p *rdfParser) read(text []byte) (rdf.Statement, *Fault) {
 	fault := rows.Faultf(text[err.Offset:], "%s", err.Message)
 	switch {
 	case err.NeedsBase:
-		fault.WithFix("give the IRI that it is relative to", rows.Clause{Name: "base", Value: layout.Literal(p.fileIRI)})
+		fault = fault.WithFix("give the IRI that it is relative to", rows.Clause{Name: "base", Value: layout.Literal(p.fileIRI)})
 	case err.Format != "":
-		fault.WithFix("if the file is "+err.Format, rows.Clause{Name: "FORMAT", Value: err.Format})
+		fault = fault.WithFix("if the file is "+err.Format, rows.Clause{Name: "FORMAT", Value: err.Format})
 	}
 	return statement, fault
 }

@@ -209,7 +209,7 @@ func (w *worker) refuse(shared *Fault) error {
 		return nil
 	}
 	if fault.Fix == nil && !fault.Fatal {
-		fault.WithFix("to go on without the bad rows", rows.Clause{Name: "on_error", Value: "skip"})
+		return w.describe(fault.WithFix("to go on without the bad rows", rows.Clause{Name: "on_error", Value: "skip"}))
 	}
 	return w.describe(&fault)
 }

@@ -15,7 +15,7 @@ import (
 func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 	o := &f.options
 	var fields []field
-	if refusal == nil && o.Purpose == layout.AsRecords && table.Names != nil {
+	if refusal == nil && o.Purpose == layout.AsRecords && len(table.Names) > 0 {
 		fields, refusal = f.planColumns(table)
 	}
 	if refusal != nil {
@@ -183,7 +183,7 @@ func (f *file) planColumns(table *layout.Table) ([]field, *Fault) {
 	if len(fields) == 1 && !fields[0].prose && o.Records.Fields == nil {
 		fault := rows.Faultf(nil, "the header has only one column").In(table.Header)
 		if o.Format.isDelimited() {
-			fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
+			fault = fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
 		}
 		return nil, fault
 	}

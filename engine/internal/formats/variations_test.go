@@ -121,9 +121,9 @@ func TestOptions(t *testing.T) {
 	testFile{name: "a.dat", text: "a|r|é\n", options: table(layout.Options{Delimiter: '|'})}.want(t, edge)
 	testFile{name: "a.tsv", text: "a\tr\t\xe9\n", options: Options{Encoding: charmap.Windows1252}}.want(t, edge)
 	testFile{name: "a.tsv", text: "a\tr\té\t1\nb\tr\tc\t0.9\nb\tr\td\t0\n", options: Options{MinWeight: 1}}.want(t, edge)
-	testFile{name: "a.csv", text: "Target;Source\né;a\n", options: into("r")}.want(t, edge)
-	testFile{name: "a.csv", text: "a;b;0,5\n", options: into("r")}.want(t, "a|r|b|0.5\n")
-	testFile{name: "a.jsonl", text: `["a","é"]`, options: into("r")}.want(t, edge)
+	testFile{name: "a.csv", text: "Target;Source\né;a\n", options: pairs()}.want(t, edge)
+	testFile{name: "a.csv", text: "a;b;0,5\n", options: pairs()}.want(t, "a|r|b|0.5\n")
+	testFile{name: "a.jsonl", text: `["a","é"]`, options: pairs()}.want(t, edge)
 	testFile{name: "a.tsv", options: records(Records{})}.want(t, "")
 }
 

@@ -70,10 +70,10 @@ func (d *decoder) Decode(out *rows.Packer) error {
 	case xml.StartElement:
 		err = d.start(token)
 	case xml.EndElement:
-		switch {
-		case token.Name.Local == "graph":
+		switch token.Name.Local {
+		case "graph":
 			d.directed = d.directed[:len(d.directed)-1]
-		case token.Name.Local == d.element:
+		case d.element:
 			last := d.open[len(d.open)-1]
 			d.open = d.open[:len(d.open)-1]
 			return out.Add(last.line, last.cells...)

@@ -107,6 +107,8 @@ func (f *Files) Next() (*File, error) {
 		return nil, Describe(f.ctx, file.Name, 0, err)
 	case isArchive:
 		return f.Next()
+	case file.whole != nil: // Holding it has used up the stream.
+		file.Reset(io.NewSectionReader(file.whole, 0, file.whole.Size()))
 	}
 	return file, nil
 }

@@ -101,7 +101,7 @@ func (f *File) decompress(expected bool) (err error) {
 	magic, err := f.Peek(10)
 	var plain io.Reader
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && err != io.EOF: //nolint:errorlint // Readers return io.EOF itself.
 		return err
 	case len(magic) < 2 && expected:
 		return io.ErrUnexpectedEOF

@@ -68,17 +68,19 @@ func (t *Table) IsComment(text []byte) (bool, *rows.Fault) {
 	switch {
 	case !t.isMarked(text):
 		return false, nil
+	case t.options.Comment == nil && !t.hasComments && !t.readsAsComment(text):
+		return false, nil
+	case bytes.IndexByte(bytes.TrimSpace(text), '\n') >= 0:
+		return false, rows.Faultf(nil, "a quote in this comment runs on into the lines below").WithHint("remove it; if the line is data, add WITH (comment = none)")
 	case t.options.Comment != nil:
 		return true, nil
-	case !t.hasComments && !t.readsAsComment(text):
-		return false, nil
 	}
-	cells, _, fault := t.Split(nil, text, rows.MaxColumns)
+	cells, _, _ := t.Split(nil, text, rows.MaxColumns) // A quote left open gives fewer.
 	least := t.Width
 	if t.options.Purpose == AsEdges {
 		least = t.Edges.Least
 	}
-	if fault != nil || len(cells) < least || t.readsAsComment(text) && (len(cells) > t.Width || t.Syntax.(rows.Dialect).Delimiter == ' ') {
+	if len(cells) < least || t.readsAsComment(text) && (len(cells) > t.Width || t.Syntax.(rows.Dialect).Delimiter == ' ') {
 		return true, nil
 	}
 	return false, t.commentOrData()

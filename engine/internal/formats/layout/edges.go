@@ -267,7 +267,7 @@ func (g *guess) requireRelation() {
 	fault := rows.Faultf(nil, "these are pairs: no column is known to hold a relation")
 	for column := range g.Width {
 		if g.isFree(column) {
-			fault.WithHint("if one does, name it with the option relation")
+			fault = fault.WithHint("if one does, name it with the option relation")
 		}
 	}
 	g.refuse(fault.WithFix("if all are of one relation", g.into()))
@@ -421,11 +421,11 @@ func (g *guess) doubtOneColumn() {
 	switch _, isText := g.Syntax.(rows.Dialect); {
 	case !isText:
 	case agreeing == len(spaced) && width == g.options.leastCells():
-		fault.WithFix("if spaces part the cells", rows.Clause{Name: "delimiter", Value: "' '"})
+		fault = fault.WithFix("if spaces part the cells", rows.Clause{Name: "delimiter", Value: "' '"})
 	case g.options.Into == "" && agreeing > 0:
-		fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
+		fault = fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
 	default:
-		fault.WithHint("the option delimiter names a separator")
+		fault = fault.WithHint("the option delimiter names a separator")
 	}
 	g.refuse(fault)
 }

@@ -339,7 +339,7 @@ func isProse(cell string) bool { return strings.Count(cell, " ") >= 3 }
 func (g *guess) doubtHeader(row sampleRow) {
 	fault := rows.Faultf(nil, "this row could be a header or data").In(row.Chunk).WithHint("if it is data, add WITH (header = false)")
 	if g.isMarked(row.Text) {
-		fault.WithHint("if it is data, add WITH (header = false), and if it is a comment, WITH (comment = '#')")
+		fault = fault.WithHint("if it is data, add WITH (header = false), and if it is a comment, WITH (comment = '#')")
 	}
 	g.doubt(fault.WithFix("if it is a header", rows.Clause{Name: "header", Value: "true"}))
 	g.headerGuessed = len(row.cells) > 2

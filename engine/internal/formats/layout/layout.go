@@ -45,7 +45,7 @@ const (
 	Off
 )
 
-// None, as a chosen column, says that no column has that role.
+// None is the chosen column that says that no column has that role.
 const None = "none"
 
 // Options are what the statement says about a table.
@@ -145,6 +145,10 @@ func OfText(head rows.Chunk, file File, options Options) (*Table, *rows.Fault) {
 	g.chooseDialect(head)
 	g.sample = sampleOf(g.Syntax, head, SampleRows, g.comment)
 	g.passComments()
+	if len(g.sample) == 0 && len(head.Text) > rows.ChunkBytes/2 { // More may follow.
+		g.doubt(rows.Faultf(nil, "the file starts with too many comments to show its layout").In(rows.Chunk{Line: g.Body.Line}).
+			WithHint("the option skip passes over them"))
+	}
 	g.findHeader()
 	return g.finish()
 }
@@ -215,13 +219,15 @@ func (r sampleRow) filled() int {
 
 type sample []sampleRow
 
-// sampleOf returns the first rows that are not empty. A quote in a line that starts with comment opens nothing.
+// sampleOf returns the first rows that are not empty. A line that starts with
+// comment does not count towards most, and a quote in it opens nothing.
 func sampleOf(syntax rows.Syntax, head rows.Chunk, most int, comment []byte) (s sample) {
 	var cells [][]byte
 	for len(head.Text) > 0 && len(s) < most {
 		var row sampleRow
 		if len(comment) > 0 && bytes.HasPrefix(head.Text, comment) {
 			row.Chunk = rows.Dialect{}.Cut(&head)
+			most++
 		} else {
 			row.Chunk = syntax.Cut(&head)
 		}

@@ -35,7 +35,9 @@ func AppendPrefix(dst []byte, name, iri string) []byte {
 }
 
 // IsPrefix reports whether Turtle could declare this prefix.
-func IsPrefix(name, iri string) bool { return prefixLength([]byte(name)) == len(name) && IsAbsolute(iri) }
+func IsPrefix(name, iri string) bool {
+	return prefixLength([]byte(name)) == len(name) && IsAbsolute(iri)
+}
 
 // AppendSubject appends a node as a blank node or an IRI.
 func AppendSubject(dst, text []byte) []byte {

@@ -113,7 +113,7 @@ func Clean(cell []byte) ([]byte, *Fault) {
 	if at := bytes.IndexByte(cell, 0); at >= 0 {
 		fault := Faultf(cell[at:], "a zero byte shows that this is not UTF-8 text")
 		if 4*bytes.Count(cell, []byte{0}) >= len(cell) {
-			fault.WithFix("if the file is UTF-16", Clause{"encoding", "'utf-16le'"})
+			fault = fault.WithFix("if the file is UTF-16", Clause{"encoding", "'utf-16le'"})
 		}
 		return nil, fault
 	}
