@@ -45,8 +45,24 @@ func NewFinder(tx *storage.Tx) Finder {
 // or pairs of characters, and then single ones. Other texts may have been cut finer,
 // and those of file format 1 always were.
 func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown []string, err error) {
-	counts := map[string]int{}
-	for _, rules := range f.rules {
+	counts, unknown, err := countStored(ctx, text, f.rules, func(word string) bool {
+		_, ok := f.node(word)
+		return ok
+	})
+	for _, word := range slices.Sorted(maps.Keys(counts)) {
+		n, _ := f.node(word)
+		found = append(found, Found{n, counts[word]})
+	}
+	return found, unknown, err
+}
+
+// vocabulary reports whether a word is stored.
+type vocabulary func(word string) bool
+
+// countStored gives each stored word of text the highest count that any of the rules gives it.
+func countStored(ctx context.Context, text string, allRules []Rules, stored vocabulary) (counts map[string]int, unknown []string, err error) {
+	counts = map[string]int{}
+	for _, rules := range allRules {
 		counted, err := rules.Count(ctx, text)
 		if err != nil {
 			return nil, nil, err
@@ -56,7 +72,7 @@ func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown [
 			if err := ctx.Err(); err != nil {
 				return nil, nil, err
 			}
-			if !f.addStored(own, []byte(c.Word), c.Count) && !english().Has([]byte(c.Word)) {
+			if !stored.add(own, []byte(c.Word), c.Count) && !english().Has([]byte(c.Word)) {
 				unknown = append(unknown, c.Word)
 			}
 		}
@@ -64,12 +80,8 @@ func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown [
 			counts[word] = max(counts[word], count)
 		}
 	}
-	for _, word := range slices.Sorted(maps.Keys(counts)) {
-		n, _ := f.node(word)
-		found = append(found, Found{n, counts[word]})
-	}
 	slices.Sort(unknown)
-	return found, slices.Compact(unknown), nil
+	return counts, slices.Compact(unknown), nil
 }
 
 // node looks first among the targets of the word edges, which a user may have given another type, or none.
@@ -84,13 +96,13 @@ func (f Finder) node(word string) (storage.NodeID, bool) {
 	return f.tx.Node(Type + ":" + word)
 }
 
-// addStored counts a word if it is stored, or else its parts, and reports whether it counted anything.
-func (f Finder) addStored(counts map[string]int, word []byte, count int) (added bool) {
-	if _, ok := f.node(string(word)); ok {
+// add counts a word if it is stored, or else its parts, and reports whether it counted anything.
+func (stored vocabulary) add(counts map[string]int, word []byte, count int) (added bool) {
+	if stored(string(word)) {
 		counts[string(word)] += count
 		return true
 	}
-	eachPart(word, func(part []byte) { added = f.addStored(counts, part, count) || added })
+	eachPart(word, func(part []byte) { added = stored.add(counts, part, count) || added })
 	return added
 }
 

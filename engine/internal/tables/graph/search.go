@@ -18,9 +18,9 @@ type searchTable struct {
 	page    stmt.Page
 	corpora *bm25.Cache
 
-	// finder and corpus serve all inputs. They are set by the first that needs them.
-	finder *words.Finder
-	corpus *bm25.Corpus
+	// searcher and corpus serve all inputs. They are set by the first that needs them.
+	searcher *words.Searcher
+	corpus   *bm25.Corpus
 }
 
 func bindSearch(env *stmt.Env, s *query.Search, corpora *bm25.Cache) (_ stmt.Table, err error) {
@@ -54,7 +54,7 @@ func (t *searchTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (out
 }
 
 // findWords returns the stored words of the query. For a node, that is its name.
-func (t *searchTable) findWords(env *stmt.Env, tx *storage.Tx) ([]words.Found, error) {
+func (t *searchTable) findWords(env *stmt.Env, tx *storage.Tx) ([]words.QueryWord, error) {
 	v, err := env.Value(t.Text)
 	if err != nil {
 		return nil, err
@@ -63,10 +63,10 @@ func (t *searchTable) findWords(env *stmt.Env, tx *storage.Tx) ([]words.Found, e
 	if v.Kind() == value.NodeKind {
 		text = tx.Name(v.Node())
 	}
-	if t.finder == nil {
-		t.finder = new(words.NewFinder(tx))
+	if t.searcher == nil {
+		t.searcher = words.NewSearcher(tx)
 	}
-	found, unknown, err := t.finder.Find(env.Ctx, text)
+	found, unknown, err := t.searcher.Find(env.Ctx, text)
 	switch {
 	case err != nil || t.Text.Kind == query.Variable:
 	case len(unknown) > 0:

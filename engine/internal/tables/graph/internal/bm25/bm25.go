@@ -5,6 +5,7 @@
 //	idf = max(ln((N − n + 0.5) / (n + 0.5)), 10⁻⁶)
 //
 // to the score of a record that has it f times, where n of the N records have it.
+// A phrase that LOAD joined counts for each of its words, and once in the length.
 //
 // There is no index beside the graph. The edges from records to their words are
 // stored in both directions, so a word's row is its posting list, and the weights are
@@ -34,42 +35,59 @@ const (
 	edgesPerCheck = 1 << 16
 )
 
-// posting is what one word adds to one record's score.
+// posting is a word's count in one record, and later what it adds to the record's score.
 type posting struct {
 	record storage.NodeID
-	score  float64
+	value  float64
 }
 
 // Score returns the records that have a word of the query, and the score of each.
 // tx is the transaction that c was measured in.
-func (c *Corpus) Score(ctx context.Context, tx *storage.Tx, query []words.Found, reserve storage.Reserve) (records []storage.NodeID, scores []float64, err error) {
+func (c *Corpus) Score(ctx context.Context, tx *storage.Tx, query []words.QueryWord, reserve storage.Reserve) (records []storage.NodeID, scores []float64, err error) {
 	defer halt.Catch(&err)
 	var postings []posting
 	for _, word := range query {
 		first := len(postings)
-		postings = c.appendPostings(ctx, postings, tx, word.Node, reserve)
-		weight := float64(word.Count) * c.idf(len(postings)-first)
-		for i := range postings[first:] {
-			postings[first+i].score *= weight
+		for _, n := range word.Nodes {
+			postings = c.appendPostings(ctx, postings, tx, n, reserve)
+		}
+		if len(word.Nodes) > 1 {
+			postings = postings[:first+len(sumByRecord(ctx, postings[first:]))]
+		}
+		own := postings[first:]
+		weight := float64(word.Count) * c.idf(len(own))
+		for i, p := range own {
+			own[i].value = p.value * (k1 + 1) / (p.value + k1*(1-b+b*c.lengths[p.record]/c.meanLength)) * weight
 		}
 	}
-	// The sort is stable, so records with the same counts add them in the same order, and tie.
 	if len(query) > 1 {
-		radix.Sort(postings, make([]posting, len(postings)), func(p *posting) uint64 { return uint64(p.record) }, func(int) { halt.On(ctx.Err()) })
+		postings = sumByRecord(ctx, postings)
 	}
-	records = make([]storage.NodeID, 0, min(len(postings), c.records))
-	scores = make([]float64, 0, cap(records))
+	records = make([]storage.NodeID, len(postings))
+	scores = make([]float64, len(postings))
 	for i, p := range postings {
-		if i == 0 || p.record != postings[i-1].record {
-			records = append(records, p.record)
-			scores = append(scores, 0)
-		}
-		scores[len(scores)-1] += p.score
+		records[i] = p.record
+		scores[i] = p.value
 	}
 	return records, scores, nil
 }
 
-// appendPostings appends a word's postings, without its idf. It may halt.
+// sumByRecord leaves one posting for each record, in place. It may halt.
+func sumByRecord(ctx context.Context, postings []posting) []posting {
+	// The sort is stable, so records with the same values add them in the same order, and tie.
+	radix.Sort(postings, make([]posting, len(postings)), func(p *posting) uint64 { return uint64(p.record) }, func(int) { halt.On(ctx.Err()) })
+	sums := postings[:0]
+	for _, p := range postings {
+		if last := len(sums) - 1; last >= 0 && sums[last].record == p.record {
+			sums[last].value += p.value
+		} else {
+			sums = append(sums, p)
+		}
+	}
+	return sums
+}
+
+// appendPostings appends a word's count in each record that has it. It may halt.
 func (c *Corpus) appendPostings(ctx context.Context, postings []posting, tx *storage.Tx, word storage.NodeID, reserve storage.Reserve) []posting {
 	const bytesPerPosting = 48 // with its place in the sort and in the answer
 	for record, weight := range tx.Neighbours(word, c.relation, storage.Backward) {
@@ -81,8 +99,7 @@ func (c *Corpus) appendPostings(ctx context.Context, postings []posting, tx *sto
 		if len(postings)%edgesPerCheck == 0 {
 			halt.On(ctx.Err())
 		}
-		f := frequency(weight)
-		postings = append(postings, posting{record, f * (k1 + 1) / (f + k1*(1-b+b*c.lengths[record]/c.meanLength))})
+		postings = append(postings, posting{record, frequency(weight)})
 	}
 	return postings
 }
