@@ -1,1 +1,0 @@
-chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --no-sandbox --user-data-dir=/tmp/topics_x/cd --window-size=$2 --screenshot=/tmp/topics_x/shot.png /tmp/topics_x/$1 >/dev/null 2>&1
