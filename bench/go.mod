@@ -9,6 +9,7 @@ require (
 	github.com/mattn/go-sqlite3 v1.14.55
 	github.com/parquet-go/parquet-go v0.34.1
 	github.com/kgdb/kgdb v0.0.0
+	github.com/ulikunitz/xz v0.5.18
 	go.etcd.io/bbolt v1.5.0
 	gonum.org/v1/gonum v0.17.0
 )
@@ -26,7 +27,6 @@ require (
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 	github.com/pierrec/lz4/v4 v4.1.35 // indirect
 	github.com/twpayne/go-geom v1.6.1 // indirect
-	github.com/ulikunitz/xz v0.5.18 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect

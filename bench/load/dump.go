@@ -19,7 +19,7 @@ import (
 
 // dump compares a load with the gzip program, and with kgdb's own, faster decompressor doing nothing else.
 func (s *suite) dump() error {
-	path, err := s.ensure("dump.csv.gz", gzipped(nellDump), s.rows)
+	path, err := s.ensure("dump.csv.gz", synth.Gzipped(nellDump), s.rows)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (s *suite) run(jobs []string) (err error) {
 }
 
 func (s *suite) files() error {
-	_, err := s.ensure("dump.csv.gz", gzipped(nellDump), s.rows)
+	_, err := s.ensure("dump.csv.gz", synth.Gzipped(nellDump), s.rows)
 	for _, f := range samples {
 		if err == nil {
 			_, err = s.ensure(f.file, f.shape, s.triples)
