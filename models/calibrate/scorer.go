@@ -197,6 +197,8 @@ func (s *Scorer) collect(ctx context.Context, q models.Question) (known int, kno
 	stored := s.Stored(q.Source)
 	if s.isProfiled() {
 		q.Hidden = stored
+	} else if q.Source == models.NoNode {
+		stored = s.givenAnswers(q)
 	}
 	q.Visible = s.clock.Visible(q)
 	scores := s.method.Score(ctx, q)
@@ -212,6 +214,18 @@ func (s *Scorer) collect(ctx context.Context, q models.Question) (known int, kno
 		}
 	}
 	return len(stored) - len(q.Hidden), knownMass
+}
+
+// givenAnswers returns the answers that a new node is said to have, in ascending
+// order. They count as stored ones, so that it scores as it would once inserted.
+func (s *Scorer) givenAnswers(q models.Question) (answers []models.Node) {
+	for _, neighbour := range q.Neighbours {
+		if neighbour.Step == s.step {
+			answers = append(answers, neighbour.Node)
+		}
+	}
+	slices.Sort(answers)
+	return slices.Compact(answers)
 }
 
 // logSumExp accumulates log Σ exp(x) without overflow.
