@@ -81,6 +81,8 @@ func (c *checker) checkKeyspace(space kv.Keyspace) {
 		c.checkBlobs(tree)
 	case propertySpace:
 		c.checkProperties(tree)
+	case degreeSpace:
+		c.tx.degreeIndex.verify(c.work)
 	default:
 		tree.Verify(c.work, func(_, _ []byte) {})
 	}

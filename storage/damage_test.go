@@ -113,6 +113,12 @@ func TestCheckFindsInconsistency(t *testing.T) {
 			must(tx.PutBlob("m", []byte("x")))
 			tx.tree(blobSpace).Delete(blobDataKey("m"))
 		},
+		"a degree": func(tx *Tx) {
+			must(tx.IndexSources(t.Context(), 0, Limits{}))
+			key := segmentKey(0, 1)
+			tx.tree(degreeSpace).Modify(key[:])[1]++
+		},
+		"a missing degree":      func(tx *Tx) { tx.catalog.own(0).SourcesIndexed = true },
 		"a property of no edge": func(tx *Tx) { tx.assign(Edge{1, 0, 2, 0}, assignment{"p", nil}) },
 		"property count": func(tx *Tx) {
 			got(tx.SetProperty(0, 0, 1, "p", "v"))

@@ -26,6 +26,7 @@
 //   - catalog: types, relations, and the counts that plans rest on.
 //   - dictionary: node ids to texts and back, and which nodes are live.
 //   - propertyStore: the properties of edges.
+//   - degreeIndex: the degrees of hubs, in segments.
 //   - edgeStore: every edge three times, in the row of each end and under its relation.
 //   - arrayStore: a relation as compressed sparse rows (CSR), cached.
 //   - blobStore: named blobs, such as models.
@@ -38,7 +39,7 @@
 //   - A node is live while it has an edge. Every live node has a text; a dead one
 //     keeps its text, and so its id, until the collector or Compact reclaims it.
 //   - The three copies of an edge agree, and only a stored edge has properties.
-//   - Every count in the catalog is exact. Check verifies all of this.
+//   - Every count in the catalog and the degree index is exact. Check verifies all of this.
 //
 // # Adding a keyspace
 //

@@ -19,6 +19,7 @@ type edgeStore struct {
 	catalog    *catalog
 	dictionary *dictionary
 	properties *propertyStore
+	degrees    *degreeIndex
 	edits      *edgeEdits // nil in a reader
 	lastRow    *rowPosition
 }
@@ -48,16 +49,21 @@ func (g *edgeStore) Weight(source NodeID, r RelationID, target NodeID) float64 {
 
 // Neighbours yields the nodes that r reaches from n in order of id, with the weights.
 func (g *edgeStore) Neighbours(n NodeID, r RelationID, d Direction) iter.Seq2[NodeID, float64] {
-	return func(yield func(NodeID, float64) bool) { g.neighbours(n, r, d, yield) }
+	return func(yield func(NodeID, float64) bool) { g.neighbours(n, r, d, 0, yield) }
 }
 
-func (g *edgeStore) neighbours(n NodeID, r RelationID, d Direction, yield func(NodeID, float64) bool) {
+// NeighboursFrom is Neighbours from the id least on. It seeks, so a hub costs only what is read.
+func (g *edgeStore) NeighboursFrom(n NodeID, r RelationID, d Direction, least NodeID) iter.Seq2[NodeID, float64] {
+	return func(yield func(NodeID, float64) bool) { g.neighbours(n, r, d, least, yield) }
+}
+
+func (g *edgeStore) neighbours(n NodeID, r RelationID, d Direction, least NodeID, yield func(NodeID, float64) bool) {
 	relation := g.catalog.Relation(r)
 	if relation == nil {
 		return
 	}
 	var s triples.Scanner
-	from := triples.New(n, relation.step(d), NodeID(0), 0)
+	from := triples.New(n, relation.step(d), least, 0)
 	s.Seek(g.s.tree(rowSpace), from)
 	for s.Run == from.Run && yield(NodeID(s.Last), s.Weight) {
 		s.Next()
@@ -97,19 +103,29 @@ func (g *edgeStore) AppendSources(dst []NodeID, r RelationID, from NodeID, limit
 // symmetric relation shows only as Forward. Asking for rows in ascending order
 // of n is a sequential pass over the file.
 func (g *edgeStore) Row(n NodeID) iter.Seq[Arc] {
-	return func(yield func(Arc) bool) { g.row(n, yield) }
+	return func(yield func(Arc) bool) { g.row(n, g.seekRow(n).Scanner, yield) }
 }
 
-func (g *edgeStore) row(n NodeID, yield func(Arc) bool) {
-	s := g.seekRow(n).Scanner // a copy, because yield may read other rows
+// RowFrom is Row from a step on, for a reader that leaves out a long run.
+func (g *edgeStore) RowFrom(n NodeID, least ids.Step) iter.Seq[Arc] {
+	return func(yield func(Arc) bool) {
+		var s triples.Scanner
+		s.Seek(g.s.tree(rowSpace), triples.New(n, least, NodeID(0), 0))
+		g.row(n, s, yield)
+	}
+}
+
+// row takes a copy of the scanner, because yield may read other rows.
+func (g *edgeStore) row(n NodeID, s triples.Scanner, yield func(Arc) bool) {
 	for ; s.Run != triples.NoRun && s.First() == uint32(n); s.Next() {
 		step := ids.Step(s.Second())
 		if !yield(Arc{step.Relation(), directionOf(step), NodeID(s.Last), s.Weight}) {
 			return
 		}
 	}
-	g.lastRow.Scanner = s
-	g.lastRow.node = n + 1
+	if g.lastRow != nil {
+		*g.lastRow = rowPosition{s, n + 1, g.s.writes}
+	}
 }
 
 // seekRow moves lastRow to the start of n's row, which costs no search if it

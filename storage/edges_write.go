@@ -90,12 +90,17 @@ func (g *edgeStore) set(e Edge) float64 {
 	r.remember(e)
 	forward := triples.New(e.Source, r.step(Forward), e.Target, e.Weight)
 	backward := triples.New(e.Target, r.step(Backward), e.Source, e.Weight)
-	g.arcChanged(forward, g.edits.rows.SetOne(forward))
+	g.setArc(forward)
 	if !backward.Is(forward) {
-		g.arcChanged(backward, g.edits.rows.SetOne(backward))
+		g.setArc(backward)
 	}
 	g.s.journal.logEdge(e)
 	return was
+}
+
+func (g *edgeStore) setArc(arc triples.Triple) {
+	g.arcChanged(arc, g.edits.rows.SetOne(arc))
+	g.degrees.finish()
 }
 
 // edgeChanged follows every change of an edge from the weight was. It returns the relation.
@@ -110,6 +115,7 @@ func (g *edgeStore) edgeChanged(e Edge, was float64) *Relation {
 
 // arcChanged counts the node that has joined or left an end of a relation, or the graph.
 func (g *edgeStore) arcChanged(arc triples.Triple, at triples.Site) {
+	g.degrees.note(arc, at)
 	delta := triples.Growth(at.Was, arc.Weight)
 	if delta == 0 || at.SharesRun(arc) {
 		return
@@ -233,7 +239,13 @@ func (g *edgeStore) merge(m *bulk.Merge) (effects changeCounts) {
 		m.Space.Need(typeBytes * max(int(g.s.base.nodes.bound)-len(g.dictionary.types), 0))
 		g.dictionary.readCommittedTypes()
 	}
-	m.Rows(&g.edits.rows, g.arcChanged)
+	m.Rows(&g.edits.rows, func(arc triples.Triple, at triples.Site) {
+		if g.arcChanged(arc, at); g.degrees.isDue() {
+			g.edits.rows.Close()
+			g.degrees.settle()
+		}
+	})
+	g.degrees.finish()
 	return effects
 }
 
@@ -266,6 +278,7 @@ func (g *edgeStore) Declare(ctx context.Context, r RelationID, d Declaration, li
 	})
 	g.clear(work, &old)
 	g.catalog.own(r).Declaration = d
+	g.catalog.own(r).SourcesIndexed = false
 	g.mergeList(work, edges)
 	for i, p := range properties {
 		work.Poll(i)

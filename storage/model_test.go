@@ -175,6 +175,11 @@ func nodesDiffer(tx *Tx, want map[string]bool) error {
 }
 
 func adjacencyDiffers(t testing.TB, tx *Tx) error {
+	for n := range NodeID(min(tx.NodeBound(), 50)) {
+		if err := segmentsDiffer(tx, n, false); err != nil {
+			return err
+		}
+	}
 	for r := range tx.Relations() {
 		for d := range Backward + 1 {
 			a := got(tx.Adjacency(t.Context(), r.ID, d, nil))

@@ -23,6 +23,8 @@ type Relation struct {
 	// Ends describes the sources, at index Forward, and the targets, at
 	// Backward. They are equal in a symmetric relation.
 	Ends [2]End
+	// SourcesIndexed says that IndexSources has been called.
+	SourcesIndexed bool
 
 	properties []propertyName // by number
 	recent     *edit
@@ -106,13 +108,14 @@ func (r *Relation) propertyNumber(name string) int {
 	return slices.IndexFunc(r.properties, func(p propertyName) bool { return p.edges > 0 && p.name == name })
 }
 
-// The flags of a relation's record. The last two announce further fields.
+// The flags of a relation's record. Those of prose and properties announce further fields.
 const (
 	symmetricFlag = 1 << iota
 	guessFlag
 	labelFlag
 	proseFlag
 	propertiesFlag
+	sourcesIndexedFlag
 )
 
 func flagIf(set bool, flag uint64) uint64 {
@@ -124,7 +127,7 @@ func flagIf(set bool, flag uint64) uint64 {
 
 func (r *Relation) encode() []byte {
 	flags := flagIf(r.Symmetric, symmetricFlag) | flagIf(r.Guess, guessFlag) | flagIf(r.Label, labelFlag) |
-		flagIf(r.Prose != "", proseFlag) | flagIf(r.PropertyChanges > 0, propertiesFlag)
+		flagIf(r.Prose != "", proseFlag) | flagIf(r.PropertyChanges > 0, propertiesFlag) | flagIf(r.SourcesIndexed, sourcesIndexedFlag)
 	record := codec.AppendNumbers(make([]byte, 0, 64), flags, uint64(r.Edges), r.Changes)
 	for d, end := range r.Ends {
 		record = codec.AppendNumbers(record, uint64(r.Declared[d]), uint64(end.Nodes), uint64(end.types), uint64(end.mix))
@@ -147,6 +150,7 @@ func decodeRelation(id RelationID, record codec.Decoder, types *typeList) *Relat
 	r.Symmetric = flags&symmetricFlag != 0
 	r.Guess = flags&guessFlag != 0
 	r.Label = flags&labelFlag != 0
+	r.SourcesIndexed = flags&sourcesIndexedFlag != 0
 	for d := range r.Ends {
 		r.Declared[d] = types.checked(record.Number())
 		r.Ends[d] = End{int(record.Number()), int(record.Number()), TypeID(record.Number())}

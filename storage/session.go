@@ -18,6 +18,7 @@ const (
 	catalogSpace                     // types, relations and their counts
 	blobSpace                        // name -> data
 	propertySpace                    // (relation, source, target) -> properties
+	degreeSpace                      // (step, node, first neighbour) -> edges, total weight
 	keyspaces
 )
 

@@ -17,6 +17,7 @@ type Tx struct {
 	catalog
 	dictionary
 	propertyStore
+	degreeIndex
 	edgeStore
 	arrayStore
 	blobStore
@@ -30,7 +31,8 @@ func (db *DB) newTx(base, now *snapshot) *Tx {
 	tx.catalog = catalog{s: s}
 	tx.dictionary = dictionary{s: s, catalog: &tx.catalog}
 	tx.propertyStore = propertyStore{s: s, catalog: &tx.catalog}
-	tx.edgeStore = edgeStore{s: s, catalog: &tx.catalog, dictionary: &tx.dictionary, properties: &tx.propertyStore}
+	tx.degreeIndex = degreeIndex{s: s, catalog: &tx.catalog}
+	tx.edgeStore = edgeStore{s: s, catalog: &tx.catalog, dictionary: &tx.dictionary, properties: &tx.propertyStore, degrees: &tx.degreeIndex}
 	tx.arrayStore = arrayStore{s: s, edges: &tx.edgeStore}
 	tx.blobStore = blobStore{s: s}
 	return tx
@@ -58,6 +60,7 @@ func (tx *Tx) startWriting() {
 		journal
 		catalogEdits
 		nodeEdits
+		degreeEdits
 		edgeEdits
 	})
 	w.journal.entries = slices.Clip(s.base.journal)
@@ -66,6 +69,7 @@ func (tx *Tx) startWriting() {
 	s.journal = &w.journal
 	tx.catalog.edits = &w.catalogEdits
 	tx.dictionary.edits = &w.nodeEdits
+	tx.degreeIndex.edits = &w.degreeEdits
 	tx.edgeStore.edits = &w.edgeEdits
 }
 

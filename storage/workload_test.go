@@ -48,7 +48,9 @@ func (w workload) limits() Limits {
 
 func (w workload) change(tx *Tx, m model) {
 	defer m.dropOrphans()
-	switch kind := w.IntN(56); {
+	switch kind := w.IntN(57); {
+	case kind >= 56:
+		must(tx.IndexSources(w.t.Context(), got(tx.InternRelation(w.relation())), w.limits()))
 	case kind >= 55:
 		w.renameRelation(tx, m)
 	case kind >= 51:

@@ -16,6 +16,8 @@ const (
 	minChunk = 10
 	// maxChunkSize is how far single inserts grow a chunk before it is cut again.
 	maxChunkSize = chunkSize * 3 / 2
+	// MostInChunk bounds the triples of a chunk. Each takes a byte or more, and one insert may pass maxChunkSize.
+	MostInChunk = maxChunkSize + 1
 )
 
 // packer cuts a stream of triples into chunks.

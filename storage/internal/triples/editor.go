@@ -62,6 +62,8 @@ type Site struct {
 	// Before and After are the runs of the triples on either side, or NoRun. They
 	// are set only if the edit added or deleted the triple.
 	Before, After uint64
+	// Spans is false only if the run had at most MostInChunk triples, all in one chunk.
+	Spans bool
 }
 
 // SharesRun reports whether another triple has t's first two ids.
@@ -75,6 +77,7 @@ func (s Site) SharesFirst(t Triple) bool {
 // Set is Take and Put.
 func (e *Editor) Set(t Triple) Site {
 	at := Site{Was: e.Take(t)}
+	at.Spans = e.limit.Run == t.Run || len(e.old) > 0 && e.old[0].Run == t.Run
 	if Growth(at.Was, t.Weight) != 0 {
 		at.Before, at.After = e.around(t)
 	}
@@ -102,6 +105,7 @@ func (e *Editor) insertInPlace(t Triple) (at Site, done bool) {
 	}
 	var r chunkReader
 	r.open(c.Key(), c.Value())
+	startsInRun := r.Run == t.Run
 	var before Triple
 	var from int // where before's bytes end
 	for more := true; more && r.Below(t); more = r.advance() {
@@ -113,12 +117,18 @@ func (e *Editor) insertInPlace(t Triple) (at Site, done bool) {
 	}
 	e.buffer = r.appendNext(e.buffer[:0], before, t)
 	at = Site{Before: before.Run, After: r.Run}
-	if from < r.at {
+	to := r.at
+	if from < to {
 		e.buffer = r.appendNext(e.buffer, t, r.Triple)
+		for r.Run == t.Run && r.advance() {
+			continue
+		}
+		at.Spans = startsInRun || r.Run == t.Run
 	} else {
 		at.After = nextKey(c).Run
+		at.Spans = startsInRun || at.After == t.Run
 	}
-	c.Splice(from, r.at, e.buffer)
+	c.Splice(from, to, e.buffer)
 	return at, true
 }
 

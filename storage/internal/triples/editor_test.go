@@ -36,7 +36,8 @@ func TestEditsAgainstASortedList(t *testing.T) {
 		for _, edit := range slices.CompactFunc(edits, Triple.Is) {
 			var wantSite Site
 			want, wantSite = applyEdit(want, edit)
-			if site := set(edit); site != wantSite {
+			site := set(edit)
+			if wantSite.Spans = site.Spans; site != wantSite {
 				t.Fatalf("setting %v found %v, want %v", edit, site, wantSite)
 			}
 		}

@@ -13,6 +13,7 @@ package load
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/formats/layout"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -190,6 +192,12 @@ func (l *loading) store(tx *storage.Tx) (err error) {
 		return err
 	}
 	l.loaded.Duplicates -= needless
+	if r := tx.RelationNamed(words.Type); r != nil && slices.Contains(l.batch.Relations(), r.Name) {
+		// SEARCH needs the records' lengths.
+		if err := tx.IndexSources(l.env.Ctx, r.ID, l.env.SpillingLimits()); err != nil {
+			return err
+		}
+	}
 	if l.record == "" {
 		return l.declareFromFile(tx)
 	}

@@ -9,8 +9,9 @@
 //
 // There is no index beside the graph. The edges from records to their words are
 // stored in both directions, so a word's row is its posting list, and the weights are
-// the counts f. Only the records' lengths need a pass over the whole relation. A
-// [Cache] keeps them, and after a few writes measures again only the records that changed.
+// the counts f. LOAD has storage keep the records' lengths. Without that they need a
+// pass over the whole relation. A [Cache] keeps them, and after a few writes measures
+// again only the records that changed.
 package bm25
 
 import (

@@ -49,10 +49,16 @@ func (cache *Cache) Corpus(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (
 	}
 	c := &Corpus{relation: r.ID, changes: r.Changes, state: state, symmetric: r.Symmetric, records: r.Ends[storage.Forward].Nodes}
 	c.lengths = make([]float64, tx.NodeBound())
-	if !old.precedes(r, state) || !c.update(tx, r, old) {
-		if err := c.measure(env.Ctx, tx); err != nil {
-			return nil, err
-		}
+	var err error
+	switch {
+	case old.precedes(r, state) && c.update(tx, r, old):
+	case r.SourcesIndexed:
+		err = c.readStored(env.Ctx, tx)
+	default:
+		err = c.measure(env.Ctx, tx)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, length := range c.lengths {
 		c.meanLength += length
@@ -68,6 +74,34 @@ func (cache *Cache) Corpus(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (
 // precedes reports whether r's edges grew out of those of c, which may be nil, by writes that still stand.
 func (c *Corpus) precedes(r *storage.Relation, state graphs.State) bool {
 	return c != nil && c.relation == r.ID && c.symmetric == r.Symmetric && c.state.Precedes(state)
+}
+
+// readStored takes the lengths from storage's degree index, which has those that are whole numbers.
+func (c *Corpus) readStored(ctx context.Context, tx *storage.Tx) error {
+	const segmentsPerCheck = 1 << 10
+	read := 0
+	var measured storage.NodeID // the records below it need no more segments
+	for record, segment := range tx.SourceSegments(c.relation) {
+		if read++; read%segmentsPerCheck == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		switch {
+		case record < measured:
+		case segment.Weight == 0:
+			c.measureRecord(tx, record)
+			measured = record + 1
+		default:
+			c.lengths[record] += segment.Weight
+		}
+	}
+	return nil
+}
+
+func (c *Corpus) measureRecord(tx *storage.Tx, record storage.NodeID) {
+	c.lengths[record] = 0
+	for _, weight := range tx.Neighbours(record, c.relation, storage.Forward) {
+		c.lengths[record] += frequency(weight)
+	}
 }
 
 func (c *Corpus) measure(ctx context.Context, tx *storage.Tx) error {
@@ -97,10 +131,7 @@ func (c *Corpus) update(tx *storage.Tx, r *storage.Relation, old *Corpus) bool {
 			continue
 		}
 		measured[n] = true
-		c.lengths[n] = 0
-		for _, weight := range tx.Neighbours(n, r.ID, storage.Forward) {
-			c.lengths[n] += frequency(weight)
-		}
+		c.measureRecord(tx, n)
 	}
 	return true
 }
