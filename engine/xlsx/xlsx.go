@@ -55,11 +55,12 @@ type relationship struct {
 	Target string `xml:"Target,attr"`
 }
 
-func (r relationship) part() string {
+// part returns the name of the target of a part in that folder.
+func (r relationship) part(folder string) string {
 	if name, isAbsolute := strings.CutPrefix(r.Target, "/"); isAbsolute {
 		return name
 	}
-	return path.Join("xl", r.Target)
+	return path.Join(folder, r.Target)
 }
 
 func open(file rows.File) (*rows.Table, error) {
@@ -79,7 +80,11 @@ func open(file rows.File) (*rows.Table, error) {
 	var links struct {
 		All []relationship `xml:"Relationship"`
 	}
-	if err := errors.Join(w.unmarshal("xl/workbook.xml", &book), w.unmarshal("xl/_rels/workbook.xml.rels", &links)); err != nil {
+	folder := "xl/" // where Excel keeps the parts; some other writers have none
+	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "workbook.xml" }) {
+		folder = ""
+	}
+	if err := errors.Join(w.unmarshal(folder+"workbook.xml", &book), w.unmarshal(folder+"_rels/workbook.xml.rels", &links)); err != nil {
 		return nil, err
 	}
 	w.from1904 = book.Properties.Date1904
@@ -88,11 +93,11 @@ func open(file rows.File) (*rows.Table, error) {
 	for i := 0; i < len(links.All) && err == nil; i++ {
 		switch link := links.All[i]; {
 		case link.ID == chosen.ID:
-			sheetPart = link.part()
+			sheetPart = link.part(folder)
 		case strings.HasSuffix(link.Type, "/sharedStrings"):
-			err = w.readSharedStrings(link.part())
+			err = w.readSharedStrings(link.part(folder))
 		case strings.HasSuffix(link.Type, "/styles"):
-			err = w.readStyles(link.part())
+			err = w.readStyles(link.part(folder))
 		}
 	}
 	if err != nil {

@@ -24,6 +24,17 @@ const (
 )
 
 func workbookOf(t testing.TB, shared, styles, first string) []byte {
+	return workbookIn(t, "xl/", shared, styles, first)
+}
+
+func TestPartsOutsideTheUsualFolder(t *testing.T) {
+	want, _ := query(t, workbookOf(t, sharedStrings, styles, edges), "READ '-'")
+	if got, err := query(t, workbookIn(t, "", sharedStrings, styles, edges), "READ '-'"); err != nil || got != want {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
+
+func workbookIn(t testing.TB, folder, shared, styles, first string) []byte {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, text := range map[string]string{
@@ -32,7 +43,7 @@ func workbookOf(t testing.TB, shared, styles, first string) []byte {
 			<Relationship Id="4" Type="x/sharedStrings" Target="strings.xml"/><Relationship Id="5" Type="x/styles" Target="styles.xml"/></Relationships>`,
 		"xl/a.xml": first, "xl/b.xml": values, "xl/strings.xml": shared, "xl/styles.xml": styles,
 	} {
-		w, err := archive.CreateHeader(&zip.FileHeader{Name: name})
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: folder + strings.TrimPrefix(name, "xl/")})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -107,8 +107,7 @@ func (f *file) detect(start []byte, isOneOfSeveral bool) (Format, error) {
 	for _, foreign := range foreignFormats {
 		isMarked := foreign.mark != "" && bytes.Contains(start, []byte(foreign.mark)) && (isMarkup || foreign.mark[0] == 0)
 		if !declaresPrefix && slices.Contains(foreign.extensions, f.Extension) || isMarked && (format == "" || format == JSON && o.Purpose == layout.AsEdges) {
-			return "", f.invalid("this is %s, which kgdb does not read", foreign.name).
-				WithHint("convert it first: %s", strings.ReplaceAll(foreign.command, "{}", "'"+strings.ReplaceAll(f.Name, "'", `'\''`)+"'"))
+			return "", f.invalid("this is %s, which kgdb does not read", foreign.name).WithHint("convert it first: %s", f.conversion(foreign))
 		}
 	}
 	describesTable := o.Into != "" || o.Delimiter != 0 || o.Header != layout.Detect || o.Columns != nil || o.ID != "" || o.Chosen != [layout.Direction]string{}
@@ -130,6 +129,27 @@ func (f *file) detect(start []byte, isOneOfSeveral bool) (Format, error) {
 		format = CSV
 	}
 	return cmp.Or(format, TSV), nil
+}
+
+// conversion returns the shell command that converts the file.
+func (f *file) conversion(from foreignFormat) string {
+	quote := func(name string) string { return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'" }
+	if f.Archive == "" {
+		return strings.ReplaceAll(from.command, "{}", quote(f.Name))
+	}
+	return "unzip " + quote(f.Archive) + " && " + strings.ReplaceAll(from.command, "{}", quote(strings.TrimPrefix(f.Name, f.Archive+"/")))
+}
+
+// checkDownload refuses what a failed download leaves under a data file's name.
+func (f *file) checkDownload(start []byte) error {
+	line := bytes.ToLower(firstLine(bytes.TrimSpace(start)))
+	switch {
+	case bytes.HasPrefix(line, []byte("version https://git-lfs.")):
+		return f.invalid("this is a Git LFS pointer, not the data").WithHint("fetch the data with git lfs pull")
+	case bytes.HasPrefix(line, []byte("<!doctype html")) && !f.options.Format.isProse() && !strings.HasPrefix(f.Extension, "htm"):
+		return f.invalid("this is a web page, not the data").WithHint("download it again, from the link to the raw file")
+	}
+	return nil
 }
 
 func firstLine(text []byte) []byte {

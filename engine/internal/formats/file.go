@@ -35,6 +35,7 @@ type file struct {
 	newParser func() parser
 	// columns names those of a table.
 	columns []string
+	kinds   [2]string
 	isEmpty bool
 	// found has what was found before the rows, or by a decoder.
 	found findings
@@ -53,8 +54,12 @@ func (f *file) open(isOneOfSeveral bool) (err error) {
 		o.Format = Parquet
 	case format == Parquet || format == XLSX:
 		o.Format = format
+		start, _ = f.Peek(startBytes)
 	default:
 		start, _ = text.Peek(startBytes) // Reading meets the error again.
+	}
+	if err := f.checkDownload(start); err != nil {
+		return err
 	}
 	if o.Format == "" {
 		if o.Format, err = f.detect(start, isOneOfSeveral); err != nil {
@@ -113,6 +118,7 @@ func (f *file) openLines(text io.Reader, isNamed bool) error {
 		f.openProseLines()
 	case SIF:
 		f.openSIF(head)
+		return nil
 	case NTriples, NQuads, Turtle:
 		f.openRDF()
 	default:

@@ -41,6 +41,7 @@ type jsonRow struct {
 	*row
 	file    *file
 	json    []byte
+	index   []byte // of the row in its array, if that may name it
 	buffer  bytes.Buffer
 	decoder jsontext.Decoder
 	err     error
@@ -52,8 +53,9 @@ type jsonRow struct {
 func (j *jsonRow) open(r *row) {
 	text := r.text
 	if j.file.options.Format == JSON {
-		j.values, _, _ = rows.Packed{}.Split(j.values[:0], text, 1)
+		j.values, _, _ = rows.Packed{}.Split(j.values[:0], text, 2)
 		text = j.values[0]
+		j.index = cellAt(j.values, 1)
 	}
 	j.start(r, text)
 }
@@ -375,6 +377,9 @@ func (p *jsonRecordParser) parse(r *row) *Fault {
 	}
 	if fault := p.close(); fault != nil {
 		return fault
+	}
+	if !p.record.hasID && p.file.options.ID == "" {
+		r.ID = p.index
 	}
 	return p.record.finish(r)
 }

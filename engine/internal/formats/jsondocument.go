@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -56,6 +57,9 @@ type jsonDocument struct {
 	// depth is that of the rows in the document.
 	depth      int
 	undirected bool
+	// numbered says that each row gets its index as a second cell. D3's links name nodes without ids by that.
+	numbered bool
+	count    int64
 	// previous is the line of the last row.
 	previous int
 }
@@ -73,6 +77,7 @@ func (f *file) openJSONDocument(text io.Reader, start []byte) error {
 		members = []string{f.options.Sheet}
 	case isGraph && f.options.Purpose == layout.AsRecords:
 		members = []string{"nodes"}
+		d.numbered = true
 	case isGraph:
 		members = []string{"links", "edges"}
 	}
@@ -147,6 +152,9 @@ func (d *jsonDocument) Decode(out *rows.Packer) error {
 	}
 	// Records without ids are told apart by their lines, so rows that share one are counted instead.
 	d.previous = max(d.lines.at(d.decoder.InputOffset()-int64(len(value))), d.previous+1)
+	if d.count++; d.numbered {
+		return out.Add(d.previous, value, strconv.AppendInt(nil, d.count-1, 10))
+	}
 	return out.Add(d.previous, value)
 }
 

@@ -74,6 +74,9 @@ func (r *Reader) CanRepeat() bool { return !r.files.HasStream }
 // Columns names the cells of the rows, if cells were asked for. A name is empty where the file has none.
 func (r *Reader) Columns() []string { return r.first.columns }
 
+// Kinds returns the two kinds of thing that the sources and targets seem to number, or empty names.
+func (r *Reader) Kinds() [2]string { return r.first.kinds }
+
 // next opens the next file as the current one, or returns io.EOF.
 func (r *Reader) next() error {
 	r.closeCurrent()

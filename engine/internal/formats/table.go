@@ -24,6 +24,7 @@ func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 	f.source.Unread(table.Body)
 	f.found.passedOver += table.PassedOver
 	f.found.notices = table.Notices
+	f.kinds = table.Edges.Kinds
 	if f.columns = table.Names; table.Names == nil && o.Purpose == layout.AsCells {
 		f.columns = make([]string, table.Width)
 	}
@@ -218,6 +219,10 @@ func (f *file) openSIF(head rows.Chunk) {
 	if bytes.IndexByte(head.Text, '\t') >= 0 {
 		d.Delimiter = '\t'
 	}
+	if rest := head; layout.IsSIFHeader(d, d.Cut(&rest).Text) {
+		head = rest
+	}
+	f.source.Unread(head)
 	f.columns = edgeColumns
 	f.newParser = func() parser { return &sifParser{Dialect: d} }
 }

@@ -113,6 +113,18 @@ func (j *joiner) find(id string, anyType bool) (found []string) {
 	return found
 }
 
+// checkKinds refuses to make one node of two things that share a number, such as user 1 and film 1.
+func (l *loading) checkKinds() error {
+	kinds, relation := l.file.Kinds(), l.options.Into
+	if ends := l.schema.endsOf(relation); kinds[0] == "" || relation == "" || l.join != layout.Detect || ends[0].Type != "" || ends[1].Type != "" {
+		return nil
+	}
+	err := rows.BadInput(0, "without types, a %s and a %s with the same number would be one node", kinds[0], kinds[1])
+	err.Input = value.InputPlace{File: l.file.Name()}
+	return err.WithHint("if they are, write INTO %s; if not: %s",
+		layout.IntoKinds(relation, [2]string{kinds[0], kinds[0]}).Value, l.statement.Restate([]rows.Clause{layout.IntoKinds(relation, kinds)}))
+}
+
 // adoption is a stored node, and the text that it has as a record.
 type adoption struct {
 	node storage.NodeID

@@ -144,6 +144,9 @@ func (l *loading) read(tx *storage.Tx) (err error) {
 	env := l.env
 	l.assumed = l.assume(tx)
 	l.schema = l.readSchema(tx)
+	if err := l.checkKinds(); err != nil {
+		return err
+	}
 	limits := env.SpillingLimits()
 	l.batch = tx.NewBatch(storage.BatchOptions{KeepHighest: l.file.Format() == formats.NELL, Limits: limits})
 	workers := make([]*worker, max(min(int64(env.Threads), limits.Memory/memoryPerWorker), 1))

@@ -156,8 +156,11 @@ func setDelimiter(env *stmt.Env, option query.Option, o *formats.Options) error 
 	if text == `\t` || strings.EqualFold(text, "tab") {
 		text = "\t"
 	}
+	if o.Doubled = len(text) == 2 && text[0] == text[1] && text[0] != ' '; o.Doubled {
+		text = text[:1]
+	}
 	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
-		return value.Errorf(value.ErrInvalid, option.Items[0].Pos, "delimiter must be tab or one ASCII character, other than a quote or a line's end")
+		return value.Errorf(value.ErrInvalid, option.Items[0].Pos, "delimiter must be tab or one ASCII character, which may be doubled, other than a quote or a line's end")
 	}
 	o.Delimiter = text[0]
 	return nil

@@ -142,7 +142,11 @@ func (f *Files) open(e entry) (*File, error) {
 	if err != nil {
 		return nil, Describe(f.ctx, e.name, 0, err)
 	}
-	return newFile(f.ctx, &files.Input{ReadCloser: contents, Name: e.name, Size: int64(e.member.UncompressedSize64)}, e.local, f.reserve)
+	file, err := newFile(f.ctx, &files.Input{ReadCloser: contents, Name: e.name, Size: int64(e.member.UncompressedSize64)}, e.local, f.reserve)
+	if err == nil {
+		file.Archive = strings.TrimSuffix(e.name, "/"+e.member.Name)
+	}
+	return file, err
 }
 
 // enter puts the members of a zip file next in line, unless it is a workbook.
@@ -157,7 +161,7 @@ func (f *Files) enter(file *File, e entry) (isArchive bool, _ error) {
 	}
 	for _, member := range archive.File {
 		switch {
-		case member.Name == "xl/workbook.xml":
+		case member.Name == "xl/workbook.xml" || member.Name == "workbook.xml":
 			file.Extension = "xlsx"
 			return false, nil
 		case member.Name == "mimetype" && file.Extension == "ods":

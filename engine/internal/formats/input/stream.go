@@ -46,6 +46,8 @@ type File struct {
 	*bufio.Reader
 	// Name is for messages.
 	Name string
+	// Archive is the name of the zip file that holds it, or "".
+	Archive string
 	// Base is the name without its folder and the extension of its compression,
 	// and Local its path from the folder or archive that the statement named.
 	Base, Local string

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,8 @@ func (g *guess) passComments() {
 	g.hasComments = len(g.preamble) > 0 || slices.ContainsFunc(g.sample, isComment)
 	g.sample = slices.DeleteFunc(g.sample, isComment)
 	if g.preambleSays("%%MatrixMarket") && len(g.sample) > 0 { // The first row is the matrix's size.
+		size := g.sample[0].cells
+		g.isOblong = len(size) > 1 && size[0] != size[1]
 		g.drop(1)
 		g.PassedOver++
 	}
@@ -111,6 +114,9 @@ func (g *guess) chooseDialect(head rows.Chunk) {
 	}
 	var d rows.Dialect
 	switch {
+	case o.Doubled || o.Delimiter == 0 && isCutByColons(text):
+		g.Syntax = rows.Dialect{Delimiter: cmp.Or(o.Delimiter, ':'), Doubled: true}
+		return
 	case o.Delimiter != 0:
 		d = dialectOf(o.Delimiter)
 		d.Quoted = d.Quoted && (kind != Tabs || o.Quoted == On)
@@ -122,6 +128,13 @@ func (g *guess) chooseDialect(head rows.Chunk) {
 	if g.Syntax = d; !d.Quoted && o.Quoted == Detect && !g.file.Named && kind != NELL {
 		g.noticeQuotes(d, head)
 	}
+}
+
+// isCutByColons recognises MovieLens' files, whose rows start with a number and two colons.
+func isCutByColons(text rows.Chunk) bool {
+	s := sampleOf(rows.Dialect{Delimiter: ':', Doubled: true}, text, SampleRows, nil)
+	width, agreeing := s.usualWidth()
+	return width > 2 && agreeing == len(s) && all(s.column(0), isNumber) && bytes.IndexByte(text.Text, '\t') < 0
 }
 
 func (g *guess) bestDialect(text rows.Chunk, dialectOf func(byte) rows.Dialect, head rows.Chunk) rows.Dialect {

@@ -9,6 +9,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/internal/phrase"
+	"github.com/kgdb/kgdb/query"
 )
 
 // Edges says where a table keeps the parts of its edges.
@@ -28,6 +29,9 @@ type Edges struct {
 	Undirected bool
 	// Types are those that the file gives to the sources and the targets, if any.
 	Types [2]string
+	// Kinds is set if the ends' names suggest two kinds of thing, and both are
+	// numbered. Without types, user 1 and film 1 would be one node.
+	Kinds [2]string
 	// NELL says that the names and probabilities are NELL's.
 	NELL bool
 	// Ignored names the columns that are not read.
@@ -104,6 +108,7 @@ func (g *guess) findEdges() {
 	if at := slices.Index(g.Names, PropertiesName); at >= 0 && g.isFree(at) && count(g.Sample(at), isObject) == len(g.Sample(at)) {
 		e.PropertyObject = at
 	}
+	e.Kinds = g.kindsIn(e.Column[Source], e.Column[Target])
 	g.readPreamble()
 	g.measure()
 }
@@ -270,11 +275,35 @@ func (g *guess) requireRelation() {
 			fault = fault.WithHint("if one does, name it with the option relation")
 		}
 	}
-	g.refuse(fault.WithFix("if all are of one relation", g.into()))
-	e.Relation = g.file.Stem
+	g.refuseAsPairs(fault, "if all are of one relation", e.Column[Source], e.Column[Target])
 }
 
-func (g *guess) into() rows.Clause { return rows.Clause{Name: "INTO", Value: g.file.Stem} }
+// refuseAsPairs adds INTO to a fix, given the columns of the ends.
+func (g *guess) refuseAsPairs(fault *rows.Fault, when string, source, target int, fix ...rows.Clause) {
+	relation := cmp.Or(g.Edges.Relation, g.file.Stem)
+	switch kinds := g.kindsIn(source, target); {
+	case kinds[0] != "" && g.options.IntoTypes == [2]string{}:
+		when += ", and a " + kinds[0] + " is not a " + kinds[1]
+		fix = append(fix, IntoKinds(relation, kinds))
+	case g.Edges.Relation == "":
+		fix = append(fix, rows.Clause{Name: "INTO", Value: relation})
+	}
+	g.refuse(fault.WithFix(when, fix...))
+	g.Edges.Relation = relation
+}
+
+// IntoKinds is the clause that gives the ends of a relation their types.
+func IntoKinds(relation string, kinds [2]string) rows.Clause {
+	return rows.Clause{Name: "INTO", Value: query.QuoteName(relation) + "(" + query.QuoteName(kinds[0]) + ", " + query.QuoteName(kinds[1]) + ")"}
+}
+
+// kindsIn returns Kinds for ends in those columns.
+func (g *guess) kindsIn(source, target int) [2]string {
+	if min(source, target) < 0 || max(source, target) >= len(g.Names) || !all(g.Sample(source), isNumber) || !all(g.Sample(target), isNumber) {
+		return [2]string{}
+	}
+	return kindsOf(g.Names[source], g.Names[target])
+}
 
 // findByPlace takes the columns in order, as source, relation, target and weight.
 func (g *guess) findByPlace() {
@@ -342,7 +371,7 @@ func (g *guess) doubtNames(columns []int) {
 	ends := numberedPair(g.Names)
 	switch {
 	case ends == nil && indexOfName(g.Names, DefaultID) >= 0 && len(c.sources)+len(c.targets) < 2 && g.options.Into == "", g.unordered && ends == nil && g.options.Into == "":
-		g.refuse(fault.WithFix("if each row describes one thing", rows.Clause{Name: "AS", Value: g.file.Stem}))
+		g.refuse(fault.WithFix("if each row describes one thing", rows.Clause{Name: "AS", Value: g.recordType()}))
 		return
 	case len(columns) > 3 && g.Names[0] == "" && !slices.ContainsFunc(columns, func(column int) bool { return !all(g.Sample(column), isNumber) }):
 		g.refuse(rows.Faultf(nil, "this looks like a matrix, with a column for each target").WithHint("write it with a row for each edge, as pandas' stack and R's melt do"))
@@ -362,15 +391,24 @@ func (g *guess) doubtNames(columns []int) {
 		return
 	}
 	fix := []rows.Clause{g.clause(Source, ends[0]), g.clause(Target, ends[1])}
+	when := "if the ends are " + g.reference(ends[0]) + " and " + g.reference(ends[1])
 	switch {
 	case g.Edges.Relation != "":
 	case len(c.relations) > 0:
-		fix = append(fix, g.clause(Relation, c.relations[0]))
+		g.refuse(fault.WithFix(when, append(fix, g.clause(Relation, c.relations[0]))...))
+		return
 	default:
 		fault.Message += "; these may be pairs"
-		fix = append(fix, g.into())
 	}
-	g.refuse(fault.WithFix("if the ends are "+g.reference(ends[0])+" and "+g.reference(ends[1]), fix...))
+	g.refuseAsPairs(fault, when, ends[0], ends[1], fix...)
+}
+
+// recordType offers a type for the records. That of a field's values would not keep them apart.
+func (g *guess) recordType() string {
+	if indexOfName(g.Names, g.file.Stem) >= 0 {
+		return g.file.Stem + "_row"
+	}
+	return g.file.Stem
 }
 
 // checkPlaces doubts that the columns are in the usual order, if the sample speaks against it.
@@ -382,13 +420,9 @@ func (g *guess) checkPlaces(columns []int) {
 	case width < 2:
 		g.doubtOneColumn()
 	case width > 3 && !g.countsFirst && g.middleHoldsNodes(columns) && all(g.Sample(columns[2]), isNumber) && o.Chosen[Weight] == "":
-		fix := []rows.Clause{g.clause(Source, columns[0]), g.clause(Target, columns[1])}
-		if e.Relation == "" {
-			fix = append(fix, g.into())
-			e.Relation = g.file.Stem
-		}
-		g.refuse(rows.Faultf(nil, "these look like pairs with %d more columns", width-2).
-			WithHint("the options weight and properties keep a column").WithFix("if the first two are the ends", fix...))
+		fault := rows.Faultf(nil, "these look like pairs with %d more columns", width-2).
+			WithHint("the options weight and properties keep a column, and INTO r(user, item) keeps two kinds of numbers apart")
+		g.refuseAsPairs(fault, "if the first two are the ends", columns[0], columns[1], g.clause(Source, columns[0]), g.clause(Target, columns[1]))
 	case width > o.leastCells()+1 && o.Chosen[Weight] == "":
 		g.refuse(rows.Faultf(nil, "the rows have %d cells, more than an edge has parts", width).
 			WithHint("choose columns by their numbers from 1, with the options source and target, and relation or INTO; AS and a type reads records"))
@@ -397,7 +431,7 @@ func (g *guess) checkPlaces(columns []int) {
 			g.doubtThirdColumn(columns)
 		}
 	case len(columns) == 2:
-		g.doubtPairs("these are pairs: the rows have no third cell for a triple")
+		g.doubtPairs("these are pairs: the rows have no third cell for a triple", columns)
 	case width > 2:
 		g.checkMiddle(columns)
 	}
@@ -423,16 +457,15 @@ func (g *guess) doubtOneColumn() {
 	case agreeing == len(spaced) && width == g.options.leastCells():
 		fault = fault.WithFix("if spaces part the cells", rows.Clause{Name: "delimiter", Value: "' '"})
 	case g.options.Into == "" && agreeing > 0:
-		fault = fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"})
+		fault = fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"}, rows.Clause{Name: "delimiter"})
 	default:
 		fault = fault.WithHint("the option delimiter names a separator")
 	}
 	g.refuse(fault)
 }
 
-func (g *guess) doubtPairs(message string) {
-	g.refuse(rows.Faultf(nil, "%s", message).WithFix("if all are of one relation", g.into()))
-	g.Edges.Relation = g.file.Stem
+func (g *guess) doubtPairs(message string, columns []int) {
+	g.refuseAsPairs(rows.Faultf(nil, "%s", message), "if all are of one relation", columns[0], columns[1])
 }
 
 func (g *guess) doubtThirdColumn(columns []int) {
@@ -453,7 +486,7 @@ func (g *guess) checkMiddle(columns []int) {
 	const message = "the second column looks like nodes, not relations"
 	isCode := g.countsFirst || g.preamble == nil && slices.Contains(third, "0") && all(third, func(cell string) bool { return strings.Trim(cell, "0123456789") == "" })
 	if len(columns) == 3 && all(third, isWeight) && !isCode {
-		g.doubtPairs(message + ": these are pairs")
+		g.doubtPairs(message+": these are pairs", columns)
 		g.refusal.Hint = cmp.Or(g.refusal.Hint, "if they are triples, add WITH (relation = 2)")
 		return
 	}
@@ -485,7 +518,7 @@ func (g *guess) middleHoldsNodes(columns []int) bool {
 func (g *guess) readPreamble() {
 	g.Edges.Undirected = g.preambleSays("# Undirected graph") || g.preambleSays("% sym ") ||
 		g.preambleSays("%%MatrixMarket") && g.preambleSays(" symmetric")
-	if g.preambleSays("% bip ") { // Each side numbers its nodes from 1.
+	if g.preambleSays("% bip ") || g.isOblong { // Each side numbers its nodes from 1.
 		g.Edges.Types = [2]string{"left", "right"}
 	}
 }

@@ -182,6 +182,8 @@ func (g *guess) setNames(names []string) {
 	for i, name := range g.Names {
 		field, kind, _ := cutNeo4j(name)
 		switch {
+		case name == "~id" || name == "~label":
+			g.Names[i] = name[1:]
 		case kind == "START_ID" || kind == "END_ID" || kind == "TYPE":
 		case kind == "IGNORE":
 			g.Names[i] = ""
@@ -204,8 +206,9 @@ func cutNeo4j(name string) (field, kind, space string) {
 	return field, strings.ToUpper(kind), strings.TrimSuffix(space, ")")
 }
 
+// isNeo4j also recognises Neptune's files for Gremlin, whose fields have types in the same way.
 func isNeo4j(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
+	return slices.Contains(names, "~id") || slices.ContainsFunc(names, func(name string) bool {
 		_, kind, _ := cutNeo4j(name)
 		return strings.Contains(name, ":"+kind) && (kind == "ID" || kind == "START_ID")
 	})
@@ -382,4 +385,14 @@ func (g *guess) passTitles(n int) {
 	g.doubt(rows.Faultf(nil, "the row has fewer cells than those below it").In(top.Chunk).
 		WithFix("if the table starts at line "+strconv.Itoa(g.sample[n].Line), rows.Clause{Name: "skip", Value: strconv.Itoa(g.sample[n].Line - 1)}))
 	g.drop(n)
+}
+
+// IsSIFHeader reports whether a row names a source, a relation and a target. The format has no header, but files do.
+func IsSIFHeader(d rows.Dialect, row []byte) bool {
+	s := sampleOf(d, rows.Chunk{Text: row}, 1, nil)
+	if len(s) == 0 || len(s[0].cells) != 3 {
+		return false
+	}
+	c := claims(s[0].cells)
+	return slices.Equal(c.sources, []int{0}) && slices.Equal(c.targets, []int{2})
 }

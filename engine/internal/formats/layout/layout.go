@@ -56,8 +56,9 @@ type Options struct {
 	// IntoTypes are those that INTO declares for its ends. They may name their columns too.
 	IntoTypes      [2]string
 	Header, Quoted Switch
-	// Delimiter is 0 unless it is given.
+	// Delimiter is 0 unless it is given. Doubled says that it comes twice.
 	Delimiter byte
+	Doubled   bool
 	// Comment starts a line that is no row. It is nil unless it is given, and empty for none.
 	Comment *string
 	// Columns, if set, names the columns.
@@ -135,7 +136,9 @@ type guess struct {
 	unordered bool
 	// countsFirst says that a line with only a number came before the rows.
 	countsFirst bool
-	refusal     *rows.Fault
+	// isOblong says that the file is a matrix that is not square, so its rows and columns are different things.
+	isOblong bool
+	refusal  *rows.Fault
 }
 
 // OfText lays out delimited text, given its first chunk.
@@ -181,11 +184,12 @@ func (g *guess) finish() (*Table, *rows.Fault) {
 }
 
 // doubt refuses the file. Its fix joins those of earlier doubts. One without a
-// fix takes their place, since no statement can be promised then.
+// fix takes their place, since no statement can be promised then, and so does one
+// whose fix is another format.
 func (g *guess) doubt(fault *rows.Fault) {
 	first := g.refusal
 	switch {
-	case first == nil, first.Fix != nil && fault.Fix == nil:
+	case first == nil, first.Fix != nil && (fault.Fix == nil || fault.Fix[0].Name == "FORMAT"):
 		g.refusal = fault
 	case first.Fix != nil:
 		first.Fix = append(first.Fix, fault.Fix...)

@@ -48,7 +48,8 @@ var conventions = []convention{
 	{"entity", "relation", "value", plain},
 	{"source", "relation", "target", plain}, // Gephi and networkx too
 	{"src", "rel", "dst", plain},
-	{"from", "", "to", plain},
+	{"from", "", "to", plain}, // Neptune too
+	{"origin", "", "destination", specific},
 	{"startid", "relationshiptype", "endid", specific}, // Neo4j
 	{"fromnodeid", "", "tonodeid", specific},           // SNAP
 	{"sourceid", "", "targetid", specific},
@@ -63,7 +64,8 @@ var conventions = []convention{
 var (
 	relationNames = []string{"relation", "predicate", "rel", "relationshiptype"}
 	// looseRelationNames count only where the file needs a relation, and they hold no numbers.
-	looseRelationNames = []string{"relationship", "relationtype", "edgetype", "edgelabel", "interaction", "type", "label"}
+	// labelE is TinkerPop's.
+	looseRelationNames = []string{"relationship", "relationtype", "edgetype", "edgelabel", "labele", "interaction", "type", "label"}
 	weightNames        = []string{"weight", "probability", "confidence", "candidateprobability"}
 )
 
@@ -152,4 +154,23 @@ func indexOfName(names []string, name string) int {
 		return at
 	}
 	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+}
+
+// kindsOf returns the kinds of thing that two names such as userId and movieId
+// number. Names like parent_id or citing_id and cited_id are roles of one kind.
+func kindsOf(source, target string) (kinds [2]string) {
+	const rootLetters = 3
+	for i, name := range [...]string{source, target} {
+		kind, isID := strings.CutSuffix(key(name), DefaultID)
+		isRole := slices.Contains([]string{"parent", "child", "friend"}, kind) ||
+			slices.ContainsFunc(conventions, func(c convention) bool { return kind == c.source || kind == c.target || kind+DefaultID == c.source })
+		if !isID || len(kind) < rootLetters || isRole || strings.Trim(kind, "abcdefghijklmnopqrstuvwxyz") != "" {
+			return [2]string{}
+		}
+		kinds[i] = kind
+	}
+	if kinds[0][:rootLetters] == kinds[1][:rootLetters] {
+		return [2]string{}
+	}
+	return kinds
 }

@@ -9,6 +9,8 @@ import "bytes"
 type Dialect struct {
 	// Delimiter parts the cells. A space stands for any run of spaces and tabs.
 	Delimiter byte
+	// Doubled says that it takes two of them, as in a::b. Such a dialect has no quotes.
+	Doubled bool
 	// Quoted allows cells in double quotes, as in RFC 4180. A quote that does not
 	// start a cell is an ordinary character.
 	Quoted bool
@@ -118,6 +120,9 @@ func (d Dialect) Split(cells [][]byte, text []byte, limit int) (_ [][]byte, rest
 	if d.Delimiter == ' ' {
 		return d.splitAtSpaces(cells, text, limit)
 	}
+	if d.Doubled {
+		return d.splitAtPairs(cells, text, limit)
+	}
 	for more := true; more && len(cells) < limit; {
 		var cell []byte
 		if d.Quoted {
@@ -134,6 +139,15 @@ func (d Dialect) Split(cells [][]byte, text []byte, limit int) (_ [][]byte, rest
 		}
 		cells = append(cells, bytes.TrimSpace(cell))
 		text = text[min(end+1, len(text)):]
+	}
+	return cells, text, nil
+}
+
+func (d Dialect) splitAtPairs(cells [][]byte, text []byte, limit int) (_ [][]byte, rest []byte, _ *Fault) {
+	for more := true; more && len(cells) < limit; {
+		var cell []byte
+		cell, text, more = bytes.Cut(text, []byte{d.Delimiter, d.Delimiter})
+		cells = append(cells, bytes.TrimSpace(cell))
 	}
 	return cells, text, nil
 }

@@ -13,7 +13,7 @@ func FuzzSplit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b, c string) {
 		var text strings.Builder
 		_ = csv.NewWriter(&text).WriteAll([][]string{{a, b, c}})
-		d := Dialect{',', true}
+		d := Dialect{Delimiter: ',', Quoted: true}
 		row := []byte(text.String())
 		cells, _, fault := d.Split(nil, row, 4)
 		end, _ := d.rowEnd(append(row, "x\n"...), true)
