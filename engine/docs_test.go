@@ -1,11 +1,11 @@
 package engine_test
 
 import (
-	"errors"
-	"io/fs"
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,11 +14,11 @@ import (
 
 var fencedBlock = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
 
-// eachPage runs check on the README and each page of the manual.
+// eachPage runs check on the README, the changelog and each page of the manual.
 func eachPage(t *testing.T, check func(t *testing.T, path, text string)) {
 	pages, err := filepath.Glob("../docs/*.md")
 	must(t, err)
-	for _, path := range append(pages, "../README.md") {
+	for _, path := range append(pages, "../README.md", "../CHANGELOG.md") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(path)
@@ -95,12 +95,28 @@ func TestDocsQuoteRunnableGo(t *testing.T) {
 	})
 }
 
-func TestDocsLinkToFilesThatExist(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+var (
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
+)
+
+// hasAnchor reports whether a heading of the page has this anchor on GitHub.
+func hasAnchor(page, anchor string) bool {
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(page, -1), func(match []string) bool {
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		return strings.ReplaceAll(words, " ", "-") == anchor
+	})
+}
+
+func TestDocsLinkToHeadingsThatExist(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	eachPage(t, func(t *testing.T, path, page string) {
 		for _, match := range link.FindAllStringSubmatch(fencedBlock.ReplaceAllString(page, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); errors.Is(err, fs.ErrNotExist) {
-				t.Errorf("the link to %s is broken", match[1])
+			file := cmp.Or(match[1], filepath.Base(path))
+			anchor := match[2]
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(path), file))
+			if err != nil || anchor != "" && !hasAnchor(string(target), anchor) {
+				t.Errorf("the link %s is broken", match[0])
 			}
 		}
 	})
