@@ -44,10 +44,42 @@ func TestArguments(t *testing.T) {
 	run(t, db, "INSERT r($1, $who, $2), r($3, $4)", "a", engine.Named("who", hostile), 0.5, id(7), []byte("Bronte\u0308"))
 	wantRows(t, run(t, db, "FIND s, t, ?w WHERE r(s, t, ?w), s IN ($1) ORDER BY s", []any{"a", 7}), "7\tBrontë\t1", "a\t"+hostile+"\t0.5")
 	wantRows(t, run(t, db, "FIND t WHERE r($1, t)", "nobody"))
-	for _, args := range [][]any{{nil}, {"\xff"}, {struct{}{}}, {"a", "surplus"}, {[]string{"a"}}, {}} {
+	for _, args := range [][]any{{"\xff"}, {struct{}{}}, {"a", "surplus"}, {[]string{"a"}}, {}} {
 		_, err := db.Query(t.Context(), "FIND t WHERE r($1, t)", args...)
 		wantKind(t, err, engine.ErrInvalid)
 	}
+}
+
+func TestNullArguments(t *testing.T) {
+	db := open(t, nil)
+	run(t, db, "INSERT r(a, b, note = kept, since = 2020)")
+	run(t, db, "INSERT r(a, b, since = $1)", sql.NullString{})
+	wantRows(t, run(t, db, "FIND n, s WHERE r(a, b, note = n), OPTIONAL r(a, b, since = s)"), "kept\t")
+	wantRows(t, run(t, db, "FIND t WHERE r(a, t), $1 IS NULL OR t = $1", nil), "b")
+	for _, test := range []string{"r($1, t)", "t != $1", "t NOT IN ($1)", "t < $1", "t LIKE $1", "r(a, t, note = $1)"} {
+		wantRows(t, run(t, db, "FIND t WHERE r(a, t), "+test, nil))
+	}
+	run(t, db, "DELETE r(a, $1)", nil)
+	for _, text := range []string{"SET r(a, $1)", "INSERT r(a, c, $1)", "FIND t WHERE $1(a, t)", "FIND t WHERE r(a, t) LIMIT $1", "DESCRIBE $1"} {
+		_, err := db.Exec(t.Context(), text, nil)
+		wantKind(t, err, engine.ErrInvalid)
+	}
+	wantRows(t, run(t, db, "FIND t WHERE r(a, t)"), "b")
+}
+
+func TestTimeScansAsItWasGiven(t *testing.T) {
+	db := open(t, nil)
+	given := time.Date(2020, 1, 2, 3, 4, 5, 600, time.FixedZone("", 3600))
+	run(t, db, "INSERT r(a, b, since = $1)", given)
+	rows, err := db.Query(t.Context(), "FIND s, t WHERE r(a, t, since = s)")
+	must(t, err)
+	rows.Next()
+	var scanned time.Time
+	must(t, rows.Scan(&scanned, new(string)))
+	if !scanned.Equal(given) {
+		t.Errorf("scanned %v, want %v", scanned, given)
+	}
+	wantKind(t, rows.Scan(&scanned, &scanned), engine.ErrInvalid)
 }
 
 func TestScan(t *testing.T) {

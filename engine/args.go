@@ -70,6 +70,8 @@ func scalar(arg any) (Value, error) {
 		return Value{}, err
 	}
 	switch v := plain.(type) {
+	case nil:
+		return Value{}, nil
 	case string:
 		return text(v)
 	case []byte:

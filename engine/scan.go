@@ -3,11 +3,14 @@ package engine
 import (
 	"database/sql"
 	"fmt"
+	"time"
+
+	"github.com/kgdb/kgdb/engine/internal/literal"
 )
 
 // Scan copies the current row into dest, one for each column. Each is a
-// *string, *int, *int64, *float64, *float32, *bool, *[]byte, *Value, *any or sql.Scanner.
-// A node whose text is a number scans as one.
+// *string, *int, *int64, *float64, *float32, *bool, *time.Time, *[]byte, *Value, *any or sql.Scanner.
+// Text that is a number, or a time in ISO 8601, scans as one.
 func (r *Rows) Scan(dest ...any) error {
 	switch {
 	case r.row == nil:
@@ -43,6 +46,12 @@ func scan(dest any, v Value) error {
 		return scanAs(to, v)
 	case *bool:
 		return scanAs(to, v)
+	case *time.Time:
+		instant, ok := literal.ParseTime(literal.Lexical(v.String()))
+		if !ok {
+			return fmt.Errorf("%q is no date or time in ISO 8601", v.String())
+		}
+		*to = instant
 	case sql.Scanner:
 		return to.Scan(Native(v))
 	default:

@@ -31,7 +31,7 @@ func TestTransactionsSpanRequests(t *testing.T) {
 	conn, other := s.connect(), s.connect()
 	must(t, run(t, conn, "BEGIN; INSERT r(a, kept)"))
 	wantKind(t, run(t, conn, "FIND"), engine.ErrSyntax)
-	_, err := ask(t, conn, client.Request{Text: "FIND x WHERE r($x, x)", Params: map[string]any{"x": nil}})
+	_, err := ask(t, conn, client.Request{Text: "FIND x WHERE r($x, x)", Params: map[string]any{"x": struct{}{}}})
 	wantKind(t, err, engine.ErrInvalid)
 	for c, want := range map[*client.Conn]int{conn: 1, other: 0} {
 		if names, err := c.Complete(t.Context(), engine.NodeNames, "ke", 5); len(names) != want || c.InTransaction() != (want == 1) {

@@ -56,7 +56,7 @@ func TestBadRequests(t *testing.T) {
 		{"/query", `[]`, "not an object"},
 		{"/query", `{"sql": ""}`, `unknown member \"sql\"`},
 		{"/query", `{"query": 1}`, `\"query\" has the wrong type`},
-		{"/query", `{"params": {"x": null}}`, "$x must be"},
+		{"/query", `{"params": {"x": {}}}`, "$x must be"},
 		{"/query", `{"params": {"x": [[1]]}}`, "$x must be"},
 		{"/query", `{"query": "INSERT r(a, ` + strings.Repeat("x", 100) + `)"}`, "longer than 100 bytes"},
 		{"/complete", `{"kind": "edge"}`, "unknown kind"},

@@ -54,7 +54,7 @@ func (h *Handler) readQuery(in *body) (task, error) {
 	for name, raw := range q.Params {
 		arg, ok := argument(raw)
 		if !ok {
-			return task{}, failure(engine.ErrInvalid, "the parameter $%s must be a string, a number, true, false or a list of those", name)
+			return task{}, failure(engine.ErrInvalid, "the parameter $%s must be a string, a number, true, false, null or a list of those", name)
 		}
 		args = append(args, engine.Named(name, arg))
 	}
@@ -83,6 +83,8 @@ func argument(raw jsontext.Value) (arg any, ok bool) {
 		return wire.Number(string(raw)), true
 	case 't', 'f':
 		return raw.Kind() == 't', true
+	case 'n':
+		return nil, true
 	case '[':
 		var items []jsontext.Value
 		ok = json.Unmarshal(raw, &items) == nil

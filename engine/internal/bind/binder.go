@@ -29,12 +29,17 @@ type binder struct {
 	claimed map[string]bool
 	// firstUse places the error for a variable that nothing binds.
 	firstUse map[Slot]query.Term
+	// stored is Given.Stored.
+	stored []string
 }
 
-// Given is a variable that the caller binds. The zero value is none.
+// Given is what the statement around the conditions does with their variables.
 type Given struct {
+	// Name is the variable that the caller binds, or empty.
 	Name string
 	Kind Kind
+	// Stored lists the variables that INSERT or SET stores.
+	Stored []string
 }
 
 // Conditions binds the WHERE clause of a statement other than FIND. It also
@@ -60,7 +65,7 @@ func bindWhere(env *stmt.Env, where []query.Condition, given Given, outside []qu
 	b := &binder{
 		Query: &Query{Given: NoSlot, Slots: MaxVariables}, env: env,
 		mentioned: map[string]bool{}, uses: map[string]int{}, tables: map[*query.Subquery]*boundTable{},
-		claimed: map[string]bool{}, firstUse: map[Slot]query.Term{},
+		claimed: map[string]bool{}, firstUse: map[Slot]query.Term{}, stored: given.Stored,
 	}
 	b.findMentions(where, outside)
 	where = b.pushDown(where)

@@ -27,6 +27,8 @@ type source struct {
 	term query.Term
 	class
 	origin origin
+	// list is the subject of the IN that gives the variable values to be stored, or nil.
+	list *query.Expression
 }
 
 // sources lists the variables that a conjunction binds, and that have no value before it.
@@ -55,7 +57,7 @@ func (s *sources) offer(t query.Term, c class, from origin) bool {
 	if t.Kind != query.Variable || s.has(t.Text) {
 		return false
 	}
-	s.byName[t.Text] = source{t, c, from}
+	s.byName[t.Text] = source{term: t, class: c, origin: from}
 	s.inOrder = append(s.inOrder, s.byName[t.Text])
 	return true
 }
@@ -81,6 +83,11 @@ func (b *binder) findSources(conditions []query.Condition, outer func(string) (c
 	// A test of what an OPTIONAL finds applies afterwards, and does not bind it.
 	tested := func(t query.Term) bool {
 		return slices.ContainsFunc(optionals, func(o optional) bool { return o.isAnchored && o.byName[t.Text].term.Given() })
+	}
+	for _, c := range required {
+		if b.listsStored(c.In) && !tested(c.In.Subject.Term) {
+			s.offerList(&c.In.Subject)
+		}
 	}
 	for _, c := range required {
 		if t, class := constantTest(&c, isBranch); !tested(t) {
@@ -133,6 +140,23 @@ func (s *sources) offerComputed(c *query.Condition) {
 		if sides[1].Function != query.Plain {
 			s.offer(sides[0].Term, classOf(ValueKind), fromTest)
 		}
+	}
+}
+
+// listsStored reports whether in gives a stored variable the values of parameters.
+// Those are text and not nodes, since they may name nodes that do not exist yet.
+func (b *binder) listsStored(in *query.In) bool {
+	if in == nil || in.Subject.Kind != query.Variable || !slices.Contains(b.stored, in.Subject.Text) {
+		return false
+	}
+	return !slices.ContainsFunc(in.List, func(t query.Term) bool { return t.Kind != query.Parameter })
+}
+
+func (s *sources) offerList(subject *query.Expression) {
+	if s.offer(subject.Term, classOf(ValueKind), fromTest) {
+		listed := s.byName[subject.Text]
+		listed.list = subject
+		s.byName[subject.Text] = listed
 	}
 }
 

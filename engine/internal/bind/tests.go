@@ -160,6 +160,9 @@ func (s *scope) in(test *Condition, subject *query.Expression, terms []query.Ter
 		list.Kind = ValueKind
 		test.In = &In{s.expression(subject), list, variables}
 		test.reads(test.In.Subject.Vars)
+		if s.sources.byName[subject.Text].list == subject {
+			s.enumerates(test, subject.Term, test.In.Subject.Slot)
+		}
 		return
 	}
 	test.Member = &Member{Subject: s.operand(subject.Term, list.Kind, nil), List: list}

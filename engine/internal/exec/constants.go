@@ -32,10 +32,10 @@ func (m *Machine) resolve(env *stmt.Env, c *bind.Constant) uint64 {
 	case bind.NodeKind:
 		n, found, err := names.Find(env, m.Tx, *t, m.Place(c.Place))
 		halt.On(err)
-		switch {
-		case found:
+		if found {
 			return uint64(n)
-		case t.Kind == query.Variable && scalar.IsNull(env.Input(t.Text)):
+		}
+		if v, _ := env.Value(*t); scalar.IsNull(v) {
 			return null
 		}
 		return uint64(NoNode)
@@ -108,7 +108,7 @@ type list struct {
 	values []value.Value
 	// nodes repeats words for NodeKind.
 	nodes []storage.NodeID
-	// hasNull says that an input in the list is null.
+	// hasNull says that an input or a parameter in the list is null.
 	hasNull bool
 }
 

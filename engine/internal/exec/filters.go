@@ -210,9 +210,11 @@ func (m *Machine) writtenOperand(t query.Term, other *bind.Expr) scalar.Operand 
 		halt.On(err)
 		return scalar.WrittenOperand(text, false)
 	}
-	// Against year:1995, as against 1995, it is the name that counts.
+	// Against the literal year:1995, as against 1995, it is the name that counts.
 	if typ, name := storage.Split(text); typ != "" && other.Kind == bind.NodeKind {
-		if _, exists := m.Tx.TypeNamed(typ); exists {
+		if _, exists := m.Tx.TypeNamed(typ); exists && t.Kind == query.Parameter {
+			return scalar.NodeOperand(text)
+		} else if exists {
 			text = name
 		}
 	}

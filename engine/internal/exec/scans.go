@@ -113,6 +113,9 @@ func (s *NodeScan) passesFilters(m *Machine) bool {
 func (m *Machine) PrefixOf(like *bind.Like) []rune {
 	const longest = 24 // well within the bytes by which names are indexed
 	prefix := scalar.NewPattern(scalar.Name(m.Tx, m.Value(like.Pattern))).Prefix()
+	if len(prefix) > 0 && (prefix[0] == ' ' || prefix[0] == '/') {
+		return nil // Such a name may be stored after a word joiner.
+	}
 	return prefix[:min(len(prefix), longest)]
 }
 
@@ -148,4 +151,19 @@ func nodesWithPrefix(m *Machine, prefix []rune) iter.Seq[storage.Node] {
 		}
 		_ = descend("", prefix) && descend(`"`, prefix)
 	}
+}
+
+// ListScan binds a variable to each value of a list of ValueKind.
+type ListScan struct {
+	Stage
+	*bind.In
+}
+
+func (s *ListScan) push(m *Machine, ways uint64) bool {
+	for _, v := range m.lists[s.List.Index].values {
+		if m.words[s.Subject.Slot] = m.encode(v); !s.pass(m, ways) {
+			return false
+		}
+	}
+	return true
 }

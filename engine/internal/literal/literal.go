@@ -56,7 +56,7 @@ func Parse(name string) Value {
 		number, _ := strconv.ParseFloat(text, 64) // Out of range gives an infinity.
 		return Value{Kind: Number, Text: text, Float: number}
 	}
-	if t, ok := parseTime(text); ok {
+	if t, ok := ParseTime(text); ok {
 		return Value{Kind: Time, Text: text, Float: float64(t.Unix())}
 	}
 	return Value{Kind: Text, Text: text}
@@ -101,8 +101,8 @@ func Compare(a, b Value) int {
 		return sign
 	}
 	if a.Kind == Time {
-		timeA, _ := parseTime(a.Text)
-		timeB, _ := parseTime(b.Text)
+		timeA, _ := ParseTime(a.Text)
+		timeB, _ := ParseTime(b.Text)
 		return timeA.Compare(timeB)
 	}
 	return compareDecimals(a.decimal(), b.decimal())

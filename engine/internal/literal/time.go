@@ -15,15 +15,15 @@ func Timestamp(name string) (float64, bool) {
 	if v.Kind != Time {
 		return v.Float, v.Kind == Number && !math.IsInf(v.Float, 0)
 	}
-	t, _ := parseTime(v.Text)
+	t, _ := ParseTime(v.Text)
 	start := time.Date(t.Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
 	return float64(t.Year()) + t.Sub(start).Seconds()/start.AddDate(1, 0, 0).Sub(start).Seconds(), true
 }
 
-// parseTime reads [+-]YYYY-MM[-DD[Thh:mm[:ss[.fraction]]][zone]] and returns it
+// ParseTime reads [+-]YYYY-MM[-DD[Thh:mm[:ss[.fraction]]][zone]] and returns it
 // in UTC. A space may stand for the T. The standard library's layouts would
 // need a try for each optional part, and take no year before 0.
-func parseTime(text string) (time.Time, bool) {
+func ParseTime(text string) (time.Time, bool) {
 	sign, text := cutSign(text)
 	s := timeScanner{rest: text, ok: true}
 	year := sign * s.number(4, 0, 9999)

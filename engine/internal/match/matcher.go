@@ -34,6 +34,16 @@ func BindRelation(env *stmt.Env, where []query.Condition, given string, wanted [
 	return &Conditions{q, outputs}, err
 }
 
+// BindWrite is Bind for a statement that stores the wanted variables, or else deletes them.
+func BindWrite(env *stmt.Env, where []query.Condition, wanted []query.Term, stores bool) (*Conditions, error) {
+	var given bind.Given
+	for i := 0; i < len(wanted) && stores; i++ {
+		given.Stored = append(given.Stored, wanted[i].Text)
+	}
+	q, outputs, err := bind.Conditions(env, where, given, wanted)
+	return &Conditions{q, outputs}, err
+}
+
 // Prepare finds or trains the views of subqueries. Call it outside any transaction.
 func (c *Conditions) Prepare(env *stmt.Env) error { return c.query.Prepare(env) }
 

@@ -43,7 +43,7 @@ func (l Labels) Of(n storage.NodeID) (label string, found bool) {
 	var best labelCandidate
 	for _, r := range l.relations {
 		for target, weight := range l.tx.Neighbours(n, r, storage.Forward) {
-			next := newLabelCandidate(l.tx.Name(target), weight)
+			next := newLabelCandidate(nameOf(l.tx, target), weight)
 			if !found || next.precedes(best) {
 				best = next
 				found = true
@@ -58,7 +58,7 @@ func (l Labels) OrName(n storage.NodeID) string {
 	if label, found := l.Of(n); found {
 		return label
 	}
-	return l.tx.Name(n)
+	return nameOf(l.tx, n)
 }
 
 // OfText returns the label of the node with exactly that text. A relation takes

@@ -67,17 +67,6 @@ func ofType(tx *storage.Tx, text string, t storage.TypeID) (storage.NodeID, bool
 // named is Tx.Named that also finds a name that is stored with a word joiner.
 func named(tx *storage.Tx, name string) []storage.NodeID { return tx.Named(storedName(name)) }
 
-// wordJoiner is invisible. It goes before a name that starts with two slashes,
-// because type://name would be an address without a type.
-const wordJoiner = "\u2060"
-
-func storedName(name string) string {
-	if strings.HasPrefix(name, "//") {
-		return wordJoiner + name
-	}
-	return name
-}
-
 // only returns the one node among candidates. Several are an error that lists them.
 func only(tx *storage.Tx, text string, candidates []storage.NodeID) (n storage.NodeID, found bool, err error) {
 	switch len(candidates) {
@@ -166,7 +155,10 @@ func Given(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage.Nod
 	if err != nil || found {
 		return n, found, err
 	}
-	text, _ := env.Text(t)
+	text, err := env.Text(t)
+	if err != nil {
+		return 0, false, err
+	}
 	n, found, err = only(tx, text, filter(named(tx, text), func(n storage.NodeID) bool { return at.admits(tx, n) }))
 	if err != nil || found || t.Kind == query.Variable {
 		return n, found, value.At(t.Pos, err)
@@ -269,8 +261,11 @@ func GivenSubject(env *stmt.Env, tx *storage.Tx, s query.Subject) (n storage.Nod
 
 func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error {
 	e := value.Errorf(value.ErrNotFound, t.Pos, "unknown node %s", Brief(text))
-	if labelled := LabelsOf(tx).find(text); len(labelled) > 0 && env.Writing() {
+	switch labelled := LabelsOf(tx).find(text); {
+	case len(labelled) > 0 && env.Writing():
 		return e.WithHint("a statement that writes takes no label; write %s", listed(tx, labelled))
+	case len(labelled) > 0 && t.Kind == query.Parameter:
+		return e.WithHint("a parameter is never taken for a label; pass %s", listed(tx, labelled))
 	}
 	if t.Kind == query.Literal && !t.Quoted && strings.EqualFold(text, "NULL") {
 		return e.WithHint("test for no value with IS NULL or IS NOT NULL")

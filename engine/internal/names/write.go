@@ -190,9 +190,6 @@ func (w *Writer) Append(dst []byte, end *WriteEnd, text []byte) ([]byte, error) 
 			return dst, end.refuse("%s is of type %s, but %s is needed", Brief(string(text)), prefix, end.Type)
 		}
 	}
-	if text[0] == ' ' {
-		return dst, end.refuse("%s cannot name a node of type %s: a name after a type cannot start with a space", Brief(string(text)), end.Type)
-	}
 	return AppendTyped(dst, end.Type, text), nil
 }
 
@@ -202,15 +199,6 @@ func (e *WriteEnd) refuse(format string, args ...any) error {
 		err.Message = "in " + query.QuoteName(e.Relation) + ", " + err.Message
 	}
 	return err
-}
-
-// AppendTyped appends the text of the node with that type and name.
-func AppendTyped(dst []byte, typ string, name []byte) []byte {
-	dst = append(append(dst, typ...), ':')
-	if len(name) > 1 && name[0] == '/' && name[1] == '/' {
-		dst = append(dst, wordJoiner...)
-	}
-	return append(dst, name...)
 }
 
 func (w *Writer) appendMixed(dst []byte, end *WriteEnd, text []byte) ([]byte, error) {

@@ -45,6 +45,8 @@ func (p *partial) moves() (moves []move) {
 			moves = append(moves, move{rank: last, apply: func(p *partial) { p.addOptional(c) }})
 		case c.Subquery != nil:
 			moves = append(moves, move{rank: unconnected, work: guessedRowsPerInput, apply: func(p *partial) { p.addJoin(c) }})
+		case c.In != nil:
+			moves = append(moves, p.scanList(c))
 		default:
 			enumerable |= c.Vars
 		}
@@ -252,6 +254,13 @@ func (p *partial) scanNodes(v bind.Slot) move {
 func (p *partial) scanRelations(v bind.Slot) move {
 	count := p.totals().relations
 	return scanning(count, func(p *partial) { p.enumerate(&exec.RelationScan{Variable: v}, "scan relations", count, v) })
+}
+
+// scanList binds the variable of an IN that lists values to be stored.
+func (p *partial) scanList(c *bind.Condition) move {
+	return move{rank: unconnected, work: guessedRowsPerInput, apply: func(p *partial) {
+		p.add(&exec.ListScan{In: c.In}, "scan list", guessedRowsPerInput, c.Vars, c)
+	}}
 }
 
 // expand binds a relation variable from the edges of a known node.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/literal"
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/storage"
 )
@@ -27,7 +28,7 @@ func Name(tx *storage.Tx, v value.Value) string {
 	if v.Kind() != value.NodeKind {
 		return v.String()
 	}
-	_, name := storage.Split(v.Text(tx))
+	_, name := names.Split(v.Text(tx))
 	return name
 }
 
@@ -40,6 +41,10 @@ type Operand struct {
 	onlyNumber bool
 	// written marks a literal or a parameter, which is compared with a name and not a whole text.
 	written bool
+	// node is a node's whole text.
+	node string
+	// marksPlace is set by NodeOperand.
+	marksPlace bool
 }
 
 // exactFloats is where float64 stops holding every whole number.
@@ -51,7 +56,7 @@ func OperandOf(tx *storage.Tx, v value.Value) Operand {
 	case v.Kind() == value.NodeKind:
 		text := v.Text(tx)
 		_, name := storage.Split(text)
-		return Operand{Value: literal.Parse(name), typ: text[:len(text)-len(name)]}
+		return Operand{Value: literal.Parse(name), typ: text[:len(text)-len(name)], node: text}
 	case v.Kind() == value.FloatKind, v.Kind() == value.IntKind && math.Abs(v.Float()) < exactFloats:
 		return Operand{Value: literal.OfFloat(v.Float()), onlyNumber: true}
 	}
@@ -68,15 +73,25 @@ func WrittenOperand(text string, quoted bool) Operand {
 	return Operand{Value: v, onlyNumber: v.Kind == literal.Number, written: true}
 }
 
+// NodeOperand reads a parameter that holds the whole text of a node. Other nodes
+// compare with it as ORDER BY sorts them, so that it can mark the end of a page.
+func NodeOperand(text string) Operand { return Operand{node: text, marksPlace: true} }
+
 // Compare orders two operands: as numbers or times if both are, and otherwise
-// as text. It reports false if one must be a number and the other is none.
+// as text. Within a type, stored text follows numbers and times, as in ORDER BY;
+// else 9 < 10 < 1a < 9 would be a cycle. It reports false if one must be a number and the other is none.
 func Compare(a, b *Operand) (sign int, ok bool) {
 	switch {
+	case a.marksPlace || b.marksPlace:
+		return literal.Order(a.node, b.node), true
 	case a.onlyNumber || b.onlyNumber:
 		if a.Kind != b.Kind {
 			return 0, false
 		}
-	case a.written || b.written || a.typ == b.typ:
+	case a.written || b.written:
+	case a.typ == b.typ && (a.Kind == literal.Text) != (b.Kind == literal.Text):
+		return cmp.Compare(b.Kind, a.Kind), true // Text is the least kind.
+	case a.typ == b.typ:
 	case a.Kind != b.Kind || a.Kind == literal.Text:
 		return strings.Compare(a.typ+a.Text, b.typ+b.Text), true
 	}
@@ -115,7 +130,7 @@ func Hash(tx *storage.Tx, v value.Value) uint64 {
 	}
 	name := v.Text(tx)
 	for typ := "any"; typ != ""; { // A name may itself start with what looks like a type.
-		typ, name = storage.Split(name)
+		typ, name = names.Split(name)
 	}
 	if parsed := literal.Parse(name); parsed.Kind == literal.Number {
 		return math.Float64bits(parsed.Float + 0)

@@ -61,7 +61,7 @@ func (f *Functions) Apply(function query.Function, args []value.Value) (value.Va
 	}
 	switch v := args[0]; function {
 	case query.NameOf:
-		_, name := storage.Split(v.Text(f.Tx))
+		_, name := names.Split(v.Text(f.Tx))
 		return value.Text(name), nil
 	case query.TypeOf:
 		return value.Text(f.typeOf(v)), nil

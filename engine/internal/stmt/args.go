@@ -70,6 +70,9 @@ func (e *Env) Values(t query.Term) ([]value.Value, error) {
 // Text returns a literal or a parameter as text. An input needs Value.Text.
 func (e *Env) Text(t query.Term) (string, error) {
 	v, err := e.Value(t)
+	if err == nil && t.Kind == query.Parameter && v.Kind() == value.NullKind {
+		return "", value.Errorf(value.ErrInvalid, t.Pos, "$%s is null, but a value is needed here", t.Text)
+	}
 	return v.String(), err
 }
 

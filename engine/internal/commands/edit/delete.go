@@ -92,7 +92,7 @@ func bindDeleted(env *stmt.Env, atom *query.Atom, where []query.Condition, writt
 			t.Text = fmt.Sprint("_ ", i) // No variable that a user writes has a space in its name.
 		}
 	}
-	return bindMatches(env, append(slices.Clip(where), query.Condition{Pos: a.Pos, Atom: &a}), appendTerms(nil, &a)[:weightTerm], written)
+	return bindMatches(env, append(slices.Clip(where), query.Condition{Pos: a.Pos, Atom: &a}), appendTerms(nil, &a)[:weightTerm], written, false)
 }
 
 func hasOptional(where []query.Condition) bool {
@@ -195,7 +195,7 @@ func deleteNodes(env *stmt.Env, s *query.DeleteNode) (value.Result, error) {
 	}
 	matched := make([]*matches, len(s.Nodes))
 	for i := 0; i < len(s.Nodes) && s.Where != nil; i++ {
-		if matched[i], err = bindMatches(env, s.Where, s.Nodes[i:i+1], written); err != nil {
+		if matched[i], err = bindMatches(env, s.Where, s.Nodes[i:i+1], written, false); err != nil {
 			return value.Result{}, err
 		}
 	}

@@ -75,7 +75,7 @@ func bindAtoms(env *stmt.Env, atoms []query.Atom, where []query.Condition) (matc
 		if where == nil {
 			continue
 		}
-		m, err := bindMatches(env, where, appendTerms(nil, &atoms[i]), written)
+		m, err := bindMatches(env, where, appendTerms(nil, &atoms[i]), written, true)
 		if err != nil {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ type matches struct {
 // bindMatches checks the conditions and trains the models that they ask. Call
 // it before the transaction starts. written lists the terms of all that the
 // statement stores or deletes, since using a variable there decides its scope.
-func bindMatches(env *stmt.Env, where []query.Condition, terms, written []query.Term) (_ *matches, err error) {
+func bindMatches(env *stmt.Env, where []query.Condition, terms, written []query.Term, stores bool) (_ *matches, err error) {
 	m := &matches{terms: terms}
 	var variables []query.Term
 	for i, t := range terms {
@@ -34,7 +34,7 @@ func bindMatches(env *stmt.Env, where []query.Condition, terms, written []query.
 			variables = append(variables, t)
 		}
 	}
-	if m.conditions, err = match.Bind(env, where, "", append(variables, written...)); err != nil {
+	if m.conditions, err = match.BindWrite(env, where, append(variables, written...), stores); err != nil {
 		return nil, err
 	}
 	for i, index := range m.indexes {
