@@ -21,6 +21,7 @@ import (
 
 // A graph says how to make a database, and what the placeholders of the statements stand for in it.
 type graph struct {
+	name string
 	// The data is a generated shape, a file under -data, or else the demo.
 	shape        synth.Shape
 	count        int
@@ -33,14 +34,21 @@ type graph struct {
 	oneSource bool
 }
 
+func (g graph) String() string {
+	if g.shape == nil {
+		return g.name
+	}
+	return fmt.Sprintf("%s-%d", g.name, g.count)
+}
+
 func generated(shape synth.Shape, size int) graph {
 	return graph{shape: shape, count: size, main: synth.Relation(0), next: synth.Relation(1), kind: "athlete"}
 }
 
 var graphs = map[string]graph{
-	"demo": {main: "interacts", next: "category", kind: "protein", topics: "FOR interacts FROM (word)"},
-	"nell": {file: "nell-995/train.tsv.gz", main: "athleteplaysforteam", next: "teamplaysinleague", kind: "athlete"},
-	"500k": generated(synth.Graph, 500_000), "5m": generated(synth.Graph, 5_000_000),
+	"demo":      {main: "interacts", next: "category", kind: "protein", topics: "FOR interacts FROM (word)"},
+	"nell":      {file: "nell-995/train.tsv.gz", main: "athleteplaysforteam", next: "teamplaysinleague", kind: "athlete"},
+	"skewed":    generated(synth.Graph, 5_000_000),
 	"hub":       {shape: synth.Hub, count: 1_000_000, main: synth.Relation(0), next: synth.Relation(1), kind: "athlete", oneSource: true},
 	"chain":     generated(synth.Chain, 1_000_000),
 	"relations": generated(synth.ManyRelations, 500_000), "longnames": generated(synth.LongNames, 50_000),
@@ -59,6 +67,8 @@ type database struct {
 	size size
 	// samples are edges of the main relation. Point statements go round them.
 	samples [][2]string
+	// hub is the source with the most edges of the main relation.
+	hub string
 	// word is the commonest word, if there are documents.
 	word string
 	// unprepared holds the errors of statements that others need beforehand.
@@ -66,10 +76,10 @@ type database struct {
 }
 
 // size counts what the cost of a statement may grow with.
-type size struct{ nodes, edges, mainEdges, relations int }
+type size struct{ nodes, edges, mainEdges, hubEdges, relations int }
 
-func (s *settings) prepare(name string) (*database, error) {
-	d := &database{graph: graphs[name], dir: filepath.Join(s.work, fmt.Sprintf("%s-%d", name, s.seed)), unprepared: map[string]error{}}
+func (s *settings) prepare(g graph) (*database, error) {
+	d := &database{graph: g, dir: filepath.Join(s.work, fmt.Sprintf("%s-%d", g, s.seed)), unprepared: map[string]error{}}
 	d.path = filepath.Join(d.dir, "graph.kgdb")
 	if err := os.MkdirAll(d.dir, 0o750); err != nil {
 		return nil, err
@@ -142,6 +152,12 @@ func (d *database) survey() error {
 				d.size.mainEdges = int(row[at].Int())
 			}
 		}),
+		each(db, fmt.Sprintf("FIND a, count(*) AS n WHERE %s(a, _) ORDER BY n DESC LIMIT 1", d.main), "a", func(row []engine.Value, _ int) {
+			d.hub = row[0].String()
+		}),
+		each(db, fmt.Sprintf("FIND count(*) AS n WHERE (DESCRIBE %s)", query.QuoteNode(d.hub)), "n", func(row []engine.Value, at int) {
+			d.size.hubEdges = int(row[at].Int())
+		}),
 		each(db, fmt.Sprintf("FIND a, b WHERE %s(a, b)%s ORDER BY a, b LIMIT %d", d.main, onward, maxRuns), "a", func(row []engine.Value, _ int) {
 			d.samples = append(d.samples, [2]string{row[0].String(), row[1].String()})
 		}))
@@ -174,10 +190,10 @@ func (d *database) fill(text string) (string, bool) {
 	return text, true
 }
 
-// arguments returns those of the run-th sample that text uses: an edge from $a to $b, and some other node $c.
+// arguments returns those of the run-th sample that text uses: an edge from $a to $b, some other node $c, and $hub.
 func (d *database) arguments(text string, run int) (args []sql.NamedArg) {
 	edge, other := d.samples[run%len(d.samples)], d.samples[(run+len(d.samples)/2)%len(d.samples)]
-	for name, value := range map[string]string{"a": edge[0], "b": edge[1], "c": other[1]} {
+	for name, value := range map[string]string{"a": edge[0], "b": edge[1], "c": other[1], "hub": d.hub} {
 		if strings.Contains(text, "$"+name) {
 			args = append(args, sql.Named(name, value))
 		}

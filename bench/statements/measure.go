@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/kgdb/kgdb/bench/internal/harness"
@@ -13,12 +13,13 @@ import (
 
 // A statement is run again and again, until maxRuns or enough is reached. A first
 // run may fill caches, so it stands alone only if it takes worthRepeating.
-const maxRuns, enough, worthRepeating = 15, 500 * time.Millisecond, 3 * time.Second
+const maxRuns, enough, worthRepeating = 15, 200 * time.Millisecond, time.Second
 
 // A timing is what one statement took on one graph by one route.
 type timing struct {
 	statement
-	graph, route string
+	graph graph
+	route string
 	// first may include filling caches. usual is the median of the later runs, or first if there were none.
 	first, usual time.Duration
 	should       time.Duration
@@ -26,12 +27,8 @@ type timing struct {
 	err          error
 }
 
-func (s *settings) timeGraph(name string) (timings []timing, err error) {
-	d, err := s.prepare(name)
-	if err != nil {
-		return nil, err
-	}
-	startup, err := harness.Median(maxRuns, func() error { return exec.Command(s.binary, "--version").Run() })
+func (s *settings) timeGraph(g graph) (timings []timing, err error) {
+	d, err := s.prepare(g)
 	if err != nil {
 		return nil, err
 	}
@@ -40,23 +37,49 @@ func (s *settings) timeGraph(name string) (timings []timing, err error) {
 		if err != nil {
 			return timings, err
 		}
-		for _, st := range statements {
-			if _, ok := d.fill(st.text); !ok || !st.suits(d.graph) || !s.match.MatchString(st.text) {
-				continue
-			}
-			t := timing{statement: st, graph: name, route: via}
-			t.err = t.measure(attempt{settings: s, route: r, database: d})
-			if t.should = st.cost.of(d.size, t.rows); via == "cli" {
-				t.should += startup
-			}
-			log.Printf("%s %s %s: %s", name, via, t.outcome(), st.text)
-			timings = append(timings, t)
+		a := attempt{settings: s, route: r, via: via, database: d}
+		a.overhead, err = a.measureOverhead()
+		for i := 0; i < len(groups) && err == nil; i++ {
+			timings, err = a.timeGroup(timings, groups[i])
 		}
-		if err := r.close(); err != nil {
+		if err := errors.Join(err, r.close()); err != nil {
 			return timings, err
 		}
 	}
 	return timings, nil
+}
+
+// measureOverhead times a request that has no statement.
+func (a attempt) measureOverhead() (time.Duration, error) {
+	empty := timing{statement: statement{text: ";"}}
+	err := empty.measure(a)
+	return empty.usual, err
+}
+
+// timeGroup appends the timings of the group's chosen statements.
+func (a attempt) timeGroup(timings []timing, g group) ([]timing, error) {
+	d := a.database
+	chosen := slices.DeleteFunc(slices.Clone(g.statements), func(st statement) bool {
+		_, ok := d.fill(st.text)
+		return !ok || !st.suits(d.graph) || !a.match.MatchString(st.text)
+	})
+	if len(chosen) == 0 || !slices.Contains(a.groups, g.name) {
+		return timings, nil
+	}
+	if _, _, err := a.run(g.setUp); err != nil {
+		return timings, fmt.Errorf("setting up %s: %w", g.name, err)
+	}
+	for _, st := range chosen {
+		t := timing{statement: st, graph: d.graph, route: a.via}
+		if t.err = d.writeInputs(st.text, a.seed); t.err == nil {
+			t.err = t.measure(a)
+		}
+		t.should = a.overhead + st.cost.of(d.size, t.rows)
+		log.Printf("%s %s %s (%.1fx): %s", t.graph, t.route, t.outcome(), t.distance(), st.text)
+		timings = append(timings, t)
+	}
+	_, _, err := a.run(g.tearDown)
+	return timings, err
 }
 
 func (t *timing) measure(attempt attempt) error {
@@ -85,7 +108,10 @@ func (t *timing) measure(attempt attempt) error {
 // An attempt runs statements with the arguments of one sample.
 type attempt struct {
 	*settings
-	route    route
+	route route
+	via   string
+	// overhead is what the route takes for any request.
+	overhead time.Duration
 	database *database
 	sample   int
 }
@@ -108,10 +134,17 @@ func (a attempt) run(template string) (took time.Duration, rows int, err error) 
 	args := a.database.arguments(text, a.sample)
 	ctx, cancel := context.WithTimeout(context.Background(), a.limit)
 	defer cancel()
-	took, err = a.clock(func() error {
+	clock := harness.Time
+	if a.cpu {
+		clock = harness.ProcessorTime
+	}
+	took, err = clock(func() error {
 		rows, err = a.route.run(ctx, text, args)
 		return err
 	})
+	if python, ok := a.route.(*pythonRoute); ok && a.cpu {
+		took += python.used
+	}
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%w after %s", ctx.Err(), harness.Format(took))
 	}

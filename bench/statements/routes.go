@@ -11,7 +11,9 @@ import (
 
 	"github.com/kgdb/kgdb/bench/internal/harness"
 	"github.com/kgdb/kgdb/engine"
+	"github.com/kgdb/kgdb/engine/parquet"
 	"github.com/kgdb/kgdb/engine/sqldriver"
+	"github.com/kgdb/kgdb/engine/xlsx"
 )
 
 // A route is one way to reach a database.
@@ -21,10 +23,15 @@ type route interface {
 	close() error
 }
 
-var routes = map[string]func(*settings, *database) (route, error){"api": openAPI, "sql": openSQL, "cli": openCLI}
+var routes = map[string]func(*settings, *database) (route, error){
+	"api": openAPI, "sql": openSQL, "cli": openCLI, "server": openServer, "python": openPython,
+}
 
 func (d *database) open() (*engine.DB, error) {
-	return engine.Open(d.path, &engine.Options{Files: engine.Files{Dir: d.dir, Anywhere: true}})
+	return engine.Open(d.path, &engine.Options{
+		Files:   engine.Files{Dir: d.dir, Anywhere: true},
+		Formats: []engine.FileFormat{parquet.Format(), xlsx.Format()},
+	})
 }
 
 func untyped(args []sql.NamedArg) []any {
@@ -50,7 +57,10 @@ func openAPI(_ *settings, d *database) (route, error) {
 
 func (r apiRoute) run(ctx context.Context, text string, args []sql.NamedArg) (int, error) {
 	rows, err := r.conn.Query(ctx, text, untyped(args)...)
-	if err != nil {
+	if err != nil && r.conn.InTransaction() {
+		_, rollbackErr := r.conn.Exec(context.WithoutCancel(ctx), "ROLLBACK")
+		return 0, errors.Join(err, rollbackErr)
+	} else if err != nil {
 		return 0, err
 	}
 	return drain(rows, len(rows.Columns()))

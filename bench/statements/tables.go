@@ -39,7 +39,7 @@ func writeDistances(w io.Writer, all []timing, top int) error {
 	table := [][]string{{"Distance", "Graph", "Route", "Should take", "First run", "Rows", "Statement", "Took"}}
 	for _, t := range all[:min(top, len(all))] {
 		table = append(table, []string{
-			fmt.Sprintf("%.1fx", t.distance()), t.graph, t.route, harness.Format(t.should), harness.Format(t.first),
+			fmt.Sprintf("%.1fx", t.distance()), t.graph.String(), t.route, harness.Format(t.should), harness.Format(t.first),
 			strconv.Itoa(t.rows), t.brief(), t.outcome(),
 		})
 	}
@@ -47,22 +47,25 @@ func writeDistances(w io.Writer, all []timing, top int) error {
 }
 
 // writeGrowth lists the statements that cost too much more on ten times the data: over 15 times for one that
-// reads a whole graph or relation, and over 3 times for a point statement.
+// reads a whole graph or relation, and over 3 times for a point statement, unless its answer grows too.
 func writeGrowth(w io.Writer, all []timing) error {
-	table, compared := [][]string{{"Growth", "Allowed", "Route", "500k", "5m", "Rows", "Statement"}}, 0
+	const fewRows = 10
+	table, compared := [][]string{{"Growth", "Allowed", "Graph", "Route", "At a tenth", "Took", "Rows", "Statement"}}, 0
 	for _, large := range all {
-		i := slices.IndexFunc(all, func(t timing) bool { return t.graph == "500k" && t.route == large.route && t.text == large.text })
-		if large.graph != "5m" || i < 0 || large.err != nil || all[i].err != nil {
+		i := slices.IndexFunc(all, func(t timing) bool {
+			return t.graph.name == large.graph.name && t.graph.count < large.graph.count && t.route == large.route && t.text == large.text
+		})
+		if i < 0 || large.err != nil || all[i].err != nil {
 			continue
 		}
 		compared++
 		small, allowed := all[i], 15.0
-		if large.cost.isPoint() {
+		if large.cost.isPoint() && large.rows <= 3*max(small.rows, fewRows) {
 			allowed = 3
 		}
 		if growth := float64(large.usual) / float64(small.usual); growth > allowed {
 			table = append(table, []string{
-				fmt.Sprintf("%.1fx", growth), fmt.Sprintf("%.0fx", allowed), large.route, small.outcome(), large.outcome(),
+				fmt.Sprintf("%.1fx", growth), fmt.Sprintf("%.0fx", allowed), large.graph.String(), large.route, small.outcome(), large.outcome(),
 				fmt.Sprintf("%d, %d", small.rows, large.rows), large.brief(),
 			})
 		}

@@ -43,19 +43,24 @@ func peakBytes(state *os.ProcessState) int64 {
 	return peak << 10
 }
 
+// Root returns the folder of kgdb's source. The working directory must be inside the bench module.
+func Root() (string, error) {
+	listed, err := Run(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/kgdb/kgdb"))
+	return strings.TrimSpace(listed.Stdout), err
+}
+
 // BuildKgdb builds the command as it is released, or with build tags, into dir, and returns the binary's path.
-// The working directory must be inside the bench module.
 func BuildKgdb(dir string, tags ...string) (string, error) {
 	binary, err := filepath.Abs(filepath.Join(dir, "kgdb"))
 	if err != nil {
 		return "", err
 	}
-	root, err := Run(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/kgdb/kgdb"))
+	root, err := Root()
 	if err != nil {
 		return "", err
 	}
 	build := exec.Command("go", "build", "-tags="+strings.Join(tags, ","), "-o", binary, "./cmd/kgdb")
-	build.Dir = strings.TrimSpace(root.Stdout)
+	build.Dir = root
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	_, err = Run(build)
 	return binary, err
