@@ -38,14 +38,16 @@ func TestALargeModelAnswersAlikeInANewProcess(t *testing.T) {
 	}
 }
 
+// The words come from the descriptions alone, so they must be tied to the proteins whether or not those are papers.
+// Which of them lead depends on the other topics, since relevance lowers the words that several share.
 func TestTheFirstTopicOfTfc3IsAboutPolymeraseIII(t *testing.T) {
+	expected := []string{"rna", "polymerase", "iii", "transcription", "tfiiic", "trna", "promoter"}
 	for _, typ := range []string{"paper", "description"} {
 		db := open(t, &engine.Options{Files: engine.Files{Dir: filepath.Join(dataFolder(t), "yeast")}})
 		run(t, db, "LOAD 'links.tsv' INTO interacts(protein, protein) SYMMETRIC; LOAD 'papers.jsonl.gz' AS paper; LOAD 'descriptions.jsonl' AS "+typ)
-		first := run(t, db, "TOPICS OF protein YAL001C")[0]
+		first := run(t, db, "TOPICS OF protein YAL001C USING BLOCKLDA WITH (topics = 56)")[0]
 		terms := strings.Split(strings.Split(first, "\t")[2], ", ")
-		transcribes := slices.Contains(terms[:5], "transcription") || slices.Contains(terms[:5], "polymerase")
-		if !transcribes || !slices.Contains(terms, "iii") {
+		if found := slices.DeleteFunc(terms, func(term string) bool { return !slices.Contains(expected, term) }); len(found) < 3 {
 			t.Errorf("with descriptions as %s, the first topic is %s", typ, first)
 		}
 	}
