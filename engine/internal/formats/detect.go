@@ -25,6 +25,7 @@ const (
 	Turtle   Format = "ttl"
 	GraphML  Format = "graphml"
 	SIF      Format = "sif"
+	AdjList  Format = "adjlist"
 	NELL     Format = "nell"
 	Lines    Format = "lines"
 	Text     Format = "text"
@@ -33,7 +34,7 @@ const (
 )
 
 // All lists the formats.
-var All = []Format{TSV, CSV, Parquet, XLSX, JSONL, JSON, Frame, NTriples, NQuads, Turtle, GraphML, SIF, NELL, Lines, Text}
+var All = []Format{TSV, CSV, Parquet, XLSX, JSONL, JSON, Frame, NTriples, NQuads, Turtle, GraphML, SIF, AdjList, NELL, Lines, Text}
 
 // IsRDF reports whether the format is a syntax of RDF.
 func (f Format) IsRDF() bool { return f == NTriples || f == NQuads || f == Turtle }
@@ -42,8 +43,8 @@ func (f Format) isDelimited() bool { return f == TSV || f == CSV || f == NELL }
 
 func (f Format) isProse() bool { return f == Lines || f == Text }
 
-// holdsOnlyEdges reports whether every row names its own relation, and has no other columns.
-func (f Format) holdsOnlyEdges() bool { return f.IsRDF() || f == SIF }
+// holdsOnlyEdges reports whether the rows are edges, and have no columns to choose from.
+func (f Format) holdsOnlyEdges() bool { return f.IsRDF() || f == SIF || f == AdjList }
 
 // formatOf returns the format that an extension stands for, or "".
 func formatOf(extension string) Format {
@@ -58,7 +59,7 @@ func formatOf(extension string) Format {
 		return XLSX
 	case "turtle":
 		return Turtle
-	case "tsv", "csv", "jsonl", "json", "nt", "nq", "ttl", "graphml", "sif", "parquet", "xlsx":
+	case "tsv", "csv", "jsonl", "json", "nt", "nq", "ttl", "graphml", "sif", "adjlist", "parquet", "xlsx":
 		return Format(extension)
 	}
 	return ""
@@ -167,7 +168,7 @@ func (f *file) checkOptions() error {
 		name           string
 		given, applies bool
 	}{
-		{"INTO", o.Into != "", hasColumns && format != NELL},
+		{"INTO", o.Into != "", hasColumns && format != NELL || format == AdjList},
 		{"AS", o.Purpose == layout.AsRecords, !format.holdsOnlyEdges() && format != NELL},
 		{"header", o.Header != layout.Detect, format.isDelimited() || format == XLSX},
 		{"delimiter", o.Delimiter != 0, format.isDelimited()},

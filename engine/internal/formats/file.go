@@ -116,8 +116,8 @@ func (f *file) openLines(text io.Reader, isNamed bool) error {
 		f.openJSON(head, false)
 	case Lines:
 		f.openProseLines()
-	case SIF:
-		f.openSIF(head)
+	case SIF, AdjList:
+		f.openAdjacency(head)
 		return nil
 	case NTriples, NQuads, Turtle:
 		f.openRDF()
@@ -217,7 +217,7 @@ func (f *file) decode(decoder rows.Decoder) (rows.Chunk, error) {
 // stem returns a name for the file's relation or records.
 func (f *file) stem() string {
 	parts := strings.Split(f.Base, ".")
-	if f.Extension == "txt" || formatOf(f.Extension) != "" {
+	if f.Extension == "txt" || f.Extension == "edgelist" || formatOf(f.Extension) != "" {
 		parts = parts[:max(len(parts)-1, 1)]
 	}
 	stem := slices.MaxFunc(parts, func(a, b string) int { return cmp.Compare(len(a), len(b)) })

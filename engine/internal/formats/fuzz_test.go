@@ -109,3 +109,5 @@ func FuzzSpaces(f *testing.F) {
 }
 
 func FuzzSIF(f *testing.F) { fuzzReader(f, "a.sif", Options{}, "a pp b c\nd\ne pp\n") }
+
+func FuzzAdjList(f *testing.F) { fuzzReader(f, "a.adjlist", Options{}, "# c\na b c\nd\n") }

@@ -119,7 +119,7 @@ func (l *loading) checkKinds() error {
 	if ends := l.schema.endsOf(relation); kinds[0] == "" || relation == "" || l.join != layout.Detect || ends[0].Type != "" || ends[1].Type != "" {
 		return nil
 	}
-	err := rows.BadInput(0, "without types, a %s and a %s with the same number would be one node", kinds[0], kinds[1])
+	err := rows.BadInput(0, "without types, %s 1 and %s 1 would be one node", kinds[0], kinds[1])
 	err.Input = value.InputPlace{File: l.file.Name()}
 	return err.WithHint("if they are, write INTO %s; if not: %s",
 		layout.IntoKinds(relation, [2]string{kinds[0], kinds[0]}).Value, l.statement.Restate([]rows.Clause{layout.IntoKinds(relation, kinds)}))

@@ -18,9 +18,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 )
 
-// unnamedRelation is that of edges that nothing names.
-const unnamedRelation = "edge"
-
 type decoder struct {
 	xml *xml.Decoder
 	// element is "node" or "edge", whichever gives the rows.
@@ -56,7 +53,7 @@ func Open(text io.Reader, nodes bool) (*rows.Table, error) {
 			return nil, err
 		}
 	}
-	table := &rows.Table{Decoder: d, Names: d.names, Relation: unnamedRelation}
+	table := &rows.Table{Decoder: d, Names: d.names, Relation: rows.UnnamedRelation}
 	if !nodes && len(d.nodeKeys) > 0 {
 		table.Notices = []string{"the nodes have data too (" + strings.Join(d.nodeKeys, ", ") + "), which LOAD with AS and a type reads"}
 	}

@@ -226,13 +226,42 @@ func (g *guess) noticeQuotes(d rows.Dialect, head rows.Chunk) {
 	if bytes.IndexByte(head.Text, '"') < 0 {
 		return
 	}
-	for i, row := range slices.DeleteFunc(sampleOf(d, head, SampleRows, nil), func(row sampleRow) bool { return g.isMarked(row.Text) }) {
+	s := slices.DeleteFunc(sampleOf(d, head, SampleRows, nil), func(row sampleRow) bool { return g.isMarked(row.Text) })
+	for i, row := range s {
 		if i == 0 && len(row.cells) > 1 && all(row.cells[:2], isInQuotes) || slices.ContainsFunc(row.cells, hasDoubledQuotes) {
 			d.Quoted = true
 			g.Syntax = d
 			g.watchQuotes = false
 		}
 	}
+	if at := quotedForCommas(s); at >= 0 && !d.Quoted {
+		g.doubt(rows.Faultf(nil, "the cells with commas are in quotes, as a spreadsheet writes them").In(s[at].Chunk).
+			WithHint("if the quotes are part of them, add WITH (quoted = false)").
+			WithFix("if they are not", rows.Clause{Name: "quoted", Value: "true"}))
+		d.Quoted = true
+		g.Syntax = d
+	}
+}
+
+// quotedForCommas recognises Excel's text with tabs, in which a cell is quoted
+// just if it has a comma. It returns the first row with one, or -1.
+func quotedForCommas(s sample) int {
+	const leastCells = 2
+	quoted := 0
+	isData := func(row sampleRow) bool { return len(row.cells) > 1 } // and not a title
+	for _, row := range s {
+		if !isData(row) {
+			continue
+		}
+		if slices.ContainsFunc(row.cells, func(cell string) bool { return isInQuotes(cell) != strings.Contains(cell, ",") }) {
+			return -1
+		}
+		quoted += count(row.cells, isInQuotes)
+	}
+	if quoted < leastCells {
+		return -1
+	}
+	return slices.IndexFunc(s, func(row sampleRow) bool { return isData(row) && slices.ContainsFunc(row.cells, isInQuotes) })
 }
 
 func isInQuotes(cell string) bool {

@@ -283,7 +283,7 @@ func (g *guess) refuseAsPairs(fault *rows.Fault, when string, source, target int
 	relation := cmp.Or(g.Edges.Relation, g.file.Stem)
 	switch kinds := g.kindsIn(source, target); {
 	case kinds[0] != "" && g.options.IntoTypes == [2]string{}:
-		when += ", and a " + kinds[0] + " is not a " + kinds[1]
+		when += ", and " + kinds[0] + " 1 is not " + kinds[1] + " 1"
 		fix = append(fix, IntoKinds(relation, kinds))
 	case g.Edges.Relation == "":
 		fix = append(fix, rows.Clause{Name: "INTO", Value: relation})
@@ -373,6 +373,10 @@ func (g *guess) doubtNames(columns []int) {
 	case ends == nil && indexOfName(g.Names, DefaultID) >= 0 && len(c.sources)+len(c.targets) < 2 && g.options.Into == "", g.unordered && ends == nil && g.options.Into == "":
 		g.refuse(fault.WithFix("if each row describes one thing", rows.Clause{Name: "AS", Value: g.recordType()}))
 		return
+	case ends == nil && g.options.Into == "" && g.startsWithKey(columns):
+		kind := kindOf(g.Names[columns[0]])
+		g.refuse(fault.WithFix("if each row describes one "+kind, rows.Clause{Name: "AS", Value: kind}, rows.Clause{Name: "id", Value: Literal(g.Names[columns[0]])}))
+		return
 	case len(columns) > 3 && g.Names[0] == "" && !slices.ContainsFunc(columns, func(column int) bool { return !all(g.Sample(column), isNumber) }):
 		g.refuse(rows.Faultf(nil, "this looks like a matrix, with a column for each target").WithHint("write it with a row for each edge, as pandas' stack and R's melt do"))
 		return
@@ -401,6 +405,17 @@ func (g *guess) doubtNames(columns []int) {
 		fault.Message += "; these may be pairs"
 	}
 	g.refuseAsPairs(fault, when, ends[0], ends[1], fix...)
+}
+
+// startsWithKey reports whether the first column is named like movieId and has no
+// value twice, while the second is no id. Such a table describes things.
+func (g *guess) startsWithKey(columns []int) bool {
+	if len(columns) < 2 || len(claims(g.Names).relations) > 0 {
+		return false
+	}
+	first, second := g.Names[columns[0]], g.Names[columns[1]]
+	isID := func(name string) bool { return strings.HasSuffix(key(name), DefaultID) }
+	return isID(first) && kindOf(first) != "" && !isID(second) && len(distinct(g.Sample(columns[0]))) == len(g.sample)
 }
 
 // recordType offers a type for the records. That of a field's values would not keep them apart.
@@ -456,6 +471,10 @@ func (g *guess) doubtOneColumn() {
 	case !isText:
 	case agreeing == len(spaced) && width == g.options.leastCells():
 		fault = fault.WithFix("if spaces part the cells", rows.Clause{Name: "delimiter", Value: "' '"})
+	case agreeing > 0 && agreeing < len(spaced) && all(spaced.column(1), isNumber) && all(spaced.column(width-1), isNumber):
+		fault = rows.Faultf(nil, "the rows have different numbers of cells").WithHint("INTO r(user, item) keeps two kinds of numbers apart")
+		g.refuseAsPairs(fault, "if each has a source and then its targets", -1, -1, rows.Clause{Name: "FORMAT", Value: "adjlist"})
+		return
 	case g.options.Into == "" && agreeing > 0:
 		fault = fault.WithHint("the option delimiter names a separator").WithFix("if each line is a text", rows.Clause{Name: "FORMAT", Value: "lines"}, rows.Clause{Name: "delimiter"})
 	default:

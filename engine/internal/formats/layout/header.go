@@ -81,13 +81,21 @@ func (g *guess) headerByNames(first int) int {
 			return i
 		case g.options.Purpose == AsEdges && namesEdges(row.cells, g.options):
 			g.doubt(rows.Faultf(nil, "this row looks like a header, but line %d above it looks like data", g.sample[first].Line).In(row.Chunk).
-				WithHint("if all the rows are data, add WITH (header = false)").
-				WithFix("if the table starts here", rows.Clause{Name: "skip", Value: strconv.Itoa(row.Line - 1)}))
+				WithHint("if all the rows are data, add WITH (header = false)").WithFix(startsHere(row)))
+			return i
+		case g.options.Purpose == AsRecords && g.options.Header == Detect && i == first+1 && strings.EqualFold(row.cells[0], cmp.Or(g.options.ID, DefaultID)):
+			g.doubt(rows.Faultf(nil, "this row looks like a header, and so does line %d above it", g.sample[first].Line).In(row.Chunk).
+				WithHint("if it is data, add WITH (header = true)").WithFix(startsHere(row)))
 			return i
 		}
 		fullest = max(fullest, row.filled())
 	}
 	return -1
+}
+
+// startsHere is the fix that passes over all that is above a row.
+func startsHere(row sampleRow) (when string, fix rows.Clause) {
+	return "if the table starts here", rows.Clause{Name: "skip", Value: strconv.Itoa(row.Line - 1)}
 }
 
 // namesHeader reports whether cells hold a name that the statement asks for, or names that are known.
@@ -107,7 +115,7 @@ func (g *guess) namesHeader(cells []string) bool {
 			return true
 		}
 	}
-	if o.endsByType(cells) != nil {
+	if o.endsByType(cells) != nil || isRecBole(cells) {
 		return true
 	}
 	if o.Purpose == AsRecords {
@@ -168,13 +176,19 @@ func (g *guess) headerFromComment(width int) bool {
 	return true
 }
 
-// setNames gives the columns their names, without the marks of pandas and Neo4j.
+// setNames gives the columns their names, without the marks of pandas, RecBole and Neo4j.
 func (g *guess) setNames(names []string) {
 	g.Names = make([]string, len(names))
 	for i, name := range names {
 		if name != "Unnamed: 0" && name != "__index_level_0__" {
 			g.Names[i] = string(rows.Normalise([]byte(strings.ToValidUTF8(name, "?"))))
 		}
+	}
+	if isRecBole(names) {
+		for i, name := range g.Names {
+			g.Names[i], _, _ = strings.Cut(name, ":")
+		}
+		g.headerGuessed = true // It is the header, but its names may be any.
 	}
 	if !isNeo4j(names) {
 		return
@@ -211,6 +225,14 @@ func isNeo4j(names []string) bool {
 	return slices.Contains(names, "~id") || slices.ContainsFunc(names, func(name string) bool {
 		_, kind, _ := cutNeo4j(name)
 		return strings.Contains(name, ":"+kind) && (kind == "ID" || kind == "START_ID")
+	})
+}
+
+// isRecBole recognises the header of RecBole's atomic files, which gives each field a type.
+func isRecBole(names []string) bool {
+	return all(names, func(name string) bool {
+		field, kind, _ := strings.Cut(strings.TrimSuffix(name, "_seq"), ":")
+		return field != "" && (kind == "token" || kind == "float")
 	})
 }
 

@@ -56,6 +56,7 @@ var conventions = []convention{
 	{"sourcenode", "", "targetnode", specific},
 	{"subjectid", "predicateid", "objectid", specific},
 	{"fromid", "", "toid", specific},
+	{"headid", "relationid", "tailid", specific},
 	{"headentity", "", "tailentity", specific},
 	{"node1", "label", "node2", weak}, // KGTK
 	{"start", "", "end", weak},
@@ -156,20 +157,33 @@ func indexOfName(names []string, name string) int {
 	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
 
-// kindsOf returns the kinds of thing that two names such as userId and movieId
-// number. Names like parent_id or citing_id and cited_id are roles of one kind.
-func kindsOf(source, target string) (kinds [2]string) {
-	const rootLetters = 3
-	for i, name := range [...]string{source, target} {
-		kind, isID := strings.CutSuffix(key(name), DefaultID)
-		isRole := slices.Contains([]string{"parent", "child", "friend"}, kind) ||
-			slices.ContainsFunc(conventions, func(c convention) bool { return kind == c.source || kind == c.target || kind+DefaultID == c.source })
-		if !isID || len(kind) < rootLetters || isRole || strings.Trim(kind, "abcdefghijklmnopqrstuvwxyz") != "" {
-			return [2]string{}
-		}
-		kinds[i] = kind
+// rootLetters is how many letters two names share if they have one root.
+const rootLetters = 3
+
+var (
+	// usualKinds head columns of ids even without the ending.
+	usualKinds = strings.Fields("user customer item product movie book")
+	// usualRoles are parts that things of one kind play.
+	usualRoles = strings.Fields("parent child friend follower followee followed following")
+)
+
+// kindOf returns the kind of thing that a name such as movieId numbers, or "".
+func kindOf(name string) string {
+	kind, isID := strings.CutSuffix(key(name), DefaultID)
+	isRole := slices.Contains(usualRoles, kind) ||
+		slices.ContainsFunc(conventions, func(c convention) bool { return kind == c.source || kind == c.target || kind+DefaultID == c.source })
+	isWord := len(kind) >= rootLetters && strings.Trim(kind, "abcdefghijklmnopqrstuvwxyz") == ""
+	if !isWord || isRole || !isID && !slices.Contains(usualKinds, kind) {
+		return ""
 	}
-	if kinds[0][:rootLetters] == kinds[1][:rootLetters] {
+	return kind
+}
+
+// kindsOf returns the two kinds that some names number, if they differ. Names with
+// one root, like citing_id and cited_id, are roles of one kind.
+func kindsOf(source, target string) [2]string {
+	kinds := [2]string{kindOf(source), kindOf(target)}
+	if kinds[0] == "" || kinds[1] == "" || kinds[0][:rootLetters] == kinds[1][:rootLetters] {
 		return [2]string{}
 	}
 	return kinds

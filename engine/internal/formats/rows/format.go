@@ -25,6 +25,9 @@ type File struct {
 	Reserve func(bytes int64) error
 }
 
+// UnnamedRelation is that of the edges of a graph format that names none.
+const UnnamedRelation = "edge"
+
 // Table is the rows of a Decoder, and what its file says about them.
 type Table struct {
 	Decoder
