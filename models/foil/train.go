@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/reservoir"
 	"github.com/kgdb/kgdb/models/internal/restate"
 	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/walk"
@@ -75,7 +76,8 @@ type trainer struct {
 func (t *trainer) train(ctx context.Context, mask walk.Mask, sources []models.Node) (*theory, error) {
 	settings := t.task.Settings
 	random := rand.New(rand.NewPCG(settings.Seed(), uint64(mask.Step)))
-	queries := t.drawQueries(mask.Step, sources, random)
+	count := max(minEdges, int(float64(tuning.queries)*settings.Number(effortOption)))
+	queries := reservoir.Questions(t.graph, t.task, mask.Step, sources, count, random)
 	paths, err := t.findPaths(ctx, mask, queries[:min(len(queries), tuning.searchedQueries)], random)
 	if err != nil {
 		return nil, err
@@ -94,30 +96,6 @@ func (t *trainer) train(ctx context.Context, mask walk.Mask, sources []models.No
 		constants:    settings.Bool(constantsOption),
 	}
 	return newTheory(l.learn(ctx), mask.Restatements), ctx.Err()
-}
-
-// drawQueries hides each of a uniform sample of the edges, by reservoir sampling,
-// and returns the queries in random order.
-func (t *trainer) drawQueries(step models.Step, sources []models.Node, random *rand.Rand) (queries []models.Question) {
-	limit := max(minEdges, int(float64(tuning.queries)*t.task.Settings.Number(effortOption)))
-	seen := 0
-	for _, source := range sources {
-		answers := t.graph.Row(source).Neighbours(step)
-		for i, answer := range answers {
-			if t.task.HeldOut != nil && t.task.HeldOut(t.graph.EdgeOf(source, step, answer, 1)) {
-				continue
-			}
-			seen++
-			q := models.Question{Source: source, Hidden: answers[i : i+1]}
-			if len(queries) < limit {
-				queries = append(queries, q)
-			} else if at := random.IntN(seen); at < limit {
-				queries[at] = q
-			}
-		}
-	}
-	random.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
-	return queries
 }
 
 // findPaths returns the paths that lead to the most of the queries' hidden answers.

@@ -10,6 +10,7 @@ import (
 	"github.com/kgdb/kgdb/internal/adagrad"
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/reservoir"
 	"github.com/kgdb/kgdb/models/internal/restate"
 )
 
@@ -90,38 +91,21 @@ type querySampler struct {
 	clock *models.Clock
 }
 
-// draw asks for a reservoir sample of so many edges along step, in random order.
-func (s querySampler) draw(step models.Step, sources []models.Node, count int) (queries []models.Question) {
+// draw asks for so many edges along step. A source with a profile is asked for all its answers.
+func (s querySampler) draw(step models.Step, sources []models.Node, count int) []models.Question {
 	random := rand.New(rand.NewPCG(s.task.Settings.Seed(), uint64(step)))
-	seen := 0
-	for _, source := range sources {
-		for i, answer := range s.graph.Row(source).Neighbours(step) {
-			if s.task.HeldOut != nil && s.task.HeldOut(s.graph.EdgeOf(source, step, answer, 1)) {
-				continue
-			}
-			seen++
-			if len(queries) < count {
-				queries = append(queries, s.query(source, step, i))
-			} else if at := random.IntN(seen); at < count {
-				queries[at] = s.query(source, step, i)
-			}
+	queries := reservoir.Questions(s.graph, s.task, step, sources, count, random)
+	for i := range queries {
+		q := &queries[i]
+		if len(s.task.From) > 0 {
+			q.Hidden = s.graph.Row(q.Source).Neighbours(step)
+		}
+		if !step.IsBackward() { // time restrains what a source points to, not what points to it
+			q.Visible = s.clock.Visible(*q)
+			q.Unanswered = s.clock.Since(s.clock.Time(q.Source))
 		}
 	}
-	random.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
 	return queries
-}
-
-// query asks for the source's i-th answer, or for all if it has a profile.
-func (s querySampler) query(source models.Node, step models.Step, i int) models.Question {
-	q := models.Question{Source: source, Hidden: s.graph.Row(source).Neighbours(step)}
-	if len(s.task.From) == 0 {
-		q.Hidden = q.Hidden[i : i+1]
-	}
-	if !step.IsBackward() { // time restrains what a source points to, not what points to it
-		q.Visible = s.clock.Visible(q)
-		q.Unanswered = s.clock.Since(s.clock.Time(source))
-	}
-	return q
 }
 
 // fitWeights maximises the likelihood of the queries' hidden answers, by one pass

@@ -22,9 +22,9 @@ func (e *Equal) Target(bound VarSet) (side int, ok bool) {
 	return 0, false
 }
 
-// Reachable returns the variables that have values after every condition that
+// reachable returns the variables that have values after every condition that
 // can run has done so, starting from bound.
-func Reachable(conditions []*Condition, bound VarSet) VarSet {
+func reachable(conditions []*Condition, bound VarSet) VarSet {
 	for before := ^bound; bound != before; {
 		before = bound
 		for _, c := range conditions {
@@ -38,7 +38,7 @@ func Reachable(conditions []*Condition, bound VarSet) VarSet {
 
 // checkSafe refuses a conjunction that cannot run to its end and bind wanted.
 func (s *scope) checkSafe(conditions []*Condition, bound, wanted VarSet) {
-	missing := (VarsOf(conditions) | wanted) &^ Reachable(conditions, bound)
+	missing := (VarsOf(conditions) | wanted) &^ reachable(conditions, bound)
 	if missing == 0 {
 		return
 	}

@@ -199,7 +199,7 @@ func (s *scope) needsOfOr(or *Condition, exports VarSet) (needs VarSet) {
 	}
 	needs = or.Vars &^ mayBind
 	for _, branch := range or.Or {
-		needs |= or.Vars &^ exports &^ Reachable(branch, or.Vars&^mayBind)
+		needs |= or.Vars &^ exports &^ reachable(branch, or.Vars&^mayBind)
 	}
 	for _, branch := range or.Or {
 		s.checkSafe(branch, needs, or.Vars)

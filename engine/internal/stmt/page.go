@@ -1,9 +1,6 @@
 package stmt
 
-import (
-	"github.com/kgdb/kgdb/engine/internal/value"
-	"github.com/kgdb/kgdb/query"
-)
+import "github.com/kgdb/kgdb/query"
 
 // Page is the part of a list that LIMIT and OFFSET ask for.
 type Page struct{ Start, End int }
@@ -16,9 +13,3 @@ func (e *Env) Page(limit query.Limit, usual int) (Page, error) {
 
 // Cut returns the items on a page.
 func Cut[T any](items []T, p Page) []T { return items[min(p.Start, len(items)):min(p.End, len(items))] }
-
-// ReserveRows claims the memory of a result whose cells hold short texts.
-func (e *Env) ReserveRows(rows, columns int) error {
-	const bytesPerCell = 2*value.Size + 24
-	return e.Reserve(int64(rows) * int64(columns) * bytesPerCell)
-}

@@ -22,9 +22,6 @@ type Column struct {
 	Type Type
 }
 
-// AnyColumn returns a column of AnyType.
-func AnyColumn(name string) Column { return Column{name, AnyType} }
-
 // NodeColumn returns a column of nodes, whose cells come from Node.
 func NodeColumn(name string) Column { return Column{name, NodeType} }
 

@@ -138,9 +138,10 @@ func (node *virtualNode) addWords(text string) error {
 }
 
 // find returns the node that a member names, if any. A name without its type
-// will do if only one node of that name can be joined to the new node.
+// will do if only one node of that name can be joined to the new node. An
+// untyped node that cannot be joined does not hide that one.
 func (node *virtualNode) find(member query.Term, text string) ([]storage.NodeID, error) {
-	if n, ok := node.tx.Node(text); ok {
+	if n, ok := node.tx.Node(text); ok && len(node.ways(n)) > 0 {
 		return []storage.NodeID{n}, nil
 	}
 	if member.Untyped {
