@@ -113,6 +113,38 @@ func termsOf(eachTerm func(visit func(*Term))) iter.Seq[Term] {
 	}
 }
 
+// Conjunctions returns the lists of conditions directly inside d. It is nil for a simple condition.
+func (d *Condition) Conjunctions() [][]Condition {
+	switch {
+	case d.Group != nil:
+		return [][]Condition{d.Group}
+	case d.Optional != nil:
+		return [][]Condition{d.Optional}
+	}
+	return d.Or
+}
+
+// OwnVariables returns the variables that a simple condition names outside any subquery.
+func (d *Condition) OwnVariables() []Term {
+	var terms []Term
+	if d.Subquery != nil {
+		terms = slices.Clone(d.Subquery.As)
+	} else {
+		terms = slices.Collect(d.Terms())
+	}
+	return slices.DeleteFunc(terms, func(t Term) bool { return t.Kind != Variable })
+}
+
+// SimpleConditions returns the conditions that hold no others, at any depth. It does not enter subqueries.
+func SimpleConditions(list []Condition) (simple []*Condition) {
+	walkConditions(list, func(d *Condition) {
+		if d.Conjunctions() == nil {
+			simple = append(simple, d)
+		}
+	})
+	return simple
+}
+
 // walkConditions visits the conditions of one statement, each before those
 // nested in it. It does not enter subqueries.
 func walkConditions(list []Condition, visit func(*Condition)) {
@@ -123,10 +155,8 @@ func walkConditions(list []Condition, visit func(*Condition)) {
 
 func (d *Condition) walk(visit func(*Condition)) {
 	visit(d)
-	walkConditions(d.Group, visit)
-	walkConditions(d.Optional, visit)
-	for _, branch := range d.Or {
-		walkConditions(branch, visit)
+	for _, conjunction := range d.Conjunctions() {
+		walkConditions(conjunction, visit)
 	}
 }
 

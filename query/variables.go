@@ -14,6 +14,17 @@ func Variables(s Statement) (variables []Term) {
 	return variables
 }
 
+// Listed returns the columns and the conditions of FIND or RANK, and nothing for another statement.
+func Listed(s Statement) ([]Column, []Condition) {
+	switch s := s.(type) {
+	case *Find:
+		return s.Columns, s.Where
+	case *Rank:
+		return s.Columns, s.Where
+	}
+	return nil, nil
+}
+
 // isBareName reports whether t is a literal with no quotes or leading colon.
 func (t Term) isBareName() bool { return t.Kind == Literal && !t.Quoted && !t.Untyped }
 

@@ -92,69 +92,33 @@ func (s *scope) finish() *Query {
 	return s.Query
 }
 
-// conjunctions returns the lists of conditions directly inside c.
-func conjunctions(c *query.Condition) [][]query.Condition {
-	switch {
-	case c.Group != nil:
-		return [][]query.Condition{c.Group}
-	case c.Optional != nil:
-		return [][]query.Condition{c.Optional}
-	}
-	return c.Or
-}
-
-// eachSimple visits the conditions that hold no others, at any depth. It does not enter subqueries.
-func eachSimple(conditions []query.Condition, visit func(*query.Condition)) {
-	for i := range conditions {
-		inner := conjunctions(&conditions[i])
-		if inner == nil {
-			visit(&conditions[i])
-		}
-		for _, conjunction := range inner {
-			eachSimple(conjunction, visit)
-		}
-	}
-}
-
-// variablesIn returns the variables that a simple condition names outside any subquery.
-func variablesIn(c *query.Condition) []query.Term {
-	var terms []query.Term
-	if c.Subquery != nil {
-		terms = slices.Clone(c.Subquery.As)
-	} else {
-		terms = slices.Collect(c.Terms())
-	}
-	return slices.DeleteFunc(terms, func(t query.Term) bool { return t.Kind != query.Variable })
-}
-
 func (b *binder) findMentions(where []query.Condition, outside []query.Term) {
 	for _, t := range outside {
 		b.mentioned[t.Text] = true
 	}
-	count := 0
-	eachSimple(where, func(c *query.Condition) {
-		if count++; count > maxConditions {
+	for i, c := range query.SimpleConditions(where) {
+		if i == maxConditions {
 			halt.With(value.Errorf(value.ErrLimit, c.Pos, "a statement can have at most %d conditions", maxConditions))
 		}
-		for _, t := range variablesIn(c) {
+		for _, t := range c.OwnVariables() {
 			b.mentioned[t.Text] = true
 		}
-	})
+	}
 }
 
 // termsUsed returns each use that conditions make of the statement's variables.
 func (b *binder) termsUsed(conditions []query.Condition) (terms []query.Term) {
-	eachSimple(conditions, func(c *query.Condition) {
+	for _, c := range query.SimpleConditions(conditions) {
 		if c.Subquery == nil {
-			terms = append(terms, variablesIn(c)...)
-			return
+			terms = append(terms, c.OwnVariables()...)
+			continue
 		}
 		table := b.tables[c.Subquery]
 		terms = append(terms, table.inputs...)
 		for _, column := range table.columns {
 			terms = append(terms, column.variable)
 		}
-	})
+	}
 	return terms
 }
 

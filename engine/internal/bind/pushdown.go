@@ -36,7 +36,8 @@ func withCondition(find *query.Find, c query.Condition) *query.Find {
 
 // columnNamed returns the index of the listed column that a variable takes, or -1.
 func columnNamed(s *query.Subquery, name string) int {
-	for i, c := range listedBy(s.Statement) {
+	listed, _ := query.Listed(s.Statement)
+	for i, c := range listed {
 		if i < len(s.As) && s.As[i].Text == name || i >= len(s.As) && c.Heading() == name {
 			return i
 		}
@@ -97,7 +98,7 @@ func copyTest(c query.Condition) (query.Condition, *query.Term) {
 		c.Compare = new(*c.Compare)
 		subject = &c.Compare.Left.Term
 	}
-	if subject == nil || subject.Kind != query.Variable || len(variablesIn(&c)) != 1 {
+	if subject == nil || subject.Kind != query.Variable || len(c.OwnVariables()) != 1 {
 		return c, nil
 	}
 	return c, subject
@@ -126,7 +127,6 @@ func (s *scope) keyedForms(c *query.Condition, whole *Subquery, inputs []query.T
 }
 
 // HasSubquery reports whether there is a subquery among conditions, at any depth.
-func HasSubquery(conditions []query.Condition) (found bool) {
-	eachSimple(conditions, func(c *query.Condition) { found = found || c.Subquery != nil })
-	return found
+func HasSubquery(conditions []query.Condition) bool {
+	return slices.ContainsFunc(query.SimpleConditions(conditions), func(c *query.Condition) bool { return c.Subquery != nil })
 }

@@ -122,7 +122,7 @@ func (s *scope) shared(vars VarSet) (visible VarSet) {
 
 // exportsOf returns the variables that get their values from an OR or an OPTIONAL.
 func (s *scope) exportsOf(c *query.Condition) (exports VarSet) {
-	for _, name := range s.sources.exported[&conjunctions(c)[0][0]] {
+	for _, name := range s.sources.exported[&c.Conjunctions()[0][0]] {
 		v, _ := s.lookUp(name)
 		exports |= v.Set()
 	}

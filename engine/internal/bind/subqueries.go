@@ -29,31 +29,21 @@ type tableColumn struct {
 	leftOver bool
 }
 
-// listedBy returns the columns that a statement lists after FIND or RANK.
-func listedBy(s query.Statement) []query.Column {
-	switch s := s.(type) {
-	case *query.Find:
-		return s.Columns
-	case *query.Rank:
-		return s.Columns
-	}
-	return nil
-}
-
 // inputsOf returns the variables that a subquery shares with the statement, other than its columns.
 func (b *binder) inputsOf(s query.Statement) (inputs []query.Term) {
 	if explain, ok := s.(*query.Explain); ok {
 		s = explain.Find
 	}
 	seen := map[string]bool{}
-	for _, c := range listedBy(s) {
+	listed, _ := query.Listed(s)
+	for _, c := range listed {
 		if c.Expr.Kind == query.Variable {
 			seen[c.Expr.Text] = true
 		}
 	}
 	for _, t := range query.Variables(s) {
 		// Only FIND and RANK can give a variable values of their own.
-		if !seen[t.Text] && (b.mentioned[t.Text] || b.env.IsInput(t.Text) || listedBy(s) == nil) {
+		if !seen[t.Text] && (b.mentioned[t.Text] || b.env.IsInput(t.Text) || listed == nil) {
 			inputs = append(inputs, t)
 		}
 		seen[t.Text] = true
@@ -78,7 +68,7 @@ func (b *binder) bindTables(conditions []query.Condition, givers map[string]*bou
 			b.checkImplicitColumns(b.tables[c.Subquery], givers)
 		}
 		before := maps.Clone(givers)
-		for _, conjunction := range conjunctions(c) {
+		for _, conjunction := range c.Conjunctions() {
 			branch := maps.Clone(before)
 			b.bindTables(conjunction, branch)
 			maps.Copy(givers, branch)
@@ -91,6 +81,7 @@ func (b *binder) bindTable(c *query.Condition) *boundTable {
 	t := &boundTable{inputs: b.inputsOf(statement)}
 	t.table = b.open(c.Pos, statement, t.inputs)
 	columns := t.table.Columns()
+	listed, _ := query.Listed(statement)
 	if len(as) > len(columns) {
 		halt.With(invalid(as[len(columns)].Pos, "AS has %d names, but the subquery has %s", len(as), phrase.Count(len(columns), "column")).
 			WithHint("its columns are %s", phrase.Some(value.Names(columns), query.QuoteName)))
@@ -100,7 +91,7 @@ func (b *binder) bindTable(c *query.Condition) *boundTable {
 		if i < len(as) {
 			tc.variable = as[i]
 		} else {
-			tc.implicit = i >= len(listedBy(statement))
+			tc.implicit = i >= len(listed)
 			tc.leftOver = as != nil
 			if slices.ContainsFunc(as, func(t query.Term) bool { return t.Kind == query.Variable && t.Text == column.Name }) {
 				continue // AS has given its name to another column.

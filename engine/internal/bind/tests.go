@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/scalar"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/query"
@@ -117,13 +118,22 @@ func (s *scope) equality(test *Condition, left, right *query.Expression) {
 		s.in(test, left, []query.Term{right.Term}, false)
 		return
 	}
-	equal.Sides = [2]*Expr{s.expression(left), s.expression(right)}
+	equal.Sides = [2]*Expr{s.equalTo(left), s.equalTo(right)}
 	test.reads(equal.Sides[0].Vars | equal.Sides[1].Vars)
 	if binds {
 		test.Equal = &equal
 	} else {
 		test.Compare = &Compare{equal.Sides, query.Equal}
 	}
+}
+
+// equalTo binds one side of =. A literal stays text if a number would be spelt
+// otherwise, since the variable that takes it may name a node: 1.10 is not 1.1.
+func (s *scope) equalTo(e *query.Expression) *Expr {
+	if e.Kind == query.Literal && scalar.Literal(e.Text).String() != e.Text {
+		return s.leaf(e.Term)
+	}
+	return s.expression(e)
 }
 
 // canAssign reports whether = may bind one side to the other. A node that

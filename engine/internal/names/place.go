@@ -128,7 +128,8 @@ func EndType(r *storage.Relation, end storage.Direction) storage.TypeID {
 
 func typeName(tx *storage.Tx, t storage.TypeID) string { return tx.Type(t).Name }
 
-func isProse(tx *storage.Tx, n storage.NodeID) bool {
+// IsProse reports whether n is a node of the type text.
+func IsProse(tx *storage.Tx, n storage.NodeID) bool {
 	return typeName(tx, tx.TypeOf(n)) == graphs.ProseType
 }
 

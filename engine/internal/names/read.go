@@ -31,7 +31,7 @@ func Lookup(tx *storage.Tx, text string, at Place) (n storage.NodeID, found bool
 		return 0, false, nil
 	}
 	all := named(tx, text)
-	if others := filter(all, func(n storage.NodeID) bool { return !isProse(tx, n) }); len(others) > 0 {
+	if others := filter(all, func(n storage.NodeID) bool { return !IsProse(tx, n) }); len(others) > 0 {
 		all = others // A node is often named like its own title or label.
 	}
 	return only(tx, text, all)
@@ -128,7 +128,7 @@ func findLiteral(tx *storage.Tx, text string, at Place, byLabel bool) (n storage
 	}
 	spelt := named(tx, text)
 	if exact, exists := tx.Node(text); exists {
-		if !isProse(tx, exact) && !labels.isLabel(exact) {
+		if !IsProse(tx, exact) && !labels.isLabel(exact) {
 			spelt = nil
 		}
 		spelt = append(filter(spelt, func(n storage.NodeID) bool { return n != exact }), exact)
@@ -136,9 +136,9 @@ func findLiteral(tx *storage.Tx, text string, at Place, byLabel bool) (n storage
 	for _, candidates := range [][]storage.NodeID{
 		filter(rdfLiterals(tx, text), fits),
 		filter(labelled, fits),
-		filter(spelt, func(n storage.NodeID) bool { return !isProse(tx, n) && !labels.isLabel(n) }),
+		filter(spelt, func(n storage.NodeID) bool { return !IsProse(tx, n) && !labels.isLabel(n) }),
 		labelled,
-		filter(spelt, func(n storage.NodeID) bool { return at.orAnywhere || !isProse(tx, n) || tx.Text(n) == text }),
+		filter(spelt, func(n storage.NodeID) bool { return at.orAnywhere || !IsProse(tx, n) || tx.Text(n) == text }),
 	} {
 		if len(candidates) > 0 {
 			return only(tx, text, candidates)

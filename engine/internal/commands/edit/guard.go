@@ -62,13 +62,9 @@ func newLinkGraph(env *stmt.Env, where []query.Condition, outside []query.Term) 
 	for _, t := range outside {
 		g.mentioned[t.Text] = true
 	}
-	simple := appendSimple(nil, where)
+	simple := query.SimpleConditions(where)
 	for _, c := range simple {
-		if c.Subquery != nil {
-			g.shared[c] = variablesAmong(c.Subquery.As)
-		} else {
-			g.shared[c] = variablesAmong(slices.Collect(c.Terms()))
-		}
+		g.shared[c] = c.OwnVariables()
 		for _, t := range g.shared[c] {
 			g.mentioned[t.Text] = true
 		}
@@ -92,23 +88,8 @@ func newLinkGraph(env *stmt.Env, where []query.Condition, outside []query.Term) 
 	return g, nil
 }
 
-// appendSimple appends the conditions that hold no others, at any depth. It does not enter subqueries.
-func appendSimple(simple []*query.Condition, where []query.Condition) []*query.Condition {
-	for i := range where {
-		c := &where[i]
-		if c.Group == nil && c.Optional == nil && c.Or == nil {
-			simple = append(simple, c)
-		}
-		simple = appendSimple(appendSimple(simple, c.Group), c.Optional)
-		for _, branch := range c.Or {
-			simple = appendSimple(simple, branch)
-		}
-	}
-	return simple
-}
-
 func (g *linkGraph) inputsOf(c *query.Condition) []query.Term {
-	listed, _ := listedBy(c.Subquery.Statement)
+	listed, _ := query.Listed(c.Subquery.Statement)
 	return slices.DeleteFunc(query.Variables(c.Subquery.Statement), func(t query.Term) bool {
 		isIt := func(column query.Column) bool {
 			return column.Expr.Kind == query.Variable && column.Expr.Text == t.Text
@@ -120,7 +101,7 @@ func (g *linkGraph) inputsOf(c *query.Condition) []query.Term {
 // countUses counts, for each variable, the places where some conditions share it.
 func (g *linkGraph) countUses(where []query.Condition) map[string]int {
 	uses := map[string]int{}
-	for _, c := range appendSimple(nil, where) {
+	for _, c := range query.SimpleConditions(where) {
 		for _, t := range g.shared[c] {
 			uses[t.Text]++
 		}
@@ -165,7 +146,7 @@ func (g *linkGraph) checkInside(env *stmt.Env, c *query.Condition) error {
 	if c.Subquery == nil {
 		return nil
 	}
-	listed, where := listedBy(c.Subquery.Statement)
+	listed, where := query.Listed(c.Subquery.Statement)
 	roots := append(query.Variables(&query.Find{Columns: listed}), g.inputsOf(c)...)
 	if roots == nil { // as in FIND count(*), to which every condition contributes
 		return nil
@@ -221,20 +202,9 @@ func (g *linkGraph) appendLinks(links []link, where []query.Condition, in *branc
 	return links
 }
 
-// listedBy returns the columns and conditions of FIND or RANK.
-func listedBy(s query.Statement) ([]query.Column, []query.Condition) {
-	switch s := s.(type) {
-	case *query.Find:
-		return s.Columns, s.Where
-	case *query.Rank:
-		return s.Columns, s.Where
-	}
-	return nil, nil
-}
-
 // columnsOf returns the names of a subquery's columns.
 func columnsOf(env *stmt.Env, s query.Statement) (columns []string, err error) {
-	listed, _ := listedBy(s)
+	listed, _ := query.Listed(s)
 	for _, c := range listed {
 		columns = append(columns, c.Heading())
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/storage"
@@ -56,7 +57,7 @@ func findPhrases(env *stmt.Env, tx *storage.Tx, relations []storage.RelationID, 
 	defer func() { env.Release(reserved) }()
 	for _, r := range relations {
 		for e := range tx.Edges(r) {
-			if !isProse(tx, e.Target) {
+			if !names.IsProse(tx, e.Target) {
 				continue
 			}
 			counter.Add(tx.Name(e.Target))

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -48,7 +47,7 @@ func (p *proseEdits) noteAll(env *stmt.Env, tx *storage.Tx, edges []storage.Edge
 		if r == nil || r.ID != e.Relation {
 			r = tx.Relation(e.Relation)
 		}
-		if r.Prose == "" || !isProse(tx, e.Target) {
+		if r.Prose == "" || !names.IsProse(tx, e.Target) {
 			continue
 		}
 		if p.byRecord == nil {
@@ -61,11 +60,6 @@ func (p *proseEdits) noteAll(env *stmt.Env, tx *storage.Tx, edges []storage.Edge
 		}
 	}
 	return nil
-}
-
-func isProse(tx *storage.Tx, n storage.NodeID) bool {
-	prose, exists := tx.TypeNamed(graphs.ProseType)
-	return exists && tx.TypeOf(n) == prose
 }
 
 // updateWords returns the number of word edges that it added, changed or deleted.
@@ -122,7 +116,7 @@ func (p *proseEdits) readRules(tx *storage.Tx) error {
 func (p *proseEdits) textsOf(tx *storage.Tx, record storage.NodeID) (texts []proseText) {
 	for r := range p.rules {
 		for n := range tx.Neighbours(record, r, storage.Forward) {
-			if isProse(tx, n) {
+			if names.IsProse(tx, n) {
 				texts = append(texts, proseText{relation: r, text: tx.Name(n)})
 			}
 		}
