@@ -32,32 +32,35 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
+	"github.com/kgdb/kgdb/engine/internal/spell"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
 // Catalog is one database's views. It is safe for concurrent use.
 type Catalog struct {
 	db      *stmt.Database
-	methods []models.Method
+	methods methodSet
 
 	// open ends with Close, and background counts the goroutines that Close waits for.
 	open       context.Context
 	close      context.CancelFunc
 	background sync.WaitGroup
+	scheduler  scheduler
 
-	mu        sync.Mutex
-	cache     map[string]*cacheEntry
-	trainings []*sharedTraining
+	mu    sync.Mutex
+	cache map[string]*cacheEntry
 }
 
 // cacheEntry is what memory holds under one name. Catalog.mu guards it.
@@ -79,6 +82,7 @@ type cachedModel struct {
 // NewCatalog returns the catalog of db, with these methods.
 func NewCatalog(db *stmt.Database, methods []models.Method) *Catalog {
 	c := &Catalog{db: db, methods: methods, cache: map[string]*cacheEntry{}}
+	c.scheduler.catalog = c
 	c.open, c.close = context.WithCancel(context.Background())
 	return c
 }
@@ -97,16 +101,6 @@ func (c *Catalog) Close() error {
 
 // Methods lists what USING can name. Do not modify it.
 func (c *Catalog) Methods() []models.Method { return c.methods }
-
-// method returns the method of that name, in any case, or nil.
-func (c *Catalog) method(name string) models.Method {
-	for _, m := range c.methods {
-		if strings.EqualFold(m.Name(), name) {
-			return m
-		}
-	}
-	return nil
-}
 
 // visible is what one transaction sees under a name.
 type visible struct {
@@ -141,7 +135,7 @@ func (c *Catalog) lookup(tx *storage.Tx, name string) (visible, error) {
 	}
 	entry := c.entry(name)
 	if entry.stored == nil || entry.stored.id != id {
-		r, err := c.decodeRecord(name, id, text)
+		r, err := decodeRecord(c.methods, name, id, text)
 		if err != nil {
 			return v, err
 		}
@@ -150,6 +144,24 @@ func (c *Catalog) lookup(tx *storage.Tx, name string) (visible, error) {
 	v.record = entry.stored
 	v.model = c.cachedModel(v.record)
 	return v, nil
+}
+
+// named is lookup for a name that must exist. Its error also suggests methods.
+func (c *Catalog) named(tx *storage.Tx, name query.Name, methods []models.Method) (visible, error) {
+	v, err := c.lookup(tx, name.Text)
+	if err != nil || v.record != nil {
+		return v, err
+	}
+	views, err := c.all(tx)
+	if err != nil {
+		return v, err
+	}
+	known := each(methods, models.Method.Name)
+	for _, other := range views {
+		known = append(known, other.record.quotedName())
+	}
+	return v, value.Errorf(value.ErrNotFound, name.Pos, "unknown model %s", query.QuoteName(name.Text)).
+		WithHint("%s", cmp.Or(spell.Hint(name.Text, known), "SHOW MODELS lists them"))
 }
 
 // entry returns a name's cache entry, making it if need be. It needs c.mu.

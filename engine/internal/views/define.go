@@ -57,9 +57,9 @@ func checkReadable(tx *storage.Tx, r *storage.Relation, at query.Position) error
 
 // define checks a view's inputs and options. own names options of the
 // statement, which are not the view's.
-func (c *Catalog) define(env *stmt.Env, tx *storage.Tx, method models.Method, in Inputs, with []query.Option, own []string) (definition, error) {
+func define(env *stmt.Env, tx *storage.Tx, methods methodSet, method models.Method, in Inputs, with []query.Option, own []string) (definition, error) {
 	d := definition{Method: method.Name(), All: in.All}
-	err := c.checkOptions(method, with, own)
+	err := methods.checkOptions(method, with, own)
 	if err != nil {
 		return d, err
 	}
@@ -76,27 +76,6 @@ func (c *Catalog) define(env *stmt.Env, tx *storage.Tx, method models.Method, in
 	}
 	return d, value.Errorf(value.ErrInvalid, query.Position{}, "a model needs relations to learn").
 		WithHint("name them after FOR, or the bags of a topic model after FROM")
-}
-
-// checkOptions refuses an option that is neither the method's nor the statement's
-// own. If it is another method's, the error says so.
-func (c *Catalog) checkOptions(method models.Method, with []query.Option, own []string) error {
-	if len(with) == 0 {
-		return nil
-	}
-	known := slices.Concat(own, options.Names(Options(method)))
-	for _, o := range with {
-		if slices.Contains(known, o.Name) {
-			continue
-		}
-		for _, other := range c.methods {
-			if slices.Contains(options.Names(other.Options()), o.Name) {
-				return value.Errorf(value.ErrNotFound, o.Pos, "%s has no option %s", method.Name(), o.Name).
-					WithHint("USING %s takes it", other.Name())
-			}
-		}
-	}
-	return options.Check(with, known...)
 }
 
 func sortedNames(tx *storage.Tx, relations []models.Relation) []string {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
-	"github.com/kgdb/kgdb/engine/internal/options"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/phrase"
@@ -30,37 +29,8 @@ type part struct {
 	model  *ranking.Model
 }
 
-func (c *Catalog) importModel(env *stmt.Env, s *query.ImportModel) (value.Result, error) {
-	settings, err := options.Parse(env, s.With, options.Overwrite)
-	if err != nil {
-		return value.Result{}, err
-	}
-	if err := cmp.Or(c.checkName(s.Name), env.CanWrite()); err != nil {
-		return value.Result{}, err
-	}
-	parts, err := c.readParts(env, s.Files)
-	if err != nil {
-		return value.Result{}, err
-	}
-	var result value.Result
-	err = env.Write(func(tx *storage.Tx) error {
-		name := query.QuoteName(s.Name.Text)
-		if storedID(tx, s.Name.Text) != "" && !settings.Bool(options.Overwrite) {
-			return value.Errorf(value.ErrExists, s.Name.Pos, "model %s already exists", name).WithHint("add WITH (overwrite = true) to replace it")
-		}
-		t, err := joinParts(tx, s.Name, parts)
-		if err != nil {
-			return err
-		}
-		t.notify(env)
-		result.Summary = fmt.Sprintf("imported model %s from %s", name, phrase.Count(len(parts), "file"))
-		return c.store(tx, t)
-	})
-	return result, err
-}
-
 // readParts reads the files, of which a parameter may name several.
-func (c *Catalog) readParts(env *stmt.Env, files []query.Term) (parts []*part, err error) {
+func readParts(env *stmt.Env, methods methodSet, files []query.Term) (parts []*part, err error) {
 	for _, term := range files {
 		values, err := env.Values(term)
 		if err != nil {
@@ -68,7 +38,7 @@ func (c *Catalog) readParts(env *stmt.Env, files []query.Term) (parts []*part, e
 		}
 		for _, file := range values {
 			p := &part{file: file.String(), at: term.Pos}
-			if err := c.readPart(env, p); err != nil {
+			if err := readPart(env, methods, p); err != nil {
 				return nil, value.At(term.Pos, err)
 			}
 			parts = append(parts, p)
@@ -80,7 +50,7 @@ func (c *Catalog) readParts(env *stmt.Env, files []query.Term) (parts []*part, e
 	return parts, nil
 }
 
-func (c *Catalog) readPart(env *stmt.Env, p *part) error {
+func readPart(env *stmt.Env, methods methodSet, p *part) error {
 	input, err := env.Files.Open(env.Ctx, p.file)
 	if err != nil {
 		return err
@@ -88,7 +58,7 @@ func (c *Catalog) readPart(env *stmt.Env, p *part) error {
 	defer input.Close()
 	f, err := readModelFile(input, env.Reserve)
 	if err == nil {
-		err = c.decodePart(env, p, f)
+		err = decodePart(env, methods, p, f)
 	}
 	if worded, ok := errors.AsType[*value.Error](err); ok {
 		worded.Message = fmt.Sprintf("cannot import %q: %s", p.file, worded.Message)
@@ -96,12 +66,12 @@ func (c *Catalog) readPart(env *stmt.Env, p *part) error {
 	return err
 }
 
-func (c *Catalog) decodePart(env *stmt.Env, p *part, f *modelFile) error {
+func decodePart(env *stmt.Env, methods methodSet, p *part, f *modelFile) error {
 	p.manifest = f.manifest
-	if p.method = c.method(p.Definition.Method); p.method == nil {
+	if p.method = methods.named(p.Definition.Method); p.method == nil {
 		return badFile("its method, %s, is not part of this program", query.QuoteName(p.Definition.Method))
 	}
-	if err := c.checkPortable(p.method); err != nil {
+	if err := methods.checkPortable(p.method); err != nil {
 		return err
 	}
 	for name, s := range p.Definition.Settings {

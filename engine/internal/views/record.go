@@ -1,14 +1,12 @@
 package views
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -62,33 +60,15 @@ func storedID(tx *storage.Tx, name string) string {
 	return id
 }
 
-func (c *Catalog) decodeRecord(name, id, text string) (*record, error) {
+func decodeRecord(methods methodSet, name, id, text string) (*record, error) {
 	r := &record{id: id, name: name}
 	if err := json.Unmarshal([]byte(text), r); err != nil {
 		return nil, damagedModel(name, err)
 	}
-	if r.method = c.method(r.Definition.Method); r.method == nil {
+	if r.method = methods.named(r.Definition.Method); r.method == nil {
 		r.method = absentMethod(r.Definition.Method)
 	}
 	return r, nil
-}
-
-// absentMethod stands for a method that another program added. Its views can be
-// listed and dropped, and nothing else.
-type absentMethod string
-
-func (m absentMethod) Name() string                                 { return string(m) }
-func (absentMethod) Options() []models.Option                       { return nil }
-func (absentMethod) Reads(models.Task) []models.Relation            { return nil }
-func (m absentMethod) Decode(*models.Decoder) (models.Model, error) { return nil, m.refuse() }
-
-func (m absentMethod) Train(context.Context, *models.Graph, models.Task) (models.Model, error) {
-	return nil, m.refuse()
-}
-
-func (m absentMethod) refuse() error {
-	return value.Errorf(value.ErrNotFound, query.Position{}, "this model's method, %s, is not part of this program", query.QuoteName(m.Name())).
-		WithHint("open the database with that method in Options.Methods, or drop the model")
 }
 
 func (r *record) lacksMethod() bool {

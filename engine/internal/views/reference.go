@@ -35,30 +35,14 @@ type View struct {
 	Method models.Method
 	Model  models.Model
 	Inputs
-	// Annotations holds what Annotate has set. Do not modify it.
+	// Annotations holds what users have said of the model. Do not modify it.
 	Annotations map[string]string
-}
-
-// Listed is a view in a list.
-type Listed struct {
-	Name      string
-	Method    models.Method
-	Automatic bool
-	Inputs
-}
-
-// List returns the views that tx sees, in order of name.
-func (c *Catalog) List(tx *storage.Tx) ([]Listed, error) {
-	views, err := c.all(tx)
-	return each(views, func(v visible) Listed {
-		return Listed{v.record.name, v.record.method, v.record.Automatic, v.record.Definition.inputs(tx)}
-	}), err
 }
 
 // MethodOf returns the method behind a request. If that is automatic, the
 // request needs its Inputs before Bind.
 func (c *Catalog) MethodOf(tx *storage.Tx, request Request) (method models.Method, automatic bool, err error) {
-	if method := c.method(request.name()); method != nil {
+	if method := c.methods.named(request.name()); method != nil {
 		return method, true, nil
 	}
 	v, err := c.named(tx, request.Using.Model, c.methods)
@@ -66,41 +50,6 @@ func (c *Catalog) MethodOf(tx *storage.Tx, request Request) (method models.Metho
 		return nil, false, err
 	}
 	return v.record.method, false, nil
-}
-
-// Stored returns the named view as it is, fresh or stale. It ends with tx.
-func (c *Catalog) Stored(env *stmt.Env, tx *storage.Tx, name query.Name) (*View, error) {
-	v, err := c.named(tx, name, nil)
-	if err != nil {
-		return nil, err
-	}
-	return c.view(env, tx, v)
-}
-
-func (c *Catalog) view(env *stmt.Env, tx *storage.Tx, v visible) (*View, error) {
-	ref := &Reference{catalog: c, wanted: v.record, found: v}
-	if c.staysInFile(v) {
-		return ref.Open(env, tx)
-	}
-	return ref.Load(env, tx)
-}
-
-// named is lookup for a name that must exist. Its error also suggests methods.
-func (c *Catalog) named(tx *storage.Tx, name query.Name, methods []models.Method) (visible, error) {
-	v, err := c.lookup(tx, name.Text)
-	if err != nil || v.record != nil {
-		return v, err
-	}
-	views, err := c.all(tx)
-	if err != nil {
-		return v, err
-	}
-	known := each(methods, models.Method.Name)
-	for _, other := range views {
-		known = append(known, other.record.quotedName())
-	}
-	return v, value.Errorf(value.ErrNotFound, name.Pos, "unknown model %s", query.QuoteName(name.Text)).
-		WithHint("%s", cmp.Or(spell.Hint(name.Text, known), "SHOW MODELS lists them"))
 }
 
 // Reference is one statement's use of a view. It refers to no transaction.
@@ -116,7 +65,7 @@ type Reference struct {
 // Bind checks a request and finds its view, which need not exist yet. It trains nothing.
 func (c *Catalog) Bind(env *stmt.Env, tx *storage.Tx, request Request) (ref *Reference, err error) {
 	ref = &Reference{catalog: c, at: request.Using.Model.Pos}
-	if method := c.method(request.name()); method != nil {
+	if method := c.methods.named(request.name()); method != nil {
 		err = ref.bindAutomatic(env, tx, method, request)
 	} else {
 		err = ref.bindNamed(tx, request)
@@ -132,7 +81,7 @@ func (c *Catalog) Bind(env *stmt.Env, tx *storage.Tx, request Request) (ref *Ref
 }
 
 func (ref *Reference) bindAutomatic(env *stmt.Env, tx *storage.Tx, method models.Method, request Request) error {
-	d, err := ref.catalog.define(env, tx, method, request.Inputs, request.Using.With, request.Own)
+	d, err := define(env, tx, ref.catalog.methods, method, request.Inputs, request.Using.With, request.Own)
 	if err != nil {
 		return err
 	}
@@ -198,7 +147,7 @@ func (ref *Reference) Ensure(env *stmt.Env) error {
 // stale model if the new one fails or takes longer than patience. The caller does
 // not wait at all if that is likely, or if an earlier one has already given up.
 func (ref *Reference) retrainWithin(env *stmt.Env, patience time.Duration) error {
-	if ref.found.record.Seconds > patience.Seconds() || ref.catalog.trainsUnattended(ref.wanted.name) {
+	if ref.found.record.Seconds > patience.Seconds() || ref.catalog.scheduler.trainsUnattended(ref.wanted.name) {
 		patience = 0
 	}
 	ctx, cancel := context.WithTimeout(env.Ctx, patience)
@@ -233,7 +182,7 @@ func (ref *Reference) train(ctx context.Context, env *stmt.Env) (err error) {
 	if isWriting(env) {
 		t, err = ref.trainInTransaction(ctx, env)
 	} else {
-		t, err = ref.catalog.trainShared(ctx, env, ref.wanted, ref.found)
+		t, err = ref.catalog.scheduler.trainShared(ctx, env, ref.wanted, ref.found)
 	}
 	if err != nil {
 		return err
@@ -261,7 +210,7 @@ func (ref *Reference) checkMayTrain(env *stmt.Env) error {
 func (ref *Reference) trainInTransaction(ctx context.Context, env *stmt.Env) (*trained, error) {
 	bounded := *env
 	bounded.Ctx = ctx
-	t, err := ref.catalog.retrain(&bounded, ref.wanted)
+	t, err := retrain(&bounded, ref.catalog, ref.wanted)
 	if err != nil {
 		return nil, err
 	}

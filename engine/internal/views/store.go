@@ -6,11 +6,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
-	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -43,6 +41,21 @@ func (c *Catalog) publishedModel(p *publication, storedID string, version uint64
 		return p.unstored.model
 	}
 	return c.cachedModel(p.record)
+}
+
+// publishedSince returns the view that another query has trained since this one
+// looked, if there is one that suits it.
+func (c *Catalog) publishedSince(name string, found visible, newest uint64) *trained {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.cache[name]
+	if entry == nil || entry.published == nil || entry.published == found.published {
+		return nil
+	}
+	if model := c.publishedModel(entry.published, found.storedID, newest); model != nil {
+		return &trained{record: entry.published.record, model: model}
+	}
+	return nil
 }
 
 func (c *Catalog) publications() (all []*publication) {
@@ -182,23 +195,6 @@ func (c *Catalog) RenameRelation(tx *storage.Tx, relation *storage.Relation, to 
 		}
 	}
 	return nil
-}
-
-// Annotate sets one of the view's annotations in tx, or deletes it if text is empty.
-func (ref *Reference) Annotate(tx *storage.Tx, key, text string) error {
-	v, err := ref.catalog.named(tx, query.Name{Pos: ref.at, Text: ref.wanted.name}, nil)
-	if err != nil {
-		return err
-	}
-	r := *v.record
-	r.id = rand.Text()
-	r.Annotations = map[string]string{}
-	maps.Copy(r.Annotations, v.record.Annotations)
-	r.Annotations[key] = text
-	if text == "" {
-		delete(r.Annotations, key)
-	}
-	return ref.catalog.replaceRecord(tx, v, &r)
 }
 
 // replaceRecord stores the model of v under another record.

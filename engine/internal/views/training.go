@@ -225,7 +225,7 @@ func TooSmall(relations []string) string {
 
 // prepareRetraining is newTraining for a model that starts from its predecessor,
 // if it has one.
-func (c *Catalog) prepareRetraining(env *stmt.Env, r *record) (t *Training, err error) {
+func prepareRetraining(env *stmt.Env, c *Catalog, r *record) (t *Training, err error) {
 	err = env.Read(func(tx *storage.Tx) error {
 		if t, err = newTraining(env, tx, r); err != nil {
 			return err
@@ -249,8 +249,8 @@ func (c *Catalog) prepareRetraining(env *stmt.Env, r *record) (t *Training, err 
 }
 
 // retrain trains r's next model on the statement's own goroutine.
-func (c *Catalog) retrain(env *stmt.Env, r *record) (*trained, error) {
-	t, err := c.prepareRetraining(env, r)
+func retrain(env *stmt.Env, c *Catalog, r *record) (*trained, error) {
+	t, err := prepareRetraining(env, c, r)
 	if err != nil {
 		return nil, err
 	}

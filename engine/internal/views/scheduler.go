@@ -14,6 +14,15 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
+// scheduler runs the trainings that queries start. A training publishes its view
+// before it leaves the list, so a query that holds mu finds the one or the other.
+type scheduler struct {
+	catalog *Catalog
+
+	mu        sync.Mutex
+	trainings []*sharedTraining
+}
+
 // sharedTraining is a training in the background that any number of queries wait
 // for. It stops when the last of them is cancelled. But once one has left for
 // lack of time, it goes on until Close, or no later query would fare better.
@@ -25,7 +34,7 @@ type sharedTraining struct {
 	version uint64
 	cancel  context.CancelFunc
 
-	// Catalog.mu guards these two.
+	// scheduler.mu guards these two.
 	waiters    int
 	unattended bool
 
@@ -41,7 +50,7 @@ type sharedTraining struct {
 
 // trainShared trains the view that a query found missing or stale, or joins the
 // training that is under way, and waits until ctx ends.
-func (c *Catalog) trainShared(ctx context.Context, env *stmt.Env, wanted *record, found visible) (*trained, error) {
+func (sc *scheduler) trainShared(ctx context.Context, env *stmt.Env, wanted *record, found visible) (*trained, error) {
 	snapshot, err := snapshotFor(env)
 	if err != nil {
 		return nil, err
@@ -52,23 +61,23 @@ func (c *Catalog) trainShared(ctx context.Context, env *stmt.Env, wanted *record
 		newest = env.Tx.Version()
 	}
 
-	c.mu.Lock()
-	if t := c.publishedSince(wanted.name, found, newest); t != nil {
-		c.mu.Unlock()
+	sc.mu.Lock()
+	if t := sc.catalog.publishedSince(wanted.name, found, newest); t != nil {
+		sc.mu.Unlock()
 		snapshot.Rollback()
 		return t, nil
 	}
-	s := c.underWay(wanted.name, found.storedID, newest)
+	s := sc.underWay(wanted.name, found.storedID, newest)
 	if s == nil {
-		s = c.start(snapshot, wanted, found.storedID)
+		s = sc.start(snapshot, wanted, found.storedID)
 	} else {
 		snapshot.Rollback()
 	}
 	s.waiters++
-	c.mu.Unlock()
+	sc.mu.Unlock()
 
 	s.wait(ctx, env)
-	return c.leave(s, ctx.Err())
+	return sc.leave(s, ctx.Err())
 }
 
 // snapshotFor returns a snapshot of what a statement sees, which may outlive it.
@@ -79,22 +88,9 @@ func snapshotFor(env *stmt.Env) (*storage.Tx, error) {
 	return env.Store.Begin(env.Ctx, false)
 }
 
-// publishedSince returns the view that another query has trained since this one
-// looked, if there is one that suits it. It needs c.mu.
-func (c *Catalog) publishedSince(name string, found visible, newest uint64) *trained {
-	entry := c.cache[name]
-	if entry == nil || entry.published == nil || entry.published == found.published {
-		return nil
-	}
-	if model := c.publishedModel(entry.published, found.storedID, newest); model != nil {
-		return &trained{record: entry.published.record, model: model}
-	}
-	return nil
-}
-
-// underWay returns a training that a query can join, or nil. It needs c.mu.
-func (c *Catalog) underWay(name, replaces string, newest uint64) *sharedTraining {
-	for _, s := range c.trainings {
+// underWay returns a training that a query can join, or nil. It needs sc.mu.
+func (sc *scheduler) underWay(name, replaces string, newest uint64) *sharedTraining {
+	for _, s := range sc.trainings {
 		if s.wanted.name == name && s.replaces == replaces && s.version <= newest {
 			return s
 		}
@@ -103,32 +99,32 @@ func (c *Catalog) underWay(name, replaces string, newest uint64) *sharedTraining
 }
 
 // trainsUnattended reports whether a caller has given up waiting for that view.
-func (c *Catalog) trainsUnattended(name string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.trainings, func(s *sharedTraining) bool { return s.unattended && s.wanted.name == name })
+func (sc *scheduler) trainsUnattended(name string) bool {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	return slices.ContainsFunc(sc.trainings, func(s *sharedTraining) bool { return s.unattended && s.wanted.name == name })
 }
 
-// start begins a training, which ends snapshot once it has read it. It needs c.mu.
-func (c *Catalog) start(snapshot *storage.Tx, wanted *record, replaces string) *sharedTraining {
-	ctx, cancel := context.WithCancel(c.open)
+// start begins a training, which ends snapshot once it has read it. It needs sc.mu.
+func (sc *scheduler) start(snapshot *storage.Tx, wanted *record, replaces string) *sharedTraining {
+	ctx, cancel := context.WithCancel(sc.catalog.open)
 	s := &sharedTraining{wanted: wanted, replaces: replaces, version: snapshot.Version(), cancel: cancel, done: make(chan struct{})}
-	c.trainings = append(c.trainings, s)
-	c.background.Go(func() {
+	sc.trainings = append(sc.trainings, s)
+	sc.catalog.background.Go(func() {
 		defer cancel()
-		s.result, s.err = c.runShared(ctx, s, snapshot)
-		c.mu.Lock()
-		defer c.mu.Unlock()
+		s.result, s.err = sc.runShared(ctx, s, snapshot)
+		sc.mu.Lock()
+		defer sc.mu.Unlock()
 		// A failure that nobody hears of stays listed, so that the next query reports it.
 		if s.err == nil || s.waiters > 0 {
-			c.delist(s)
+			sc.delist(s)
 		}
 		close(s.done)
 	})
 	return s
 }
 
-func (c *Catalog) runShared(ctx context.Context, s *sharedTraining, snapshot *storage.Tx) (result *trained, err error) {
+func (sc *scheduler) runShared(ctx context.Context, s *sharedTraining, snapshot *storage.Tx) (result *trained, err error) {
 	defer func() {
 		// No caller can recover a panic on this goroutine.
 		if cause := recover(); cause != nil {
@@ -136,17 +132,17 @@ func (c *Catalog) runShared(ctx context.Context, s *sharedTraining, snapshot *st
 		}
 	}()
 	defer snapshot.Rollback()
-	env := c.db.NewEnv(ctx)
+	env := sc.catalog.db.NewEnv(ctx)
 	defer env.Finish()
 	env.Tx = snapshot
-	training, err := c.prepareRetraining(env, s.wanted)
+	training, err := prepareRetraining(env, sc.catalog, s.wanted)
 	if err != nil {
 		return nil, err
 	}
 	snapshot.Rollback()
 	training.Task.OnProgress = s.report
 	if result, err = training.run(ctx); err == nil {
-		c.publish(result, s.replaces)
+		sc.catalog.publish(result, s.replaces)
 	}
 	return result, err
 }
@@ -175,25 +171,25 @@ func (s *sharedTraining) report(p models.Progress) {
 
 // leave returns the outcome of s if it has one, and otherwise the cause for which
 // the statement stopped waiting.
-func (c *Catalog) leave(s *sharedTraining, cause error) (*trained, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (sc *scheduler) leave(s *sharedTraining, cause error) (*trained, error) {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
 	s.waiters--
 	select {
 	case <-s.done:
-		c.delist(s)
+		sc.delist(s)
 		return s.result, s.err
 	default:
 	}
 	s.unattended = s.unattended || errors.Is(cause, context.DeadlineExceeded)
 	if !s.unattended && s.waiters == 0 {
 		s.cancel()
-		c.delist(s)
+		sc.delist(s)
 	}
 	return nil, cause
 }
 
-// delist keeps further queries from joining s. It needs c.mu.
-func (c *Catalog) delist(s *sharedTraining) {
-	c.trainings = slices.DeleteFunc(c.trainings, func(other *sharedTraining) bool { return other == s })
+// delist keeps further queries from joining s. It needs sc.mu.
+func (sc *scheduler) delist(s *sharedTraining) {
+	sc.trainings = slices.DeleteFunc(sc.trainings, func(other *sharedTraining) bool { return other == s })
 }
