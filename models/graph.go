@@ -1,6 +1,10 @@
 package models
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/kgdb/kgdb/models/lexicon"
+)
 
 // RelationInfo describes one relation of a graph.
 type RelationInfo struct {
@@ -19,6 +23,8 @@ type Schema struct {
 	Nodes, Types int
 	// Relations is indexed by Relation.
 	Relations []RelationInfo
+	// Names indexes the nodes' names, or is nil. See WithNames.
+	Names *lexicon.Lexicon
 }
 
 // EdgeCount is the number of edges in all relations.
@@ -56,13 +62,24 @@ func (g *Graph) Type(n Node) Type {
 	return g.types[n]
 }
 
+// WithNames returns g with an index of its names. Training needs one for the option
+// Names, and questions do if their model is a NameReader.
+func (g *Graph) WithNames(names *lexicon.Lexicon) *Graph {
+	if names == g.Names {
+		return g
+	}
+	named := *g
+	named.Names = names
+	return &named
+}
+
 // Steps bounds the graph's steps.
 func (g *Graph) Steps() int { return 2 * len(g.Relations) }
 
 // Reverse returns the step that undoes s, which is s itself for a symmetric
 // relation.
 func (g *Graph) Reverse(s Step) Step {
-	if g.Relations[s.Relation()].Symmetric {
+	if s == NameStep || g.Relations[s.Relation()].Symmetric {
 		return s
 	}
 	return s ^ 1

@@ -22,6 +22,7 @@
 //	RuleLister   a Model that reads as a list of rules
 //	TopicModel   a Model that describes nodes as mixtures of topics
 //	Profiler     a Method that describes a source by some of its relations
+//	NameReader   a Model whose questions need the graph's Names
 //	Portable     a Method whose models can answer on another graph
 //	TopicMethod  a Method whose models are TopicModels
 //
@@ -56,6 +57,14 @@ const (
 	NoNode     Node     = math.MaxUint32
 	NoRelation Relation = math.MaxUint32 >> 1
 	Untyped    Type     = 0
+)
+
+// NameStep leads from a node to its namesakes in Graph.Names. Its edges are not stored, and
+// it is the same in every numbering. It counts as its own reverse, although the likeness
+// of two names may be enough for only one of them.
+const (
+	NameRelation Relation = NoRelation - 1
+	NameStep              = Step(NameRelation) << 1
 )
 
 // AnyType stands, in an imported model, for a type that has no counterpart in the

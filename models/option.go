@@ -1,6 +1,9 @@
 package models
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // OptionKind is the kind of value that an option takes.
 type OptionKind uint8
@@ -32,6 +35,19 @@ type Option struct {
 var Seed = Option{
 	Name: "seed", Kind: IntegerOption, Max: math.MaxUint32, Default: 1,
 	Help: "seeds every random choice",
+}
+
+// Names is the option of a method that can learn from Graph.Names.
+var Names = Option{
+	Name: "names", Kind: BoolOption, Default: 1,
+	Help: "let paths pass between nodes whose names share rare words",
+}
+
+// LearnsFromNames reports whether task's training needs Graph.Names. A source with a
+// profile is known by that alone.
+func LearnsFromNames(method Method, task Task) bool {
+	hasOption := slices.ContainsFunc(method.Options(), func(o Option) bool { return o.Name == Names.Name })
+	return hasOption && task.Settings.Bool(Names) && len(ProfileOf(method, task)) == 0
 }
 
 // Setting is the value given to an option, in the field that suits its kind.

@@ -45,7 +45,7 @@ func (e *Encoder) prunedList(count int, write func(i int)) {
 }
 
 // Mentions lists the ids that a model holds, in ascending order, less NoNode,
-// NoRelation, Untyped and AnyType.
+// NoRelation, NameRelation, Untyped and AnyType.
 type Mentions struct {
 	Nodes     []Node
 	Relations []Relation
@@ -56,7 +56,7 @@ type Mentions struct {
 func MentionsOf(m Model) Mentions {
 	r := recorder{idSet[Node]{}, idSet[Relation]{}, idSet[Type]{}}
 	(&Encoder{ids: r}).encode(m)
-	return Mentions{r.nodes.sorted(NoNode), r.relations.sorted(NoRelation), r.types.sorted(Untyped, AnyType)}
+	return Mentions{r.nodes.sorted(NoNode), r.relations.sorted(NoRelation, NameRelation), r.types.sorted(Untyped, AnyType)}
 }
 
 // recorder is a translator that only notes the ids that it is given.

@@ -15,6 +15,18 @@ type Ranker interface {
 	Scorer(g *Graph, step Step) (Scorer, error)
 }
 
+// NameReader is a Ranker that may have learned from the names of nodes.
+type NameReader interface {
+	// ReadsNames reports whether its questions need Graph.Names.
+	ReadsNames() bool
+}
+
+// ReadsNames reports whether m's questions need Graph.Names.
+func ReadsNames(m Model) bool {
+	reader, ok := m.(NameReader)
+	return ok && reader.ReadsNames()
+}
+
 // Profiler is a Method whose FROM clause describes the source of a question,
 // as title words and authors describe a paper. Its models answer forwards
 // only. They leave a stored source by those relations alone and never pass
@@ -57,6 +69,9 @@ type Question struct {
 	// and has the given Neighbours.
 	Source     Node
 	Neighbours []Neighbour
+	// Name and Type are those of a node that is not stored, if it has any.
+	Name string
+	Type Type
 	// Hidden lists stored answers whose edges with Source must be treated as
 	// absent, in both reading directions, in ascending order.
 	Hidden []Node

@@ -25,7 +25,7 @@ func (m *Numbering) Node(n Node) Node {
 
 // Relation translates a relation.
 func (m *Numbering) Relation(r Relation) Relation {
-	if m == nil {
+	if m == nil || r == NameRelation {
 		return r
 	}
 	return translate(m.Relations, r, NoRelation)

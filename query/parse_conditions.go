@@ -291,7 +291,8 @@ func (c cursor) end() Term {
 	set := Term{Pos: c.Next().Pos, Kind: Set}
 	c.list("}", func() {
 		member := Member{Prose: isTerm(c.ahead(1)) && c.accept("TEXT")}
-		member.Term = c.term("a node or TEXT '…'")
+		member.Name = !member.Prose && isTerm(c.ahead(1)) && c.accept("NAME")
+		member.Term = c.term("a node, TEXT '…' or NAME '…'")
 		set.Members = append(set.Members, member)
 	})
 	return set

@@ -67,6 +67,9 @@ func (m Member) String() string {
 	if m.Prose {
 		return "TEXT " + m.Term.String()
 	}
+	if m.Name {
+		return "NAME " + m.Term.String()
+	}
 	return m.Term.String()
 }
 

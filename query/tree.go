@@ -45,8 +45,8 @@ func (t Term) Given() bool { return t.Kind != Absent }
 // Member is one member of a Set: a literal, a parameter or a subquery's input.
 type Member struct {
 	Term
-	// Prose says that the member was written TEXT '…'.
-	Prose bool
+	// Prose says that the member was written TEXT '…', and Name that it was written NAME '…'.
+	Prose, Name bool
 }
 
 // Name is the name of a relation, type, model, method, format or column,

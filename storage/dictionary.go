@@ -94,6 +94,20 @@ func (d *dictionary) setLive(n NodeID, typ TypeID, delta int) {
 	}
 	d.catalog.countNode(typ, delta)
 	d.live().flip(n)
+	d.s.now.liveStamp = d.s.db.stamps.Add(1)
+}
+
+// NodeRevision is equal for two transactions of one DB only if they see the same live
+// nodes, with the same texts.
+type NodeRevision struct {
+	generation, liveStamp uint64
+	// These tell of a bulk load, which only adds nodes.
+	bound, count int
+}
+
+// NodeRevision returns that of the nodes as they are now.
+func (d *dictionary) NodeRevision() NodeRevision {
+	return NodeRevision{d.s.now.generation, d.s.now.liveStamp, d.NodeBound(), d.catalog.NodeCount()}
 }
 
 func (d *dictionary) hasText(n NodeID) (found bool) {

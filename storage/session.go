@@ -31,6 +31,8 @@ type snapshot struct {
 	// generation changes whenever a node loses or changes its text. Snapshots of
 	// one generation can share a cache of texts.
 	generation uint64
+	// liveStamp changes whenever one write gives a node its first edge or takes its last.
+	liveStamp uint64
 
 	// flushed is nodes as of the last flush, and journal what has happened since.
 	flushed nodeState

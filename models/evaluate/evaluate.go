@@ -3,8 +3,8 @@
 // It follows the filtered protocol of Bordes et al. (2013). A test edge r(s, t)
 // gives the queries r(s, ?) and r(?, t). Its answer is ranked among all nodes,
 // leaving out the other answers that are stored, known or under test. Ties take
-// their mean rank, so a model gains nothing by scoring many nodes alike, and an
-// edge with a node that the graph lacks is a miss.
+// their mean rank, so a model gains nothing by scoring many nodes alike. An answer
+// that the graph lacks is a miss, and such a source is asked about by its name.
 //
 // Given false edges as well, it scores both kinds as probabilities, for the
 // measures of triple classification: AUROC and average precision.
@@ -41,6 +41,8 @@ type Test struct {
 	// counted as wrong, and Negatives are false.
 	Edges, Known, Negatives []models.Edge
 	Direction               Direction
+	// Unknown holds the question that stands for each unknown node, if it has one.
+	Unknown map[models.Node]models.Question
 }
 
 // Result is how a model did on a test.
@@ -54,6 +56,8 @@ type Result struct {
 // Report is how a model did on one or more relations.
 type Report struct {
 	metrics.Ranking
+	// BothKnown is the part of the ranking whose edges join two nodes of the graph.
+	BothKnown metrics.Ranking
 	// Predictions holds the best missing edges, as deep as PrecisionDepths go.
 	// Only HoldOut fills it.
 	Predictions []metrics.Outcome
@@ -64,6 +68,7 @@ type Report struct {
 // Merge adds the report on another relation.
 func (r *Report) Merge(other Report) {
 	r.Ranking.Merge(other.Ranking)
+	r.BothKnown.Merge(other.BothKnown)
 	r.Predictions = append(r.Predictions, other.Predictions...)
 	r.Labelled = append(r.Labelled, other.Labelled...)
 }
@@ -74,7 +79,7 @@ func Edges(ctx context.Context, m *ranking.Model, job ranking.Job, test Test) (R
 	if err := job.Reserve(int64(len(test.Edges)+len(test.Known)+len(test.Negatives)) * bytesPerEdge); err != nil {
 		return Result{}, err
 	}
-	e := evaluator{model: m, Job: job, direction: test.Direction}
+	e := evaluator{model: m, Job: job, direction: test.Direction, unknown: test.Unknown}
 	if len(m.Profile()) > 0 || job.Clock != nil {
 		if test.Direction == Backward {
 			return Result{}, &models.DataError{
@@ -107,6 +112,7 @@ type evaluator struct {
 	ranking.Job
 	model     *ranking.Model
 	direction Direction
+	unknown   map[models.Node]models.Question
 	// nodes counts those that exist.
 	nodes int
 }
@@ -174,7 +180,7 @@ func (e *evaluator) rank(ctx context.Context, test, known []models.Edge, reports
 	// A symmetric edge is a right answer from both ends, whichever is asked.
 	right := e.queries(slices.Concat(test, known), Both)
 	work := batches(answers)
-	ranks := make([]metrics.Ranking, len(work))
+	ranks := make([]Report, len(work))
 	err := e.Parallel(ctx, "ranking", len(work), func(ctx context.Context, i int) error {
 		var scorer *calibrate.Scorer
 		if step := work[i][0].step; e.model.Answers(step) {
@@ -189,34 +195,49 @@ func (e *evaluator) rank(ctx context.Context, test, known []models.Edge, reports
 				return err
 			}
 			var places []metrics.Place
-			if scorer != nil && e.exists(q.source) {
-				places = e.places(ctx, scorer, q.source, answers[q], right[q])
+			if question, ok := e.question(q.source); ok && scorer != nil {
+				places = e.places(ctx, scorer, question, answers[q], right[q])
 			}
 			ranks[i].Add(places, len(answers[q])-len(places))
+			if len(places) > 0 && e.exists(q.source) {
+				ranks[i].BothKnown.Add(places, 0)
+			}
 		}
 		return nil
 	})
 	for i, batch := range work {
 		r := batch[0].step.Relation()
 		report := reports[r]
-		report.Ranking.Merge(ranks[i])
+		report.Merge(ranks[i])
 		reports[r] = report
 	}
 	return err
 }
 
+// question reports false for a source that cannot be asked about.
+func (e *evaluator) question(source models.Node) (models.Question, bool) {
+	if e.exists(source) {
+		return models.Question{Source: source}, true
+	}
+	q, ok := e.unknown[source]
+	return q, ok && len(e.model.Profile()) == 0
+}
+
 // places ranks those answers that exist by raw score, which is the order of RANK.
-func (e *evaluator) places(ctx context.Context, s *calibrate.Scorer, source models.Node, answers, right []models.Node) []metrics.Place {
+func (e *evaluator) places(ctx context.Context, s *calibrate.Scorer, q models.Question, answers, right []models.Node) []metrics.Place {
 	absent := func(n models.Node) bool { return !e.exists(n) }
 	answers = slices.DeleteFunc(slices.Clone(answers), absent)
 	if len(answers) == 0 {
 		return nil
 	}
-	right = slices.DeleteFunc(slices.Concat(right, s.Stored(source)), absent)
+	right = slices.DeleteFunc(slices.Concat(right, s.Stored(q.Source)), absent)
 	slices.Sort(right)
 	right = slices.Compact(right)
 
-	s.Rank(ctx, models.Question{Source: source})
+	s.Rank(ctx, q)
+	if q.Source == models.NoNode && len(s.Candidates) == 0 {
+		return nil // the method makes nothing of a name
+	}
 	scored := s.Candidates.Pick(answers)
 	for i, c := range scored {
 		if !s.Eligible(c.Node) {

@@ -23,7 +23,7 @@ func TestEvaluateFiltersAndAveragesTies(t *testing.T) {
 	testgraph.Must(t, err)
 	run := func(direction Direction, negatives ...models.Edge) Result {
 		unlearned := models.Edge{Relation: testgraph.Hint, Target: 7}
-		result, err := Edges(t.Context(), m.(*ranking.Model), ranking.Job{Graph: g}, Test{append(test, unlearned), []models.Edge{{Target: 2}}, negatives, direction})
+		result, err := Edges(t.Context(), m.(*ranking.Model), ranking.Job{Graph: g}, Test{append(test, unlearned), []models.Edge{{Target: 2}}, negatives, direction, nil})
 		testgraph.Must(t, err)
 		if len(result.Reports) != 1 || result.Unlearned[testgraph.Hint] != 1 {
 			t.Errorf("the unlearned relation was not left out: %+v", result)

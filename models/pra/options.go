@@ -99,7 +99,7 @@ func (Method) Options() []models.Option {
 	return []models.Option{
 		depthOption, effortOption, pathsOption, minSupportOption, minPrecisionOption, l1Option, l2Option, lossOption,
 		walkOption, particlesOption, epsilonOption, beamOption,
-		featuresOption, independentOption, independentDepthOption, biasesOption, constantsOption, hideOption, models.Time,
+		featuresOption, independentOption, independentDepthOption, biasesOption, constantsOption, models.Names, hideOption, models.Time,
 	}
 }
 

@@ -63,6 +63,7 @@ func (Method) IsPortable() {}
 type model struct {
 	options    feature.Options
 	depth      int
+	readsNames bool
 	parts      []*part
 	byStep     map[models.Step]*part
 	extractors sync.Pool // of *feature.Extractor
@@ -128,6 +129,9 @@ func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 // Release returns the extractor to the model.
 func (s scorer) Release() { s.pool.Put(s.Extractor) }
 
+// ReadsNames reports whether any path passes between namesakes.
+func (m *model) ReadsNames() bool { return m.readsNames }
+
 // Rules lists the features for step, and its best rules with constants.
 func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 	set, err := m.featuresFor(step)
@@ -156,13 +160,14 @@ func (m *model) Describe() []models.Fact {
 }
 
 // layout starts an encoded model. One from a file of format 1 starts with its kind
-// of strategy instead, which is smaller, and has the zero Return and Linear.
-const layout = 16
+// of strategy instead, which is smaller, and lacks what comes before that.
+const layout = 17
 
 // Encode writes the model, with each step's features in a section of its own.
 func (m *model) Encode(e *models.Encoder) {
 	o := &m.options
 	e.Int(layout)
+	e.Bool(m.readsNames)
 	e.Int(int(o.Return))
 	e.Bool(o.Linear)
 	e.Int(int(o.Strategy.Kind))
@@ -188,11 +193,10 @@ func (m *model) Encode(e *models.Encoder) {
 
 // Decode reads what Encode wrote, leaving each step's features until they are needed.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
-	m := &model{
-		options: decodeOptions(d),
-		depth:   d.Int(),
-		parts:   models.DecodeList(d, func() *part { return decodePart(d) }),
-	}
+	m := new(model)
+	m.decodeOptions(d)
+	m.depth = d.Int()
+	m.parts = models.DecodeList(d, func() *part { return decodePart(d) })
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
@@ -201,9 +205,11 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	return m, nil
 }
 
-func decodeOptions(d *models.Decoder) (o feature.Options) {
+func (m *model) decodeOptions(d *models.Decoder) {
+	o := &m.options
 	kind := d.Int()
 	if kind == layout {
+		m.readsNames = d.Bool()
 		rule := d.Int()
 		d.Require(rule <= int(walk.NoSameEdge))
 		o.Return = walk.ReturnRule(rule)
@@ -215,7 +221,6 @@ func decodeOptions(d *models.Decoder) (o feature.Options) {
 	o.HidePair = d.Bool()
 	o.Profile = models.DecodeList(d, d.Relation)
 	o.Relations = models.DecodeList(d, d.Relation)
-	return o
 }
 
 func decodePart(d *models.Decoder) *part {

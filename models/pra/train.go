@@ -23,6 +23,9 @@ func (Method) Train(ctx context.Context, g *models.Graph, task models.Task) (mod
 }
 
 func trainWith(ctx context.Context, g *models.Graph, task models.Task, tuning *tuning) (models.Model, error) {
+	if !models.LearnsFromNames(Method{}, task) {
+		g = g.WithNames(nil)
+	}
 	c, err := configure(g, task, tuning)
 	if err != nil {
 		return nil, err
@@ -41,6 +44,10 @@ func trainWith(ctx context.Context, g *models.Graph, task models.Task, tuning *t
 	m.index()
 	if err := trainParts(ctx, g, task, c, m.parts); err != nil {
 		return nil, err
+	}
+	for _, p := range m.parts {
+		set, _ := p.load() // only decoding can fail
+		m.readsNames = m.readsNames || set.ReadsNames()
 	}
 	return m, nil
 }

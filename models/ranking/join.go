@@ -51,6 +51,10 @@ func (u union) Rules(step models.Step) ([]models.Rule, error) {
 	return nil, nil
 }
 
+func (u union) ReadsNames() bool {
+	return slices.ContainsFunc(u, func(part *calibrate.Model) bool { return models.ReadsNames(part.Unwrap()) })
+}
+
 func (u union) Describe() []models.Fact {
 	return []models.Fact{{Name: "parts", Value: strconv.Itoa(len(u))}}
 }

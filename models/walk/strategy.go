@@ -3,6 +3,8 @@ package walk
 import (
 	"math"
 	"slices"
+
+	"github.com/kgdb/kgdb/models"
 )
 
 // Kind is a way to trade a walk's accuracy for speed. All but Exact are from
@@ -133,7 +135,9 @@ func (w *Walker) moveWalkers(edges *Adjacency, mass float32) {
 		draw := w.uniform() * edges.Total
 		at := int(draw)
 		if edges.weights != nil {
-			at, _ = slices.BinarySearch(cumulative, draw)
+			if at, _ = slices.BinarySearch(cumulative, draw); at == len(cumulative) && edges.Step == models.NameStep {
+				continue // its weights fall short of their Total
+			}
 		}
 		to, _ := edges.Edge(min(at, edges.Len()-1))
 		w.deposit(to, 1/size)

@@ -41,6 +41,7 @@ type View struct {
 
 	mask   Mask
 	hidden []models.Node
+	name   string // of a source that is not stored
 	// visible and unanswered are the query's, and timed says that it has either.
 	visible, unanswered func(models.Node) bool
 	timed               bool
@@ -65,6 +66,7 @@ func (v *View) Reset(g *models.Graph, q models.Question, mask Mask) {
 	v.Source = q.Source
 	v.mask = mask
 	v.hidden = q.Hidden
+	v.name = q.Name
 	v.visible = q.Visible
 	v.unanswered = q.Unanswered
 	v.timed = q.Visible != nil || q.Unanswered != nil
@@ -174,11 +176,25 @@ func (v *View) addSourceEdges(edges Adjacency) {
 
 // FromSource returns the source's visible edges by step, which may be none.
 func (v *View) FromSource(step models.Step) Adjacency {
+	if step == models.NameStep {
+		return v.Namesakes(v.Source)
+	}
 	at, ok := slices.BinarySearchFunc(v.SourceEdges, step, func(a Adjacency, s models.Step) int { return cmp.Compare(a.Step, s) })
 	if !ok {
 		return Adjacency{Step: step}
 	}
 	return v.SourceEdges[at]
+}
+
+// Namesakes returns n's visible edges by models.NameStep. n may be a source that is not stored.
+func (v *View) Namesakes(n models.Node) Adjacency {
+	found := v.Graph.Names.Of(n)
+	if n == models.NoNode {
+		found = v.Graph.Names.OfName(v.name)
+	}
+	edges := v.withoutFuture(n, Adjacency{Step: models.NameStep, nodes: found.Nodes, weights: found.Weights})
+	edges.Total = found.Total
+	return edges
 }
 
 // Exists reports whether the query can see n at all.
@@ -203,6 +219,9 @@ func (v *View) Adjacency(n models.Node, row models.Row, run models.Run) Adjacenc
 
 // Neighbours returns n's visible edges by a step that n has edges for.
 func (v *View) Neighbours(n models.Node, step models.Step) Adjacency {
+	if step == models.NameStep {
+		return v.Namesakes(n)
+	}
 	row := v.Graph.Row(n)
 	run, _ := row.Find(step)
 	return v.Adjacency(n, row, run)

@@ -173,9 +173,22 @@ func (w *Walker) expand(ctx context.Context, p Prefix) {
 			w.expandNode(n, particle.Mass, children, frontiers)
 		}
 	}
-	for _, child := range children {
+	for i, child := range children {
+		if w.trie.nodes[child].step == models.NameStep {
+			w.addNamesakes(&frontiers[i], nodes)
+		}
 		w.setChildOf(child, 0)
 		w.results[child].cost = rowCost * len(w.particles)
+	}
+}
+
+// addNamesakes fills a frontier for models.NameStep, which no row has.
+func (w *Walker) addNamesakes(f *frontier, nodes []models.Node) {
+	for _, particle := range w.particles {
+		if n := nodes[particle.Index]; n != w.view.Source {
+			f.lists = append(f.lists, w.view.Namesakes(n))
+			f.commit(n, particle.Mass)
+		}
 	}
 }
 
@@ -310,7 +323,7 @@ func (w *Walker) likeliestPredecessor(p Prefix, target, barred models.Node) mode
 	most := float32(-1)
 	nodes, masses := w.Reached(w.trie.Parent(p))
 	for i, n := range nodes {
-		if !models.Among(predecessors, n) || n == w.view.Source {
+		if step != models.NameStep && !models.Among(predecessors, n) || n == w.view.Source {
 			continue
 		}
 		edges := w.view.Neighbours(n, step)

@@ -23,6 +23,7 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/lexicon"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -40,6 +41,9 @@ type snapshot struct {
 	rows      *models.RowCache
 	whole     atomic.Pointer[models.Graph]
 	canonical atomic.Pointer[Canonical]
+	// names holds for as long as nodes does.
+	names atomic.Pointer[lexicon.Lexicon]
+	nodes storage.NodeRevision
 	// building admits one builder, so that many askers cost one pass.
 	building chan struct{}
 	// charged is the size that the budget knows of. Cache.mu guards it.
@@ -77,8 +81,11 @@ func (c *Cache) snapshot(tx *storage.Tx) *snapshot {
 		}
 		return kept
 	}
-	s := &snapshot{layout: layoutOf(tx), state: now, building: make(chan struct{}, 1)}
+	s := &snapshot{layout: layoutOf(tx), state: now, nodes: tx.NodeRevision(), building: make(chan struct{}, 1)}
 	s.rows = s.inheritRows(tx, kept)
+	if kept != nil && kept.nodes == s.nodes {
+		s.names.Store(kept.names.Load())
+	}
 	if kept == nil || kept.state.version <= now.version {
 		c.keep(s)
 	}
@@ -109,6 +116,9 @@ func (s *snapshot) bytes() int64 {
 	if canonical := s.canonical.Load(); canonical != nil && canonical.Graph != whole {
 		size += canonical.Graph.Bytes()
 	}
+	if names := s.names.Load(); names != nil {
+		size += names.Bytes()
+	}
 	return size
 }
 
@@ -126,7 +136,7 @@ func (c *Cache) Live(tx *storage.Tx) *models.Graph {
 func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*models.Graph, error) {
 	s := c.snapshot(tx)
 	defer c.recharge(s)
-	return build(ctx, s, &s.whole, reserve, func() (*models.Graph, error) {
+	return build(ctx, s, &s.whole, reserve, s.LikelyBytes(), func() (*models.Graph, error) {
 		return read(ctx, s.Schema, &source{s.layout, tx, tx.NodeTypes()})
 	})
 }
@@ -135,7 +145,7 @@ func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reser
 func (c *Cache) Canonical(ctx context.Context, tx *storage.Tx, reserve storage.Reserve) (*Canonical, error) {
 	s := c.snapshot(tx)
 	defer c.recharge(s)
-	return build(ctx, s, &s.canonical, reserve, func() (*Canonical, error) {
+	return build(ctx, s, &s.canonical, reserve, s.LikelyBytes(), func() (*Canonical, error) {
 		rows := &source{layout: s.layout, tx: tx}
 		ids, err := numberByName(ctx, rows)
 		if err != nil {
@@ -153,8 +163,8 @@ func (c *Cache) Canonical(ctx context.Context, tx *storage.Tx, reserve storage.R
 	})
 }
 
-// build fills slot with a complete graph, unless another asker has.
-func build[G any](ctx context.Context, s *snapshot, slot *atomic.Pointer[G], reserve storage.Reserve, fill func() (*G, error)) (*G, error) {
+// build fills slot with what takes about so many bytes, unless another asker has.
+func build[G any](ctx context.Context, s *snapshot, slot *atomic.Pointer[G], reserve storage.Reserve, bytes int64, fill func() (*G, error)) (*G, error) {
 	if g := slot.Load(); g != nil {
 		return g, nil
 	}
@@ -167,7 +177,7 @@ func build[G any](ctx context.Context, s *snapshot, slot *atomic.Pointer[G], res
 	if g := slot.Load(); g != nil {
 		return g, nil
 	}
-	if err := reserve(s.LikelyBytes()); err != nil {
+	if err := reserve(bytes); err != nil {
 		return nil, err
 	}
 	g, err := fill()

@@ -81,6 +81,9 @@ func RelationName(tx *storage.Tx, r models.Relation) string {
 	if stored := tx.Relation(r); stored != nil {
 		return stored.Name
 	}
+	if r == models.NameRelation {
+		return "named like"
+	}
 	return "(dropped)"
 }
 

@@ -79,6 +79,11 @@ func newTraining(env *stmt.Env, tx *storage.Tx, r *record) (*Training, error) {
 	if err := t.readDates(env, tx); err != nil {
 		return nil, err
 	}
+	if models.LearnsFromNames(t.Method, t.Task) {
+		if t.Graph, err = t.Named(env.Ctx, tx, env.Reserve); err != nil {
+			return nil, err
+		}
+	}
 
 	var reads []models.Relation
 	for _, read := range t.Method.Reads(t.Task) {

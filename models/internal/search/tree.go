@@ -40,7 +40,18 @@ type tree struct {
 	particles       []walk.Particle
 }
 
+// frontierRun is a run in the row of a walk's end, or toNamesakes.
 type frontierRun struct{ walk, run int32 }
+
+const toNamesakes = -1
+
+func (f frontierRun) edges(view *walk.View, n models.Node) walk.Adjacency {
+	if f.run == toNamesakes {
+		return view.Namesakes(n)
+	}
+	row := view.Graph.Row(n)
+	return view.Adjacency(n, row, row.Runs[f.run])
+}
 
 // grow fills t with about width walks of each length up to depth.
 func (t *tree) grow(view *walk.View, root models.Node, depth, width int, random *rand.Rand) {
@@ -74,6 +85,11 @@ func (t *tree) expand(view *walk.View, from, size int, random *rand.Rand) {
 			masses = append(masses, p.Mass)
 			degrees = append(degrees, float32(run.Len()))
 		}
+		if namesakes := view.Graph.Names.Of(n).Nodes; len(namesakes) > 0 {
+			frontier = append(frontier, frontierRun{at, toNamesakes})
+			masses = append(masses, p.Mass)
+			degrees = append(degrees, float32(len(namesakes)))
+		}
 	}
 	t.frontier, t.masses, t.degrees = frontier, masses, degrees
 }
@@ -88,9 +104,7 @@ func (t *tree) sampleEdges(view *walk.View, size int, random *rand.Rand) {
 			particles = wanted
 		}
 		if next < particles {
-			n := t.walks[f.walk].end
-			row := view.Graph.Row(n)
-			edges := view.Adjacency(n, row, row.Runs[f.run])
+			edges := f.edges(view, t.walks[f.walk].end)
 			degree := float32(edges.Len()) // hidden edges may have made it smaller
 			for picks := min(particles, degree); next < particles; next++ {
 				if next < picks {

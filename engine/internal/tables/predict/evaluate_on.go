@@ -84,7 +84,8 @@ func (t *fileTest) test(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcom
 	if err != nil {
 		return outcome, err
 	}
-	result, err := evaluate.Edges(env.Ctx, m.Model, job, evaluate.Test{Edges: edges, Known: set.known, Negatives: set.negatives, Direction: t.direction})
+	test := evaluate.Test{Edges: edges, Known: set.known, Negatives: set.negatives, Direction: t.direction, Unknown: set.byName}
+	result, err := evaluate.Edges(env.Ctx, m.Model, job, test)
 	if err != nil {
 		return outcome, err
 	}
@@ -92,7 +93,9 @@ func (t *fileTest) test(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcom
 	for r, report := range result.Reports {
 		byRelation[names.RelationName(tx, r)] = report
 	}
+	var total evaluate.Report
 	for relation, report := range byRelation.withTotal() {
+		total = report
 		yield(append(rankingRow(relation, report), t.furtherCells(report)...)...)
 	}
 	unknown := 0
@@ -101,7 +104,10 @@ func (t *fileTest) test(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outcom
 			unknown++
 		}
 	}
-	outcome.Summary = fmt.Sprintf("tested %s; %d named an unknown node and counted as misses", phrase.Count(len(edges), "triple"), unknown)
+	outcome.Summary = "tested " + phrase.Count(len(edges), "triple")
+	if unknown > 0 {
+		outcome.Summary += fmt.Sprintf("; %d named an unknown node, which is a miss as an answer; the others have an MRR of %.4f", unknown, total.BothKnown.MRR())
+	}
 	return outcome, nil
 }
 
@@ -182,12 +188,13 @@ type testSet struct {
 	tx                      *storage.Tx
 	edges, known, negatives []models.Edge
 	unknownNodes            map[string]models.Node
+	byName                  map[models.Node]models.Question // for the unknown nodes
 	// unknownRelations holds the relation of each triple whose relation is not stored.
 	unknownRelations []string
 }
 
 func newTestSet(tx *storage.Tx) *testSet {
-	return &testSet{tx: tx, unknownNodes: map[string]models.Node{}}
+	return &testSet{tx: tx, unknownNodes: map[string]models.Node{}, byName: map[models.Node]models.Question{}}
 }
 
 func (f testFile) resolve(env *stmt.Env, tx *storage.Tx) (*testSet, error) {
@@ -265,7 +272,9 @@ func (t *testSet) node(text string, r *storage.Relation, end storage.Direction) 
 		return n
 	}
 	if _, seen := t.unknownNodes[text]; !seen {
-		t.unknownNodes[text] = models.Node(t.tx.NodeBound() + len(t.unknownNodes))
+		n := models.Node(t.tx.NodeBound() + len(t.unknownNodes))
+		t.unknownNodes[text] = n
+		t.byName[n] = askByName(t.tx, text, names.EndType(r, end))
 	}
 	return t.unknownNodes[text]
 }

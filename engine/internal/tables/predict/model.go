@@ -11,6 +11,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/lexicon"
 	"github.com/kgdb/kgdb/models/ranking"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -104,6 +105,8 @@ func (s *modelSource) ranksNothing() error {
 type model struct {
 	*ranking.Model
 	view *views.View
+	// names is nil unless the model reads them.
+	names *lexicon.Lexicon
 }
 
 // open returns the model for a point query. Only a subquery asks many questions,
@@ -112,15 +115,16 @@ func (s *modelSource) open(env *stmt.Env, tx *storage.Tx) (model, error) {
 	if env.IsSubquery() {
 		return s.load(env, tx)
 	}
-	return s.asModel(s.view.Open(env, tx))
+	return s.read(env, tx, s.view.Open)
 }
 
 // load returns the whole model, which serves any goroutine.
 func (s *modelSource) load(env *stmt.Env, tx *storage.Tx) (model, error) {
-	return s.asModel(s.view.Load(env, tx))
+	return s.read(env, tx, s.view.Load)
 }
 
-func (s *modelSource) asModel(view *views.View, err error) (model, error) {
+func (s *modelSource) read(env *stmt.Env, tx *storage.Tx, get func(*stmt.Env, *storage.Tx) (*views.View, error)) (model, error) {
+	view, err := get(env, tx)
 	if err != nil {
 		return model{}, err
 	}
@@ -128,7 +132,11 @@ func (s *modelSource) asModel(view *views.View, err error) (model, error) {
 	if !ranks {
 		return model{}, s.ranksNothing()
 	}
-	return model{m, view}, nil
+	if !models.ReadsNames(m.Unwrap()) {
+		return model{Model: m, view: view}, nil
+	}
+	index, err := env.Graphs.Names(env.Ctx, tx, env.Reserve)
+	return model{m, view, index}, err
 }
 
 // learned reports whether the model answers questions about r. One for every
@@ -154,5 +162,5 @@ func (m model) job(env *stmt.Env, tx *storage.Tx) (ranking.Job, error) {
 	if err != nil {
 		return ranking.Job{}, err
 	}
-	return ranking.Job{Graph: g, Clock: m.Clock(g, graphs.Dates(tx)).Filled(), Runtime: env.Runtime("asking " + m.view.Name)}, nil
+	return ranking.Job{Graph: g.WithNames(m.names), Clock: m.Clock(g, graphs.Dates(tx)).Filled(), Runtime: env.Runtime("asking " + m.view.Name)}, nil
 }

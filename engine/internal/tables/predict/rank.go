@@ -277,8 +277,7 @@ func (r *ranker) bestNodes(env *stmt.Env) ([]ranked, error) {
 func (r *ranker) resolveGiven(env *stmt.Env, relation *storage.Relation) (_ models.Question, found bool, err error) {
 	q := r.question
 	if q.given.Kind == query.Set {
-		neighbours, err := newVirtualNode(env, r.tx, relation, q.direction, r.model.Profile()).edges(q.given)
-		return models.Question{Source: models.NoNode, Neighbours: neighbours}, len(neighbours) > 0, err
+		return newVirtualNode(env, r.tx, relation, q.direction, r.model.Profile()).question(q.given)
 	}
 	n, found, err := names.Given(env, r.tx, q.given, names.At(relation, q.direction))
 	if found {

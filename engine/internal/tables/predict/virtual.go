@@ -19,13 +19,15 @@ type virtualNode struct {
 	env   *stmt.Env
 	tx    *storage.Tx
 	graph *models.Graph
-	// types lists the types that the node may have.
-	types []storage.Type
+	// endType is the one type of its end of the relation, if any. types lists all that it may have.
+	endType storage.TypeID
+	types   []storage.Type
 	// profile lists the only relations that it may have, if the model says.
 	profile []models.Relation
 	// byType remembers stepsToType.
 	byType map[storage.TypeID][]models.Step
 
+	name       string
 	neighbours []models.Neighbour
 	skipped    []string
 }
@@ -36,6 +38,7 @@ func newVirtualNode(env *stmt.Env, tx *storage.Tx, r *storage.Relation, end stor
 		env:     env,
 		tx:      tx,
 		graph:   env.LiveGraph(tx),
+		endType: names.EndType(r, end),
 		types:   tx.EndTypes(r.ID, end),
 		profile: profile,
 		byType:  map[storage.TypeID][]models.Step{},
@@ -46,19 +49,36 @@ func hasType(types []storage.Type, id storage.TypeID) bool {
 	return slices.ContainsFunc(types, func(t storage.Type) bool { return t.ID == id })
 }
 
-// edges returns the node's edges to the members of a set, with a notice of the
-// members that it skips. Only a set with inputs may give none.
-func (node *virtualNode) edges(set query.Term) ([]models.Neighbour, error) {
+// question asks about the node that a set describes, with a notice of the members
+// that it skips. Only a set with inputs may describe none.
+func (node *virtualNode) question(set query.Term) (q models.Question, described bool, err error) {
 	if err := node.addAll(set); err != nil {
-		return nil, err
+		return q, false, err
 	}
 	node.noticeSkipped()
-	return node.neighbours, nil
+	q = askByName(node.tx, node.name, node.endType)
+	q.Neighbours = node.neighbours
+	return q, node.isDescribed(), nil
+}
+
+func (node *virtualNode) isDescribed() bool { return len(node.neighbours) > 0 || node.name != "" }
+
+// askByName asks about a new node with this text. If that has no type, it gets the usual one.
+func askByName(tx *storage.Tx, text string, usual storage.TypeID) models.Question {
+	typeName, name := storage.Split(text)
+	q := models.Question{Source: models.NoNode, Name: name, Type: usual}
+	if typeName != "" {
+		q.Type, _ = tx.TypeNamed(typeName) // Untyped if it is new
+	}
+	return q
 }
 
 // impliedProfile returns the FROM clause of the automatic view that ranks target
 // for a set, or nil if a member is joined in a way that FROM cannot express.
 func (node *virtualNode) impliedProfile(set query.Term, target *storage.Relation) (profile []models.Relation, err error) {
+	if slices.ContainsFunc(set.Members, func(member query.Member) bool { return member.Name }) {
+		return nil, nil
+	}
 	if err := node.addAll(set); err != nil {
 		return nil, err
 	}
@@ -102,7 +122,7 @@ func (node *virtualNode) addAll(set query.Term) error {
 			}
 		}
 	}
-	if len(node.neighbours) > 0 || slices.ContainsFunc(set.Members, isInput) {
+	if node.isDescribed() || slices.ContainsFunc(set.Members, isInput) {
 		return nil
 	}
 	return value.Errorf(value.ErrNotFound, set.Pos, "no member of this set is a node that the model can use").
@@ -113,6 +133,8 @@ func (node *virtualNode) addMember(member query.Member, v value.Value) error {
 	switch {
 	case v.Kind() == value.NullKind:
 		return nil
+	case member.Name:
+		return node.setName(member.Pos, v.Text(node.tx))
 	case member.Prose && v.Kind() == value.NodeKind:
 		return node.addWords(node.tx.Name(v.Node()))
 	case member.Prose:
@@ -124,6 +146,17 @@ func (node *virtualNode) addMember(member query.Member, v value.Value) error {
 		node.skipped = append(node.skipped, text)
 	}
 	return err
+}
+
+func (node *virtualNode) setName(at query.Position, text string) error {
+	switch {
+	case len(node.profile) > 0:
+		return value.Errorf(value.ErrInvalid, at, "a model made with FROM reads no names").WithHint("leave out NAME, or use a model without FROM")
+	case node.name != "":
+		return value.Errorf(value.ErrInvalid, at, "a new node has one NAME")
+	}
+	node.name = text
+	return nil
 }
 
 func (node *virtualNode) addWords(text string) error {

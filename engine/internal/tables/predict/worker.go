@@ -27,7 +27,7 @@ type worker struct {
 
 // newWorker returns a worker, which must be released.
 func newWorker(env *stmt.Env, tx *storage.Tx, m model) *worker {
-	g := env.LiveGraph(tx)
+	g := env.LiveGraph(tx).WithNames(m.names)
 	return &worker{model: m, tx: tx, graph: g, clock: m.Clock(g, graphs.Dates(tx)), labels: names.WantedLabels(env, tx)}
 }
 

@@ -121,7 +121,9 @@ func (x *Extractor) begin(q models.Question) {
 // Score finds and scores q's candidates. If ctx ends it may stop early.
 func (x *Extractor) Score(ctx context.Context, q models.Question) models.Scores {
 	x.begin(q)
-	if q.Source != models.NoNode && len(x.options.Profile) == 0 {
+	if q.Source == models.NoNode {
+		x.sourceType = q.Type
+	} else if len(x.options.Profile) == 0 {
 		x.sourceType = x.graph.Type(q.Source)
 		x.addColumn(Column{ID: x.set.index.emptyPath, Nodes: []models.Node{q.Source}, Values: []float32{1}})
 	}

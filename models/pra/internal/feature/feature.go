@@ -13,6 +13,8 @@
 package feature
 
 import (
+	"slices"
+
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/basis"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
@@ -180,6 +182,11 @@ func find[K comparable](ids map[K]ID, key K) ID {
 // Paths returns the features that take a walk, and the trie of their paths.
 func (s *Set) Paths() ([]Walked, *walk.Trie) { return s.index.walked, s.index.trie }
 
+// ReadsNames reports whether a path passes between namesakes.
+func (s *Set) ReadsNames() bool {
+	return slices.ContainsFunc(s.Features, func(f Feature) bool { return slices.Contains(f.Path, models.NameStep) })
+}
+
 // Agreement returns the feature of that kind.
 func (s *Set) Agreement() ID { return s.index.agreement }
 
@@ -251,6 +258,7 @@ func decodeFeature(d *models.Decoder) Feature {
 	kind := d.Int()
 	f := Feature{Kind: Kind(kind), Path: d.Path(), Source: d.Type(), Target: d.Type()}
 	d.Require(kind < int(kinds) && f.Kind.allowsLength(len(f.Path)))
+	d.Require(f.Kind == Path || !slices.Contains(f.Path, models.NameStep))
 	for i := range f.Weights.Base {
 		f.Weights.Base[i] = d.Float32()
 	}

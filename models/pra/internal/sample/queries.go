@@ -69,19 +69,45 @@ func (s *Queries) Question(query Query) models.Question {
 // Draw returns queries that cost about limit in all, in random order, or fewer
 // if ctx ends.
 func (s *Queries) Draw(ctx context.Context, limit int, newRandom func() *rand.Rand) []Query {
-	// Without its only edge a node would not exist, so no real query is like that.
-	// Such edges are used only if there is little else.
-	queries := s.draw(ctx, limit, newRandom(), func(q models.Question, answer models.Node) bool {
-		return s.Graph.Row(q.Source).Degree() > 1 && s.hasOtherEdge(q, answer)
-	})
-	if len(queries) < MinQueries && ctx.Err() == nil {
-		queries = s.draw(ctx, limit, newRandom(), func(models.Question, models.Node) bool { return true })
+	var queries []Query
+	for _, accept := range s.filters() {
+		if len(queries) < MinQueries && ctx.Err() == nil {
+			queries = s.draw(ctx, limit, newRandom(), accept)
+		}
 	}
 	return s.Affordable(queries, limit)
 }
 
 // edgeFilter says whether an answer to q is worth learning from.
 type edgeFilter func(q models.Question, answer models.Node) bool
+
+// filters lists the tests of an edge, each of which is used only if those before
+// it leave too few.
+func (s *Queries) filters() []edgeFilter {
+	// Without its only edge a node would not exist, so no real query is like that.
+	leavesBothNodes := func(q models.Question, answer models.Node) bool {
+		return s.Graph.Row(q.Source).Degree() > 1 && s.hasOtherEdge(q, answer)
+	}
+	filters := []edgeFilter{leavesBothNodes, func(models.Question, models.Node) bool { return true }}
+	if !s.Options.HidePair {
+		return filters
+	}
+	// The edges that are sought join nodes with no other edge between them.
+	isAlone := func(q models.Question, answer models.Node) bool {
+		return leavesBothNodes(q, answer) && s.edgesBetween(q.Source, answer) == 1
+	}
+	return slices.Insert(filters, 0, isAlone)
+}
+
+func (s *Queries) edgesBetween(a, b models.Node) (count int) {
+	row := s.Graph.Row(a)
+	for _, run := range row.Runs {
+		if models.Among(row.Nodes(run), b) {
+			count++
+		}
+	}
+	return count
+}
 
 func (s *Queries) draw(ctx context.Context, limit int, random *rand.Rand, accept edgeFilter) (queries []Query) {
 	possible := 0
