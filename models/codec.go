@@ -265,7 +265,8 @@ func (d *Decoder) Path() Path { return DecodeList(d, d.Step) }
 
 // Bulk passes over what Encoder.Bulk wrote.
 func (d *Decoder) Bulk() Bulk {
-	start, size := d.Int(), d.Int()
+	start := d.Int()
+	size := d.Int()
 	if !d.Require(start >= d.bulkEnd && size <= d.whole.size-start) {
 		return Bulk{}
 	}

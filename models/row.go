@@ -43,7 +43,8 @@ func (r Row) Weights(run Run) []float32 {
 
 // Find returns the run that follows step, if the node has such edges.
 func (r Row) Find(step Step) (Run, bool) {
-	low, high := 0, len(r.Runs)
+	low := 0
+	high := len(r.Runs)
 	for low < high {
 		if mid := int(uint(low+high) >> 1); r.Runs[mid].Step < step {
 			low = mid + 1

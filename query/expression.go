@@ -141,7 +141,8 @@ func (e *Expression) eachTerm(visit func(*Term)) {
 // Parse implements participle.Parseable, for a column or a sort key. There a
 // bare name is a variable, unless it is a number or has a colon.
 func (e *Expression) Parse(tokens *lexer.PeekingLexer) error {
-	const wanted, hint = "a variable's name", "list the variables, as in FIND x, y WHERE knows(x, y)"
+	const wanted = "a variable's name"
+	const hint = "list the variables, as in FIND x, y WHERE knows(x, y)"
 	c := cursor{tokens}
 	if c.at("*") {
 		halt.With(unexpected(c.Peek(), wanted).withHint(hint))

@@ -79,7 +79,8 @@ func (c cursor) optional() Condition {
 }
 
 func (c cursor) primary() Condition {
-	first, second := c.Peek(), c.ahead(1)
+	first := c.Peek()
+	second := c.ahead(1)
 	switch {
 	case c.at("("):
 		return c.firstOf(cursor.edge, cursor.subquery, cursor.group, cursor.test)

@@ -117,7 +117,9 @@ func nodeChoices(expected query.Expected, types, nodes []string) (choices []stri
 // Once a name is begun, all get quotes if any needs them, so that they agree.
 func quoteNodes(nodes []string, typed string) []string {
 	needsQuotes := func(node string) bool { return query.QuoteNode(node) != node }
-	open, quote, all := strings.IndexAny(typed, `'"`), `"`, true
+	open := strings.IndexAny(typed, `'"`)
+	quote := `"`
+	all := true
 	if open >= 0 {
 		quote = typed[open : open+1]
 	} else {

@@ -60,7 +60,8 @@ func (c *completer) Do(line []rune, pos int) (endings [][]rune, typedLength int)
 		return nil, 0
 	}
 	if certain := found.certain(); certain != found.typed {
-		c.edit.typed, c.edit.replacement = found.typed, certain
+		c.edit.typed = found.typed
+		c.edit.replacement = certain
 		return nil, 0
 	}
 	for _, choice := range found.choices {
@@ -93,7 +94,8 @@ func (c completion) certain() string {
 func (c *completer) rewrite(line []rune, pos int) (newLine []rune, newPos int, changed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	start, replacement := pos-utf8.RuneCountInString(c.edit.typed), []rune(c.edit.replacement)
+	start := pos - utf8.RuneCountInString(c.edit.typed)
+	replacement := []rune(c.edit.replacement)
 	c.edit.typed, c.edit.replacement = "", ""
 	return slices.Replace(line, start, pos, replacement...), start + len(replacement), len(replacement) > 0
 }

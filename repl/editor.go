@@ -44,7 +44,8 @@ type editor struct {
 
 func newEditor(ctx context.Context, s *Session) (*editor, error) {
 	// The prompt goes where the user can see it, whichever stream is redirected.
-	display, out := s.messages.screen, readline.Stderr
+	display := s.messages.screen
+	out := readline.Stderr
 	if !display.isTerminal() {
 		display, out = s.out, readline.Stdout
 	}

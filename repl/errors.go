@@ -50,7 +50,8 @@ func describe(s screen, err error) string {
 	}
 	report := s.paint(red, "error: ") + engine.Printable(message)
 	if e, placed := errors.AsType[*scriptError](err); placed {
-		line, column := max(fault.Line, 1), max(fault.Column, 1)
+		line := max(fault.Line, 1)
+		column := max(fault.Column, 1)
 		report = s.paint(bold, e.place(line, column)) + report + e.excerpt(s, line, column)
 	}
 	if fault.Hint != "" {

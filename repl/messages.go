@@ -60,7 +60,9 @@ func (m *messages) progress(p engine.Progress) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.showing || p.Task != m.first.Task || p.Total != m.first.Total || p.Done < m.first.Done {
-		m.first, m.since, m.showing = p, time.Now(), true
+		m.first = p
+		m.since = time.Now()
+		m.showing = true
 	}
 	line := progressLine(p, p.Done-m.first.Done, time.Since(m.since))
 	_, _ = fmt.Fprint(m, eraseLine, text.Snip(line, m.width()-1, "…"))
@@ -77,7 +79,8 @@ func (m *messages) endProgress() {
 
 // progressLine expects the work to go on at its pace so far: steps in elapsed.
 func progressLine(p engine.Progress, steps int64, elapsed time.Duration) string {
-	const barWidth, leastToJudge = 16, 500 * time.Millisecond
+	const barWidth = 16
+	const leastToJudge = 500 * time.Millisecond
 	parts := []string{p.Task}
 	if p.Total > 0 {
 		share := min(float64(p.Done)/float64(p.Total), 1)
@@ -106,6 +109,7 @@ func bar(share float64, width int) string {
 
 // SetQuiet changes Config.Quiet, and returns what it was.
 func (s *Session) SetQuiet(quiet bool) (was bool) {
-	was, s.messages.quiet = s.messages.quiet, quiet
+	was = s.messages.quiet
+	s.messages.quiet = quiet
 	return was
 }

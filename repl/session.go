@@ -184,7 +184,10 @@ func (s *Session) execute(ctx context.Context, from script, text string) (summar
 	return summary, err
 }
 
-const tableFormat, fieldsFormat = "table", "fields"
+const (
+	tableFormat  = "table"
+	fieldsFormat = "fields"
+)
 
 func (s *Session) isForPeople() bool { return s.format == tableFormat || s.format == fieldsFormat }
 

@@ -93,7 +93,8 @@ func decimalsFor(rows [][]engine.Value, index int, scores bool) int {
 	whole, largest := !scores, 0.0
 	for _, row := range rows {
 		if v := row[index]; v.Kind() == engine.FloatKind {
-			whole, largest = whole && v.Float() == math.Trunc(v.Float()), max(largest, math.Abs(v.Float()))
+			whole = whole && v.Float() == math.Trunc(v.Float())
+			largest = max(largest, math.Abs(v.Float()))
 		}
 	}
 	switch {

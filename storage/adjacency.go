@@ -52,14 +52,16 @@ func (a *Adjacency) Has(n NodeID) bool {
 func (a *Adjacency) row(n NodeID) (row int, found bool) {
 	n -= a.lowest
 	if at := int(n / 64); at < len(a.bitmap) {
-		word, bit := a.bitmap[at], uint64(1)<<(n%64)
+		word := a.bitmap[at]
+		bit := uint64(1) << (n % 64)
 		return int(word.rank) + bits.OnesCount64(word.bits&(bit-1)), word.bits&bit != 0
 	}
 	bucket := int(n >> (a.shift & 31))
 	if bucket+1 >= len(a.buckets) {
 		return 0, false
 	}
-	low, high := a.buckets[bucket], a.buckets[bucket+1]
+	low := a.buckets[bucket]
+	high := a.buckets[bucket+1]
 	row, found = slices.BinarySearch(a.Nodes[low:high], n+a.lowest)
 	return int(low) + row, found
 }

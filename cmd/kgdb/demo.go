@@ -31,7 +31,8 @@ func runDemo(ctx context.Context, config repl.Config) error {
 		}
 	}
 	// The tour is for people, wherever it goes.
-	config.Format, config.Width = cmp.Or(config.Format, "table"), 100
+	config.Format = cmp.Or(config.Format, "table")
+	config.Width = 100
 	if err := withSession(ctx, config, func(session *repl.Session) error { return showTour(ctx, session, config) }); err != nil {
 		return err
 	}

@@ -164,7 +164,8 @@ func withInput(ctx context.Context, request []byte, input io.Reader) (body io.Re
 	_, _ = parts.CreateFormField(wire.InputPart)
 	start := frame.Len()
 	_ = parts.Close()
-	before, after := frame.Bytes()[:start], frame.Bytes()[start:]
+	before := frame.Bytes()[:start]
+	after := frame.Bytes()[start:]
 	input = interrupt.Reader(ctx, input) // A cancelled RoundTrip waits for its Read.
 	return io.MultiReader(bytes.NewReader(before), input, bytes.NewReader(after)), parts.FormDataContentType()
 }

@@ -19,7 +19,8 @@ type reader struct {
 // Read leaves a stalled read behind after a short grace, since none can be
 // called off. That read has only the buffer to write to.
 func (r *reader) Read(p []byte) (int, error) {
-	const grace, mostBytes = 20 * time.Millisecond, 64 << 10
+	const grace = 20 * time.Millisecond
+	const mostBytes = 64 << 10
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}

@@ -54,7 +54,8 @@ func openUnshared(path string, creation, flags uint32) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	const access, sharing = windows.GENERIC_READ | windows.GENERIC_WRITE, 0
+	const access = windows.GENERIC_READ | windows.GENERIC_WRITE
+	const sharing = 0
 	handle, err := windows.CreateFile(name, access, sharing, nil, creation, windows.FILE_ATTRIBUTE_NORMAL|flags, 0)
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: path, Err: err}

@@ -31,7 +31,8 @@ func Run(t *testing.T, program *exec.Cmd, dir string, check func(left, printed s
 	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
 	d.must(err)
 	defer output.Close()
-	program.Stdout, program.Stderr = output, os.Stderr
+	program.Stdout = output
+	program.Stderr = os.Stderr
 	left := filepath.Join(t.TempDir(), "left")
 	cutPower := func() {
 		printed, err := os.ReadFile(output.Name())

@@ -22,7 +22,8 @@ const itemsPerPoll = 1 << 16
 // Sort sorts items by key. spare is working room of the same length, and poll
 // is told how many items have been visited since its last call.
 func Sort[T any](items, spare []T, key func(*T) uint64, poll func(work int)) {
-	const fewItems, digitBits = 24, 8
+	const fewItems = 24
+	const digitBits = 8
 	if len(items) <= fewItems {
 		insertionSort(items, key)
 		return

@@ -91,7 +91,8 @@ func (h *Heap[T]) Push(item T) {
 func (h *Heap[T]) Pop() T {
 	first := h.items[0]
 	last := len(h.items) - 1
-	h.items[0], h.items[last] = h.items[last], first
+	h.items[0] = h.items[last]
+	h.items[last] = first
 	h.items = h.items[:last]
 	h.siftDown(0)
 	return first

@@ -175,7 +175,8 @@ func (d linkDegrees) addStep(group int, step models.Step) {
 // fitDegreePrior takes the links' ends as one Dirichlet-multinomial draw of nodes. The
 // more alike the nodes' degrees are, the larger the prior, and the less their differences count.
 func fitDegreePrior(c *corpus.Corpus, halfLinks [][2]int32) float64 {
-	const usual, fits = 2, 5
+	const usual = 2
+	const fits = 5
 	var draw dirichlet.Symmetric
 	var ends int32
 	for row, halves := range halfLinks {

@@ -151,7 +151,8 @@ func (e evaluator) asEnd(n models.Node, side int) []float64 {
 func (e evaluator) scoreLinks(ctx context.Context) logSum {
 	blocks := e.model.Blocks()
 	probability := func(from, to models.Node) (sum float64) {
-		source, target := e.asEnd(from, corpus.Source), e.asEnd(to, corpus.Target)
+		source := e.asEnd(from, corpus.Source)
+		target := e.asEnd(to, corpus.Target)
 		for y, row := range blocks {
 			sum += source[y] * floats.Dot(row, target)
 		}

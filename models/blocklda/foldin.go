@@ -46,7 +46,8 @@ func (f *foldIn) addEdges(n models.Node, keep func(models.Step, models.Node) boo
 		if !slices.Contains(f.model.bags, r) && !slices.Contains(f.model.links, r) {
 			continue
 		}
-		nodes, weights := row.Nodes(run), row.Weights(run)
+		nodes := row.Nodes(run)
+		weights := row.Weights(run)
 		every := 1 + run.Len()/f.tuning.FoldInEdges
 		for i := 0; i < len(nodes); i += every {
 			if keep(run.Step, nodes[i]) {

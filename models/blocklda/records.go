@@ -30,7 +30,8 @@ func (k packing) entries(p packed) iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
 		perSample := 1 / float64(k.samples)
 		for len(p) >= 2 {
-			z, count := int(p[0]), int(p[1])
+			z := int(p[0])
+			count := int(p[1])
 			if z|count < 0x80 {
 				p = p[2:]
 			} else {

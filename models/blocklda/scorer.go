@@ -59,8 +59,10 @@ type lifts struct {
 func (m *model) liftsFor(d direction) *lifts {
 	m.liftsOnce.Do(func() {
 		blocks := m.Blocks()
-		sources, targets := m.endTotals[corpus.Source], m.endTotals[corpus.Target]
-		allSources, allTargets := floats.Sum(sources), floats.Sum(targets)
+		sources := m.endTotals[corpus.Source]
+		targets := m.endTotals[corpus.Target]
+		allSources := floats.Sum(sources)
+		allTargets := floats.Sum(targets)
 		lift := func(from, to int) float64 {
 			return blocks[from][to] * (allSources / sources[from]) * (allTargets / targets[to])
 		}
@@ -329,7 +331,8 @@ func (s *scorer) describeTarget(target models.Node) (mixture []float64, degree f
 
 // strongestBlocks returns up to three pairs of topics, each with its part of the lift.
 func (s *scorer) strongestBlocks(target []float64) []models.Contribution {
-	const most, minShare = 3, 0.05
+	const most = 3
+	const minShare = 0.05
 	var reasons []models.Contribution
 	parts := s.model.byTopic()
 	for near, lifts := range s.model.liftsFor(s.direction).rows {

@@ -48,7 +48,8 @@ func (r ramp) at(x float64) float64 { return min(1, max(0, (x-r[0])/(r[1]-r[0]))
 // estimateMissing returns the missing share of each of a model's relations. One
 // without sure evidence borrows from those that have some, and from the prior.
 func estimateMissing(relations []oddsEvidence) []float64 {
-	sum, weight := math.Log(priorOdds()), 1.0
+	sum := math.Log(priorOdds())
+	weight := 1.0
 	for _, e := range relations {
 		sum += e.trust() * math.Log(e.own())
 		weight += e.trust()

@@ -79,7 +79,8 @@ type dataset struct {
 }
 
 func newDataset(ctx context.Context, m models.TopicModel, g *models.Graph, limits models.Runtime, r models.Relation) (*dataset, error) {
-	const bytesPerExample, bytesPerTopic = 200, 16
+	const bytesPerExample = 200
+	const bytesPerTopic = 16
 	d := &dataset{topics: len(m.Shares())}
 	if err := limits.Reserve(int64(min(g.Nodes, g.Relations[r].Edges)) * int64(bytesPerExample+bytesPerTopic*d.topics)); err != nil {
 		return nil, err
@@ -139,7 +140,8 @@ func (d *dataset) predictTopics() {
 // evaluate labels so many nodes at random, and returns the outcome of the topics and of each baseline on the others.
 func (d *dataset) evaluate(random *rand.Rand, size int) []outcome {
 	random.Shuffle(len(d.examples), func(i, j int) { d.examples[i], d.examples[j] = d.examples[j], d.examples[i] })
-	labelled, test := d.examples[:size], d.examples[size:]
+	labelled := d.examples[:size]
+	test := d.examples[size:]
 	commonest := byFrequency(labelled)
 
 	categoryOf := d.matchTopics(labelled, commonest)

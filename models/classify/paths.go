@@ -53,7 +53,8 @@ func pathClassifiers(ctx context.Context, job ranking.Job, l *labels) ([]baseCla
 }
 
 func (l *labels) tallies(ctx context.Context, job ranking.Job) ([][]stepTally, error) {
-	const bytesPerNode, bytesPerEdge = 24, 64
+	const bytesPerNode = 24
+	const bytesPerEdge = 64
 	g := l.graph
 	bytes := int64(g.Nodes) * bytesPerNode
 	for _, n := range l.labelled {

@@ -17,10 +17,14 @@ type restartClassifier []tally
 
 // restartFolds is the number of groups in which labelled nodes are left out.
 // The unlabelled nodes are in one more, and all others in none.
-const restartFolds, noFold = 4, 255
+const (
+	restartFolds = 4
+	noFold       = 255
+)
 
 func newRestartClassifier(ctx context.Context, job ranking.Job, l *labels, restart float64) (restartClassifier, error) {
-	const bytesPerNode, bytesPerVote = 64, 32
+	const bytesPerNode = 64
+	const bytesPerVote = 32
 	if err := job.Reserve(int64(job.Workers()+1) * int64(l.graph.Nodes) * bytesPerNode); err != nil {
 		return nil, err
 	}

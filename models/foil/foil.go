@@ -109,7 +109,8 @@ type clause struct {
 //
 // m and prior give stored counts their meaning, so they are part of the file format.
 func (c clause) confidence() float64 {
-	const m, prior = 5, 0.2
+	const m = 5
+	const prior = 0.2
 	return (float64(c.positives) + m*prior) / (float64(c.positives) + float64(c.negatives) + m)
 }
 

@@ -147,7 +147,9 @@ func (l *learner) bestLiteral(pairs []int32, maxSteps int) (best literal, found 
 	highest := math.Log2(float64(len(literals) + 1))
 	for _, candidate := range literals {
 		if gain := l.gain(before, candidate.coverage, candidate.steps); gain > highest && candidate.steps <= maxSteps {
-			best, highest, found = candidate, gain, true
+			best = candidate
+			highest = gain
+			found = true
 		}
 	}
 	return best, found

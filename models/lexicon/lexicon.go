@@ -132,7 +132,11 @@ func (l *Lexicon) weight(frequency int) float32 {
 
 // Bytes is about the memory that l holds, once many nodes have been asked about.
 func (l *Lexicon) Bytes() int64 {
-	const perNode, perWord, perPosting = 100, 16, 8
+	const (
+		perNode    = 100
+		perWord    = 16
+		perPosting = 8
+	)
 	return int64(perNode*len(l.found) + perWord*len(l.hashes) + perPosting*len(l.names.items) + l.table.Bytes())
 }
 

@@ -56,7 +56,8 @@ func (r *Ranking) Add(places []Place, missed int) {
 	r.Answers += answers
 	r.Questions++
 	slices.SortFunc(places, func(a, b Place) int { return cmp.Compare(a.Rank(), b.Rank()) })
-	const ndcgDepth, recallDepth = 10, 20
+	const ndcgDepth = 10
+	const recallDepth = 20
 	ideal := 0.0
 	for position := range min(answers, ndcgDepth) {
 		ideal += discount(float64(position + 1))

@@ -136,7 +136,8 @@ func (u *updater) sums(theta []float64, self, direction int, linked []int) (g gr
 // so that nodes that move at the same time do not overshoot.
 func (u *updater) update(theta []float64, self int, p partners) (next []float64, out gradient, logLikelihood float64) {
 	m := u.model
-	gain, loss := make([]float64, len(theta)), make([]float64, len(theta))
+	gain := make([]float64, len(theta))
+	loss := make([]float64, len(theta))
 	for direction := range m.directions() {
 		g, likelihood := u.sums(theta, self, direction, p[direction])
 		floats.Add(gain, m.times(g.linked, 1-direction))
@@ -146,7 +147,8 @@ func (u *updater) update(theta []float64, self int, p partners) (next []float64,
 			logLikelihood = likelihood
 		}
 	}
-	meanGain, meanLoss := floats.Dot(theta, gain), floats.Dot(theta, loss)
+	meanGain := floats.Dot(theta, gain)
+	meanLoss := floats.Dot(theta, loss)
 	next = make([]float64, len(theta))
 	for k, old := range theta {
 		fixed := (old*(gain[k]+meanLoss) + priorCount) / (loss[k] + meanGain + priorCount*float64(len(theta)))
@@ -214,13 +216,15 @@ func hasSettled(trace []models.Likelihood) bool {
 // updateBlocks is EM's step: B(k, l) becomes the expected share of links among the pairs that drew k and l.
 func updateBlocks(m *model, sums []gradient, density float64) {
 	for k, row := range m.b {
-		linked, unlinked := make([]float64, len(row)), make([]float64, len(row))
+		linked := make([]float64, len(row))
+		unlinked := make([]float64, len(row))
 		for p, g := range sums {
 			floats.AddScaled(linked, m.theta[p][k], g.linked)
 			floats.AddScaled(unlinked, m.theta[p][k], g.unlinked)
 		}
 		for l, b := range row {
-			links, gaps := b*linked[l], (1-b)*unlinked[l]
+			links := b * linked[l]
+			gaps := (1 - b) * unlinked[l]
 			row[l] = max(minBlock, min((links+priorPairs*density)/(links+gaps+priorPairs), 1-minBlock))
 		}
 	}

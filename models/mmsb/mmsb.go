@@ -172,7 +172,8 @@ func (Method) Evaluate(ctx context.Context, g *models.Graph, task models.Task, s
 			if !split.HoldsOutLink(e) {
 				continue
 			}
-			source, target := m.theta[m.rowOf[e.Source]], m.theta[m.rowOf[e.Target]]
+			source := m.theta[m.rowOf[e.Source]]
+			target := m.theta[m.rowOf[e.Target]]
 			p := m.probability(source, target)
 			if g.Relations[r].Symmetric && e.Source != e.Target {
 				p += m.probability(target, source)

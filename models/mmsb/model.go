@@ -174,7 +174,8 @@ func (m *model) rank(typ models.Type, wanted models.Selection, value func(p int)
 
 // Blocks weighs B by the topics' sizes, to give each pair of topics its share of the expected links.
 func (m *model) Blocks() [][]float64 {
-	sizes, total := m.sizes(), m.expectedLinks()
+	sizes := m.sizes()
+	total := m.expectedLinks()
 	blocks := matching.NewMatrix(m.topics(), m.topics())
 	for k, row := range blocks {
 		floats.MulTo(row, m.b[k], sizes)

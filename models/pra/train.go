@@ -110,7 +110,8 @@ func newQueries(g *models.Graph, task models.Task, c *config, step models.Step, 
 
 // scratchBytes is what one thread needs besides its searches, walks and examples.
 func scratchBytes(g *models.Graph, b budget) int64 {
-	const perNode, perCountedEdge = 40, 16
+	const perNode = 40
+	const perCountedEdge = 16
 	return perNode*int64(g.Nodes) + min(perCountedEdge*int64(b.countingCost), g.Bytes())
 }
 

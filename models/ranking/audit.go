@@ -49,7 +49,8 @@ type endWeights struct {
 // ofQuestion returns the terms that need the model. The floors keep a share that
 // is all but 0 from deciding alone.
 func (w endWeights) ofQuestion(share, rival, logNovelty float64) float64 {
-	const leastShare, leastRival = 0.001, 0.004
+	const leastShare = 0.001
+	const leastRival = 0.004
 	logOdds := w.share*math.Log(share+leastShare) + w.rival*math.Log(rival+leastRival) + w.novelty*logNovelty
 	if share == 0 {
 		logOdds += w.silence
@@ -115,7 +116,8 @@ func (m *Model) Audit(ctx context.Context, job Job, r models.Relation, limit int
 // askSources returns every edge of r, with all but the terms of its backward question.
 func (m *Model) askSources(ctx context.Context, job Job, r models.Relation) ([]suspect, error) {
 	const bytesPerEdge = 96 // a suspect, and its share of a list of targets
-	g, step := job.Graph, r.Forward()
+	g := job.Graph
+	step := r.Forward()
 	sources := g.Sources([]models.Step{step})[step]
 	starts := make([]int, len(sources)+1)
 	for i, source := range sources {

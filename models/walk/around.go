@@ -20,7 +20,8 @@ type Spread struct {
 // With epsilon 0 it is as exact as about a tenth of a second allows, which on a
 // small graph is all but exact.
 func Around(ctx context.Context, g *models.Graph, seeds []models.Node, restart, epsilon float64) (Spread, error) {
-	const coarsest, finest = 1e-3, 1e-12
+	const coarsest = 1e-3
+	const finest = 1e-12
 	const defaultCost = 600_000 // edges
 	w := RestartWalker{Restart: restart, inOrder: true}
 	w.BeginAt(g, seeds)

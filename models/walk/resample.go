@@ -39,7 +39,8 @@ func Resample(dst []Particle, masses []float32, size int, offset float32) []Part
 //
 // from above, so it errs towards fewer particles. If limits is nil, all are 1.
 func Threshold(masses, limits []float32, size int) float32 {
-	const maxIterations, closeEnough = 8, 0.8
+	const maxIterations = 8
+	const closeEnough = 0.8
 	var total float32
 	for _, mass := range masses {
 		total += mass

@@ -62,7 +62,8 @@ type push struct {
 
 // Begin pushes from the view's source, however many edges it has.
 func (w *RestartWalker) Begin(ctx context.Context, view *View) {
-	const hubDegree, sampleSize = 1 << 16, 1 << 12
+	const hubDegree = 1 << 16
+	const sampleSize = 1 << 12
 	w.reset(view)
 	for _, edges := range view.SourceEdges {
 		w.visits[0].degree += uint32(edges.Len())

@@ -168,7 +168,8 @@ func (s *scope) addOr(c *query.Condition) {
 		s.places[v] = append(s.places[v], places[v])
 	}
 	outside := maps.Clone(s.places)
-	before, after := s.claimed, maps.Clone(s.claimed)
+	before := s.claimed
+	after := maps.Clone(s.claimed)
 	for _, branch := range c.Or {
 		s.claimed = maps.Clone(before)
 		for v := range places { // one branch's places say nothing of another's names

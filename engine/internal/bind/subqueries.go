@@ -77,7 +77,8 @@ func (b *binder) bindTables(conditions []query.Condition, givers map[string]*bou
 }
 
 func (b *binder) bindTable(c *query.Condition) *boundTable {
-	statement, as := c.Subquery.Statement, c.Subquery.As
+	statement := c.Subquery.Statement
+	as := c.Subquery.As
 	t := &boundTable{inputs: b.inputsOf(statement)}
 	t.table = b.open(c.Pos, statement, t.inputs)
 	columns := t.table.Columns()

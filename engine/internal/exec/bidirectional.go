@@ -66,7 +66,8 @@ func (b *bidirectional) meets(m *Machine, ends [2]storage.NodeID) bool {
 // advance follows a whole level of s, or none of it if that passes the
 // allowance. It returns what the side's next level needs.
 func (b *bidirectional) advance(m *Machine, s *search, allowance int) int {
-	first, end := s.expanded, len(s.visits)
+	first := s.expanded
+	end := len(s.visits)
 	b.allowance = allowance
 	for going := true; going; {
 		if s.expanded < end {

@@ -54,7 +54,8 @@ type cheapestSearch struct {
 
 // settleNext follows the edges of a side's cheapest state.
 func (s *cheapestSearch) settleNext(m *Machine, side storage.Direction) {
-	own, other := s.sides[side], s.sides[side.Reverse()]
+	own := s.sides[side]
+	other := s.sides[side.Reverse()]
 	next := own.queue.Pop()
 	if next.cost > own.labels[next.state].cost {
 		return // it was reached again, more cheaply
@@ -83,7 +84,8 @@ func (s *cheapestSearch) settleNext(m *Machine, side storage.Direction) {
 
 // arcs returns the edges of the best meeting's path, each with the node that it arrives at.
 func (s *cheapestSearch) arcs(m *Machine) (arcs []storage.Arc) {
-	forward, backward := s.sides[storage.Forward], s.sides[storage.Backward]
+	forward := s.sides[storage.Forward]
+	backward := s.sides[storage.Backward]
 	arrive := func(side *dijkstra, state uint32, r storage.RelationID, d storage.Direction) {
 		node, _ := side.state(state)
 		arcs = add(m, arcs, storage.Arc{Relation: r, Direction: d, Neighbour: node})

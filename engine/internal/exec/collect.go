@@ -83,7 +83,8 @@ func (c *Collector) push(m *Machine, _ uint64) bool {
 // offer keeps the row of a binding if it may be needed, and reports whether more are wanted.
 func (c *Collector) offer(m *Machine, binding []uint64) bool {
 	c.offered++
-	fields, wanted := c.columns.fields, c.offset+c.limit
+	fields := c.columns.fields
+	wanted := c.offset + c.limit
 	start := len(c.words)
 	c.words = gather(grow(m, c.words, len(fields)), binding, fields)
 	switch {
@@ -142,7 +143,8 @@ func (c *Collector) trim(m *Machine, rows int) {
 
 // keepWords leaves the words of some sorted rows, in their order.
 func (c *Collector) keepWords(m *Machine, order []sortedRow) {
-	width, end := len(c.columns.fields), len(c.words)
+	width := len(c.columns.fields)
+	end := len(c.words)
 	c.words = grow(m, c.words, len(order)*width)
 	for _, row := range order {
 		c.words = append(c.words, c.words[row.start/len(c.Columns)*width:][:width]...)
@@ -179,7 +181,8 @@ func (c *Collector) passSorted(m *Machine) {
 
 // passUnsorted passes on the kept rows as they lie.
 func (c *Collector) passUnsorted(m *Machine) {
-	width, size := len(c.Columns), c.rows()*len(c.Columns)
+	width := len(c.Columns)
+	size := c.rows() * len(c.Columns)
 	c.cells = grow(m, c.cells[:0], size)[:size]
 	textBytes := c.columns.read(m, c.cells, c.words, c.named)
 	c.words = c.words[:0]

@@ -85,7 +85,8 @@ func membership(found, metNull bool) truth {
 
 func memberPredicate(member *bind.Member) predicate {
 	return func(m *Machine) (truth, error) {
-		word, l := m.words[member.Subject], &m.lists[member.List.Index]
+		word := m.words[member.Subject]
+		l := &m.lists[member.List.Index]
 		if word == null {
 			return unknown, nil
 		}
@@ -100,7 +101,8 @@ func inPredicate(in *bind.In) predicate {
 		if err != nil || scalar.IsNull(v) {
 			return unknown, err
 		}
-		found, metNull := m.lists[in.List.Index].hasValue(m.Tx, v), false
+		found := m.lists[in.List.Index].hasValue(m.Tx, v)
+		metNull := false
 		for _, variable := range in.Variables {
 			other, err := m.eval(variable)
 			if err != nil {

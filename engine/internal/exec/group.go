@@ -90,7 +90,8 @@ func (g *Grouper) group(m *Machine) int {
 }
 
 func (g *Grouper) accumulate(m *Machine, group, index int, ways uint64) {
-	a, t := g.aggregates[index], &g.accumulators[group*len(g.aggregates)+index]
+	a := g.aggregates[index]
+	t := &g.accumulators[group*len(g.aggregates)+index]
 	if a.Argument == nil {
 		t.count = plus(t.count, ways)
 		return

@@ -127,7 +127,8 @@ func (s *sorter) digest(rows []sortedRow, key bind.SortKey, depth int) int {
 
 // sharedDepth returns how far past depth the texts of the rows' sort keys agree, and whether that is to their ends.
 func (s *sorter) sharedDepth(rows []sortedRow, key bind.SortKey, depth int) (int, bool) {
-	shared, same := after(scalar.SortKey(s.cell(rows[0], key)).Text, depth), true
+	shared := after(scalar.SortKey(s.cell(rows[0], key)).Text, depth)
+	same := true
 	for i := 1; i < len(rows) && (same || shared != ""); i++ {
 		s.m.tick(1 + len(shared)/bytesPerTick)
 		text := after(scalar.SortKey(s.cell(rows[i], key)).Text, depth)

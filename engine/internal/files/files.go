@@ -117,7 +117,8 @@ func (a Access) root(name string) (root *os.Root, local string, err error) {
 	dir := a.Dir
 	switch {
 	case a.Anywhere:
-		dir, name = filepath.Dir(a.resolve(name)), filepath.Base(name)
+		dir = filepath.Dir(a.resolve(name))
+		name = filepath.Base(name)
 	case dir == "":
 		return nil, "", failure(value.ErrDenied, "cannot reach %q: statements have no access to files", name).
 			WithHint("the program must name a directory for them in its options")

@@ -140,7 +140,8 @@ func releaseBlanks(workers []*worker) {
 }
 
 func (w *worker) release(held *heldEdges, suffix []byte, sink Sink) error {
-	r, text := w.row, bytes.NewBuffer(held.text)
+	r := w.row
+	text := bytes.NewBuffer(held.text)
 	for i, edge := range held.edges {
 		if i%rowsPerCheck == 0 && w.ctx.Err() != nil {
 			return w.ctx.Err()

@@ -164,7 +164,8 @@ func (f *file) planColumns(table *layout.Table) ([]field, *Fault) {
 	var met, seen set
 	var fields []field
 	for column, name := range table.Names {
-		planned, key := o.plan(name, &met), strings.ToLower(name)
+		planned := o.plan(name, &met)
+		key := strings.ToLower(name)
 		if seen[key] && (planned.isID || planned.relation != nil) {
 			return nil, rows.Faultf(nil, "two columns are called %s", rows.Show(name)).In(table.Header).
 				WithHint("rename them with WITH (header = true, columns = (...)), and check that this row is the header")

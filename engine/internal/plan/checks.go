@@ -81,7 +81,8 @@ func (p *partial) check(c *bind.Condition) {
 }
 
 func (p *partial) checkEdge(c *bind.Condition) {
-	e, way := c.Edge, p.earlierEnd(c.Edge.Ends)
+	e := c.Edge
+	way := p.earlierEnd(c.Edge.Ends)
 	probe := &exec.Probe{Reader: p.reader(e.Relation, way), From: e.Ends[way], To: e.Ends[way.Reverse()], Weight: p.weight(e)}
 	if p.followed(c) {
 		p.add(probe, "weigh", 1, c.Vars, c)

@@ -69,7 +69,8 @@ func (p *partial) paysToShare(inner *partial, part []*bind.Condition) bool {
 // starOf returns the steps that lead out from the centre, if the conditions
 // form a star that is large enough.
 func (p *partial) starOf(part []*bind.Condition) (arms []bind.Step) {
-	centre, edges := ^bind.VarSet(0), 0.0
+	centre := ^bind.VarSet(0)
+	edges := 0.0
 	for _, c := range part {
 		if !p.isWholeRelation(c) || !c.Edge.Relation.IsConstant() {
 			return nil

@@ -16,7 +16,8 @@ const (
 	mostMeasured = 2048
 	// sharePerLetter is the share of names taken to go on with a given letter.
 	// Names often share a long start, so a range is taken to hold fewestNamesInRange.
-	sharePerLetter, fewestNamesInRange = 0.125, 100
+	sharePerLetter     = 0.125
+	fewestNamesInRange = 100
 )
 
 // estimator estimates cardinalities from the stored counts, for one round of

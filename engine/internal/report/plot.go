@@ -93,7 +93,8 @@ func likelihoodPlot(trace []models.Likelihood) *plot {
 	last := trace[len(trace)-1]
 	low, high := last.PerToken, last.PerToken
 	for _, l := range trace {
-		low, high = min(low, l.PerToken), max(high, l.PerToken)
+		low = min(low, l.PerToken)
+		high = max(high, l.PerToken)
 	}
 	p := newPlot("sweep", axisOver(0, float64(max(last.Sweep, 5))), "log-likelihood per token", axisOver(low, high))
 	for i := 0; i < len(trace)-1; i += 1 + len(trace)/maxPoints {
@@ -108,7 +109,8 @@ func calibrationPlot(bins metrics.Reliability) *plot {
 	p := newPlot("score", axisOver(0, 1), "share that came true", axisOver(0, 1))
 	p.Diagonal = true
 	for _, bin := range pooled(bins) {
-		score, right := bin.Expected/bin.Count, bin.Right/bin.Count
+		score := bin.Expected / bin.Count
+		right := bin.Right / bin.Count
 		p.add(score, right, 4, fmt.Sprintf("%.0f answers scored %.2f on average, and %.2f of them were right", bin.Count, score, right))
 		low, high := wilson(right, bin.Count)
 		p.Ranges = append(p.Ranges, span{p.placeX(score), p.placeY(low), p.placeY(high)})

@@ -115,7 +115,8 @@ func (e exporter) newPage(env *stmt.Env, name query.Name) (*page, error) {
 
 // headerFacts keeps the rows of DESCRIBE MODEL that the title and the definition do not repeat.
 func headerFacts(description []models.Fact) (facts []models.Fact) {
-	const maxFacts, maxRunes = 40, 300
+	const maxFacts = 40
+	const maxRunes = 300
 	for _, fact := range description[:min(len(description), maxFacts)] {
 		switch name := fact.Name; name {
 		case "name", "method", "target":

@@ -51,7 +51,8 @@ func (r topicReader) timeline() (*timeline, error) {
 
 // timelineOver is nil unless all of the relation's targets are ordered, and the model knows the sources of two.
 func (r topicReader) timelineOver(relation *storage.Relation, anyNumber bool) *timeline {
-	const firstYear, lastYear = 1000, 2200
+	const firstYear = 1000
+	const lastYear = 2200
 	times := map[storage.NodeID]float64{}
 	sources := map[storage.NodeID][]models.Node{}
 	stride := 1 + relation.Edges/maxDated

@@ -59,7 +59,11 @@ func distances(terms [][]models.TopicTerm) [][]float64 {
 // scale lowers the stress Σ w (|p − q| − d)² by majorization, a point at a time, with w = d⁻²
 // so that near topics count most (Gansner, Koren and North 2004). It fits the result to the map.
 func scale(d [][]float64) []complex128 {
-	const rounds, goldenAngle, reach = 200, 2.399963, 44
+	const (
+		rounds      = 200
+		goldenAngle = 2.399963
+		reach       = 44
+	)
 	points := make([]complex128, len(d))
 	for z := range points {
 		points[z] = cmplx.Rect(math.Sqrt(float64(z)/float64(len(d))), goldenAngle*float64(z))
@@ -93,7 +97,8 @@ func scale(d [][]float64) []complex128 {
 
 // separate pushes overlapping circles apart, and keeps them on the map.
 func separate(points []complex128, radii []float64) {
-	const rounds, gap = 100, 0.5
+	const rounds = 100
+	const gap = 0.5
 	for range rounds {
 		for y := range points {
 			for z := range y {

@@ -112,7 +112,8 @@ func Equal(tx *storage.Tx, a, b value.Value) bool {
 	case b.Kind() == value.NodeKind:
 		return false
 	case isNumber(a) || isNumber(b):
-		x, y := OperandOf(tx, a), OperandOf(tx, b)
+		x := OperandOf(tx, a)
+		y := OperandOf(tx, b)
 		sign, ok := Compare(&x, &y)
 		return ok && sign == 0
 	case a.Kind() == value.BoolKind || b.Kind() == value.BoolKind:

@@ -120,7 +120,8 @@ func calculate(function query.Function, a, b value.Value) (value.Value, error) {
 			return value.Int(n), nil
 		}
 	}
-	x, y := a.Float(), b.Float()
+	x := a.Float()
+	y := b.Float()
 	var result float64
 	switch function {
 	case query.Add:

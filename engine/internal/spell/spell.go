@@ -123,7 +123,9 @@ func (s *Search) endsWith(name []byte) bool {
 // edits is the optimal string alignment distance, in which a swap of
 // neighbours is one edit. It gives up once past maxEdits.
 func (s *Search) edits(name []byte) int {
-	older, old, row := s.rows[0], s.rows[1], s.rows[2]
+	older := s.rows[0]
+	old := s.rows[1]
+	row := s.rows[2]
 	for j := range row {
 		row[j] = j
 	}

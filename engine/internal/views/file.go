@@ -89,7 +89,8 @@ func checkFileSize[N int | uint32](manifestBytes, modelBytes N) error {
 
 // readModelFile reads all of r. It claims from reserve what the file will take once decoded.
 func readModelFile(r io.Reader, reserve func(bytes int64) error) (*modelFile, error) {
-	const perManifestByte, perModelByte = 8, 10
+	const perManifestByte = 8
+	const perModelByte = 10
 	var header fileHeader
 	err := binary.Read(r, binary.LittleEndian, &header)
 	switch {

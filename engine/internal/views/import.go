@@ -160,7 +160,8 @@ func (p *part) sharedDefinition() definition {
 // checkJoins requires that one definition describes both parts, so that REFRESH
 // MODEL can train them again.
 func (p *part) checkJoins(other *part) error {
-	own, others := p.sharedDefinition(), other.sharedDefinition()
+	own := p.sharedDefinition()
+	others := other.sharedDefinition()
 	if own.text(p.method) == others.text(other.method) {
 		return nil
 	}

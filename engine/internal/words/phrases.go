@@ -11,7 +11,11 @@ import (
 
 // A pair of words is a phrase if it occurs at least minPhraseCount times, with at least
 // minPhraseNPMI. The maxPhrases commonest are kept, since a relation stores the list.
-const minPhraseCount, minPhraseNPMI, maxPhrases = 5, 0.5, 5000
+const (
+	minPhraseCount = 5
+	minPhraseNPMI  = 0.5
+	maxPhrases     = 5000
+)
 
 // phraseJoint stands between the two words of a phrase.
 const phraseJoint = '_'

@@ -48,7 +48,11 @@ func Linear(weights, inputs, gradient []float64) float64 {
 
 // Fit returns the most probable weights.
 func Fit(examples []Example, link Link, prior Prior) []float64 {
-	const steps, halvings, tolerance = 30, 20, 1e-4
+	const (
+		steps     = 30
+		halvings  = 20
+		tolerance = 1e-4
+	)
 	r := regression{examples, link, prior}
 	weights := r.project(slices.Clone(prior.Mean))
 	loss := r.loss(weights)

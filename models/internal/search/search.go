@@ -120,7 +120,8 @@ func (s *Searcher) Search(view *walk.View, pair Pair, limits Limits, random *ran
 // join adds up, by path, the probabilities of up to limit pairs of walks that
 // meet. A path is joined only at its middle, so that it is not counted twice.
 func (s *Searcher) join(view *walk.View, side, limit int) {
-	forward, backward := s.forward.walks, s.backward.walks
+	forward := s.forward.walks
+	backward := s.backward.walks
 	for i := range int32(len(backward)) {
 		tail := &backward[i]
 		for at := s.lastAt[tail.end]; at != 0 && limit > 0; at = forward[at-1].previousAt {

@@ -73,7 +73,9 @@ func (t *tree) expand(view *walk.View, from, size int, random *rand.Rand) {
 		t.masses = append(t.masses, t.walks[i].probability*t.walks[i].importance)
 	}
 	t.particles = walk.Resample(t.particles[:0], t.masses, size, random.Float32())
-	frontier, masses, degrees := t.frontier[:0], t.masses[:0], t.degrees[:0]
+	frontier := t.frontier[:0]
+	masses := t.masses[:0]
+	degrees := t.degrees[:0]
 	for _, p := range t.particles {
 		at := int32(from) + p.Index
 		n := t.walks[at].end
@@ -91,7 +93,9 @@ func (t *tree) expand(view *walk.View, from, size int, random *rand.Rand) {
 			degrees = append(degrees, float32(len(namesakes)))
 		}
 	}
-	t.frontier, t.masses, t.degrees = frontier, masses, degrees
+	t.frontier = frontier
+	t.masses = masses
+	t.degrees = degrees
 }
 
 // sampleEdges adds about size walks, by a systematic sample of the frontier's edges.

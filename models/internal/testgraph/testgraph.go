@@ -108,7 +108,8 @@ func BothWays(nodes, pairs int, symmetric ...models.Relation) *models.Graph {
 	random := rand.New(rand.NewPCG(1, 2))
 	var edges []models.Edge
 	for range pairs {
-		a, b := models.Node(random.IntN(nodes)), models.Node(random.IntN(nodes))
+		a := models.Node(random.IntN(nodes))
+		b := models.Node(random.IntN(nodes))
 		edges = append(edges, models.Edge{Source: a, Target: b}, models.Edge{Source: b, Target: a})
 	}
 	return models.FromEdges(edges, nil, symmetric...)

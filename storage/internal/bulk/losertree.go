@@ -43,7 +43,8 @@ func (t *loserTree) play(keys []sortKey, node int) contender {
 	if run := node - len(keys); run >= 0 {
 		return contender{keys[run], run}
 	}
-	winner, loser := t.play(keys, 2*node), t.play(keys, 2*node+1)
+	winner := t.play(keys, 2*node)
+	loser := t.play(keys, 2*node+1)
 	if t.beats(loser, winner) {
 		winner, loser = loser, winner
 	}

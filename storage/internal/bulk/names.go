@@ -146,7 +146,8 @@ func (s *nameSorter) nameOf(item nameItem) Name {
 // sort orders names that agree in their first depth bytes, and have the next
 // eight as their prefixes: by radix while there are many, then by comparison.
 func (s *nameSorter) sort(items, spare []nameItem, depth int) {
-	const fewNames, deepest = 8, 128
+	const fewNames = 8
+	const deepest = 128
 	if len(items) < fewNames || depth >= deepest {
 		slices.SortFunc(items, s.compare)
 		return
@@ -173,6 +174,7 @@ func (s *nameSorter) compare(a, b nameItem) int {
 	}
 	s.comparisons++
 	s.work.Poll(s.comparisons)
-	first, second := s.nameOf(a), s.nameOf(b)
+	first := s.nameOf(a)
+	second := s.nameOf(b)
 	return first.Compare(&second)
 }

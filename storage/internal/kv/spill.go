@@ -134,12 +134,14 @@ func (tx *Tx) read(requests []request) error {
 // stageSpilled copies the spilled blocks that are still in use to the file, under
 // the old head, which leads to none of them. It returns the garbage.
 func (tx *Tx) stageSpilled(ctx context.Context) (superseded []uint64) {
-	file, spilled := tx.base.File(), tx.spilled
+	file := tx.base.File()
+	spilled := tx.spilled
 	freed := tx.changes.flushed.Freed
 	tx.changes.flushed.Freed = nil
 	slices.Sort(freed)
 	stored, _ := slices.BinarySearch(freed, spilled.firstID)
-	superseded, skipped := freed[:stored], freed[stored:]
+	superseded = freed[:stored]
+	skipped := freed[stored:]
 	end := spilled.idAt(spilled.Size())
 	halt.On(file.CheckRoom(int(end-spilled.firstID) - len(skipped)))
 

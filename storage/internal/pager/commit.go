@@ -91,7 +91,8 @@ func (f *File) Commit(ctx context.Context, change Change) error {
 
 // CheckRoom refuses to begin stages that the disk is known to have no room for.
 func (f *File) CheckRoom(blocks int) error {
-	const blocksPerPage, pagesPerBranch = pageSize / BlockSize, 128
+	const blocksPerPage = pageSize / BlockSize
+	const pagesPerBranch = 128
 	pages := blocks / blocksPerPage
 	bytes := pageSize * (pages + pages/pagesPerBranch)
 	f.handles.RLock()

@@ -33,7 +33,8 @@ func (p page) overflow() uint64 { return p.u32(12) }
 func (p page) bucket(i int) (name, value []byte) {
 	at := pageHeader + elementSize*i
 	start := uint64(at) + p.u32(at+4)
-	nameSize, valueSize := p.u32(at+8), p.u32(at+12)
+	nameSize := p.u32(at + 8)
+	valueSize := p.u32(at + 12)
 	if p.u32(at) != bucketFlag || valueSize < bucketSize || start+nameSize+valueSize > uint64(len(p)) {
 		return nil, nil
 	}
@@ -69,12 +70,14 @@ func (p page) keys(dst []uint64, low, high uint64) []uint64 {
 			return nil
 		}
 		element := p[at : at+elementSize]
-		offset, size := element.u32(0), element.u32(4)
+		offset := element.u32(0)
+		size := element.u32(4)
 		if isLeaf {
 			if flags := element.u32(0); flags != 0 {
 				return nil
 			}
-			offset, size = element.u32(4), element.u32(8)
+			offset = element.u32(4)
+			size = element.u32(8)
 			end += element.u32(12)
 		}
 		id := binary.BigEndian.Uint64(p[start:])

@@ -49,7 +49,11 @@ func (s *Space) Share(parts int) int { return s.size / parts }
 
 // BlockSize is the usual size of a block. The space can buffer some hundreds.
 func (s *Space) BlockSize() int {
-	const smallest, largest, buffers = 256, 64 << 10, 512
+	const (
+		smallest = 256
+		largest  = 64 << 10
+		buffers  = 512
+	)
 	return min(max(s.Share(buffers), smallest), largest)
 }
 

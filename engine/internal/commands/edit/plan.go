@@ -85,7 +85,8 @@ func newPlan(env *stmt.Env, tx *storage.Tx) *plan {
 func (p *plan) addAtom(a *query.Atom, m *matches) error {
 	var buffer [firstPropertyTerm]query.Term
 	terms := appendTerms(buffer[:0], a)
-	edges, values := len(p.edges), len(p.values)
+	edges := len(p.edges)
+	values := len(p.values)
 	constants, err := p.readConstants(terms)
 	switch {
 	case err != nil:
@@ -188,7 +189,8 @@ func (p *plan) matchedWeight(t query.Term, cell value.Value) (float64, error) {
 	weight, isNumber := cell.Number()
 	if cell.Kind() == value.NodeKind {
 		v := literal.Parse(p.tx.Name(cell.Node()))
-		weight, isNumber = v.Float, v.Kind == literal.Number && !math.IsInf(v.Float, 0)
+		weight = v.Float
+		isNumber = v.Kind == literal.Number && !math.IsInf(v.Float, 0)
 	}
 	if !isNumber {
 		return 0, value.Errorf(value.ErrInvalid, t.Pos, "a weight must be a number, but %s is %s", t, names.Brief(cell.Text(p.tx)))

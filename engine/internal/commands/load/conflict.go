@@ -47,7 +47,8 @@ func (l *loading) conflict(tx *storage.Tx) string {
 	if tx.Version() == l.assumed.version {
 		return ""
 	}
-	now, canRepeat := l.assume(tx), l.file.CanRepeat()
+	now := l.assume(tx)
+	canRepeat := l.file.CanRepeat()
 	if l.tally.hasUnnamed && !maps.Equal(now.recordChanges, l.assumed.recordChanges) {
 		return "changed the records of type " + l.record // whose names were taken to be free
 	}

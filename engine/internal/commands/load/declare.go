@@ -102,7 +102,8 @@ func (l *loading) declareFields(tx *storage.Tx, firstNew storage.RelationID) err
 // symmetry makes needless.
 func (l *loading) declareUndirected(tx *storage.Tx) (needless int, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(l.tally.directions)) {
-		counts, r := l.tally.directions[name], tx.RelationNamed(name)
+		counts := l.tally.directions[name]
+		r := tx.RelationNamed(name)
 		if counts.oneWay == 0 && l.tally.unmarked == 0 && (r == nil || r.Edges == 0) {
 			if err := edit.Declare(l.env, tx, query.Declaration{Name: query.Name{Pos: l.statement.File.Pos, Text: name}, Symmetric: true}); err != nil {
 				return 0, err

@@ -60,7 +60,8 @@ func newJoiner(tx *storage.Tx, s *schema, recordTypes map[storage.TypeID]bool, n
 // join returns the text of the record that has this id, or else the id. What
 // gets a label may be of any type, and may have a number for its id.
 func (j *joiner) join(id []byte, getsLabel bool) (node []byte, fault *formats.Fault) {
-	const mostCached, longestID = 1 << 16, 256
+	const mostCached = 1 << 16
+	const longestID = 256
 	if len(id) > longestID || len(j.recordTypes) == 0 && !getsLabel {
 		return id, nil
 	}
@@ -115,7 +116,8 @@ func (j *joiner) find(id string, anyType bool) (found []string) {
 
 // checkKinds refuses to make one node of two things that share a number, such as user 1 and film 1.
 func (l *loading) checkKinds() error {
-	kinds, relation := l.file.Kinds(), l.options.Into
+	kinds := l.file.Kinds()
+	relation := l.options.Into
 	if ends := l.schema.endsOf(relation); kinds[0] == "" || relation == "" || l.join != layout.Detect || ends[0].Type != "" || ends[1].Type != "" {
 		return nil
 	}

@@ -35,7 +35,9 @@ func ReadingOptions() []string { return slices.Concat(clauses.TableOptions(), cl
 
 // readOptions reads all that the statement says about its file.
 func (l *loading) readOptions() (err error) {
-	env, with, o := l.env, l.statement.With, &l.options
+	env := l.env
+	with := l.statement.With
+	o := &l.options
 	if err := options.Check(with, slices.Concat(clauses.TableOptions(), edgeOptions, recordOptions, fieldOptions, []string{joinOption.Name})...); err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ func (l *loading) noteTwins(tx *storage.Tx) error {
 	if untyped == 0 || untyped == tx.NodeCount() {
 		return nil
 	}
-	first, bound := l.loaded.FirstNew, storage.NodeID(tx.NodeBound())
+	first := l.loaded.FirstNew
+	bound := storage.NodeID(tx.NodeBound())
 	twins := twinFinder{tx: tx, firstNew: first, seen: map[storage.NodeID]bool{}}
 	// Either look up each new node, or each untyped one, whichever is less work.
 	fromUntyped := int(bound-first) > untyped+int(first)/64

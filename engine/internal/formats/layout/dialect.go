@@ -149,7 +149,9 @@ func (g *guess) bestDialect(text rows.Chunk, dialectOf func(byte) rows.Dialect, 
 		score := g.scoreDialect(d, sampleOf(d, text, SampleRows, nil))
 		switch sign := slices.Compare(score, bestScore); {
 		case sign > 0:
-			best, bestScore, rival = d, score, 0
+			best = d
+			bestScore = score
+			rival = 0
 		case sign == 0 && score != nil:
 			rival = delimiter
 		}

@@ -169,7 +169,9 @@ func (g *guess) isFree(column int) bool {
 // findByName gives roles to the columns with known names, if they or the
 // statement name both ends.
 func (g *guess) findByName() bool {
-	e, o, c := &g.Edges, g.options, claims(g.Names)
+	e := &g.Edges
+	o := g.options
+	c := claims(g.Names)
 	if ends := o.endsByType(g.Names); ends != nil && len(c.ends) == 0 {
 		c.sources = ends[:1]
 		c.targets = ends[1:]
@@ -413,7 +415,8 @@ func (g *guess) startsWithKey(columns []int) bool {
 	if len(columns) < 2 || len(claims(g.Names).relations) > 0 {
 		return false
 	}
-	first, second := g.Names[columns[0]], g.Names[columns[1]]
+	first := g.Names[columns[0]]
+	second := g.Names[columns[1]]
 	isID := func(name string) bool { return strings.HasSuffix(key(name), DefaultID) }
 	return isID(first) && kindOf(first) != "" && !isID(second) && len(distinct(g.Sample(columns[0]))) == len(g.sample)
 }
@@ -516,8 +519,11 @@ func (g *guess) checkMiddle(columns []int) {
 // middleHoldsNodes reports whether the second of three columns is more like
 // targets than like relations, which are few and are seldom sources too.
 func (g *guess) middleHoldsNodes(columns []int) bool {
-	middle, third := g.Sample(columns[1]), g.Sample(columns[2])
-	sources, middles, thirds := distinct(g.Sample(columns[0])), distinct(middle), distinct(third)
+	middle := g.Sample(columns[1])
+	third := g.Sample(columns[2])
+	sources := distinct(g.Sample(columns[0]))
+	middles := distinct(middle)
+	thirds := distinct(third)
 	middlesAsSources := count(middle, func(cell string) bool { return sources[cell] })
 	thirdsAsSources := count(third, func(cell string) bool { return sources[cell] })
 	switch {

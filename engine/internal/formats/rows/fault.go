@@ -160,7 +160,8 @@ func CheckUTF8(text []byte) *Fault {
 // isPlain reports whether text is ASCII with no zero byte. It looks at eight
 // bytes at a time: taking 1 from a zero byte sets its top bit.
 func isPlain(text []byte) bool {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	const ones = 0x0101010101010101
+	const tops = 0x8080808080808080
 	if len(text) < 8 {
 		for _, b := range text {
 			if b == 0 || b >= utf8.RuneSelf {

@@ -82,7 +82,8 @@ func (t *findTable) explain(env *stmt.Env, tx *storage.Tx) []exec.Line {
 	if t.plan == nil {
 		t.start(env, tx)
 	}
-	lines, estimate := t.machine.Explain(t.plan.Pipeline), t.plan.Rows
+	lines := t.machine.Explain(t.plan.Pipeline)
+	estimate := t.plan.Rows
 	if t.groups != nil {
 		if t.rows.Keys == 0 {
 			estimate = 1

@@ -33,7 +33,8 @@ func noticeTypeMismatch(m *exec.Machine, e *bind.Edge, end storage.Direction) bo
 	if !e.Ends[end].IsConstant() || m.Node(e.Ends[end]) == exec.NoNode {
 		return false
 	}
-	tx, n := m.Tx, m.Node(e.Ends[end])
+	tx := m.Tx
+	n := m.Node(e.Ends[end])
 	return names.NoticeTypeMismatch(m.Env, tx, tx.Relation(m.Relation(e.Relation)), end, n)
 }
 

@@ -34,7 +34,8 @@ func bindPath(env *stmt.Env, s *query.ShortestPath) (stmt.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, forward := new(bind.Query), bind.AnyEdges()
+	q := new(bind.Query)
+	forward := bind.AnyEdges()
 	if s.Via != nil {
 		if q, forward, err = bind.Route(env, &query.Path{Pos: s.Via.Pos, Op: query.OneOrMore, Parts: []*query.Path{s.Via}}); err != nil {
 			return nil, err

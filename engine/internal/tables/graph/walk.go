@@ -78,7 +78,8 @@ func (t *walkTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (outco
 
 // locally reads only the graph around the seeds. Its bound on the error needs every edge to count both ways.
 func (t *walkTable) locally(env *stmt.Env, tx *storage.Tx, reserve storage.Reserve) (walk.Spread, error) {
-	const bytesPerVisit, mostLocalVisits = 96, 1 << 19
+	const bytesPerVisit = 96
+	const mostLocalVisits = 1 << 19
 	seeds, err := seedsOf(env, tx, t.From, names.Anywhere)
 	if err != nil || len(seeds) == 0 {
 		return walk.Spread{}, err

@@ -67,11 +67,10 @@ func listMixture(r *reader, mixture []float64, page stmt.Page, yield stmt.Yield)
 
 // mixtureOf returns a nil mixture, and no error, for an input that the model knows nothing about.
 func mixtureOf(env *stmt.Env, r *reader, subject query.Subject) (models.Node, []float64, error) {
-	id, found, err := names.GivenSubject(env, r.tx, subject)
+	n, found, err := names.GivenSubject(env, r.tx, subject)
 	if !found {
 		return 0, nil, err
 	}
-	n := id
 	mixture := r.model.Mixture(r.graph, n)
 	if mixture == nil && subject.Node.Kind != query.Variable {
 		return n, nil, notCovered(r, n, subject.Node.Pos)
@@ -81,7 +80,8 @@ func mixtureOf(env *stmt.Env, r *reader, subject query.Subject) (models.Node, []
 
 // notCovered says why n has no mixture.
 func notCovered(r *reader, n models.Node, at query.Position) error {
-	node, model := names.Brief(r.tx.Text(n)), r.quotedName()
+	node := names.Brief(r.tx.Text(n))
+	model := r.quotedName()
 	links, bags := r.model.Parts()
 	isRead := func(run models.Run) bool {
 		return slices.Contains(links, run.Step.Relation()) || slices.Contains(bags, run.Step.Relation())

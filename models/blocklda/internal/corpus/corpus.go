@@ -107,7 +107,8 @@ type Link [2]int32
 
 // New reads a corpus, or says why nothing can be learned from it.
 func New(ctx context.Context, g *models.Graph, config Config) (*Corpus, error) {
-	const bytesPerNode, bytesPerLink = 64, 24
+	const bytesPerNode = 64
+	const bytesPerLink = 24
 	links := 0
 	for _, r := range config.Links {
 		links += g.Relations[r].Edges

@@ -104,7 +104,8 @@ func (v *interleaver) place() int {
 // allocate makes room for strips of these sizes, which are listed by cell and
 // then by group, and returns their interleavers in that order.
 func (l layout) allocate(sizes []int) (tokenSet, []interleaver) {
-	total, groups := sum(sizes), len(l.Groups)
+	total := sum(sizes)
+	groups := len(l.Groups)
 	set := tokenSet{cells: make([]cell, len(sizes)/groups)}
 	set.Docs = make([]uint32, total, total+kernel.BatchSize)
 	set.Terms = make([]uint32, total, total+kernel.BatchSize)
@@ -152,7 +153,8 @@ func (l layout) grid(ctx context.Context, each func(context.Context, corpus.Toke
 // group by their words, the linked nodes by their links, and a topic's words
 // need not be about its nodes. So mentions are repeated while the topics form.
 func (l layout) eachRepeatedMention(ctx context.Context, visit corpus.TokenVisitor) {
-	words, mentions := make([]int32, l.Rows()), make([]int32, l.Rows())
+	words := make([]int32, l.Rows())
+	mentions := make([]int32, l.Rows())
 	l.EachToken(ctx, func(doc, term int32, count int) {
 		if g := &l.Groups[l.GroupOf(term)]; g.Linked {
 			mentions[doc] += int32(count)
@@ -201,7 +203,8 @@ func (l layout) linkSet(ctx context.Context, links []corpus.Link) (set linkSet) 
 	parallel.Each(l.Workers(), len(set), func(_, side int) { set[side], places[side] = l.ends(ctx, links, side) })
 	for i := range links {
 		corpus.Poll(ctx, i)
-		source, target := places[corpus.Source][i], places[corpus.Target][i]
+		source := places[corpus.Source][i]
+		target := places[corpus.Target][i]
 		set[corpus.Source].Docs[source] = target
 		set[corpus.Target].Docs[target] = source
 	}

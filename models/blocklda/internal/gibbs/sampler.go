@@ -72,7 +72,11 @@ func newSampler(ctx context.Context, c *corpus.Corpus, config Config, attempt in
 }
 
 func reserve(c *corpus.Corpus, topics, threads int) error {
-	const bytesPerToken, bytesPerLink, bytesPerCount = 16, 56, 8
+	const (
+		bytesPerToken = 16
+		bytesPerLink  = 56
+		bytesPerCount = 8
+	)
 	stride := int64(kernel.Stride(topics))
 	counts := int64(c.Rows()) * stride
 	if counts > math.MaxInt32 {
@@ -186,7 +190,8 @@ func (s *sampler) addSample(ctx context.Context, sum *Result, priors Priors) {
 	pages := s.layout.pages()
 	parallel.Each(len(s.workers), len(pages), func(_, i int) {
 		halt.On(ctx.Err())
-		from, to := pages[i].first*s.layout.stride, pages[i].end*s.layout.stride
+		from := pages[i].first * s.layout.stride
+		to := pages[i].end * s.layout.stride
 		sums := sum.Counts.cells[from:to]
 		for at, count := range s.counts.cells[from:to] {
 			sums[at] += int32(count)
@@ -261,7 +266,8 @@ func (p pass) sampleTokens(ctx context.Context) {
 
 // sampleTerms samples a strip whose terms are rows of the corpus. The caller has set w's documents.
 func (p pass) sampleTerms(ctx context.Context, w *worker, st strip) {
-	before, after := p.totals.Row(st.group), p.nextTotals.Row(st.group)
+	before := p.totals.Row(st.group)
+	after := p.nextTotals.Row(st.group)
 	w.SetTerms(p.counts.cells, len(p.layout.Groups[st.group].Nodes), p.priors.Gamma[st.group])
 	copy(w.Totals(), before)
 	w.Sample(ctx, st.Tokens, st.width, p.mode)

@@ -45,7 +45,8 @@ func (o *Options) Covariates(view *walk.View, step models.Step) basis.Covariates
 // answers gets. Its missing answers are spread as widely, and one walk serves
 // many of them.
 func (o *Options) ParticleFactor(answers int) int {
-	const answersPerFactor, maxFactor = 8, 8
+	const answersPerFactor = 8
+	const maxFactor = 8
 	if o.Strategy.Kind != walk.Particles || len(o.Profile) > 0 {
 		return 1
 	}

@@ -260,7 +260,9 @@ func (o *optimiser) differentiate(ex *Example) {
 	} else {
 		m.differentiateSoftmax(ex)
 	}
-	table, gradient, negligible := m.table, o.gradient, o.tuning.MinGradient
+	table := m.table
+	gradient := o.gradient
+	negligible := o.tuning.MinGradient
 	for i, c := range ex.Candidates {
 		d := m.derivatives[i]
 		if -negligible < d && d < negligible {

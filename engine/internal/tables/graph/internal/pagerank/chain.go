@@ -43,7 +43,8 @@ func NewEdges(room int, undirected bool) *Edges {
 
 // Add appends an edge. Its weight is kept where sums and ratios of weights stay finite.
 func (e *Edges) Add(from, to ids.Node, weight float64) {
-	const least, most = 1e-100, 1e100
+	const least = 1e-100
+	const most = 1e100
 	if weight < least || weight > most {
 		weight = min(max(weight, least), most)
 	}
@@ -54,7 +55,12 @@ func (e *Edges) Add(from, to ids.Node, weight float64) {
 // Bytes is the most memory that it takes to list so many edges, among node ids
 // below nodeBound, and to solve their chain.
 func Bytes(edges, nodeBound int, undirected bool) int64 {
-	const perEdge, perArc, perID, perState = 16, 12, 12, 64
+	const (
+		perEdge  = 16
+		perArc   = 12
+		perID    = 12
+		perState = 64
+	)
 	arcs := edges
 	if undirected {
 		arcs *= 2
