@@ -22,12 +22,15 @@ import (
 func Named(name string, value any) sql.NamedArg { return sql.Named(name, value) }
 
 // convertArgs converts a caller's arguments. More by position than the text has
-// places for is a mistake; named ones may go unused.
-func convertArgs(args []any, places int) ([]stmt.Arg, error) {
-	bound := make([]stmt.Arg, len(args))
+// places for is a mistake; named ones may go unused. The result lies in room, which
+// is zero, if it fits.
+func convertArgs(room []stmt.Arg, args []any, places int) ([]stmt.Arg, error) {
+	bound := slices.Grow(room, len(args))[:len(args)]
+	anyNamed := false
 	for i, arg := range args {
 		if named, ok := arg.(sql.NamedArg); ok {
 			bound[i].Name, arg = norm.NFC.String(strings.TrimPrefix(named.Name, "$")), named.Value
+			anyNamed = true
 		}
 		if bound[i].Name == "" {
 			places--
@@ -40,7 +43,9 @@ func convertArgs(args []any, places int) ([]stmt.Arg, error) {
 			return nil, &Error{Kind: ErrInvalid, Message: fmt.Sprintf("argument %d: %v", i+1, err)}
 		}
 	}
-	slices.SortStableFunc(bound, func(a, b stmt.Arg) int { return cmp.Compare(a.Name, b.Name) })
+	if anyNamed {
+		slices.SortStableFunc(bound, func(a, b stmt.Arg) int { return cmp.Compare(a.Name, b.Name) })
+	}
 	return bound, nil
 }
 

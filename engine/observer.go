@@ -20,11 +20,10 @@ func WithObserver(ctx context.Context, onNotice func(string), onProgress func(Pr
 	return context.WithValue(ctx, observerKey{}, &stmt.Observer{OnNotice: onNotice, OnProgress: onProgress})
 }
 
-func (s *session) newEnv(ctx context.Context) *stmt.Env {
-	env := s.db.shared.NewEnv(ctx)
+// furnish gives a statement its files and its observer.
+func (s *session) furnish(env *stmt.Env) {
 	env.Files = s.files
-	if observer, ok := ctx.Value(observerKey{}).(*stmt.Observer); ok {
+	if observer, ok := env.Ctx.Value(observerKey{}).(*stmt.Observer); ok {
 		env.Observer = observer
 	}
-	return env
 }

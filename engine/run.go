@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
@@ -28,7 +27,8 @@ type call struct {
 
 // runScript runs statements up to the first error. The summary is the last one's.
 func (s *session) runScript(ctx context.Context, script *script, c call) (total Result, err error) {
-	args, err := convertArgs(c.args, script.positional)
+	env := s.db.shared.NewEnv(ctx)
+	args, err := convertArgs(env.Args, c.args, script.positional)
 	if err != nil {
 		return total, err
 	}
@@ -37,7 +37,13 @@ func (s *session) runScript(ctx context.Context, script *script, c call) (total 
 	}
 	defer s.leave()
 	for i, statement := range script.statements {
-		env := s.newEnv(ctx)
+		if i > 0 {
+			env = s.db.shared.NewEnv(ctx)
+		}
+		if script.isSelfContained {
+			env.SelfContain()
+		}
+		s.furnish(env)
 		env.Args = args
 		env.Plan = &statement.plan
 		if c.stdin != nil {
@@ -72,7 +78,7 @@ type run struct {
 func (r *run) execute() (value.Result, error) {
 	defer func() {
 		if !r.streaming {
-			r.env.Finish()
+			r.env.Close()
 		}
 	}()
 	table, result, err := r.start()
@@ -104,7 +110,7 @@ func (r *run) start() (table stmt.Table, result value.Result, err error) {
 		}
 	}
 	err = r.session.transaction().run(env, func() (err error) {
-		if strings.Contains(r.statement.source.Text, ":") {
+		if r.statement.hasColon {
 			if tree, err = names.ExpandPrefixes(env, tree); err != nil {
 				return err
 			}

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 
+	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/query"
@@ -21,12 +23,17 @@ type script struct {
 	statements []*statement
 	// positional is the highest n of any parameter $n.
 	positional int
+	// isSelfContained says that it is one statement, which asks no model and runs no
+	// other statement. So nothing that it starts can outlast it.
+	isSelfContained bool
 }
 
 type statement struct {
 	tree   query.Statement
 	source query.Source
 	plan   atomic.Value
+	// hasColon says that it may hold a prefixed name.
+	hasColon bool
 	// wasQuick says that the statement last gave a small result in little time.
 	wasQuick atomic.Bool
 }
@@ -97,9 +104,24 @@ func parseScript(ctx context.Context, text string, claim *budget.Claim) (*script
 		for _, parameter := range tree.Parameters() {
 			s.positional = max(s.positional, parameter.Index)
 		}
-		s.statements = append(s.statements, &statement{tree: tree, source: source})
+		s.statements = append(s.statements, &statement{tree: tree, source: source, hasColon: strings.Contains(source.Text, ":")})
 	}
+	s.isSelfContained = len(s.statements) == 1 && isSelfContained(s.statements[0].tree)
 	return s, nil
+}
+
+func isSelfContained(tree query.Statement) bool {
+	switch s := tree.(type) {
+	case *query.Find:
+		return !bind.HasSubquery(s.Where)
+	case *query.Insert:
+		return !bind.HasSubquery(s.Where)
+	case *query.SetEdges:
+		return !bind.HasSubquery(s.Where)
+	case *query.Delete:
+		return !bind.HasSubquery(s.Where)
+	}
+	return false
 }
 
 // Stmt is a prepared text. It runs where it was prepared, and is as safe for

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/storage/internal/kv"
 )
 
@@ -287,6 +288,14 @@ func (d *dictionary) Text(n NodeID) string {
 		return text
 	}
 	return d.readText(n)
+}
+
+// PrefetchText says that Text(n) will soon be asked for. The texts of many nodes
+// then come from memory together.
+func (d *dictionary) PrefetchText(n NodeID) {
+	if page := d.s.db.nodes.page(d.s, n); page != nil {
+		prefetch.Value(page)
+	}
 }
 
 func (d *dictionary) readText(n NodeID) string {

@@ -3,6 +3,7 @@ package storage
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/kgdb/kgdb/storage/internal/memory"
 )
@@ -29,15 +30,15 @@ type cachedNodes struct {
 }
 
 const (
-	textsPerPage  = 16
-	textPageBytes = 64
+	textsPerPage  = 64
+	textPageBytes = int64(unsafe.Sizeof(textPage{}))
 )
 
 // textPage holds the texts of some nodes with consecutive ids, ready to be handed out.
 type textPage struct {
 	texts          string
-	starts         [textsPerPage + 1]uint16
 	claimed, ready atomic.Bool
+	starts         [textsPerPage + 1]uint16
 }
 
 func (c *nodeCache) clear() {
@@ -116,18 +117,23 @@ func (c *nodeCache) allTypes(s *session, texts textReader) []TypeID {
 	return types[:bound:bound]
 }
 
-// text returns "" unless n is on a page that is ready. A long text is on none.
-func (c *nodeCache) text(s *session, n NodeID) string {
+// page returns the place of n's text, or nil.
+func (c *nodeCache) page(s *session, n NodeID) *textPage {
 	cached := c.find(s)
 	if cached == nil || n >= s.base.nodes.bound {
-		return ""
+		return nil
 	}
 	pages := cached.pages.Load()
 	if pages == nil || int(n/textsPerPage) >= len(*pages) {
-		return ""
+		return nil
 	}
-	page := &(*pages)[n/textsPerPage]
-	if !page.ready.Load() {
+	return &(*pages)[n/textsPerPage]
+}
+
+// text returns "" unless n is on a page that is ready. A long text is on none.
+func (c *nodeCache) text(s *session, n NodeID) string {
+	page := c.page(s, n)
+	if page == nil || !page.ready.Load() {
 		return ""
 	}
 	return page.texts[page.starts[n%textsPerPage]:page.starts[n%textsPerPage+1]]
@@ -156,7 +162,7 @@ func (c *nodeCache) readPage(d *dictionary, n NodeID) bool {
 // to pay for it. A process that asks one question is quicker without.
 func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
 	const fewTexts = 256
-	if c.textsAsked.Add(1) < int64(fewTexts+count/4) {
+	if c.textsAsked.Add(1) < int64(fewTexts+count) {
 		return nil
 	}
 	c.mu.Lock()
@@ -171,7 +177,7 @@ func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
 	cached.pages.Store(nil)
 	c.share.Set(c.share.Held() - cached.textBytes)
 	cached.textBytes = 0
-	count += count/8 + 64 // for the nodes to come
+	count += count/8 + 16 // for the nodes to come
 	bytes := int64(count) * textPageBytes
 	if !c.share.Allows(2*bytes) || !c.share.Try(bytes) {
 		return nil
@@ -183,7 +189,7 @@ func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
 
 // fill reads the texts of a page, and reports whether they have found room.
 func (c *nodeCache) fill(cached *cachedNodes, page *textPage, d *dictionary, first NodeID) bool {
-	var buffer [1024]byte
+	var buffer [4096]byte
 	texts := buffer[:0]
 	d.texts().scan(first, first+textsPerPage, withoutLongNames, func(node Node) bool {
 		if node.Name != nil && len(d.catalog.Type(node.Type).Name) <= groupSize {

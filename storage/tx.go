@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage/internal/task"
@@ -24,10 +25,16 @@ type Tx struct {
 	hasTurn bool // it is the database's one writer
 }
 
+// recycled holds zero transactions.
+var recycled = sync.Pool{New: func() any { return new(Tx) }}
+
 // newTx joins the parts of a transaction that has yet to begin in kv.
 func (db *DB) newTx(base, now *snapshot) *Tx {
-	tx := &Tx{session: session{db: db, base: base, now: now}}
+	tx := recycled.Get().(*Tx)
 	s := &tx.session
+	s.db = db
+	s.base = base
+	s.now = now
 	tx.catalog = catalog{s: s}
 	tx.dictionary = dictionary{s: s, catalog: &tx.catalog}
 	tx.propertyStore = propertyStore{s: s, catalog: &tx.catalog}
@@ -94,6 +101,14 @@ func (tx *Tx) Rollback() {
 		tx.session.db.arrays.dropUncommitted()
 		<-tx.session.db.turn
 	}
+}
+
+// Recycle is Rollback for a transaction that will never be used again, not even
+// to learn that it has ended. Its memory then serves another.
+func (tx *Tx) Recycle() {
+	tx.Rollback()
+	*tx = Tx{}
+	recycled.Put(tx)
 }
 
 // Commit makes the writes durable and ends the transaction. If ctx ends before

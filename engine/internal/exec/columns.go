@@ -6,6 +6,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/internal/radix"
 )
 
@@ -16,7 +17,6 @@ type columnReader struct {
 	// fieldOf gives the field that each column is, or -1 if it is computed.
 	fieldOf []int
 	saved   []uint64
-	touched byte // keeps the compiler from dropping the reads that fetch texts early
 }
 
 func newColumnReader(p *bind.Projection) columnReader {
@@ -59,19 +59,8 @@ func (r *columnReader) read(m *Machine, cells []value.Value, words []uint64, nam
 	}
 	if named {
 		textBytes += nameInParallel(m, cells, len(r.columns))
-		r.touch(cells)
 	}
 	return textBytes
-}
-
-// touch fetches a small result's texts into the processor's cache together,
-// where the caller would wait for each.
-func (r *columnReader) touch(cells []value.Value) {
-	for i := 0; i < len(cells) && len(cells) <= rowsPerYield; i++ {
-		if textSize(cells[i]) > 0 {
-			r.touched += cells[i].String()[0]
-		}
-	}
 }
 
 // nameInParallel shares nameNodes among the threads, if there are enough cells.
@@ -97,13 +86,14 @@ func nameInParallel(m *Machine, cells []value.Value, width int) (textBytes int) 
 // often, as when the texts outgrow the cache. It then takes the rest by id, which
 // is the order in which texts are stored.
 func nameNodes(m *Machine, cells []value.Value, width int) (textBytes int) {
-	const freeFetches, cellsPerFetch = 256, 32
+	const freeFetches, cellsPerFetch, rowsAhead = 256, 32, 16
 	allowance := m.Tx.Fetches() + freeFetches + len(cells)/cellsPerFetch
 	var node, text value.Value // the latest, so that repeats share one text
 	name := func(cell *value.Value) {
 		if *cell != node {
 			node = *cell
 			text = m.named(node)
+			prefetch.Text(text.String())
 			textBytes += textSize(text)
 			m.charge(textSize(text))
 		}
@@ -111,7 +101,13 @@ func nameNodes(m *Machine, cells []value.Value, width int) (textBytes int) {
 	}
 	var rest []sortedRow
 	for column := range width {
+		ahead := column // the first cell that has not been prefetched
 		for at := column; at < len(cells); at += width {
+			for ; ahead < min(len(cells), at+rowsAhead*width); ahead += width {
+				if cells[ahead].Kind() == value.NodeKind {
+					m.Tx.PrefetchText(cells[ahead].Node())
+				}
+			}
 			switch {
 			case cells[at].Kind() != value.NodeKind:
 			case rest == nil && m.Tx.Fetches() < allowance:

@@ -9,6 +9,7 @@ package stmt
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
@@ -57,25 +58,55 @@ type Env struct {
 
 // run is what a statement shares with its subqueries.
 type run struct {
-	shared  *sharedTables // nil unless ShareSubqueries was called
-	claim   budget.Claim
-	settled uint64 // Tx's writes when it was last whole
-	writing bool
+	top           *topEnv
+	selfContained bool
+	shared        *sharedTables // nil unless ShareSubqueries was called
+	claim         budget.Claim
+	settled       uint64 // Tx's writes when it was last whole
+	writing       bool
 	// cleanups run when the statement ends.
 	cleanups []func()
 	reports
 }
 
+// topEnv is the one allocation of a statement at the top level.
+type topEnv struct {
+	env  Env
+	run  run
+	args [3]Arg
+}
+
+// recycled holds zero environments. Garbage slows a point statement more than
+// its own cost suggests, since it drives the trees out of the processor's cache.
+var recycled = sync.Pool{New: func() any { return new(topEnv) }}
+
 // NewEnv returns an environment with no arguments, files or transaction.
 // Call Finish when the statement ends.
 func (d *Database) NewEnv(ctx context.Context) *Env {
-	both := &struct { // one allocation, which shows in a point query
-		env Env
-		run run
-	}{}
-	both.run.claim.Budget = d.Budget
-	both.env = Env{Database: d, Ctx: ctx, Observer: &d.Observer, run: &both.run}
-	return &both.env
+	top := recycled.Get().(*topEnv)
+	top.run.top = top
+	top.run.claim.Budget = d.Budget
+	e := &top.env
+	e.Database = d
+	e.Ctx = ctx
+	e.Args = top.args[:0]
+	e.Observer = &d.Observer
+	e.run = &top.run
+	return e
+}
+
+// SelfContain promises that nothing will refer to e once the statement has
+// ended, nor to a transaction that it reads in once that has. Their memory is
+// then used again.
+func (e *Env) SelfContain() { e.run.selfContained = true }
+
+// Close is the last Finish.
+func (e *Env) Close() {
+	e.Finish()
+	if top := e.run.top; e.run.selfContained {
+		*top = topEnv{}
+		recycled.Put(top)
+	}
 }
 
 // Finish runs what OnFinish was given, and gives back the statement's memory.
@@ -132,7 +163,11 @@ func (e *Env) transact(writable bool, fn func(*storage.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback()
+	if e.run.selfContained && !writable {
+		defer tx.Recycle()
+	} else {
+		defer tx.Rollback()
+	}
 	return storage.Guard(func() error {
 		if err := fn(tx); err != nil || !writable {
 			return err

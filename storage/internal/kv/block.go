@@ -94,15 +94,6 @@ func (b *block) search(p probe) (at int, found bool) {
 	return at, false
 }
 
-// prefetch reads a byte of each cache line. These loads overlap, where those of a
-// search would wait for memory one after another.
-func (b *block) prefetch() (sum byte) {
-	for at := 0; at < blockSize; at += 64 {
-		sum += b[at]
-	}
-	return sum
-}
-
 func (b *block) room() int { return b.end(b.count()) - blockHeader - 2*b.count() }
 
 func (b *block) fits(key, value []byte) bool {

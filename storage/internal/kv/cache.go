@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/storage/internal/codec"
 	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
@@ -27,12 +28,14 @@ func (t Tree) root() *node {
 	if n := r.node.Load(); n != nil {
 		return n
 	}
-	n := new(node)
+	var stored block
 	if r.ref.ID != 0 {
-		wanted := []request{{ref: r.ref, into: &n.block}}
+		wanted := []request{{ref: r.ref, into: &stored}}
 		wanted[0].insist(t.tx.read(wanted))
-		n.index()
 	}
+	n := allocate(stored.height())
+	n.block = stored
+	n.index()
 	t.tx.admit(n.bytes())
 	r.node.CompareAndSwap(nil, n)
 	return n
@@ -70,7 +73,7 @@ func (tx *Tx) fetchChild(parent *node, wanted int) *node {
 		} else if slot.Load() != nil {
 			continue
 		}
-		n := new(node)
+		n := allocate(parent.height() - 1)
 		nodes[len(requests)] = n
 		slots[len(requests)] = slot
 		requests = append(requests, request{ref: parent.ref(i), into: &n.block})
@@ -78,6 +81,7 @@ func (tx *Tx) fetchChild(parent *node, wanted int) *node {
 	tx.open().fetches++
 	tx.base.store.fetches.Add(1)
 	requests[at].insist(tx.read(requests))
+	codec.Expect(nodes[at].height() == parent.height()-1, "a tree is uneven")
 	nodes[at].index()
 	tx.admit(int64(len(requests)) * nodes[at].bytes())
 	for i := range requests {

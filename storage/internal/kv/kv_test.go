@@ -334,7 +334,7 @@ func TestNodesAreChargedWhatTheyTake(t *testing.T) {
 	if size := unsafe.Sizeof(node{}) + allocatorHeader; size > nodeBytes {
 		t.Errorf("a node takes %d bytes", size)
 	}
-	if size := unsafe.Sizeof(children{}) + allocatorHeader; size > childrenBytes {
+	if size := unsafe.Sizeof(branch{}) + allocatorHeader; size > nodeBytes+childrenBytes {
 		t.Errorf("a branch's children take %d bytes", size)
 	}
 }

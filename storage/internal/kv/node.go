@@ -3,7 +3,9 @@ package kv
 import (
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/storage/internal/pager"
 )
 
@@ -29,11 +31,37 @@ type children struct {
 	prefixes [maxFanout]uint64               // of the keys, so that a search seldom needs the block
 }
 
-// What the allocator takes for a node, and for a branch's children.
+// branch is the allocation of a node that has children. They lie at a known
+// distance from it, so a descent waits for both at once.
+type branch struct {
+	node
+	children children
+}
+
+// What the allocator takes for a node, and how much more for a branch.
 const (
 	nodeBytes     = 1024
-	childrenBytes = 1152
+	childrenBytes = 1280
 )
+
+// allocate returns a zero node with room for a block of that height.
+func allocate(height byte) *node {
+	if height == 0 {
+		return new(node)
+	}
+	b := new(branch)
+	b.node.children = &b.children
+	return &b.node
+}
+
+// prefetch starts to fetch all of a node of that height, without reading any of it.
+func (n *node) prefetch(height byte) {
+	size := unsafe.Sizeof(branch{})
+	if height == 0 {
+		size = unsafe.Sizeof(node{})
+	}
+	prefetch.From(n, size)
+}
 
 func (n *node) bytes() int64 {
 	if n.children == nil {
@@ -44,32 +72,26 @@ func (n *node) bytes() int64 {
 
 // index prepares a node whose block has just been read.
 func (n *node) index() {
-	if n.height() == 0 {
-		return
-	}
-	n.children = new(children)
-	for i := range n.count() {
+	for i := 0; i < n.count() && n.children != nil; i++ {
 		n.children.prefixes[i] = probeFor(n.key(i)).prefix
 	}
 }
 
 // newNode returns an empty dirty node.
 func newNode(height byte, owner uint64) *node {
-	n := &node{owner: owner, dirty: true}
+	n := allocate(height)
+	n.owner = owner
+	n.dirty = true
 	n.block[0] = height
-	n.index()
 	return n
 }
 
 // clone returns a dirty copy that shares n's children.
 func (n *node) clone(owner uint64) *node {
-	copied := &node{owner: owner, dirty: true}
+	copied := newNode(n.height(), owner)
 	copied.block = n.block
-	if n.children != nil {
-		copied.children = new(children)
-		for i := range n.count() {
-			copied.children.set(i, n.children, i)
-		}
+	for i := 0; i < n.count() && n.children != nil; i++ {
+		copied.children.set(i, n.children, i)
 	}
 	return copied
 }

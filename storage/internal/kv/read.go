@@ -52,7 +52,7 @@ func (t Tree) find(p probe) *leaf {
 
 // descend finds the leaf that covers p, or with before, what is just below p.
 func (t Tree) descend(dst *leaf, p probe, before bool) {
-	here := t.tx.open()
+	t.tx.open()
 	var found leaf
 	n := t.root()
 	for height := n.height(); height > 0; height-- {
@@ -68,8 +68,8 @@ func (t Tree) descend(dst *leaf, p probe, before bool) {
 		}
 		found.slot = &n.children.nodes[i]
 		n = t.tx.child(n, i)
+		n.prefetch(height - 1)
 	}
-	here.sink += n.prefetch()
 	found.node = n
 	*dst = found
 }

@@ -32,7 +32,6 @@ type positions struct {
 	// evictedAt is what fetches was then.
 	evictions uint64
 	evictedAt int
-	sink      byte // keeps the compiler from dropping a prefetch
 }
 
 // changes is what a writer has done.
