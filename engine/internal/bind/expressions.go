@@ -84,6 +84,10 @@ func resultType(call *Expr) value.Type {
 		return value.IntType
 	case query.Divide, query.Log:
 		return value.FloatType
+	case query.Add, query.Subtract, query.Multiply, query.Negate, query.Abs, query.Round:
+		if slices.ContainsFunc(call.Args, func(e *Expr) bool { return e.Type == value.FloatType }) {
+			return value.FloatType
+		}
 	case query.Coalesce:
 		first := call.Args[0].Type
 		if !slices.ContainsFunc(call.Args, func(e *Expr) bool { return e.Type != first }) {

@@ -235,7 +235,7 @@ func (a *Assign) push(m *Machine, ways uint64) bool {
 	if a.To.Kind != bind.ValueKind {
 		word = m.words[a.From.Slot]
 	} else if v, err := m.eval(a.From); err == nil {
-		word = m.encode(v)
+		word = m.encodeFor(a.To, v)
 	} else {
 		m.words[a.To.Slot] = failed
 		return a.passFailed(m, ways, err)

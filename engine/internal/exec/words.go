@@ -58,6 +58,15 @@ func (m *Machine) encode(v value.Value) uint64 {
 	return dictionaryTag | m.intern(v)
 }
 
+// encodeFor is encode for a variable. One that may hold both kinds of number gets
+// a whole float as an integer, so that 4 and 4.0 are one row and one group.
+func (m *Machine) encodeFor(variable *bind.Expr, v value.Value) uint64 {
+	if v.Kind() == value.FloatKind && variable.Type != value.FloatType {
+		v = scalar.Whole(v)
+	}
+	return m.encode(v)
+}
+
 func (m *Machine) intern(v value.Value) uint64 {
 	const mapEntrySize = 80
 	d := &m.dictionary
@@ -156,6 +165,9 @@ func (m *Machine) coalesce(e *bind.Expr) (v value.Value, err error) {
 		if v.Kind() == value.IntKind && argument.Type == value.FloatType {
 			v = value.Float(v.Float()) // so that 1 and 1.0 are one row
 		}
+		if v.Kind() == value.TextKind && argument.IsWritten() && m.Value(argument).String() == v.String() {
+			v = m.Value(argument) // and so are a property 0 and the default 0
+		}
 	}
 	return v, err
 }
@@ -167,7 +179,7 @@ func (m *Machine) convert(v value.Value, to *bind.Target) (word uint64, ok bool)
 	case scalar.IsNull(v):
 		return null, to.Nullable
 	case to.Kind == bind.ValueKind:
-		return m.encode(v), true
+		return m.encodeFor(to.Expr, v), true
 	case to.Kind == bind.WeightKind:
 		number, ok := scalar.Number(m.Tx, v)
 		return math.Float64bits(number.Float()), ok

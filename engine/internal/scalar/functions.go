@@ -44,6 +44,14 @@ func Number(tx *storage.Tx, v value.Value) (value.Value, bool) {
 	return value.Float(parsed.Float), true
 }
 
+// Whole returns a float as an integer if it is one exactly, and otherwise as it is.
+func Whole(float value.Value) value.Value {
+	if f := float.Float(); f == math.Trunc(f) && math.Abs(f) < exactFloats {
+		return value.Int(int64(f))
+	}
+	return float
+}
+
 // Functions applies operators and functions in one transaction.
 type Functions struct {
 	Tx *storage.Tx
