@@ -122,11 +122,23 @@ func (a Access) root(name string) (root *os.Root, local string, err error) {
 	case dir == "":
 		return nil, "", failure(value.ErrDenied, "cannot reach %q: statements have no access to files", name).
 			WithHint("the program must name a directory for them in its options")
-	case !filepath.IsLocal(name):
-		return nil, "", outside(name)
+	default:
+		local, isInside := a.local(name)
+		if !isInside {
+			return nil, "", outside(name)
+		}
+		name = local
 	}
 	root, err = os.OpenRoot(dir)
 	return root, name, err
+}
+
+// local returns name relative to Dir, and reports whether its spelling stays inside.
+func (a Access) local(name string) (local string, isInside bool) {
+	if filepath.IsAbs(name) {
+		name, _ = filepath.Rel(a.Dir, name) // A failure gives the empty name, which is not local.
+	}
+	return name, filepath.IsLocal(name)
 }
 
 func outside(name string) error {

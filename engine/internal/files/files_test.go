@@ -50,7 +50,7 @@ func TestConfinement(t *testing.T) {
 	inner, secret := filepath.Join(outer, "inner"), filepath.Join(outer, "secret")
 	must(t, errors.Join(os.Mkdir(inner, 0o777), os.WriteFile(secret, []byte("kept"), 0o600), os.Symlink(outer, filepath.Join(inner, "link"))))
 	for _, access := range []Access{{}, {Dir: inner}} {
-		for _, name := range []string{secret, "../secret", "link/secret"} {
+		for _, name := range []string{secret, "../secret", "link/secret", filepath.Join(inner, "link", "secret")} {
 			_, err := read(access, name)
 			if written := access.Write(name, true, writing("lost")); !errors.Is(err, value.ErrDenied) || !errors.Is(written, value.ErrDenied) {
 				t.Errorf("%+v reached %s: %v, %v", access, name, err, written)
@@ -59,6 +59,9 @@ func TestConfinement(t *testing.T) {
 	}
 	if text, err := read(Access{Dir: inner, Anywhere: true}, "../secret"); text != "kept" {
 		t.Errorf("got %q, %v", text, err)
+	}
+	if text, err := read(Access{Dir: outer}, secret); text != "kept" {
+		t.Errorf("an absolute name inside the directory gave %q, %v", text, err)
 	}
 	if _, err := read(Access{Dir: inner}, "missing"); !errors.Is(err, value.ErrNotFound) || strings.Contains(err.Error(), inner) {
 		t.Errorf("a missing file gave %v", err)
