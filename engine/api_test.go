@@ -59,12 +59,12 @@ func TestNullArguments(t *testing.T) {
 	for _, test := range []string{"r($1, t)", "t != $1", "t NOT IN ($1)", "t < $1", "t LIKE $1", "r(a, t, note = $1)"} {
 		wantRows(t, run(t, db, "FIND t WHERE r(a, t), "+test, nil))
 	}
-	run(t, db, "DELETE r(a, $1)", nil)
+	run(t, db, "DELETE r(a, $1); INSERT r(a, $1), r($1, a), r(c, d)", nil)
 	for _, text := range []string{"SET r(a, $1)", "INSERT r(a, c, $1)", "FIND t WHERE $1(a, t)", "FIND t WHERE r(a, t) LIMIT $1", "DESCRIBE $1"} {
 		_, err := db.Exec(t.Context(), text, nil)
 		wantKind(t, err, engine.ErrInvalid)
 	}
-	wantRows(t, run(t, db, "FIND t WHERE r(a, t)"), "b")
+	wantRows(t, run(t, db, "FIND t WHERE r(_, t) ORDER BY t"), "b", "d")
 }
 
 func TestTimeScansAsItWasGiven(t *testing.T) {

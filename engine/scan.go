@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kgdb/kgdb/engine/internal/literal"
+	"github.com/kgdb/kgdb/storage"
 )
 
 // Scan copies the current row into dest, one for each column. Each is a
@@ -20,7 +21,11 @@ func (r *Rows) Scan(dest ...any) error {
 	}
 	for i, v := range r.row {
 		if err := scan(dest[i], v); err != nil {
-			return &Error{Kind: ErrInvalid, Message: fmt.Sprintf("column %s: %v", r.columns[i].Name, err)}
+			e := &Error{Kind: ErrInvalid, Message: fmt.Sprintf("column %s: %v", r.columns[i].Name, err)}
+			if typ, _ := storage.Split(v.String()); typ != "" {
+				e.Hint = "ask for name(x), which leaves out the node's type"
+			}
+			return e
 		}
 	}
 	return nil

@@ -89,7 +89,7 @@ func newGrammar() *grammar {
 		edgeList[Delete]("DELETE", " relation(source, target), … [WHERE condition, …]"),
 		tagged[RenameNode]("RENAME NODE", " node TO node"),
 		tagged[MergeNode]("MERGE NODE", " node INTO node"),
-		tagged[CreateRelation]("CREATE RELATION", " [IF NOT EXISTS] name[(type, type)] [SYMMETRIC] [LABEL]"),
+		tagged[CreateRelation]("CREATE RELATION", " [IF NOT EXISTS] name[(type, type)] [SYMMETRIC] [LABEL] [FULLTEXT]"),
 		tagged[RenameRelation]("RENAME RELATION", " name TO name"),
 		tagged[DropRelation]("DROP RELATION", " [IF EXISTS] name"),
 		bare[Begin]("BEGIN"),

@@ -369,7 +369,7 @@ func TestExpectedWords(t *testing.T) {
 		"FIND x WHERE r(x, y) ":       "AND OR ORDER LIMIT OFFSET",
 		"FIND x WHERE (SHOW TYPES) ":  "AND OR AS ORDER LIMIT OFFSET",
 		"FIND x WHERE r(":             "",
-		"CREATE RELATION r(_, text) ": "SYMMETRIC LABEL",
+		"CREATE RELATION r(_, text) ": "SYMMETRIC LABEL FULLTEXT",
 		"RENAME ":                     "RELATION TOPIC NODE",
 		"DELETE ":                     "NODE",
 		"FIND sum(":                   "DISTINCT " + strings.Join(functionNames(), " "),

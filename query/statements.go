@@ -36,6 +36,7 @@ type CreateRelation struct {
 	statement
 	IfNotExists bool        `parser:"((?= 'IF' 'NOT') @('IF' 'NOT' 'EXISTS'))?"`
 	Relation    Declaration `parser:"@@"`
+	FullText    bool        `parser:"@'FULLTEXT'?"`
 }
 
 // DropRelation is DROP RELATION.

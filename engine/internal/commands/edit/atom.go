@@ -38,6 +38,14 @@ func relationName(env *stmt.Env, t query.Term) (query.Name, error) {
 	return query.Name{Pos: t.Pos, Text: text}, err
 }
 
+func isNullParameter(env *stmt.Env, t query.Term) bool {
+	if t.Kind != query.Parameter {
+		return false
+	}
+	v, err := env.Value(t)
+	return err == nil && v.Kind() == value.NullKind
+}
+
 // checkType refuses a variable whose values cannot serve as the term at that index.
 func checkType(variable query.Term, index int, typ value.Type) error {
 	var needed string

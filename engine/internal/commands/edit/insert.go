@@ -23,6 +23,11 @@ func setEdges(env *stmt.Env, s *query.SetEdges) (value.Result, error) {
 			return value.Result{}, value.Errorf(value.ErrInvalid, t.Pos, "an edge cannot lead to NULL").
 				WithHint("DELETE r(x, _) removes a node's edges, and '%s' is a node of that name", t.Text)
 		}
+		// Skipping the edge, as INSERT does, would keep the old value.
+		if t := a.Target; isNullParameter(env, t) {
+			return value.Result{}, value.Errorf(value.ErrInvalid, t.Pos, "%s is null, and an edge cannot lead to null", t).
+				WithHint("for a value that may be missing, write DELETE r(x, _); INSERT r(x, %s) in one transaction", t)
+		}
 	}
 	return store(env, s.Edges, s.Where, true)
 }

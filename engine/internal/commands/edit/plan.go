@@ -85,6 +85,9 @@ func newPlan(env *stmt.Env, tx *storage.Tx) *plan {
 func (p *plan) addAtom(a *query.Atom, m *matches) error {
 	var buffer [firstPropertyTerm]query.Term
 	terms := appendTerms(buffer[:0], a)
+	if isNullParameter(p.env, a.Source) || isNullParameter(p.env, a.Target) {
+		return nil
+	}
 	edges := len(p.edges)
 	values := len(p.values)
 	constants, err := p.readConstants(terms)

@@ -175,3 +175,25 @@ func UpdateWords(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) (changed i
 	}
 	return edits.updateWords(env, tx)
 }
+
+// CutAll gives every text of a relation of prose its word edges. It returns the number that changed.
+func CutAll(env *stmt.Env, tx *storage.Tx, r storage.RelationID) (changed int, err error) {
+	edges, err := allEdges(env, tx, r)
+	if err != nil {
+		return 0, err
+	}
+	changed, err = UpdateWords(env, tx, edges)
+	if word := tx.RelationNamed(words.Type); err == nil && word != nil {
+		err = tx.IndexSources(env.Ctx, word.ID, env.SpillingLimits()) // SEARCH needs the records' lengths.
+	}
+	return changed, err
+}
+
+func allEdges(env *stmt.Env, tx *storage.Tx, r storage.RelationID) (edges []storage.Edge, err error) {
+	for e := range tx.Edges(r) {
+		if err := cmp.Or(cancelled(env, len(edges)), push(env, &edges, e)); err != nil {
+			return nil, err
+		}
+	}
+	return edges, nil
+}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/engine/internal/views"
+	"github.com/kgdb/kgdb/engine/internal/words"
 	"github.com/kgdb/kgdb/internal/phrase"
 	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
@@ -25,9 +27,40 @@ func createRelation(env *stmt.Env, s *query.CreateRelation) (result value.Result
 		default:
 			result.Summary = "created the relation " + name
 		}
-		return Declare(env, tx, s.Relation)
+		if !s.FullText {
+			return Declare(env, tx, s.Relation)
+		}
+		w := writer{env: env, tx: tx}
+		w.words, err = declareFullText(env, tx, s.Relation)
+		result.Changed = w.changed()
+		result.Summary += w.wordSummary()
+		return err
 	})
 	return result, err
+}
+
+// declareFullText declares a relation of prose, and returns the number of word edges that its texts changed.
+func declareFullText(env *stmt.Env, tx *storage.Tx, d query.Declaration) (changed int, err error) {
+	if d.Target.Given() && d.Target.Text != graphs.ProseType {
+		return 0, value.Errorf(value.ErrInvalid, d.Target.Pos, "a FULLTEXT relation leads to nodes of type %s, not %s", graphs.ProseType, d.Target.Text)
+	}
+	d.Target = query.Name{Pos: cmp.Or(d.Target.Pos, d.Name.Pos), Text: graphs.ProseType}
+	if err := Declare(env, tx, d); err != nil {
+		return 0, err
+	}
+	r := tx.RelationNamed(d.Name.Text)
+	declared := r.Declaration
+	declared.Prose = cmp.Or(declared.Prose, words.Rules{Stop: words.English()}.String())
+	if err := tx.Declare(env.Ctx, r.ID, declared, env.Limits()); err != nil {
+		return 0, err
+	}
+	if tx.RelationNamed(words.Type) == nil { // SEARCH must work before the first text is stored.
+		word := query.Name{Pos: d.Name.Pos, Text: words.Type}
+		if err := Declare(env, tx, query.Declaration{Name: word, Target: word}); err != nil {
+			return 0, err
+		}
+	}
+	return CutAll(env, tx, r.ID)
 }
 
 // Declare makes a relation, or declares an existing one if its edges fit. The
@@ -144,11 +177,9 @@ func dropRelation(env *stmt.Env, s *query.DropRelation) (result value.Result, er
 func (w *writer) drop(r *storage.Relation) error {
 	id := r.ID
 	if r.Prose != "" {
-		var edges []storage.Edge
-		for e := range w.tx.Edges(id) {
-			if err := cmp.Or(cancelled(w.env, len(edges)), push(w.env, &edges, e)); err != nil {
-				return err
-			}
+		edges, err := allEdges(w.env, w.tx, id)
+		if err != nil {
+			return err
 		}
 		if err := w.deleteAll(edges); err != nil {
 			return err

@@ -201,6 +201,9 @@ func (l *loading) store(tx *storage.Tx) (err error) {
 			return err
 		}
 	}
+	if err := l.cutOtherProse(tx); err != nil {
+		return err
+	}
 	if l.record == "" {
 		return l.declareFromFile(tx)
 	}
@@ -212,6 +215,24 @@ func (l *loading) store(tx *storage.Tx) (err error) {
 		return err
 	}
 	return l.joinPhrases(tx, earlier)
+}
+
+// cutOtherProse makes the words of texts that came into a relation of prose as plain edges.
+func (l *loading) cutOtherProse(tx *storage.Tx) error {
+	loaded := l.batch.Relations()
+	if l.record == "" && slices.Contains(loaded, words.Type) {
+		return nil // The file has its own, as an export does.
+	}
+	for _, name := range loaded {
+		r := tx.RelationNamed(name)
+		if _, isCut := l.schema.prose.Load(name); isCut || r == nil || r.Prose == "" {
+			continue
+		}
+		if _, err := edit.CutAll(l.env, tx, r.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func rulesOf(tx *storage.Tx) map[storage.RelationID]string {

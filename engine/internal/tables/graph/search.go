@@ -33,7 +33,7 @@ func (t *searchTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (out
 	r := tx.RelationNamed(words.Type)
 	if r == nil {
 		return outcome, value.Errorf(value.ErrNotFound, t.Position(), "there are no word edges to search").
-			WithHint("LOAD makes them from lines of text, and from the prose fields of records")
+			WithHint("declare a relation of texts with CREATE RELATION … FULLTEXT, or LOAD texts or records with prose")
 	}
 	found, err := t.findWords(env, tx)
 	if err != nil || len(found) == 0 {
