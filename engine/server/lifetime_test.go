@@ -76,6 +76,24 @@ func TestHalfOfAnIdleTransactionNeverCommits(t *testing.T) {
 	}
 }
 
+func TestIdleTransactionEndsItsAnswer(t *testing.T) {
+	s := serve(t, server.Options{IdleTimeout: 200 * time.Millisecond}, "INSERT r(a, old)")
+	s.post("/query", `{"query": "BEGIN; INSERT r(a, lost)", "hold": true}`) // which fails if the answer is cut off
+	s.wantStored("old")
+}
+
+func TestPing(t *testing.T) {
+	db, err := engine.Open("", nil)
+	must(t, err)
+	s := serveDB(t, db, server.Options{})
+	for _, want := range []int{http.StatusOK, http.StatusServiceUnavailable} {
+		if status, answer := s.post("/ping", "{}"); status != want {
+			t.Errorf("got %d and %s, want %d", status, answer, want)
+		}
+		must(t, db.Close())
+	}
+}
+
 func TestTransactionsAreLimited(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "test.kgdb")
 	db, err := engine.Open(file, nil)

@@ -164,6 +164,7 @@ func (h *Handler) serve(ctx context.Context, t task, out *answer) {
 	out.finish(result, err, &tx.id)
 	out.flush()
 	tx.await(ctx, h.options.IdleTimeout)
+	out.flush() // renews the deadline, so that the answer can end cleanly
 }
 
 // resume runs a task in the transaction that it names.

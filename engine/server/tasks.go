@@ -37,6 +37,11 @@ func (h *Handler) read(path string, in *body) (task, error) {
 		return readComplete(in)
 	case wire.ReportPath:
 		return readReport(in)
+	case wire.PingPath:
+		ping := func(context.Context, *engine.Conn, *answer) (engine.Result, error) {
+			return engine.Result{}, h.db.Ping()
+		}
+		return task{run: ping}, in.decode(&wire.Ping{})
 	}
 	return task{}, failure(engine.ErrNotFound, "there is nothing at %q", path).WithHint("send statements to %s", wire.QueryPath)
 }

@@ -65,6 +65,14 @@ def test_records(db):
     assert db.query("FIND p WHERE word(p, volume)").rows == [("paper:p1",)]
 
 
+def test_hint_offers_clauses(db):
+    with pytest.raises(kgdb.Error) as raised:
+        db.load(pandas.DataFrame({"id": ["c1"], "name": ["tea"], "kind": ["drink"]}), "INTO name")
+    assert (
+        db.load(pandas.DataFrame({"id": ["c1"], "name": ["tea"]}), raised.value.hint.rpartition(": ")[2]).changed == 1
+    )
+
+
 def test_no_rows(db):
     assert db.load([], "INTO r").changed == 0
     assert db.load(pandas.DataFrame(PAIRS)[:0], "INTO r").changed == 0

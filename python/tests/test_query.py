@@ -3,6 +3,7 @@ import html
 import os
 import pickle
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def test_large_frame_equals_its_rows(db, columns):
         ('it\'s "x"); DELETE NODE a;\n\u2028東京', 'it\'s "x"); DELETE NODE a;\n\u2028東京'),
         (10**30, str(10**30)),
         (numpy.int64(7), "7"),
+        (numpy.float32(2010), "2010"),
         (datetime.date(2020, 1, 2), "2020-01-02"),
         (numpy.datetime64("2020-01-02T03:04:05", "ns"), "2020-01-02T03:04:05"),
         (datetime.datetime.fromisoformat("2020-01-02T03:00:00+02:00"), "2020-01-02T01:00:00Z"),
@@ -73,8 +75,13 @@ def test_parameters_are_values(db, value, node):
 
 def test_list_parameters(db):
     db.query("INSERT r(a, 1), r(a, 2), r(a, 3)")
-    for xs in ([1, 3], {1, 3}, numpy.array([1, 3])):
+    for xs in ([1, 3], {1, 3}, numpy.array([1.0, 3.0, numpy.nan]), range(1, 4, 2), pandas.Series([1, 3])):
         assert db.query("FIND x WHERE r(a, x), x IN ($xs) ORDER BY x", xs=xs).rows == [("1",), ("3",)]
+
+
+@pytest.mark.parametrize("missing", [None, float("nan"), numpy.float32("nan"), pandas.NA, pandas.NaT])
+def test_missing_parameter_is_null(db, missing):
+    assert db.query("INSERT r(a, b), r(a, $1)", missing).changed == 1
 
 
 def test_errors_keep_kind_and_place(db):
@@ -123,14 +130,15 @@ def test_threads_take_turns(db):
 def test_files_are_those_of_the_current_directory(db):
     Path("edges.tsv").write_text("a\tr\tb\n")
     assert db.query("LOAD $1", Path("edges.tsv")).changed == 1
-    with pytest.raises(kgdb.Error) as raised:
+    assert len(db.query("READ $1", Path("edges.tsv").absolute())) == 1
+    with pytest.raises(kgdb.Error, match="dir=") as raised:
         db.query("EXPORT TO '../out.jsonl'")
     assert raised.value.kind == "denied"
 
 
 def test_failures_to_open():
-    with kgdb.connect("-odd name.kgdb"), pytest.raises(kgdb.Error) as raised:
-        kgdb.connect("-odd name.kgdb")
+    with kgdb.connect("-odd name.kgdb"), pytest.raises(kgdb.Error, match="other options") as raised:
+        kgdb.connect("-odd name.kgdb", threads=1)
     assert raised.value.kind == "locked"
     with kgdb.connect("-odd name.kgdb", read_only=True) as db, pytest.raises(kgdb.Error) as raised:
         db.query("INSERT r(a, b)")
@@ -139,6 +147,38 @@ def test_failures_to_open():
         db.query("SHOW TYPES")
     with pytest.raises(kgdb.Error, match="write a size"):
         kgdb.connect(memory="much")
+
+
+def test_connections_share_a_file():
+    first = kgdb.connect("test.kgdb")
+    first.query("INSERT r(a, kept); COMPACT; BEGIN; INSERT r(a, lost)")
+    with kgdb.connect(Path("test.kgdb").absolute()) as second:
+        assert stored(second) == ["kept"]
+        first.close()
+        second.query("INSERT r(a, later)")
+    with kgdb.connect("test.kgdb", read_only=True) as third:
+        assert stored(third) == ["kept", "later"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+def test_deleted_file_is_not_shared():
+    with kgdb.connect("test.kgdb") as old:
+        old.query("INSERT r(a, old)")
+        os.remove("test.kgdb")
+        with kgdb.connect("test.kgdb") as new:
+            new.query("INSERT r(a, new)")
+            assert stored(new) == ["new"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_close_cancels_another_threads_statement(db):
+    os.mkfifo("pipe.tsv")
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(db.query, "READ 'pipe.tsv'")
+        with open("pipe.tsv", "w"):  # which opens once the statement runs
+            db.close()
+        with pytest.raises(kgdb.Error, match="connection is closed"):
+            running.result()
 
 
 def test_no_program(monkeypatch):

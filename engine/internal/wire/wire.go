@@ -18,6 +18,7 @@ const (
 	QueryPath    = "/query"
 	CompletePath = "/complete"
 	ReportPath   = "/report"
+	PingPath     = "/ping"
 )
 
 // ContentType is that of every answer.
@@ -69,6 +70,9 @@ type Report struct {
 	Batches     bool   `json:"batches,omitzero"`
 	Transaction string `json:"transaction,omitzero"`
 }
+
+// Ping asks whether the database can still be read and written.
+type Ping struct{}
 
 // Event is a line of an answer that holds no rows.
 type Event struct {

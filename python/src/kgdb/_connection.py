@@ -9,9 +9,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 
 from ._display import Display, Progress
-from ._encode import Upload, to_upload
+from ._encode import Upload, to_parameter, to_upload
 from ._errors import Error
-from ._process import Server
+from ._process import Server, attach
 from ._protocol import Channel, Event
 from ._result import Report, Result
 
@@ -35,12 +35,13 @@ def connect(
     Notices and progress go to the callbacks, or else to standard error unless `quiet` is set.
     """
     name = os.fspath(database)
-    given = {"read-only": read_only or None, "dir": dir and os.fspath(dir), "threads": threads, "memory": memory}
+    is_file = not name.startswith(("http://", "https://"))
+    folder = os.path.realpath(dir or ".") if is_file else dir
+    given = {"read-only": read_only or None, "dir": folder, "threads": threads, "memory": memory}
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
     server = None
-    if not name.startswith(("http://", "https://")):
-        server = Server(["--dir=.", *flags, "--", name])
-        channel = Channel(server.url, server.token)
+    if is_file:
+        server, channel = attach(name, flags)
     elif flags:
         raise Error("invalid", f"{flags[0]} is the server's to choose", "give it to kgdb serve")
     else:
@@ -72,7 +73,6 @@ class Connection:
         self._on_progress = on_progress
         self._turn = threading.RLock()
         self._busy = False
-        self._closed = False
         self._process_id = os.getpid()
 
     def query(self, text: str, /, *args: object, **params: object) -> Result:
@@ -98,6 +98,7 @@ class Connection:
         except Error as error:
             error.line = max(error.line - 1, 0)  # Places count from the start of clauses.
             error.column = error.column if error.line else 0
+            error.hint = error.hint.replace(f"{start} ", "")  # A hint may offer other clauses.
             raise
 
     def read(self, data: object, text: str, /, *args: object, **params: object) -> Result:
@@ -126,14 +127,17 @@ class Connection:
                     self._channel.close()  # which rolls back, and cannot fail as a ROLLBACK can
 
     def close(self) -> None:
-        """Rolls back an open transaction. For a file, waits until its models are stored and it is closed."""
-        self._closed = True
-        try:
-            if self._server is not None:
-                self._server.stop()  # first, since that cancels another thread's statement
-        finally:
-            with self._turn:
-                self._channel.close()
+        """Cancels a running statement and rolls back an open transaction.
+
+        The last connection to a file waits until its models are stored and it is closed.
+        """
+        if os.getpid() != self._process_id:
+            return  # The sockets and the server are the parent's.
+        self._channel.cancel()
+        with self._turn:
+            self._channel.close()
+        if self._server is not None:
+            self._server.leave(self._channel)
 
     def __enter__(self) -> Connection:
         return self
@@ -150,10 +154,10 @@ class Connection:
         labels: bool = False,
         upload: Upload | None = None,
     ) -> Result:
-        numbered = {str(number): arg for number, arg in enumerate(args, 1)}
+        named = {str(number): arg for number, arg in enumerate(args, 1)} | params
         request = {
             "query": text,
-            "params": numbered | params,
+            "params": {name: to_parameter(value) for name, value in named.items()},
             "labels": labels,
             "batches": True,
             "hold": upload is None,
@@ -163,6 +167,8 @@ class Connection:
         except Error as error:
             if upload and upload.format == "frame" and error.input_file == "stdin":
                 error.input_line = max(error.input_line - 1, 0)  # The first line held the columns' names.
+            if error.kind == "denied" and self._server is not None and error.message.startswith("cannot reach"):
+                error.hint = "connect with dir= naming a directory that holds it"
             raise
 
     def _post(self, path: str, request: Event, upload: Iterable[bytes] | None = None) -> Result:
@@ -171,8 +177,6 @@ class Connection:
         display = Display()
         answer = _Answer(self._on_notice or display.notice, self._on_progress or display.progress)
         with self._turn:
-            if self._closed:
-                raise Error("closed", "the connection is closed")
             if self._busy:
                 raise Error("invalid", "a callback or the rows being loaded cannot use the same connection")
             try:

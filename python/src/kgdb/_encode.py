@@ -33,7 +33,7 @@ def _plain(value: Any) -> Any:
     if getattr(getattr(value, "dtype", None), "kind", "") == "M":  # whose tolist() may count nanoseconds
         return value.astype("datetime64[us]").tolist()
     if hasattr(value, "tolist"):
-        return value.tolist()
+        return _cell(value.tolist())
     raise TypeError(f"kgdb cannot store a {type(value).__name__}; convert it to text or a number")
 
 
@@ -43,6 +43,15 @@ _encoder = json.JSONEncoder(default=_plain, allow_nan=False, ensure_ascii=False,
 def encode(value: object) -> bytes:
     """Returns a value as JSON."""
     return _encoder.encode(value).encode()
+
+
+def to_parameter(value: object) -> object:
+    """Returns a value, or a list of them, that names what the same cell of a table does."""
+    if isinstance(value, Mapping):
+        raise TypeError("a parameter cannot be a dict; pass its items as keywords, with **")
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) == 1:
+        return [_cell(item) for item in value]
+    return _cell(value)
 
 
 @dataclass

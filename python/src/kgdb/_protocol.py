@@ -7,6 +7,7 @@ import http.client
 import json
 import secrets
 import selectors
+import socket
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -24,9 +25,19 @@ class Channel:
         self._url = urllib.parse.urlsplit(url)
         self._token = token
         self._idle: http.client.HTTPConnection | None = None
+        # The socket of the latest request.
+        self._socket: socket.socket | None = None
+        self._cancelled = False
         self.transaction = ""
         # The answer to BEGIN. The server rolls the transaction back when this is closed.
         self._holder = contextlib.ExitStack()
+
+    def cancel(self) -> None:
+        """Ends the request of another thread, and refuses further ones."""
+        self._cancelled = True
+        if self._socket is not None:
+            with contextlib.suppress(OSError):  # The socket may be closed already.
+                self._socket.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         """Closes the sockets, and so rolls back an open transaction."""
@@ -44,10 +55,15 @@ class Channel:
         An exception from the upload or from on_event, like KeyboardInterrupt, closes the socket and so cancels the
         statement.
         """
-        body = encode({**request, "transaction": self.transaction})
+        if self._cancelled:
+            raise _closed()
+        body = encode(request | {"transaction": self.transaction} if self.transaction else request)
         connection = self._connection()
         with contextlib.ExitStack() as sockets:
             sockets.callback(connection.close)
+            self._socket = connection.sock
+            if self._cancelled:  # while it was connecting
+                raise _closed()
             response = sockets.enter_context(self._send(connection, path, body, upload))
             for event in self._events(response):
                 on_event(event)
@@ -73,7 +89,12 @@ class Channel:
                     return idle
             idle.close()  # The server has closed its end.
         kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
-        return kind(self._url.netloc, timeout=None)
+        try:
+            connection = kind(self._url.netloc, timeout=None)
+            connection.connect()
+        except (OSError, http.client.HTTPException) as error:
+            raise self._broken(error) from None
+        return connection
 
     def _send(
         self, connection: http.client.HTTPConnection, path: str, request: bytes, upload: Iterable[bytes] | None
@@ -109,8 +130,14 @@ class Channel:
         raise self._broken("it closed the connection")
 
     def _broken(self, cause: object) -> Error:
+        if self._cancelled:
+            return _closed()
         message = f"no answer from the server at {self._url.geturl()}: {cause}"
         return Error("closed", message, "check the URL, and that the server is running")
+
+
+def _closed() -> Error:
+    return Error("closed", "the connection is closed")
 
 
 def _lines(response: http.client.HTTPResponse) -> Iterator[bytes]:
