@@ -3,6 +3,7 @@ package models
 import (
 	"iter"
 
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/models/lexicon"
 )
 
@@ -52,6 +53,29 @@ func (g *Graph) Row(n Node) Row {
 		return g.lazy.row(n)
 	}
 	return Row{g.arrays.runs[g.first[n]:g.first[n+1]], g.arrays}
+}
+
+// Prefetch brings the start of some rows into the processor's cache. Finding a
+// row's edges takes three reads, each of which waits for the one before. Here the
+// reads of all the rows wait together.
+func (g *Graph) Prefetch(nodes []Node) {
+	const mostRuns = 16
+	if g.lazy != nil {
+		return
+	}
+	for _, n := range nodes {
+		prefetch.Value(&g.first[n])
+	}
+	for _, n := range nodes {
+		if runs := g.arrays.runs[g.first[n]:g.first[n+1]]; len(runs) > 0 {
+			prefetch.From(&runs[0], runBytes*uintptr(min(len(runs), mostRuns)))
+		}
+	}
+	for _, n := range nodes {
+		if runs := g.arrays.runs[g.first[n]:g.first[n+1]]; len(runs) > 0 {
+			prefetch.Value(&g.arrays.edges.Neighbours[runs[0].start])
+		}
+	}
 }
 
 // Type returns n's type.

@@ -63,6 +63,15 @@ type Explainer interface {
 	Explain(target Node, examples bool) []Contribution
 }
 
+// HubFinder is a Scorer that knows where a question will spend its time. A search of a
+// whole relation asks in turn the sources that share a hub, whose surroundings then
+// stay in the processor's caches.
+type HubFinder interface {
+	Scorer
+	// Hub returns the neighbour of source through which most of the work passes, or NoNode.
+	Hub(source Node) Node
+}
+
 // Question asks for the nodes that a source should reach.
 type Question struct {
 	// Source is the node asked about, or NoNode for a node that is not stored

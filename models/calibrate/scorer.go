@@ -31,6 +31,32 @@ func (c Candidates) Best() Candidate {
 	return best
 }
 
+// mass sums exp(raw).
+func (c Candidates) mass() logSumExp {
+	largest := c.Best().Raw
+	sum := logSumExp{largest: float64(largest)}
+	for _, each := range c {
+		sum.scaled += expOfNegative(each.Raw - largest)
+	}
+	return sum
+}
+
+// expOfNegative is eˣ in single precision, for x up to 0, in a fraction of the time of
+// math.Exp. It computes 2ʸ from the integer nearest y, put in a float's exponent, and
+// the Taylor series of the rest.
+func expOfNegative(x float32) float64 {
+	const exponentBias, least = 1023, -700
+	y := float64(x)
+	if y < least {
+		return 0
+	}
+	exponent := int64(y*math.Log2E + (exponentBias + 0.5))
+	r := y - float64(exponent-exponentBias)*math.Ln2
+	square := r * r
+	series := 1 + r + square*(1.0/2+r*(1.0/6)+square*(1.0/24+r*(1.0/120)+square*(1.0/720)))
+	return math.Float64frombits(uint64(exponent)<<52) * series
+}
+
 // Pick returns a candidate for each of the sorted nodes, in their order.
 func (c Candidates) Pick(nodes []models.Node) Candidates {
 	picked := make(Candidates, len(nodes))
@@ -85,6 +111,14 @@ func (s *Scorer) Explainer() (models.Explainer, bool) {
 	return explainer, ok
 }
 
+// Hub returns what the method's HubFinder does, or NoNode if it is none.
+func (s *Scorer) Hub(source models.Node) models.Node {
+	if finder, ok := s.method.(models.HubFinder); ok {
+		return finder.Hub(source)
+	}
+	return models.NoNode
+}
+
 // Stored returns a source's stored answers in ascending order.
 func (s *Scorer) Stored(source models.Node) []models.Node {
 	if source == models.NoNode {
@@ -125,12 +159,9 @@ func (s *Scorer) Score(ctx context.Context, q models.Question) {
 	s.question = q
 	q.Leading = true
 	known, all := s.collect(ctx, q)
-	var open logSumExp
+	open := s.Candidates.mass()
 	if s.omitted.Mass > 0 {
 		open.add(math.Log(s.omitted.Mass))
-	}
-	for _, c := range s.Candidates {
-		open.add(float64(c.Raw))
 	}
 	all.add(open.value())
 	s.features = queryFeatures{logMass: open.value(), logAll: all.value(), known: known, propensity: 1}
@@ -203,16 +234,27 @@ func (s *Scorer) collect(ctx context.Context, q models.Question) (known int, kno
 	q.Visible = s.clock.Visible(q)
 	scores := s.method.Score(ctx, q)
 	s.omitted = scores.Omitted
-	s.Candidates = slices.Grow(s.Candidates[:0], len(scores.Nodes))
+	// A node whose bit is clear is neither a stored answer nor the source, as most are not.
+	special := uint64(1) << (q.Source % 64)
+	for _, n := range stored {
+		special |= 1 << (n % 64)
+	}
+	if q.Visible != nil {
+		special = math.MaxUint64
+	}
+	candidates := slices.Grow(s.Candidates[:0], len(scores.Nodes))
 	for i, n := range scores.Nodes {
 		switch {
+		case special&(1<<(n%64)) == 0:
+			candidates = append(candidates, Candidate{n, scores.Raw[i]})
 		case models.Among(stored, n) && !models.Among(q.Hidden, n):
 			knownMass.add(float64(scores.Raw[i]))
 		case n == q.Source && !s.answers.loops:
 		case q.Visible == nil || q.Visible(n):
-			s.Candidates = append(s.Candidates, Candidate{n, scores.Raw[i]})
+			candidates = append(candidates, Candidate{n, scores.Raw[i]})
 		}
 	}
+	s.Candidates = candidates
 	return len(stored) - len(q.Hidden), knownMass
 }
 

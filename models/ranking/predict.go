@@ -34,13 +34,14 @@ type Wanted struct {
 // Predict returns the likeliest missing edges of r, best first. Their sources
 // are of a type that r's sources have.
 func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wanted) ([]Pair, error) {
-	sources, err := m.boundedSources(job, r.Forward(), want.From)
+	sources, err := m.boundedSources(ctx, job, r.Forward(), want.From)
 	if err != nil {
 		return nil, err
 	}
 	symmetric := job.Graph.Relations[r].Symmetric
 	best := topk.NewShared(roomFor(want.Limit, symmetric), Pair.Compare, job.Reserve)
 	err = m.forEach(ctx, job, r.Forward(), "predicting", len(sources), func(ctx context.Context, a *Asker, i int) error {
+		prefetchAhead(job.Graph, sources, i)
 		threshold, _ := best.Threshold()
 		least := max(want.MinScore, threshold.Score)
 		if sources[i].bound < least || want.Limit == 0 {
@@ -75,35 +76,6 @@ func firstPairs[T any](sorted []T, pairOf func(T) Pair, limit int, symmetric boo
 		})
 	}
 	return sorted[:min(len(sorted), limit)]
-}
-
-// boundedSource is a node that may lack an edge, with a bound on its scores.
-type boundedSource struct {
-	node  models.Node
-	bound float64
-}
-
-// boundedSources lists the possible sources of step, the most promising first.
-func (m *Model) boundedSources(job Job, step models.Step, from func(models.Node) bool) ([]boundedSource, error) {
-	const bytesPerSource = 32
-	scorer, err := m.NewScorer(job.Graph, step, job.Clock)
-	if err != nil {
-		return nil, err
-	}
-	defer scorer.Release()
-	if err := job.Reserve(int64(job.Graph.Nodes) * bytesPerSource); err != nil {
-		return nil, err
-	}
-	var sources []boundedSource
-	for n := range models.Node(job.Graph.Nodes) {
-		if bound := scorer.Bound(n); bound > 0 && (from == nil || from(n)) {
-			sources = append(sources, boundedSource{n, bound})
-		}
-	}
-	slices.SortFunc(sources, func(a, b boundedSource) int {
-		return cmp.Or(cmp.Compare(b.bound, a.bound), cmp.Compare(a.node, b.node))
-	})
-	return sources, nil
 }
 
 // missing returns the last question's best answers that are not stored.

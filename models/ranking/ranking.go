@@ -10,7 +10,8 @@
 // A search of a whole relation asks one question for each source, on all cores,
 // and keeps the k best pairs. It takes the sources in descending order of a
 // bound on their scores, and skips those whose bound is below the k-th best so
-// far, as the threshold algorithm does (Fagin, Lotem and Naor, 2003). The result
+// far, as the threshold algorithm does (Fagin, Lotem and Naor, 2003). Sources
+// that share a hub are asked in turn, which suits the processor's caches. The result
 // is exact, and does not depend on the number of threads.
 package ranking
 
@@ -73,10 +74,14 @@ type Job struct {
 	models.Runtime
 }
 
+// smallestBatch divides the number of consecutive questions that go to one thread.
+const smallestBatch = 16
+
 // forEach calls visit, on all cores, for each of count questions along step.
 // detail goes into the reports of progress.
 func (m *Model) forEach(ctx context.Context, job Job, step models.Step, detail string, count int, visit func(ctx context.Context, a *Asker, i int) error) error {
-	const batch = 16
+	const fewestBatches, largestBatch = 256, 512
+	batch := min(largestBatch, smallestBatch*max(1, count/smallestBatch/fewestBatches))
 	// One batch runs even for no questions, so that a wrong step is still refused.
 	return job.Parallel(ctx, detail, count/batch+1, func(ctx context.Context, b int) error {
 		asker, err := m.Ask(job.Graph, step, job.Clock)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/sparse"
 )
 
 // ReturnRule says which walkers are lost for going back. Without one, r/^r/r would
@@ -25,8 +26,6 @@ const (
 type flow struct {
 	from, to models.Node
 	mass     float32
-	// previous is 1 + the index of the previous flow into the same node, or 0.
-	previous int32
 }
 
 // reverses reports whether p's last step could undo the one before, other than
@@ -48,7 +47,7 @@ func (w *Walker) needsFlows(p Prefix) bool {
 func (w *Walker) settleFlows(p Prefix) {
 	flows := w.flowsOf(p)
 	if w.reverses(p) {
-		w.removeReturns(flows, w.flowsOf(w.trie.Parent(p)))
+		w.returns.remove(w.view.Graph.Nodes, flows, w.flowsOf(w.trie.Parent(p)))
 	}
 	for _, f := range flows {
 		if f.mass > 0 {
@@ -61,40 +60,66 @@ func (w *Walker) flowsOf(p Prefix) []flow {
 	return w.flows[w.results[p].firstFlow:w.results[p].endFlow]
 }
 
-// removeReturns scales each flow u → v by the share of u's mass that did not come
+// returnFinder is the scratch space for matching a step's flows with those of the step before.
+type returnFinder struct {
+	// nodes numbers both ends of the earlier flows.
+	nodes sparse.Index
+	// lastInto holds, by node, 1 + the index of the last flow into it, or 0.
+	lastInto []int32
+	arrivals []arrival // beside the earlier flows
+	// cameFrom holds, by node, the mass that it sent to the node in hand.
+	cameFrom []float32
+}
+
+// arrival links the flows into one node.
+type arrival struct {
+	// from is the number of the node that it left, and previous is as in lastInto.
+	from, previous int32
+}
+
+// remove scales each flow u → v by the share of u's mass that did not come
 // from v in the earlier step. The flows from one node are consecutive.
-func (w *Walker) removeReturns(flows, earlier []flow) {
+func (r *returnFinder) remove(bound int, flows, earlier []flow) {
 	const roundingError = 1e-5
-	if len(w.lastFlow) < len(w.sums) {
-		w.lastFlow = make([]int32, len(w.sums))
-	}
-	for i := range earlier {
-		f := &earlier[i]
-		f.previous = w.lastFlow[f.to]
-		w.lastFlow[f.to] = int32(i + 1)
-	}
-	cameFrom := w.sums // which is all zero until the flows are deposited
+	r.link(bound, earlier)
 	for i := 0; i < len(flows); {
 		u := flows[i].from
+		last := r.lastInto[r.nodes.Find(u)]
 		var total float32
-		for at := w.lastFlow[u]; at != 0; at = earlier[at-1].previous {
-			cameFrom[earlier[at-1].from] += earlier[at-1].mass
+		for at := last; at != 0; at = r.arrivals[at-1].previous {
+			r.cameFrom[r.arrivals[at-1].from] += earlier[at-1].mass
 			total += earlier[at-1].mass
 		}
 		for ; i < len(flows) && flows[i].from == u; i++ {
-			if share := 1 - cameFrom[flows[i].to]/total; share > roundingError {
+			v := r.nodes.Find(flows[i].to)
+			if v < 0 {
+				continue
+			}
+			if share := 1 - r.cameFrom[v]/total; share > roundingError {
 				flows[i].mass *= share
 			} else {
 				flows[i].mass = 0
 			}
 		}
-		for at := w.lastFlow[u]; at != 0; at = earlier[at-1].previous {
-			cameFrom[earlier[at-1].from] = 0
+		for at := last; at != 0; at = r.arrivals[at-1].previous {
+			r.cameFrom[r.arrivals[at-1].from] = 0
 		}
 	}
-	for _, f := range earlier {
-		w.lastFlow[f.to] = 0
+}
+
+// link indexes the earlier flows by the node that they reach.
+func (r *returnFinder) link(bound int, earlier []flow) {
+	r.nodes.Reset(bound, len(earlier))
+	r.lastInto = r.lastInto[:0]
+	r.arrivals = r.arrivals[:0]
+	for i, f := range earlier {
+		from := r.nodes.Enter(f.from)
+		to := r.nodes.Enter(f.to)
+		r.lastInto = sparse.Extend(r.lastInto, &r.nodes)
+		r.arrivals = append(r.arrivals, arrival{from, r.lastInto[to]})
+		r.lastInto[to] = int32(i + 1)
 	}
+	r.cameFrom = sparse.Extend(r.cameFrom[:0], &r.nodes)
 }
 
 // largestFlowInto returns where it comes from, other than barred.

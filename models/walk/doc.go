@@ -20,7 +20,6 @@
 // [RestartWalker] approximates r by local push, and [Around] chooses its precision.
 //
 // Both walkers read the graph through a [View], which hides the edges that a
-// query must not see without copying the graph. They keep dense arrays by node
-// and clear only the entries that a walk touched, so a walk costs what it reaches
-// and not the size of the graph.
+// query must not see without copying the graph. A walk costs what it reaches and
+// not the size of the graph.
 package walk

@@ -48,6 +48,14 @@ func (s Strategy) maxFrontier() int {
 	return math.MaxInt
 }
 
+// mostFollowed is about how many of a frontier's edges a step follows.
+func (s Strategy) mostFollowed(edges int) int {
+	if s.Kind == Particles || s.Kind == Fingerprint {
+		return min(edges, s.Size)
+	}
+	return edges
+}
+
 // propagate moves the frontier's mass along its edges, and returns how many of
 // them it followed.
 func (w *Walker) propagate(f *frontier) int {
@@ -66,6 +74,7 @@ func (w *Walker) propagate(f *frontier) int {
 	for i := range f.lists {
 		w.leaving = f.nodes[i]
 		w.distribute(&f.lists[i], f.masses[i])
+		w.sums.Trim()
 	}
 	return f.edges
 }
@@ -78,20 +87,7 @@ func (w *Walker) distribute(edges *Adjacency, mass float32) {
 		}
 		return
 	}
-	// This is deposit without its branches, for the loop where walks spend their time.
-	count := len(w.nodes)
-	nodes := slices.Grow(w.nodes, len(edges.nodes))[:count+len(edges.nodes)]
-	sums := w.sums
-	share := mass / edges.Total
-	for _, to := range edges.nodes {
-		sum := sums[to]
-		sums[to] = sum + share
-		nodes[count] = to
-		if math.Float32bits(sum) == 0 {
-			count++
-		}
-	}
-	w.nodes = nodes[:count]
+	w.sums.AddEach(edges.nodes, mass/edges.Total)
 }
 
 // moveParticles splits a node's mass exactly if each of its edges gets at least

@@ -16,6 +16,8 @@ const Root Prefix = 0
 // are numbered densely, each after its parent.
 type Trie struct {
 	nodes []trieNode
+	// onward lists the first steps of the paths that have several.
+	onward []models.Step
 }
 
 type trieNode struct {
@@ -29,6 +31,9 @@ func NewTrie() *Trie { return &Trie{nodes: make([]trieNode, 1)} }
 
 // Add inserts path, if it is new, and returns its number.
 func (t *Trie) Add(path models.Path) Prefix {
+	if len(path) > 1 && !slices.Contains(t.onward, path[0]) {
+		t.onward = append(t.onward, path[0])
+	}
 	at := Root
 	for _, step := range path {
 		children := t.nodes[at].children
@@ -42,6 +47,25 @@ func (t *Trie) Add(path models.Path) Prefix {
 		at = child
 	}
 	return at
+}
+
+// Hub returns the node with the most kinds of edge that a path passes through after
+// its first step from source, or NoNode. It looks at only a few edges of each step.
+func (t *Trie) Hub(g *models.Graph, source models.Node) models.Node {
+	const mostEdges = 16
+	hub := models.NoNode
+	most := 0
+	row := g.Row(source)
+	for _, step := range t.onward {
+		nodes := row.Neighbours(step)
+		for _, n := range nodes[:min(len(nodes), mostEdges)] {
+			if runs := len(g.Row(n).Runs); runs > most {
+				hub = n
+				most = runs
+			}
+		}
+	}
+	return hub
 }
 
 // Len is the number of prefixes, Root included.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/restate"
 )
@@ -179,11 +180,12 @@ func (v *View) FromSource(step models.Step) Adjacency {
 	if step == models.NameStep {
 		return v.Namesakes(v.Source)
 	}
-	at, ok := slices.BinarySearchFunc(v.SourceEdges, step, func(a Adjacency, s models.Step) int { return cmp.Compare(a.Step, s) })
-	if !ok {
-		return Adjacency{Step: step}
+	for i := range v.SourceEdges {
+		if v.SourceEdges[i].Step == step {
+			return v.SourceEdges[i]
+		}
 	}
-	return v.SourceEdges[at]
+	return Adjacency{Step: step}
 }
 
 // Namesakes returns n's visible edges by models.NameStep. n may be a source that is not stored.
@@ -204,8 +206,11 @@ func (v *View) Exists(n models.Node) bool {
 
 // Intact reports whether the query is sure to see all of n's stored edges.
 func (v *View) Intact(n models.Node) bool {
-	return !v.timed && !v.hasHiddenEdge(n) && n != v.Source
+	return !v.timed && (len(v.masked) == 0 || !v.hasHiddenEdge(n)) && n != v.Source
 }
+
+// ShowsAll reports whether the query sees the whole of the stored graph.
+func (v *View) ShowsAll() bool { return !v.timed && len(v.masked) == 0 }
 
 func (v *View) hasHiddenEdge(n models.Node) bool { return v.isMasked[n/64]&(1<<(n%64)) != 0 }
 
@@ -239,6 +244,7 @@ func (v *View) appendAdjacency(lists []Adjacency, n models.Node, row models.Row,
 	edges.Total = run.Total
 	edges.nodes = row.Nodes(run)
 	edges.weights = row.Weights(run)
+	prefetch.Value(&edges.nodes[0])
 	return lists
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
+	"github.com/kgdb/kgdb/models/internal/sparse"
 )
 
 // Walker computes the path-constrained random walks from a query's source along
@@ -28,15 +29,16 @@ type Walker struct {
 
 	// flows holds, end to end, those of the steps that NoSameEdge needs. While such a
 	// step is taken, tracing is set and leaving is the node that mass moves from.
-	flows    []flow
-	tracing  bool
-	leaving  models.Node
-	lastFlow []int32 // by node, 1 + the index of the last flow into it; zero between steps
+	flows   []flow
+	tracing bool
+	leaving models.Node
+	returns returnFinder
 
-	sums      []float32 // by node, the mass that this step has brought; zero between steps
-	childOf   []int32   // by step, 1 + its index among the current prefix's children, or 0
+	sums      sparse.Sum // the mass that this step has brought to each node
+	childOf   []int32    // by step, 1 + its index among the current prefix's children, or 0
 	frontiers []frontier
 	particles []Particle
+	leavers   []models.Node // the particles' nodes
 	scratch   []float32
 }
 
@@ -99,6 +101,9 @@ func (w *Walker) Reached(p Prefix) ([]models.Node, []float32) {
 	return w.nodes[r.from:r.to], w.masses[r.from:r.to]
 }
 
+// Size is the number of nodes in all the distributions of the last walk.
+func (w *Walker) Size() int { return len(w.nodes) }
+
 // Cost is the work of p's last step, in units of one edge followed. It also
 // counts the nodes that the step left from and those that it reached.
 func (w *Walker) Cost(p Prefix) int { return w.results[p].cost }
@@ -121,9 +126,6 @@ func (w *Walker) reset(view *View, trie *Trie, strategy Strategy) {
 	w.masses = w.masses[:0]
 	w.flows = w.flows[:0]
 	w.results = append(w.results[:0], make([]result, trie.Len())...)
-	if nodes := view.Graph.Nodes; len(w.sums) < nodes {
-		w.sums = make([]float32, nodes+nodes/8)
-	}
 	if steps := view.Graph.Steps(); len(w.childOf) < steps {
 		w.childOf = make([]int32, steps)
 	}
@@ -144,14 +146,30 @@ func (w *Walker) emptyFrontiers(n int) []frontier {
 	return w.frontiers[:n]
 }
 
-// leaveSource takes the first step of every path.
+// leaveSource takes the first step of every path. Most sources have few of those steps.
 func (w *Walker) leaveSource() {
-	for _, child := range w.trie.nodes[Root].children {
-		f := &w.emptyFrontiers(1)[0]
-		f.lists = append(f.lists, w.view.FromSource(w.trie.nodes[child].step))
-		f.commit(w.view.Source, 1)
-		w.advance(child, f)
+	edges := w.view.SourceEdges
+	for i := range edges {
+		w.childOf[edges[i].Step] = int32(i + 1)
 	}
+	for _, child := range w.trie.nodes[Root].children {
+		switch step := w.trie.nodes[child].step; {
+		case step == models.NameStep:
+			w.leaveSourceBy(child, w.view.Namesakes(w.view.Source))
+		case int(step) < len(w.childOf) && w.childOf[step] > 0:
+			w.leaveSourceBy(child, edges[w.childOf[step]-1])
+		}
+	}
+	for i := range edges {
+		w.childOf[edges[i].Step] = 0
+	}
+}
+
+func (w *Walker) leaveSourceBy(p Prefix, edges Adjacency) {
+	f := &w.emptyFrontiers(1)[0]
+	f.lists = append(f.lists, edges)
+	f.commit(w.view.Source, 1)
+	w.advance(p, f)
 }
 
 // expand fills one frontier for each child of p, reading each row once for all
@@ -162,6 +180,11 @@ func (w *Walker) expand(ctx context.Context, p Prefix) {
 	frontiers := w.emptyFrontiers(len(children))
 	nodes, masses := w.Reached(p)
 	w.particles = Resample(w.particles[:0], masses, w.strategy.maxFrontier(), w.uniform())
+	w.leavers = w.leavers[:0]
+	for _, particle := range w.particles {
+		w.leavers = append(w.leavers, nodes[particle.Index])
+	}
+	w.view.Graph.Prefetch(w.leavers)
 	for i, child := range children {
 		w.setChildOf(child, int32(i+1))
 	}
@@ -232,12 +255,12 @@ func (w *Walker) advance(p Prefix, f *frontier) {
 	r := &w.results[p]
 	r.firstFlow = len(w.flows)
 	w.tracing = w.needsFlows(p)
+	w.sums.Reset(w.view.Graph.Nodes, w.strategy.mostFollowed(f.edges))
 	followed := w.propagate(f)
 	w.tracing = false
 	r.endFlow = len(w.flows)
 	w.settleFlows(p)
-	w.dropBacktracking(p)
-	w.collect(from)
+	w.collect(p)
 	w.truncate(from)
 	r.from, r.to = from, len(w.nodes)
 	r.cost += followed + r.to - r.from
@@ -249,44 +272,45 @@ func (w *Walker) deposit(n models.Node, mass float32) {
 		w.flows = append(w.flows, flow{from: w.leaving, to: n, mass: mass})
 		return
 	}
-	if w.sums[n] == 0 {
-		w.nodes = append(w.nodes, n)
-	}
-	w.sums[n] += mass
+	w.sums.Add(n, mass)
 }
 
-// dropBacktracking takes the mass off the source, and off the nodes where p was
-// two steps earlier.
-func (w *Walker) dropBacktracking(p Prefix) {
-	parent := w.trie.Parent(p)
-	if parent != Root && w.view.Source != models.NoNode {
-		w.sums[w.view.Source] = 0
-	}
-	if w.Return != NoEarlierNode {
-		return
-	}
-	earlier, _ := w.Reached(w.trie.Parent(parent))
-	for _, n := range earlier {
-		w.sums[n] = 0
-	}
-}
-
-// collect moves the sums of w.nodes[from:] into masses, and drops the nodes
-// that have none.
-func (w *Walker) collect(from int) {
-	nodes, sums := w.nodes, w.sums
-	masses := slices.Grow(w.masses, len(nodes)-from)[:len(nodes)]
-	count := from
-	for _, n := range nodes[from:] {
-		if sum := sums[n]; sum > 0 {
-			nodes[count] = n
+// collect appends the distribution of p to w.nodes and w.masses.
+func (w *Walker) collect(p Prefix) {
+	reached, sums := w.sums.Totals()
+	w.dropBacktracking(p, sums)
+	count := len(w.nodes)
+	nodes := slices.Grow(w.nodes, len(reached))[:count+len(reached)]
+	masses := slices.Grow(w.masses, len(reached))[:len(nodes)]
+	for i, sum := range sums {
+		if sum > 0 {
+			nodes[count] = reached[i]
 			masses[count] = sum
-			sums[n] = 0
 			count++
 		}
 	}
 	w.nodes = nodes[:count]
 	w.masses = masses[:count]
+}
+
+// dropBacktracking takes the mass off the source, and off the nodes where p was
+// two steps earlier.
+func (w *Walker) dropBacktracking(p Prefix, sums []float32) {
+	drop := func(n models.Node) {
+		if at := w.sums.Find(n); at >= 0 {
+			sums[at] = 0
+		}
+	}
+	parent := w.trie.Parent(p)
+	if parent != Root && w.view.Source != models.NoNode {
+		drop(w.view.Source)
+	}
+	if w.Return == NoEarlierNode {
+		earlier, _ := w.Reached(w.trie.Parent(parent))
+		for _, n := range earlier {
+			drop(n)
+		}
+	}
 }
 
 // Route returns the edges of one likely walk along p to target, which the last

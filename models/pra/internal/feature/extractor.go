@@ -1,14 +1,12 @@
 package feature
 
 import (
-	"cmp"
 	"context"
-	"iter"
 	"math"
 
-	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/basis"
+	"github.com/kgdb/kgdb/models/internal/sparse"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/walk"
 )
@@ -34,21 +32,19 @@ type Extractor struct {
 	covariates basis.Covariates // centred
 	columns    []Column
 	ruleValues ruleValues
-	candidates []models.Node
-	scores     []float32
+	candidates sparse.Index
+	// These run beside the candidates. agreeing counts the columns that hold each.
+	scores   []float32
+	agreeing []uint16
 
-	byNode []nodeState
-	priors []prior
-	// generation marks the priors that were computed since the last Bind.
-	generation uint16
-	terms      []basis.Term // scratch space
-}
+	priors    priorCache
+	typePairs typePairTerms
 
-type nodeState struct {
-	position   int32  // 1 + its index among the candidates, or 0
-	generation uint16 // of its prior
-	columns    uint16 // the number of columns that hold it
-	prior      int32  // its index in priors
+	// The rest is scratch space.
+	positions   []int32
+	popular     []models.Node
+	byAgreement []float32
+	terms       []basis.Term
 }
 
 // Column holds one feature's probabilities for the candidates that have it.
@@ -75,18 +71,13 @@ func (c *Column) Term(i int) basis.Term {
 
 // Bind readies x for queries about g. The set must not change until the next call.
 func (x *Extractor) Bind(g *models.Graph, set *Set, options *Options) {
-	x.clear()
 	x.graph = g
 	x.set = set
 	x.Rules = set.Rules
 	x.options = options
 	x.table = basis.Load()
-	x.generation++
-	if len(x.byNode) < g.Nodes || x.generation == 0 {
-		x.byNode = make([]nodeState, g.Nodes+g.Nodes/8)
-		x.generation = 1
-	}
-	x.priors = x.priors[:0]
+	x.clear(0)
+	x.priors.reset(g.Nodes)
 	x.degreeIDs = x.degreeIDs[:0]
 	for range g.Steps() {
 		x.degreeIDs = append(x.degreeIDs, None)
@@ -101,45 +92,62 @@ func (x *Extractor) Bind(g *models.Graph, set *Set, options *Options) {
 // BoundTo reports whether the last Bind was to g and set.
 func (x *Extractor) BoundTo(g *models.Graph, set *Set) bool { return x.graph == g && x.set == set }
 
-func (x *Extractor) clear() {
-	for _, n := range x.candidates {
-		x.byNode[n].position = 0
-	}
-	x.candidates = x.candidates[:0]
+// clear forgets the candidates, and makes room for about so many.
+func (x *Extractor) clear(expected int) {
+	x.candidates.Reset(x.graph.Nodes, expected)
 	x.scores = x.scores[:0]
+	x.agreeing = x.agreeing[:0]
 	x.columns = x.columns[:0]
 }
 
-// begin starts a query with no candidates.
+// begin starts a query.
 func (x *Extractor) begin(q models.Question) {
-	x.clear()
 	x.View.Reset(x.graph, q, x.options.Mask(x.set))
 	x.covariates = x.options.Covariates(&x.View, x.set.Step).Centred(x.set.MeanCovariates)
 	x.sourceType = models.Untyped
+	if q.Source == models.NoNode {
+		x.sourceType = q.Type
+	} else if x.seesSource(q) {
+		x.sourceType = x.graph.Type(q.Source)
+	}
+	x.resolveTypePairs()
+}
+
+// seesSource reports whether the model knows q's source as a stored node.
+func (x *Extractor) seesSource(q models.Question) bool {
+	return q.Source != models.NoNode && len(x.options.Profile) == 0
 }
 
 // Score finds and scores q's candidates. If ctx ends it may stop early.
 func (x *Extractor) Score(ctx context.Context, q models.Question) models.Scores {
 	x.begin(q)
-	if q.Source == models.NoNode {
-		x.sourceType = q.Type
-	} else if len(x.options.Profile) == 0 {
-		x.sourceType = x.graph.Type(q.Source)
+	x.walk(ctx)
+	x.clear(x.Walker.Size() + len(x.set.Popular))
+	if x.seesSource(q) {
 		x.addColumn(Column{ID: x.set.index.emptyPath, Nodes: []models.Node{q.Source}, Values: []float32{1}})
 	}
-	x.addPaths(ctx)
-	x.addRules(q)
-	x.addAgreement()
-	for _, n := range x.set.Popular {
-		if x.View.Exists(n) {
-			x.Add(n)
+	for _, p := range x.set.index.walked {
+		if nodes, values := x.Walker.Reached(p.Prefix); len(nodes) > 0 && ctx.Err() == nil {
+			x.addColumn(Column{ID: p.ID, Nodes: nodes, Values: values, prefix: p.Prefix})
 		}
 	}
+	x.addRules(q)
+	x.addAgreement()
+	x.popular = x.popular[:0]
+	for _, n := range x.set.Popular {
+		if x.View.Exists(n) {
+			x.popular = append(x.popular, n)
+		}
+	}
+	x.enterAll(x.popular)
+	x.addPriors(ctx)
 	return x.Scores()
 }
 
 // Scores returns the candidates of the last query, with those added since.
-func (x *Extractor) Scores() models.Scores { return models.Scores{Nodes: x.candidates, Raw: x.scores} }
+func (x *Extractor) Scores() models.Scores {
+	return models.Scores{Nodes: x.candidates.Nodes(), Raw: x.scores}
+}
 
 // Columns returns the probabilities of the last query's paths and rules.
 func (x *Extractor) Columns() []Column { return x.columns }
@@ -148,15 +156,34 @@ func (x *Extractor) Columns() []Column { return x.columns }
 func (x *Extractor) Covariates() basis.Covariates { return x.covariates }
 
 // Position returns n's index among the candidates, or -1.
-func (x *Extractor) Position(n models.Node) int32 { return x.byNode[n].position - 1 }
+func (x *Extractor) Position(n models.Node) int32 { return x.candidates.Find(n) }
 
 // Add makes n a candidate, if it is not one, and returns its index.
 func (x *Extractor) Add(n models.Node) int32 {
-	state := &x.byNode[n]
-	if state.position == 0 {
-		x.addCandidate(n, state)
+	count := len(x.scores)
+	at := x.enter(n)
+	if int(at) == count {
+		x.addPriorsTo(x.scores[at:], x.candidates.Nodes()[at:])
 	}
-	return state.position - 1
+	return at
+}
+
+// enter is Add without the prior.
+func (x *Extractor) enter(n models.Node) int32 {
+	at := x.candidates.Enter(n)
+	if int(at) == len(x.scores) {
+		x.scores = append(x.scores, 0)
+		x.agreeing = append(x.agreeing, 0)
+	}
+	return at
+}
+
+// enterAll is enter for a list. The indexes last until the next call.
+func (x *Extractor) enterAll(nodes []models.Node) []int32 {
+	x.positions = x.candidates.EnterAll(x.positions, nodes)
+	x.scores = sparse.Extend(x.scores, &x.candidates)
+	x.agreeing = sparse.Extend(x.agreeing, &x.candidates)
+	return x.positions
 }
 
 // value is what a term adds to a score in the last query.
@@ -179,25 +206,16 @@ func (x *Extractor) withValue(t basis.Term, value float32) basis.Term {
 	return t
 }
 
-// addPaths walks the set's paths and adds a column for each.
-func (x *Extractor) addPaths(ctx context.Context) {
-	const longColumn = 4096
+// Hub makes an extractor a models.HubFinder.
+func (x *Extractor) Hub(source models.Node) models.Node { return x.set.index.trie.Hub(x.graph, source) }
+
+// walk follows the set's paths.
+func (x *Extractor) walk(ctx context.Context) {
 	answers := x.View.FromSource(x.set.Step)
 	strategy := x.options.Strategy
 	strategy.Size *= x.options.ParticleFactor(answers.Len())
 	x.Walker.Return = x.options.Return
 	x.Walker.Walk(ctx, &x.View, x.set.index.trie, strategy)
-	for _, p := range x.set.index.walked {
-		nodes, values := x.Walker.Reached(p.Prefix)
-		// A new candidate's row may have to be read, and addColumn cannot be stopped.
-		for i := 0; len(nodes) > longColumn && i < len(nodes) && ctx.Err() == nil; i++ {
-			x.Add(nodes[i])
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		x.addColumn(Column{ID: p.ID, Nodes: nodes, Values: values, prefix: p.Prefix})
-	}
 }
 
 // addColumn records a column and adds its terms to the scores.
@@ -215,9 +233,9 @@ func (x *Extractor) addColumn(c Column) {
 	c.Total = total
 	c.linear = x.options.Linear
 	x.columns = append(x.columns, c)
+	positions := x.enterAll(c.Nodes)
 	if c.linear {
-		for i, n := range c.Nodes {
-			at := x.Add(n)
+		for i, at := range positions {
 			x.scores[at] += x.value(c.Term(i))
 		}
 		return
@@ -226,33 +244,14 @@ func (x *Extractor) addColumn(c Column) {
 	// Within a column φ_0 is constant and φ_3 is a multiple of φ_2.
 	var theta basis.Vector
 	x.set.Features[c.ID].Weights.Resolve(x.covariates, &theta)
-	theta[0] *= basis.Flat
-	theta[2] += theta[3] * c.scale
-	for i := 0; i < len(c.Nodes); {
-		i += x.addTerms(c.Nodes[i:], c.Values[i:], &theta)
-		if i < len(c.Nodes) {
-			x.Add(c.Nodes[i])
-		}
-	}
-}
-
-// addTerms is the loop where scoring spends its time. It makes no calls, so it
-// stops at the first node that is not a candidate yet, and returns its index.
-func (x *Extractor) addTerms(nodes []models.Node, values []float32, folded *basis.Vector) int {
-	scores, byNode, table := x.scores, x.byNode, x.table
-	flat, perLog, perRoot := folded[0], folded[1], folded[2]
-	values = values[:len(nodes)]
-	for i, n := range nodes {
-		state := &byNode[n]
-		at := uint(state.position - 1)
-		if at >= uint(len(scores)) {
-			return i
-		}
-		state.columns++
+	flat, perLog, perRoot := theta[0]*basis.Flat, theta[1], theta[2]+theta[3]*c.scale
+	scores, agreeing, values := x.scores, x.agreeing[:len(x.scores)], c.Values[:len(positions)]
+	table := x.table
+	for i, at := range positions {
 		phi := &table[basis.Probability(values[i])]
 		scores[at] += flat + perLog*phi[1] + perRoot*phi[2]
+		agreeing[at]++
 	}
-	return len(nodes)
 }
 
 func (x *Extractor) addAgreement() {
@@ -262,17 +261,20 @@ func (x *Extractor) addAgreement() {
 	}
 	var theta basis.Vector
 	x.set.Features[id].Weights.Resolve(x.covariates, &theta)
-	for i, n := range x.candidates {
-		if columns := int(x.byNode[n].columns); columns > 0 {
-			x.scores[i] += x.table.Value(basis.CountTerm(id, columns), &theta)
+	terms := append(x.byAgreement[:0], 0)
+	for i, columns := range x.agreeing {
+		for len(terms) <= int(columns) {
+			terms = append(terms, x.table.Value(basis.CountTerm(id, len(terms)), &theta))
 		}
+		x.scores[i] += terms[columns]
 	}
+	x.byAgreement = terms
 }
 
 // agreementTerm returns a candidate's term for Agreement, if it has one.
 func (x *Extractor) agreementTerm(n models.Node) (basis.Term, bool) {
 	id := x.set.index.agreement
-	columns := int(x.byNode[n].columns)
+	columns := int(x.agreeing[x.Position(n)])
 	if id == None || columns == 0 {
 		return basis.Term{}, false
 	}
@@ -286,121 +288,6 @@ func (x *Extractor) AppendCountTerms(terms []basis.Term, n models.Node) []basis.
 		terms = append(terms, t)
 	}
 	return terms
-}
-
-// prior is the sum of a node's query-independent terms: base + slopes·covariates.
-type prior struct {
-	base     float32
-	slopes   basis.Covariates
-	nodeType models.Type
-}
-
-// addCandidate scores n by its degrees and types.
-func (x *Extractor) addCandidate(n models.Node, state *nodeState) {
-	var p prior
-	if state.generation == x.generation && x.View.Intact(n) {
-		p = x.priors[state.prior]
-	} else {
-		p = x.computePrior(n, state)
-	}
-	score := p.base + p.slopes.Dot(x.covariates)
-	if id := x.typePairID(p.nodeType); id != None {
-		score += x.value(x.countTerm(id, 1))
-	}
-	x.candidates = append(x.candidates, n)
-	x.scores = append(x.scores, score)
-	state.position = int32(len(x.candidates))
-	state.columns = 0
-}
-
-// computePrior also caches the prior, if the query hides no edge that it could depend on.
-func (x *Extractor) computePrior(n models.Node, state *nodeState) prior {
-	p := prior{nodeType: x.typeOf(n)}
-	x.terms = x.appendIndependentTerms(x.terms[:0], n, p.nodeType)
-	for _, t := range x.terms {
-		w := &x.set.Features[t.Feature].Weights
-		p.base += x.table.Value(t, &w.Base)
-		p.slopes = p.slopes.AddScaled(x.table.At(t.Level).Varying(), w.Slopes)
-	}
-	if x.View.Intact(n) && len(x.set.index.longIndependent) == 0 {
-		state.prior = int32(len(x.priors))
-		state.generation = x.generation
-		x.priors = append(x.priors, p)
-	}
-	return p
-}
-
-// typeOf reads n's type only if a feature asks for it.
-func (x *Extractor) typeOf(n models.Node) models.Type {
-	if len(x.set.index.types)+len(x.set.index.typePairs) == 0 {
-		return models.Untyped
-	}
-	return x.graph.Type(n)
-}
-
-func (x *Extractor) typePairID(target models.Type) ID {
-	if x.sourceType == models.Untyped {
-		return None
-	}
-	return find(x.set.index.typePairs, Types{x.sourceType, target})
-}
-
-// appendNodeTerms appends n's terms for Type, Degree and TypePair.
-func (x *Extractor) appendNodeTerms(terms []basis.Term, n models.Node) []basis.Term {
-	nodeType := x.typeOf(n)
-	terms = x.appendIndependentTerms(terms, n, nodeType)
-	if id := x.typePairID(nodeType); id != None {
-		terms = append(terms, x.countTerm(id, 1))
-	}
-	return terms
-}
-
-// appendIndependentTerms appends n's terms for Type and Degree.
-func (x *Extractor) appendIndependentTerms(terms []basis.Term, n models.Node, nodeType models.Type) []basis.Term {
-	index := &x.set.index
-	if id := find(index.types, nodeType); id != None {
-		terms = append(terms, x.countTerm(id, 1))
-	}
-	terms = x.appendArrivalTerms(terms, n)
-	if len(index.degrees) == 0 {
-		return terms
-	}
-	row := x.graph.Row(n)
-	intact := x.View.Intact(n)
-	total := 0
-	for _, run := range row.Runs {
-		id := x.degreeIDs[run.Step]
-		if id == None {
-			continue
-		}
-		degree := run.Len()
-		if !intact {
-			degree = x.View.Degree(n, row, run)
-		}
-		if degree > 0 {
-			total += degree
-			terms = append(terms, x.countTerm(id, degree))
-		}
-	}
-	if index.totalDegree != None && total > 0 {
-		terms = append(terms, x.countTerm(index.totalDegree, total))
-	}
-	return terms
-}
-
-// BestByPrior returns the k nodes with the highest query-independent scores for
-// an average source, best first. It ends the last query.
-func (x *Extractor) BestByPrior(nodes iter.Seq[models.Node], k int) []models.Node {
-	x.begin(models.Question{Source: models.NoNode})
-	x.covariates = basis.Covariates{}
-	for n := range nodes {
-		x.Add(n)
-	}
-	best := topk.New(k, func(a, b models.Node) int { return cmp.Compare(x.scores[x.Position(b)], x.scores[x.Position(a)]) })
-	for _, n := range x.candidates {
-		best.Add(n)
-	}
-	return best.Sorted()
 }
 
 // ruleValues is the scratch space in which rules become columns. Several rules
@@ -455,7 +342,7 @@ func (x *Extractor) predict(n models.Node, confidence float32) {
 		return
 	}
 	r := &x.ruleValues
-	at := x.Add(n)
+	at := x.enter(n)
 	for int(at) >= len(r.best) {
 		r.best = append(r.best, 0)
 	}
@@ -470,7 +357,7 @@ func (x *Extractor) closeRuleColumn(id ID) {
 	r := &x.ruleValues
 	from := len(r.nodes)
 	for _, at := range r.touched {
-		r.nodes = append(r.nodes, x.candidates[at])
+		r.nodes = append(r.nodes, x.candidates.Nodes()[at])
 		r.values = append(r.values, r.best[at])
 		r.best[at] = 0
 	}

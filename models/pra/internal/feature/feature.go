@@ -5,8 +5,8 @@
 // in one direction. An [Extractor] applies it to a query a feature at a time: one
 // walk along a trie of all the paths gives a sparse column of probabilities for
 // each, and the rules with constants give more columns. The candidates are the
-// nodes that occur in any column. Features of the candidate alone are added as
-// it first appears, and cached from query to query.
+// nodes that occur in any column. Features of the candidate alone add up to its
+// prior, which comes last and is cached from query to query.
 //
 // Training and answering use the same Extractor, so they cannot disagree on a
 // feature's value. Package basis says how a value becomes a term of the score.
@@ -117,6 +117,8 @@ type index struct {
 	rules     map[models.Step]ID
 	types     map[models.Type]ID
 	typePairs map[Types]ID
+	// pairsOfSource lists the TypePair features by their Source.
+	pairsOfSource map[models.Type][]ID
 
 	emptyPath, totalDegree, anyRule, bias, agreement ID
 }
@@ -124,16 +126,17 @@ type index struct {
 // Reindex rebuilds the index of the features.
 func (s *Set) Reindex() {
 	s.index = index{
-		trie:        walk.NewTrie(),
-		degrees:     map[models.Step]ID{},
-		rules:       map[models.Step]ID{},
-		types:       map[models.Type]ID{},
-		typePairs:   map[Types]ID{},
-		emptyPath:   None,
-		totalDegree: None,
-		anyRule:     None,
-		bias:        None,
-		agreement:   None,
+		trie:          walk.NewTrie(),
+		degrees:       map[models.Step]ID{},
+		rules:         map[models.Step]ID{},
+		types:         map[models.Type]ID{},
+		typePairs:     map[Types]ID{},
+		pairsOfSource: map[models.Type][]ID{},
+		emptyPath:     None,
+		totalDegree:   None,
+		anyRule:       None,
+		bias:          None,
+		agreement:     None,
 	}
 	for i, f := range s.Features {
 		s.index.add(f, ID(i))
@@ -167,6 +170,7 @@ func (x *index) add(f Feature, id ID) {
 		x.types[f.Target] = id
 	case f.Kind == TypePair:
 		x.typePairs[Types{f.Source, f.Target}] = id
+		x.pairsOfSource[f.Source] = append(x.pairsOfSource[f.Source], id)
 	case f.Kind == Agreement:
 		x.agreement = id
 	}
