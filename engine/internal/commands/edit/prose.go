@@ -176,6 +176,30 @@ func UpdateWords(env *stmt.Env, tx *storage.Tx, edges []storage.Edge) (changed i
 	return edits.updateWords(env, tx)
 }
 
+// RecountWords gives each word of some records' prose its count in all of that prose.
+func RecountWords(env *stmt.Env, tx *storage.Tx, records []storage.NodeID) error {
+	if len(records) == 0 {
+		return nil
+	}
+	var p proseEdits
+	if err := p.readRules(tx); err != nil {
+		return err
+	}
+	// A fixed order gives new words the same ids, whichever worker found their record.
+	for _, record := range slices.Compact(slices.Sorted(slices.Values(records))) {
+		counts, err := p.count(env, p.textsOf(tx, record))
+		if err != nil {
+			return err
+		}
+		for _, word := range slices.Sorted(maps.Keys(counts)) {
+			if _, err := setWord(tx, record, word, counts[word], true); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // CutAll gives every text of a relation of prose its word edges. It returns the number that changed.
 func CutAll(env *stmt.Env, tx *storage.Tx, r storage.RelationID) (changed int, err error) {
 	edges, err := allEdges(env, tx, r)

@@ -211,7 +211,10 @@ func (l *loading) store(tx *storage.Tx) (err error) {
 	if err := l.declareFields(tx, firstNew); err != nil {
 		return err
 	}
-	if _, err := edit.UpdateWords(l.env, tx, append(l.tally.stale, l.replacingProse(tx)...)); err != nil || !l.phrases {
+	if _, err := edit.UpdateWords(l.env, tx, l.tally.stale); err != nil {
+		return err
+	}
+	if err := edit.RecountWords(l.env, tx, append(l.tally.withOtherProse, l.spreadOverRows(tx)...)); err != nil || !l.phrases {
 		return err
 	}
 	return l.joinPhrases(tx, earlier)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,9 +17,27 @@ func (w *worker) meetStored(row *formats.Row, record []byte) error {
 	case !exists && !row.Unnamed:
 		return w.considerAdopting(row.ID, record)
 	case exists && w.replace:
-		return w.findStale(n, row)
+		return cmp.Or(w.findStale(n, row), w.noteOtherProse(n, row))
 	case exists && row.Unnamed && len(row.Edges) > 0:
 		w.nameApart(row, record)
+	case exists && slices.ContainsFunc(row.Edges, func(e formats.Edge) bool { return e.Prose }):
+		return w.noteOtherProse(n, row)
+	}
+	return nil
+}
+
+// noteOtherProse notes a stored record that has prose which its row lacks.
+// The batch counts its words in the row alone, so they must be counted again.
+func (w *worker) noteOtherProse(n storage.NodeID, row *formats.Row) error {
+	const nodeBytes = 8
+	for _, r := range w.storedProse {
+		for target := range w.tx.Neighbours(n, r.ID, storage.Forward) {
+			text := w.tx.Text(target)
+			if !slices.ContainsFunc(row.Edges, func(e formats.Edge) bool { return string(e.Relation) == r.Name && string(e.Target) == text }) {
+				w.tally.withOtherProse = append(w.tally.withOtherProse, n)
+				return w.env.Reserve(nodeBytes)
+			}
+		}
 	}
 	return nil
 }
@@ -82,8 +101,7 @@ func (w *worker) findStale(n storage.NodeID, row *formats.Row) error {
 			}
 		}
 	}
-	w.tally.replaced = append(w.tally.replaced, n)
-	return w.env.Reserve(edgeBytes * int64(1+len(w.tally.stale)-before))
+	return w.env.Reserve(edgeBytes * int64(len(w.tally.stale)-before))
 }
 
 // removeStale comes before the batch is stored, so that two rows with one id both count.
@@ -95,26 +113,23 @@ func (l *loading) removeStale(tx *storage.Tx) {
 	}
 }
 
-// replacingProse returns the prose that replaced records have now, if some of it
-// was not in the file: the batch has counted their words in the file alone.
-func (l *loading) replacingProse(tx *storage.Tx) (edges []storage.Edge) {
-	var prose, fromElsewhere []storage.RelationID
-	for r := range tx.Relations() {
-		if _, inFile := l.schema.prose.Load(r.Name); r.Prose != "" {
-			if prose = append(prose, r.ID); !inFile {
-				fromElsewhere = append(fromElsewhere, r.ID)
-			}
-		}
+// spreadOverRows returns the new records that may have got prose from several
+// rows with one id. The batch has kept only one row's count of a shared word.
+func (l *loading) spreadOverRows(tx *storage.Tx) (records []storage.NodeID) {
+	if l.loaded.Duplicates == 0 {
+		return nil
 	}
-	for _, n := range l.tally.replaced {
-		if !slices.ContainsFunc(fromElsewhere, func(r storage.RelationID) bool { return len(tx.AppendNeighbours(nil, n, r, storage.Forward, 0, 1)) > 0 }) {
+	for r := range tx.Relations() {
+		if _, inFile := l.schema.prose.Load(r.Name); !inFile || r.Edges == r.Ends[storage.Forward].Nodes {
 			continue
 		}
-		for _, r := range prose {
-			for target := range tx.Neighbours(n, r, storage.Forward) {
-				edges = append(edges, storage.Edge{Source: n, Relation: r, Target: target})
+		var last storage.Edge
+		for e := range tx.Edges(r.ID) {
+			if e.Source == last.Source && e.Source >= l.loaded.FirstNew {
+				records = append(records, e.Source)
 			}
+			last = e
 		}
 	}
-	return edges
+	return records
 }

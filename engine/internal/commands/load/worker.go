@@ -19,9 +19,11 @@ type worker struct {
 	recordTypes map[storage.TypeID]bool
 	// hasNodes says that the graph has some that a record could meet.
 	hasNodes bool
-	part     *storage.Part
-	order    int
-	tally    tally
+	// storedProse are the relations of prose that it has.
+	storedProse []*storage.Relation
+	part        *storage.Part
+	order       int
+	tally       tally
 }
 
 // tally is what workers find besides the edges.
@@ -38,9 +40,10 @@ type tally struct {
 	hasUnnamed bool
 	// adopted are the stored nodes that records' ids name as they stand.
 	adopted []adoption
-	// stale are the edges that records replace, and replaced their records.
-	stale    []storage.Edge
-	replaced []storage.NodeID
+	// stale are the edges that records replace.
+	stale []storage.Edge
+	// withOtherProse are the stored records that have prose besides that in the file.
+	withOtherProse []storage.NodeID
 	// renamed counts the records without ids whose usual names were taken.
 	renamed        int
 	renamedExample string
@@ -61,7 +64,7 @@ func (t *tally) add(other *tally) {
 	t.hasUnnamed = t.hasUnnamed || other.hasUnnamed
 	t.adopted = append(t.adopted, other.adopted...)
 	t.stale = append(t.stale, other.stale...)
-	t.replaced = append(t.replaced, other.replaced...)
+	t.withOtherProse = append(t.withOtherProse, other.withOtherProse...)
 	t.renamed += other.renamed
 	t.renamedExample = max(t.renamedExample, other.renamedExample)
 }
@@ -76,6 +79,11 @@ func (t *tally) countDirections(relation string, more directions) {
 
 func (l *loading) newWorker(fork *storage.Tx, recordTypes map[storage.TypeID]bool) *worker {
 	w := &worker{loading: l, tx: fork, types: newTyper(l.schema), recordTypes: recordTypes, hasNodes: fork.NodeCount() > 0}
+	for r := range fork.Relations() {
+		if r.Prose != "" {
+			w.storedProse = append(w.storedProse, r)
+		}
+	}
 	if l.join != layout.Off && !spellsNodesInFull(l.file.Format()) {
 		w.types.joiner = newJoiner(fork, l.schema, recordTypes, l.join == layout.On)
 	}
