@@ -150,7 +150,7 @@ func (r *run) fetch(table stmt.Table) error {
 func canRunTwice(tree query.Statement) bool {
 	switch s := tree.(type) {
 	case *query.Find:
-		return !bind.HasSubquery(s.Where)
+		return bind.OnlyFinds(s.Where)
 	case *query.Rank:
 		return !bind.HasSubquery(s.Where)
 	case *query.Read, *query.Evaluate, *query.Explain:
@@ -165,7 +165,7 @@ func (r *run) collect(table stmt.Table) error {
 	rows, budget := r.rows, r.env.Budget
 	outcome, err := r.env.Scan(table, func(cells ...Value) bool {
 		rows.cells = append(rows.cells, cells...)
-		rows.collected += sizeOf(cells)
+		rows.collected += int64(value.SizeOf(cells))
 		return hasRoom(budget, rows.collected, firstChunkBytes)
 	})
 	if !hasRoom(budget, rows.collected, firstChunkBytes) {

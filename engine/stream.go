@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,17 +30,6 @@ type chunk struct {
 	summary  string
 	err      error
 	panicked any
-}
-
-// sizeOf returns the memory that cells hold.
-func sizeOf(cells []Value) int64 {
-	size := value.Size * len(cells)
-	for _, cell := range cells {
-		if cell.Kind() == TextKind {
-			size += len(cell.String())
-		}
-	}
-	return int64(size)
 }
 
 // hasRoom reports whether a chunk that holds some bytes may take more rows.
@@ -96,8 +86,11 @@ func (s *stream) produce(env *stmt.Env, table stmt.Table) (c chunk) {
 	}()
 	full := int64(firstChunkBytes)
 	outcome, err := env.Scan(table, func(cells ...Value) bool {
+		if len(c.cells)+len(cells) > cap(c.cells) { // append alone grows a long slice too slowly
+			c.cells = slices.Grow(c.cells, max(len(cells), len(c.cells)))
+		}
 		c.cells = append(c.cells, cells...)
-		c.bytes += sizeOf(cells)
+		c.bytes += int64(value.SizeOf(cells))
 		if hasRoom(s.budget, c.bytes, full) {
 			return true
 		}

@@ -77,7 +77,6 @@ func (a *Adjacency) bytes() int64 {
 }
 
 func (a *Adjacency) add(work task.Task, from, to NodeID, weight float64) {
-	work.Poll(len(a.Neighbours))
 	a.startRow(from)
 	if weight != 1 && a.Weights == nil {
 		a.startWeights(work)
@@ -99,6 +98,12 @@ func (a *Adjacency) startRow(n NodeID) {
 func (a *Adjacency) startWeights(work task.Task) {
 	work.Need(8 * cap(a.Neighbours))
 	a.Weights = slices.Repeat([]float64{1}, cap(a.Neighbours))[:len(a.Neighbours)]
+}
+
+// finish follows the last row.
+func (a *Adjacency) finish() {
+	a.Offsets = append(a.Offsets, uint32(len(a.Neighbours)))
+	a.index()
 }
 
 // These bound either index by the relation's size, not the graph's, at 32 bytes a node.
@@ -155,6 +160,7 @@ func (a *Adjacency) patch(work task.Task, old *Adjacency, edits []Edge) {
 		}
 	}
 	a.copyEdges(old, copied, uint32(len(old.Neighbours)))
+	a.finish()
 }
 
 // copyEdges appends the edges at old.Neighbours[from:to].

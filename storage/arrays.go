@@ -7,9 +7,11 @@ import (
 
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/ids"
-	"github.com/kgdb/kgdb/storage/internal/bulk"
+	"github.com/kgdb/kgdb/internal/parallel"
+	"github.com/kgdb/kgdb/storage/internal/kv"
 	"github.com/kgdb/kgdb/storage/internal/memory"
 	"github.com/kgdb/kgdb/storage/internal/task"
+	"github.com/kgdb/kgdb/storage/internal/triples"
 )
 
 // arrayStore is the part of a transaction that builds and caches Adjacency arrays.
@@ -21,13 +23,13 @@ type arrayStore struct {
 // Adjacency returns r's arrays, from the cache or built at a cost in proportion
 // to r's edges. They are copied or rebuilt after a change to r,
 // so point queries should use Neighbours.
-func (b *arrayStore) Adjacency(ctx context.Context, r RelationID, d Direction, reserve Reserve) (a *Adjacency, err error) {
+func (b *arrayStore) Adjacency(ctx context.Context, r RelationID, d Direction, limits Limits) (a *Adjacency, err error) {
 	if a = b.CachedAdjacency(r, d); a != nil {
 		return a, nil
 	}
 	defer halt.Catch(&err)
 	relation := b.edges.catalog.existing(r)
-	a = b.build(task.New(ctx, Limits{Reserve: reserve}), relation, d)
+	a = b.build(task.New(ctx, limits), relation, d)
 	b.s.db.arrays.put(b.keyOf(relation, d), cachedArrays{a, relation.Changes})
 	return a, nil
 }
@@ -69,24 +71,38 @@ func (b *arrayStore) build(work task.Task, r *Relation, d Direction) *Adjacency 
 	case known && old.Adjacency != nil:
 		a.patch(work, old.Adjacency, edits)
 	case d == Forward && !r.Symmetric:
-		for e := range b.edges.Edges(r.ID) {
-			a.add(work, e.Source, e.Target, e.Weight)
-		}
+		a.fillSorted(work, b.readArcs(work, r, d))
 	default:
-		work.Need(bulk.RecordBytes * (2*arcs - r.Edges)) // besides what collect takes
-		list := b.edges.collect(work, r)
-		if r.Symmetric {
-			list.AddReverses()
-		}
-		list.SortByTarget(work, b.s.now.nodes.bound)
-		for i := range list.Len() {
-			e := edgeOf(list.At(i))
-			a.add(work, e.Target, e.Source, e.Weight)
-		}
+		a.fillUnsorted(work, b.readArcs(work, r, d), b.s.now.nodes.bound)
 	}
-	a.Offsets = append(a.Offsets, uint32(len(a.Neighbours)))
-	a.index()
 	return a
+}
+
+// readArcs lists the arcs that r has in direction d, in the order of its stored edges.
+// The threads read a range of sources at a time.
+func (b *arrayStore) readArcs(work task.Task, r *Relation, d Direction) []arcBlock {
+	const rangesPerWorker = 8
+	workers, ranges := work.Workers(r.Edges), 1
+	if workers > 1 {
+		ranges = rangesPerWorker * workers
+	}
+	trees := []kv.Tree{b.s.tree(edgeSpace)}
+	for len(trees) < workers {
+		view := new(kv.Tx)
+		view.BeginView(&b.s.kv)
+		defer view.End()
+		trees = append(trees, view.Tree(edgeSpace))
+	}
+	startOf := func(i int) triples.Triple {
+		return Edge{Relation: r.ID, Source: NodeID(uint64(b.s.now.nodes.bound) * uint64(i) / uint64(ranges))}.triple()
+	}
+	lists := make([][]arcBlock, ranges)
+	parallel.Each(workers, ranges, func(worker, i int) {
+		list := arcList{work: work, relation: r, direction: d}
+		triples.Sweep(trees[worker], startOf(i), startOf(i+1), list.add)
+		lists[i] = list.blocks
+	})
+	return slices.Concat(lists...)
 }
 
 // arrayCache holds the newest arrays of each step, within its share of the budget.

@@ -298,11 +298,19 @@ func (d *dictionary) PrefetchText(n NodeID) {
 	}
 }
 
+// ExpectTexts says that about so many texts will be asked for. Enough of them are
+// read in bulk from the start.
+func (d *dictionary) ExpectTexts(count int) {
+	if count >= d.NodeBound()/textsPerPage && d.s.db.nodes.open(d.s) != nil {
+		d.s.db.nodes.textsAsked.Add(int64(count))
+	}
+}
+
 func (d *dictionary) readText(n NodeID) string {
-	if cache := &d.s.db.nodes; cache.readPage(d, n) {
-		if text := cache.text(d.s, n); text != "" {
-			return text
-		}
+	cache := &d.s.db.nodes
+	cache.readPages(d, n)
+	if text := cache.text(d.s, n); text != "" {
+		return text
 	}
 	var buffer [128]byte
 	return string(d.AppendText(buffer[:0], d.texts().node(n, withLongNames)))

@@ -44,7 +44,7 @@ func TestTheHeapKeepsToTheBudget(t *testing.T) {
 			}
 			if i%1000 == 0 {
 				tx.NodeTypes()
-				got(tx.Adjacency(t.Context(), e.Relation, Backward, nil))
+				got(tx.Adjacency(t.Context(), e.Relation, Backward, Limits{Threads: 2}))
 			}
 		}))
 		if i%500 != 0 {

@@ -182,7 +182,7 @@ func adjacencyDiffers(t testing.TB, tx *Tx) error {
 	}
 	for r := range tx.Relations() {
 		for d := range Backward + 1 {
-			a := got(tx.Adjacency(t.Context(), r.ID, d, nil))
+			a := got(tx.Adjacency(t.Context(), r.ID, d, Limits{Threads: 2}))
 			for n := range NodeID(tx.NodeBound() + 1) {
 				at, end := a.Span(n)
 				for to, weight := range tx.Neighbours(n, r.ID, d) {

@@ -30,7 +30,9 @@ type cachedNodes struct {
 }
 
 const (
-	textsPerPage  = 64
+	textsPerPage = 64
+	// pagesPerRead share the cost of a search and of a visit to the file.
+	pagesPerRead  = 16
 	textPageBytes = int64(unsafe.Sizeof(textPage{}))
 )
 
@@ -139,27 +141,38 @@ func (c *nodeCache) text(s *session, n NodeID) string {
 	return page.texts[page.starts[n%textsPerPage]:page.starts[n%textsPerPage+1]]
 }
 
-// readPage reports whether it has made n's page ready. That must be full of
-// committed nodes, and find room.
-func (c *nodeCache) readPage(d *dictionary, n NodeID) bool {
+// readPages fills n's page and those around it, unless that has been tried. A page
+// must be full of committed nodes, and find room.
+func (c *nodeCache) readPages(d *dictionary, n NodeID) {
 	number := int(n / textsPerPage)
 	fullPages := int(d.s.base.nodes.bound / textsPerPage)
 	cached := c.open(d.s)
 	if cached == nil || number >= fullPages {
-		return false
+		return
 	}
-	pages := cached.pages.Load()
-	if pages == nil || number >= len(*pages) {
-		if pages = c.makePages(cached, fullPages); pages == nil {
-			return false
+	list := cached.pages.Load()
+	if list == nil || number >= len(*list) {
+		if list = c.makePages(cached, fullPages); list == nil {
+			return
 		}
 	}
-	page := &(*pages)[number]
-	return !page.claimed.Swap(true) && c.fill(cached, page, d, n-n%textsPerPage)
+	pages := (*list)[:min(len(*list), fullPages)]
+	claim := func(i int) bool { return i < len(pages) && !pages[i].claimed.Swap(true) }
+	if !claim(number) {
+		return
+	}
+	first, end := number, number+1
+	for first%pagesPerRead != 0 && claim(first-1) {
+		first--
+	}
+	for end%pagesPerRead != 0 && claim(end) {
+		end++
+	}
+	c.fill(cached, pages[first:end], d, NodeID(first*textsPerPage))
 }
 
 // makePages starts an empty list of pages, once enough texts have been asked for
-// to pay for it. A process that asks one question is quicker without.
+// to pay for filling it. A process that asks one question is quicker without.
 func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
 	const fewTexts = 256
 	if c.textsAsked.Add(1) < int64(fewTexts+count) {
@@ -187,27 +200,43 @@ func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
 	return cached.pages.Load()
 }
 
-// fill reads the texts of a page, and reports whether they have found room.
-func (c *nodeCache) fill(cached *cachedNodes, page *textPage, d *dictionary, first NodeID) bool {
+// fill reads the texts of consecutive pages, which start at that node.
+func (c *nodeCache) fill(cached *cachedNodes, pages []textPage, d *dictionary, first NodeID) {
 	var buffer [4096]byte
-	texts := buffer[:0]
-	d.texts().scan(first, first+textsPerPage, withoutLongNames, func(node Node) bool {
-		if node.Name != nil && len(d.catalog.Type(node.Type).Name) <= groupSize {
-			texts = d.AppendText(texts, node)
+	texts, next := buffer[:0], first
+	// skipTo ends the texts of the nodes before n. Those that have had none stay empty.
+	skipTo := func(n NodeID) {
+		for ; next < n; next++ {
+			page := &pages[(next-first)/textsPerPage]
+			page.starts[next%textsPerPage+1] = uint16(len(texts))
+			if (next+1)%textsPerPage == 0 {
+				c.publish(cached, page, texts)
+				texts = texts[:0]
+			}
 		}
-		page.starts[node.ID-first+1] = uint16(len(texts))
-		return true
+	}
+	end := first + NodeID(len(pages)*textsPerPage)
+	d.texts().sweep(first, end, func(node Node) {
+		skipTo(node.ID)
+		if typ := d.catalog.Type(node.Type).Name; typ == "" {
+			texts = append(texts, node.Name...)
+		} else if len(typ) <= groupSize {
+			texts = append(append(append(texts, typ...), ':'), node.Name...)
+		}
 	})
-	for i := range textsPerPage {
-		page.starts[i+1] = max(page.starts[i], page.starts[i+1])
-	}
+	skipTo(end)
+}
+
+// publish makes a page ready, if its texts find room.
+func (c *nodeCache) publish(cached *cachedNodes, page *textPage, texts []byte) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.current.Load() != cached || !c.share.Try(int64(len(texts))) {
-		return false
+	fits := c.current.Load() == cached && c.share.Try(int64(len(texts)))
+	if fits {
+		cached.textBytes += int64(len(texts))
 	}
-	cached.textBytes += int64(len(texts))
-	page.texts = string(texts)
-	page.ready.Store(true)
-	return true
+	c.mu.Unlock()
+	if fits {
+		page.texts = string(texts)
+		page.ready.Store(true)
+	}
 }

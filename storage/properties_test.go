@@ -34,7 +34,7 @@ func TestBadPropertiesAreRefused(t *testing.T) {
 
 func TestPropertiesHaveTheirOwnCountOfChanges(t *testing.T) {
 	ok(t, transact(t, loaded(t, "", []fact{{"a", "r", "b"}}), true, func(tx *Tx) {
-		arrays := got(tx.Adjacency(t.Context(), 0, Forward, nil))
+		arrays := got(tx.Adjacency(t.Context(), 0, Forward, Limits{Threads: 2}))
 		for _, value := range []string{"1", "1", "2"} {
 			got(tx.SetProperty(0, 0, 1, "p", value))
 		}

@@ -73,6 +73,22 @@ func (t textReader) scan(from, to NodeID, long longNames, yield func(Node) bool)
 	}
 }
 
+// sweep visits the nodes in [from, to) whose texts are short, as kv's Sweep does entries.
+func (t textReader) sweep(from, to NodeID, visit func(Node)) {
+	start, end := keyOfNode(from), keyOfNode(to)
+	t.tree.Sweep(start[:], end[:], func(key, value []byte) {
+		if len(key) != len(start) || len(value) > groupSize {
+			return
+		}
+		n := NodeID(binary.BigEndian.Uint32(key))
+		for group := codec.Decoder(value); len(group) > 0 && n < to; n++ {
+			if node := (Node{n, t.types.checked(group.Number()), group.Text()}); n >= from {
+				visit(node)
+			}
+		}
+	})
+}
+
 // scanEntry visits the nodes of one entry, and reports whether yield wants more.
 // The further pieces of a long text have none.
 func (t textReader) scanEntry(key, value []byte, yield func(Node) bool) bool {

@@ -103,11 +103,11 @@ func TestLoadOrderDoesNotMatter(t *testing.T) {
 			}
 		}
 		hub, _ := tx.Node("0")
-		all := got(tx.Adjacency(t.Context(), 0, Backward, nil)).Of(hub)
+		all := got(tx.Adjacency(t.Context(), 0, Backward, Limits{Threads: 2})).Of(hub)
 		if some := tx.AppendNeighbours(nil, hub, 0, Backward, all[5000], 70); !slices.Equal(some, all[5000:5070]) {
 			t.Errorf("the middle of the hub reads as %v", some)
 		}
-		all = got(tx.Adjacency(t.Context(), 0, Forward, nil)).Nodes
+		all = got(tx.Adjacency(t.Context(), 0, Forward, Limits{Threads: 2})).Nodes
 		if some := tx.AppendSources(nil, 0, all[100], math.MaxInt); !slices.Equal(some, all[100:]) {
 			t.Errorf("%d sources, want %d", len(some), len(all)-100)
 		}

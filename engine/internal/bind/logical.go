@@ -18,6 +18,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/query"
@@ -61,6 +63,14 @@ type Constant struct {
 	Numeric bool
 }
 
+// IsInput reports whether c may change from one run to the next within a statement.
+func (c *Constant) IsInput() bool { return c.Term.Kind == query.Variable }
+
+// ReadsInput reports whether one of some slots holds an input.
+func (q *Query) ReadsInput(slots ...Slot) bool {
+	return slices.ContainsFunc(q.Constants, func(c Constant) bool { return c.IsInput() && slices.Contains(slots, c.Slot) })
+}
+
 // List is the constants after IN, or the one after =.
 type List struct {
 	// Index is the list's own in Query.Lists.
@@ -70,6 +80,11 @@ type List struct {
 	Place *Place
 	// TakesSlices says that a parameter may hold several values.
 	TakesSlices bool
+}
+
+// HasInput reports whether an input is among l's terms.
+func (l *List) HasInput() bool {
+	return slices.ContainsFunc(l.Terms, func(t query.Term) bool { return t.Kind == query.Variable })
 }
 
 // Place describes where a node stands, which decides the node that a name means
@@ -114,6 +129,20 @@ type Condition struct {
 	Or       [][]*Condition
 	Optional []*Condition
 	Subquery *Subquery
+}
+
+// EqualSides returns the two expressions that c requires to have equal values, or nil.
+func (c *Condition) EqualSides() []*Expr {
+	switch {
+	case c.Negated:
+	case c.Equal != nil:
+		return c.Equal.Sides[:]
+	case c.Compare != nil && c.Compare.Op == query.Equal:
+		return c.Compare.Sides[:]
+	case c.In != nil && len(c.In.Variables) == 1 && len(c.In.List.Terms) == 0:
+		return []*Expr{c.In.Subject, c.In.Variables[0]}
+	}
+	return nil
 }
 
 // Edge is an atom of one edge. Its ends are indexed by the direction that starts there.
@@ -229,6 +258,17 @@ type Expr struct {
 
 // IsLeaf reports whether e only reads a slot.
 func (e *Expr) IsLeaf() bool { return e.Function == query.Plain }
+
+// Leaves returns the slots that e reads.
+func (e *Expr) Leaves() (slots []Slot) {
+	if e.IsLeaf() {
+		return []Slot{e.Slot}
+	}
+	for _, argument := range e.Args {
+		slots = append(slots, argument.Leaves()...)
+	}
+	return slots
+}
 
 // IsWritten reports whether e is a literal or a parameter.
 func (e *Expr) IsWritten() bool {

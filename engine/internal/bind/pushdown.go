@@ -130,3 +130,14 @@ func (s *scope) keyedForms(c *query.Condition, whole *Subquery, inputs []query.T
 func HasSubquery(conditions []query.Condition) bool {
 	return slices.ContainsFunc(query.SimpleConditions(conditions), func(c *query.Condition) bool { return c.Subquery != nil })
 }
+
+// OnlyFinds reports whether every subquery among conditions, at any depth, is a FIND.
+func OnlyFinds(conditions []query.Condition) bool {
+	return !slices.ContainsFunc(query.SimpleConditions(conditions), func(c *query.Condition) bool {
+		if c.Subquery == nil {
+			return false
+		}
+		find, isFind := c.Subquery.Statement.(*query.Find)
+		return !isFind || !OnlyFinds(find.Where)
+	})
+}

@@ -67,7 +67,10 @@ func (r *columnReader) read(m *Machine, cells []value.Value, words []uint64, nam
 func nameInParallel(m *Machine, cells []value.Value, width int) (textBytes int) {
 	const fewestRows = 2048
 	rows := len(cells) / width
-	parts := min(m.Env.Threads, rows/fewestRows)
+	if expected := m.Shares.Forecast(float64(rows)); expected >= fewestRows {
+		m.Tx.ExpectTexts(int(expected))
+	}
+	parts := min(m.Threads(), rows/fewestRows)
 	if parts < 2 {
 		return nameNodes(m, cells, width)
 	}

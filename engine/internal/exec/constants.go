@@ -15,13 +15,17 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-func (m *Machine) resolveConstants() {
+// resolveConstants resolves the inputs, or with all set every constant.
+func (m *Machine) resolveConstants(all bool) {
 	for i := range m.Query.Constants {
-		c := &m.Query.Constants[i]
-		m.words[c.Slot] = m.resolve(m.Env, c)
+		if c := &m.Query.Constants[i]; all || c.IsInput() {
+			m.words[c.Slot] = m.resolve(m.Env, c)
+		}
 	}
 	for i, l := range m.Query.Lists {
-		m.lists[i].resolve(m, l)
+		if all || l.HasInput() {
+			m.lists[i].resolve(m, l)
+		}
 	}
 }
 
@@ -30,6 +34,11 @@ func (m *Machine) resolve(env *stmt.Env, c *bind.Constant) uint64 {
 	t := &c.Term
 	switch c.Kind {
 	case bind.NodeKind:
+		if c.IsInput() {
+			if v := env.Input(t.Text); v.Kind() == value.NodeKind {
+				return uint64(v.Node())
+			}
+		}
 		n, found, err := names.Find(env, m.Tx, *t, m.Place(c.Place))
 		halt.On(err)
 		if found {

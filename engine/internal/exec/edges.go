@@ -139,16 +139,26 @@ type Property struct {
 }
 
 func (p *Property) push(m *Machine, ways uint64) bool {
-	source, target := m.Node(p.Edge.Ends[storage.Forward]), m.Node(p.Edge.Ends[storage.Backward])
-	if source == NoNode || target == NoNode {
-		return true
-	}
-	text, found := m.Tx.Property(source, m.Relation(p.Edge.Relation), target, p.Name.Text)
+	v := m.property(p.Property)
+	found := v.Kind() != value.NullKind
 	if found && p.Target != nil {
-		word, ok := m.convert(value.Text(text), p.Target)
+		word, ok := m.convert(v, p.Target)
 		found = ok && m.accept(p.Target, word, p.Bound)
 	}
 	return !found || p.pass(m, ways)
+}
+
+// property returns a property of the bound edge, or null.
+func (m *Machine) property(p *bind.Property) value.Value {
+	source, target := m.Node(p.Edge.Ends[storage.Forward]), m.Node(p.Edge.Ends[storage.Backward])
+	if source == NoNode || target == NoNode {
+		return value.Value{}
+	}
+	text, found := m.Tx.Property(source, m.Relation(p.Edge.Relation), target, p.Name.Text)
+	if !found {
+		return value.Value{}
+	}
+	return value.Text(text)
 }
 
 // StoredCount counts the matches of r(_, _) without reading them.

@@ -65,6 +65,8 @@ func (m *Machine) explainInside(twins []Operator) []Line {
 			}
 		case *Optional:
 			return m.Explain(o.inner)
+		case *HashJoin:
+			return m.Explain(o.build)
 		case *Union:
 			return m.explainBranches(o.branches)
 		case *Subplan:

@@ -42,6 +42,11 @@ const (
 // Join joins bindings with the rows of a subquery.
 type Join struct {
 	Stage
+	// MayStop says that the operators after it may want only the first rows.
+	MayStop bool
+	// Unrepeated says that no two bindings have the same inputs, so that rows are not worth keeping.
+	Unrepeated bool
+
 	subquery *bind.Subquery
 	method   JoinMethod
 	bound    bind.VarSet
@@ -96,6 +101,10 @@ func (j *Join) reset(e extent) {
 		j.rows.reset()
 		j.complete = false
 	}
+	if e == ofRun {
+		clear(j.envs[:cap(j.envs)])
+		j.batchSize = min(j.batchSize, firstBatch)
+	}
 }
 
 func (j *Join) push(m *Machine, ways uint64) bool {
@@ -137,7 +146,8 @@ func (j *Join) addInputs(m *Machine) {
 // scan runs the table for the count combinations in j.inputs, and passes each
 // usable row to take, as words.
 func (j *Join) scan(m *Machine, count int, take func(input int, row []uint64) bool) {
-	env, width := m.Env.Subquery(j.subquery.InputNames), len(j.inputSlots)
+	env := m.Env.SubqueryFor(j.subquery.InputNames, stmt.Demand{MayStop: j.MayStop && j.method == Stream, Shares: m.Shares})
+	width := len(j.inputSlots)
 	j.envs = grow(m, j.envs[:0], count)
 	j.batch = grow(m, j.batch[:0], count)
 	for i := range count {
@@ -262,16 +272,21 @@ func (j *Join) flush(m *Machine) (more bool) {
 // ask runs the table for those inputs of the waiting bindings whose rows are not at hand.
 func (j *Join) ask(m *Machine) {
 	fits := func(bytes int) bool { return bytes <= cacheBytes && m.Env.Budget.Allows(cachesPerBudget*int64(bytes)) }
-	if !fits(j.rows.bytes()) {
+	if j.Unrepeated || !fits(j.rows.bytes()) {
 		j.rows.reset()
 	}
 	w := &j.waiting
 	firstNew, bytesBefore := len(j.rows.lists), j.rows.bytes()
 	for i := range w.entries {
 		scatter(m.words, j.boundSlots, w.words[i*len(j.boundSlots):])
-		j.key = gather(j.key[:0], m.words, j.inputSlots)
-		var isNew bool
-		if w.entries[i].key, isNew = j.rows.addKey(m, j.key); isNew {
+		isNew := true
+		if j.Unrepeated {
+			w.entries[i].key = j.rows.addList(m)
+		} else {
+			j.key = gather(j.key[:0], m.words, j.inputSlots)
+			w.entries[i].key, isNew = j.rows.addKey(m, j.key)
+		}
+		if isNew {
 			j.addInputs(m)
 		}
 	}
@@ -311,9 +326,15 @@ func (x *rowIndex) bytes() int {
 
 func (x *rowIndex) addKey(m *Machine, key []uint64) (number int, isNew bool) {
 	if number, isNew = x.keys.add(m, key...); isNew {
-		x.lists = add(m, x.lists, rowList{first: -1})
+		x.addList(m)
 	}
 	return number, isNew
+}
+
+// addList starts a list of rows, and returns its number.
+func (x *rowIndex) addList(m *Machine) int {
+	x.lists = add(m, x.lists, rowList{first: -1})
+	return len(x.lists) - 1
 }
 
 func (x *rowIndex) addRow(m *Machine, key int, row []uint64) {

@@ -34,6 +34,8 @@ type Machine struct {
 	Env   *stmt.Env
 	Tx    *storage.Tx
 	Query *bind.Query
+	// Shares is set while the machine runs a share of some work.
+	Shares stmt.Shares
 
 	// words holds the current binding, by slot.
 	words      []uint64
@@ -60,15 +62,25 @@ func NewMachine(q *bind.Query) *Machine {
 	return &Machine{Query: q, words: make([]uint64, q.Slots), lists: make([]list, len(q.Lists))}
 }
 
-// Start resolves the query's constants for a run, or for new values of its inputs.
+// Start resolves the query's constants for a run. If the machine has not been
+// released since its last start in tx, only the inputs can have changed.
 func (m *Machine) Start(env *stmt.Env, tx *storage.Tx) {
 	m.Env = env
 	m.starts++
-	if m.Tx != tx {
+	isFirst := m.Tx != tx
+	if isFirst {
 		m.Tx = tx
 		m.functions = scalar.Functions{Tx: tx}
 	}
-	m.resolveConstants()
+	m.resolveConstants(isFirst)
+}
+
+// Threads returns how many goroutines the machine may keep busy.
+func (m *Machine) Threads() int {
+	if m.Shares.All > 0 {
+		return 1
+	}
+	return m.Env.Threads
 }
 
 // Release forgets the run.

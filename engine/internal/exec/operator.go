@@ -76,8 +76,6 @@ type Pipeline struct {
 	// These are the operators that hold something back until the pipeline ends.
 	joins     []*Join
 	distincts []*Distinct
-	// expectant lists the readers of constant relations that expect many reads.
-	expectant []*Reader
 }
 
 // NewPipeline joins operators to each other, and the last of them to a consumer.
@@ -88,9 +86,6 @@ func NewPipeline(operators []Operator, last Consumer) *Pipeline {
 		p.first = o
 	}
 	for _, o := range operators {
-		p.expectant = slices.DeleteFunc(appendReaders(p.expectant, o), func(r *Reader) bool {
-			return r.Expected <= freeReads || !r.Relation.IsConstant()
-		})
 		switch o := o.(type) {
 		case *Join:
 			p.joins = append(p.joins, o)

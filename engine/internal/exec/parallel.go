@@ -1,13 +1,10 @@
 package exec
 
 import (
-	"cmp"
-	"errors"
 	"slices"
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
-	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/storage"
@@ -36,7 +33,7 @@ func (p *ParallelCount) push(m *Machine, ways uint64) bool {
 	for _, c := range p.Copies {
 		readers = appendReaders(readers, c)
 	}
-	halt.On(loadTogether(m, readers))
+	loadOnce(m, readers)
 	var claimed atomic.Int64
 	counts := make([]uint64, len(p.Copies))
 	parallel.Run(len(p.Copies), func(i int) {
@@ -51,7 +48,7 @@ func (p *ParallelCount) push(m *Machine, ways uint64) bool {
 }
 
 func countShares(m *Machine, s *Subplan, claimed *atomic.Int64) (total uint64) {
-	scan := &s.branches[0].Operators[0].(*Extend).Cursors[0]
+	scan := s.branches[0].scan()
 	for nodes := scan.arrays.Nodes; ; {
 		end := int(claimed.Add(nodesPerShare))
 		if end-nodesPerShare >= len(nodes) {
@@ -89,59 +86,67 @@ func appendReaders(readers []*Reader, o Operator) []*Reader {
 	return readers
 }
 
-// Preload builds at once, on all threads, the arrays that a pipeline is sure to need.
-func (p *Pipeline) Preload(m *Machine) {
-	if len(p.expectant) < 2 || m.Env.Threads < 2 {
-		return
-	}
-	readers := slices.DeleteFunc(slices.Clone(p.expectant), func(r *Reader) bool {
-		id := m.Relation(r.Relation)
-		return r.Expected <= creditOf(m.Tx.Relation(id)) || m.Tx.CachedAdjacency(id, r.Direction) != nil
-	})
-	// Without the memory for arrays, each reader goes on by point reads.
-	if err := loadTogether(m, readers); !errors.Is(err, value.ErrLimit) {
-		halt.On(err)
-	}
-}
-
-// loadTogether changes all the readers to arrays, building several at once.
-func loadTogether(m *Machine, readers []*Reader) error {
+// loadOnce changes all the readers to arrays. Those of one step share them, even if the cache has no room.
+func loadOnce(m *Machine, readers []*Reader) {
 	type step struct {
 		storage.RelationID
 		storage.Direction
 	}
-	var steps []step
-	alike := map[step][]*Reader{}
+	loaded := map[step]*storage.Adjacency{}
 	for _, r := range readers {
 		s := step{m.Relation(r.Relation), r.Direction}
 		if m.Tx.Relation(s.RelationID).Symmetric {
 			s.Direction = storage.Forward
 		}
-		if alike[s] == nil {
-			steps = append(steps, s)
-		}
-		alike[s] = append(alike[s], r)
+		r.use(s.RelationID, loaded[s])
+		halt.On(r.load(m))
+		loaded[s] = r.arrays
 	}
-	failures := make([]error, len(steps))
-	m.inParallel(len(steps), func(worker *Machine, i int) {
-		first := alike[steps[i]][0]
-		worker.words = m.words
-		first.reset(ofRun)
-		if failures[i] = first.load(worker); failures[i] == nil {
-			for _, r := range alike[steps[i]] {
-				r.use(first.id, first.arrays)
-			}
-		}
-	})
-	return cmp.Or(failures...)
 }
+
+// IsDivisible reports whether the pipeline can run apart on shares of what its
+// first operator gives: no operator need compare the bindings of two shares.
+func (p *Pipeline) IsDivisible() bool {
+	return !slices.ContainsFunc(p.distincts, func(d *Distinct) bool { return len(d.seen.Prefix) == 0 })
+}
+
+// Source returns the subquery whose rows the pipeline starts from, or nil.
+func (p *Pipeline) Source() *bind.Subquery {
+	if j, ok := p.first.(*Join); ok && j.method == Stream {
+		return j.subquery
+	}
+	return nil
+}
+
+// scan returns the end of a relation that the pipeline starts from, or nil.
+func (p *Pipeline) scan() *Cursor {
+	if e, ok := p.first.(*Extend); ok && e.Cursors[0].From == bind.NoSlot && e.Cursors[0].List == nil {
+		return &e.Cursors[0]
+	}
+	return nil
+}
+
+// Scanned returns the nodes that the pipeline starts from, if it is sure to read them from arrays.
+func (p *Pipeline) Scanned(m *Machine) []storage.NodeID {
+	scan := p.scan()
+	if scan == nil || scan.Expected <= freeReads {
+		return nil
+	}
+	if scan.open(m); scan.arrays == nil {
+		return nil
+	}
+	return scan.arrays.Nodes
+}
+
+// Restrict makes the pipeline start from a part of what Scanned returns, until it is reset.
+func (p *Pipeline) Restrict(nodes []storage.NodeID) { p.scan().share = nodes }
 
 // inParallel does some jobs, each on a machine that has only a transaction of its own.
 func (m *Machine) inParallel(jobs int, do func(worker *Machine, job int)) {
 	if jobs == 0 {
 		return
 	}
-	workers := make([]Machine, min(jobs, m.Env.Threads))
+	workers := make([]Machine, min(jobs, m.Threads()))
 	for i := range workers {
 		workers[i] = Machine{Env: m.Env, Tx: m.Tx.Fork()}
 		defer workers[i].Tx.Rollback()

@@ -32,10 +32,11 @@ type Reader struct {
 	// Expected is the number of reads that the planner is sure of.
 	Expected float64
 
-	ready  bool
-	id     storage.RelationID
-	credit float64 // the reads left until arrays are the better buy
-	arrays *storage.Adjacency
+	ready bool
+	id    storage.RelationID
+	// spent is the cost so far, in point reads, and price that of the arrays.
+	spent, price float64
+	arrays       *storage.Adjacency
 }
 
 func (r *Reader) reset(e extent) {
@@ -59,22 +60,18 @@ func (r *Reader) prepare(m *Machine) {
 	}
 }
 
-// creditOf returns the number of point reads that cost as much as a relation's arrays.
-func creditOf(r *storage.Relation) float64 { return freeReads + float64(r.Edges/EdgesPerRead) }
-
 func (r *Reader) spend(m *Machine) {
 	if id := m.Relation(r.Relation); !r.ready || id != r.id {
 		r.use(id, m.Tx.CachedAdjacency(id, r.Direction))
-		r.credit = creditOf(m.Tx.Relation(id))
-		if r.Expected > r.credit {
-			r.credit = 0
-		}
+		r.spent = 0
+		r.price = freeReads + float64(m.Tx.Relation(id).Edges/EdgesPerRead)
 	}
-	if r.credit--; r.credit >= 0 {
+	r.spent++
+	if max(r.Expected, m.Shares.Forecast(r.spent)) <= r.price {
 		return
 	}
 	if err := r.load(m); errors.Is(err, value.ErrLimit) {
-		r.credit = math.Inf(1) // point reads are slower, but need no memory
+		r.price = math.Inf(1) // point reads are slower, but need no memory
 	} else {
 		halt.On(err)
 	}
@@ -82,28 +79,20 @@ func (r *Reader) spend(m *Machine) {
 
 // payFetches charges for the visits to the file since there had been so many.
 func (r *Reader) payFetches(m *Machine, before int) {
-	r.credit -= float64(readsPerFetch * (m.Tx.Fetches() - before))
+	r.spent += float64(readsPerFetch * (m.Tx.Fetches() - before))
 }
 
-// load changes to arrays now. If it fails, it has taken nothing from the budget.
+// load changes to arrays now.
 func (r *Reader) load(m *Machine) error {
 	if r.arrays != nil {
 		return nil
 	}
-	var reserved int64
-	arrays, err := m.Tx.Adjacency(m.Env.Ctx, m.Relation(r.Relation), r.Direction, func(bytes int64) error {
-		err := m.Env.Reserve(bytes)
-		if err == nil {
-			reserved += bytes
-		}
-		return err
-	})
-	if err != nil {
-		m.Env.Release(reserved)
-		return err
+	id := m.Relation(r.Relation)
+	arrays, err := m.Env.Adjacency(m.Tx, id, r.Direction)
+	if err == nil {
+		r.use(id, arrays)
 	}
-	r.use(m.Relation(r.Relation), arrays)
-	return nil
+	return err
 }
 
 // weight returns the weight of the edge that leads from one node to another, or 0.
@@ -157,6 +146,7 @@ func resetCursors(cursors []Cursor, e extent) {
 	for i := range cursors {
 		cursors[i].reset(e)
 		cursors[i].nodes = nil
+		cursors[i].share = nil
 	}
 }
 
@@ -167,6 +157,7 @@ func (c *Cursor) open(m *Machine) {
 		c.nodes = m.Nodes(c.List)
 	case c.share != nil:
 		c.nodes = c.share
+		c.more = false
 	case c.From == bind.NoSlot:
 		c.read(m, 0)
 	case m.Node(c.From) == NoNode:
@@ -219,7 +210,7 @@ func (c *Cursor) read(m *Machine, least storage.NodeID) {
 	}
 	c.nodes = c.buffer
 	c.more = len(c.buffer) == limit
-	c.credit -= float64(len(c.buffer) / EdgesPerRead)
+	c.spent += float64(len(c.buffer) / EdgesPerRead)
 }
 
 // listsSources reports whether storage can list an end of r without its arrays.

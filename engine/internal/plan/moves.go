@@ -18,6 +18,8 @@ type rank uint8
 const (
 	// connected moves take their values from what is already known.
 	connected rank = iota
+	// hashed moves scan once, and then look their values up.
+	hashed
 	unconnected
 	// last is the rank of OPTIONAL, which never drops a row.
 	last
@@ -69,7 +71,7 @@ func (p *partial) moves() (moves []move) {
 			}
 		}
 	}
-	return moves
+	return append(moves, p.hashJoins()...)
 }
 
 // nodeMove returns the best source of values for a node variable, paths from

@@ -226,7 +226,10 @@ func (p *partial) addJoin(c *bind.Condition) {
 	binds := c.Vars &^ p.bound
 	// A value may equal several others, as 7 does 007 and 7.0.
 	joinsValues := slices.ContainsFunc(s.Columns, func(c bind.Column) bool { return c.Kind == bind.ValueKind && p.bound.Covers(c.Vars) })
-	p.add(exec.NewJoin(s, method, p.bound), action, fanOut, binds, c)
+	join := exec.NewJoin(s, method, p.bound)
+	join.MayStop = p.mayStop
+	join.Unrepeated = method == exec.Batched && !p.repeats && !p.loops.mayRepeat && c.Needs.Covers(p.bound)
+	p.add(join, action, fanOut, binds, c)
 	p.loops.mayRepeat = p.loops.mayRepeat || !s.Distinct || joinsValues
 	if !p.loops.mayRepeat && binds.Len() == 1 {
 		p.loops.enter(binds.Slots()[0])

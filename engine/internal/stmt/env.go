@@ -64,6 +64,8 @@ type run struct {
 	claim         budget.Claim
 	settled       uint64 // Tx's writes when it was last whole
 	writing       bool
+	// building is held by the goroutine that builds arrays.
+	building sync.Mutex
 	// cleanups run when the statement ends.
 	cleanups []func()
 	reports
@@ -197,6 +199,26 @@ func (e *Env) ReserveAsLoad() { e.run.claim.Budget = e.Budget.Loads }
 
 // Release gives back memory before the statement ends.
 func (e *Env) Release(bytes int64) { e.run.claim.Release(bytes) }
+
+// Adjacency returns a relation's arrays. If it fails, it has taken nothing from the
+// budget. A statement's goroutines take turns, since they tend to want the same arrays,
+// and a build uses all the threads.
+func (e *Env) Adjacency(tx *storage.Tx, r storage.RelationID, d storage.Direction) (*storage.Adjacency, error) {
+	e.run.building.Lock()
+	defer e.run.building.Unlock()
+	var reserved atomic.Int64
+	arrays, err := tx.Adjacency(e.Ctx, r, d, storage.Limits{Threads: e.Threads, Reserve: func(bytes int64) error {
+		err := e.Reserve(bytes)
+		if err == nil {
+			reserved.Add(bytes)
+		}
+		return err
+	}})
+	if err != nil {
+		e.Release(reserved.Load())
+	}
+	return arrays, err
+}
 
 // LiveGraph returns tx's graph for a point query. It is lazy, and ends with tx.
 func (e *Env) LiveGraph(tx *storage.Tx) *models.Graph { return e.Graphs.Live(tx) }

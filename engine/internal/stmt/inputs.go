@@ -8,19 +8,56 @@ import (
 
 // inputs are the variables that an enclosing statement binds for a subquery.
 type inputs struct {
-	// names is nil at the top level. It is a pointer to keep the Env of a point query small.
-	names *[]string
+	// subquery is nil at the top level. It is a pointer to keep the Env of a point query small.
+	*subquery
 	// values runs beside names. It is nil before Scan.
 	values []value.Value
 }
 
+type subquery struct {
+	names  []string
+	demand Demand
+}
+
+// Demand is what an enclosing statement can say about its use of a table. The
+// table may plan by it, but gives the same rows.
+type Demand struct {
+	// MayStop says that the first few rows may be enough.
+	MayStop bool
+	// Shares is the part of its work that a statement has begun, if it shares that
+	// among the threads. There is then no thread to spare.
+	Shares
+}
+
+// Shares counts equal parts of some work. The zero value says that it is not divided.
+type Shares struct{ Begun, All int }
+
+// Forecast returns what a cost so far is likely to come to in the end.
+func (s Shares) Forecast(cost float64) float64 {
+	if s.All == 0 {
+		return cost
+	}
+	return cost * float64(s.All) / float64(s.Begun)
+}
+
 // Subquery returns the environment in which a subquery with those inputs is
 // bound and prepared. It shares e's memory, transaction and notices.
-func (e *Env) Subquery(names []string) *Env {
+func (e *Env) Subquery(names []string) *Env { return e.SubqueryFor(names, Demand{}) }
+
+// SubqueryFor is Subquery for a scan.
+func (e *Env) SubqueryFor(names []string, d Demand) *Env {
 	inner := *e
-	inner.inputs = inputs{names: &names}
+	inner.inputs = inputs{subquery: &subquery{names, d}}
 	inner.Plan = nil
 	return &inner
+}
+
+// Demand returns that of the enclosing statement, if there is one.
+func (e *Env) Demand() Demand {
+	if !e.IsSubquery() {
+		return Demand{}
+	}
+	return e.inputs.demand
 }
 
 // WithInputs returns a subquery's environment for one value of each input.
@@ -31,14 +68,14 @@ func (e *Env) WithInputs(values []value.Value) Env {
 }
 
 // IsSubquery reports whether the statement stands inside another.
-func (e *Env) IsSubquery() bool { return e.inputs.names != nil }
+func (e *Env) IsSubquery() bool { return e.inputs.subquery != nil }
 
 // HasInputs reports whether the statement runs once for each value of some variables.
-func (e *Env) HasInputs() bool { return e.IsSubquery() && len(*e.inputs.names) > 0 }
+func (e *Env) HasInputs() bool { return e.IsSubquery() && len(e.inputs.names) > 0 }
 
 // IsInput reports whether the enclosing statement binds the variable of that name.
 func (e *Env) IsInput(name string) bool {
-	return e.IsSubquery() && slices.Contains(*e.inputs.names, name)
+	return e.IsSubquery() && slices.Contains(e.inputs.names, name)
 }
 
 // Input returns the value of an input. It is null before Scan.
@@ -46,5 +83,5 @@ func (e *Env) Input(name string) value.Value {
 	if e.inputs.values == nil {
 		return value.Value{}
 	}
-	return e.inputs.values[slices.Index(*e.inputs.names, name)]
+	return e.inputs.values[slices.Index(e.inputs.names, name)]
 }

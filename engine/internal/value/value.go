@@ -35,6 +35,15 @@ type Value struct {
 // Size is the memory that a Value takes besides its text.
 const Size = 32
 
+// SizeOf returns the memory that cells hold.
+func SizeOf(cells []Value) int {
+	size := Size * len(cells)
+	for i := range cells {
+		size += len(cells[i].text)
+	}
+	return size
+}
+
 // Text returns a piece of text as a value.
 func Text(s string) Value { return Value{kind: TextKind, text: s} }
 

@@ -1,7 +1,6 @@
 package bulk
 
 import (
-	"github.com/kgdb/kgdb/internal/ids"
 	"github.com/kgdb/kgdb/internal/radix"
 	"github.com/kgdb/kgdb/storage/internal/task"
 	"github.com/kgdb/kgdb/storage/internal/triples"
@@ -57,21 +56,6 @@ func (l *EdgeList) indexOf(weight float64) uint32 {
 		l.weights = append(l.weights, weight)
 	}
 	return uint32(len(l.weights) - 1)
-}
-
-// AddReverses appends each edge the other way round, but for loops.
-func (l *EdgeList) AddReverses() {
-	for _, r := range l.records {
-		if r[sourceField] != r[targetField] {
-			r[sourceField], r[targetField] = r[targetField], r[sourceField]
-			l.records = append(l.records, r)
-		}
-	}
-}
-
-// SortByTarget sorts the edges stably by their targets, which are below bound.
-func (l *EdgeList) SortByTarget(work task.Task, bound ids.Node) {
-	l.records, _ = sortBy(work, l.records, make([]radix.Record, len(l.records)), targetField, uint32(bound))
 }
 
 func sortBy(work task.Task, records, spare []radix.Record, field int, highest uint32) (sorted, other []radix.Record) {

@@ -100,6 +100,17 @@ func (f *fixture) compare(tx *Tx, want contents) {
 	for space, entries := range want {
 		tree := tx.Tree(Keyspace(space))
 		keys := slices.Sorted(maps.Keys(entries))
+		if len(keys) > 0 { // first, while some leaves are not cached
+			start, end := len(keys)/5, len(keys)*4/5
+			var swept []string
+			tree.Sweep([]byte(keys[start]+"\x00"), []byte(keys[end]), func(key, _ []byte) { swept = append(swept, string(key)) })
+			if _, isNext := entries[keys[start]+"\x00"]; isNext {
+				start = min(start+1, end)
+			}
+			if !slices.Equal(swept, keys[start:end]) {
+				f.Fatalf("Sweep gives %d keys, want %d", len(swept), end-start)
+			}
+		}
 		var scanned, verified, backward []string
 		for key, value := range tree.Entries(nil) {
 			if scanned = append(scanned, string(key)); entries[string(key)] != string(value) {

@@ -48,6 +48,23 @@ func (s *Scanner) openChunk() {
 	}
 }
 
+// Sweep is kv's Sweep for a set. It visits the triples from start up to end, a few at a time.
+func Sweep(set kv.Tree, start, end Triple, visit func([]Triple)) {
+	var chunk []Triple
+	startKey, endKey := start.Key(), end.Key()
+	set.Sweep(startKey[:], endKey[:], func(key, value []byte) {
+		chunk = appendTriples(chunk[:0], key, value)
+		inside := chunk
+		for len(inside) > 0 && inside[0].Below(start) {
+			inside = inside[1:]
+		}
+		for len(inside) > 0 && !inside[len(inside)-1].Below(end) {
+			inside = inside[:len(inside)-1]
+		}
+		visit(inside)
+	})
+}
+
 // Verify is kv's Verify for a set. It visits each triple with the one before it,
 // whose Run is NoRun at first, and insists on their order.
 func Verify(work task.Task, set kv.Tree, visit func(now, before Triple)) {

@@ -49,7 +49,7 @@ func (g *generator) nested(depth int, first ...condition) (c condition, added, n
 
 func (g *generator) addCompound(conditions []condition, depth int) []condition {
 	for depth > 0 && len(g.bound) < 12 && g.IntN(5) < depth+1 {
-		conditions = append(conditions, pick(g, g.or, g.notGroup, g.optional, g.subquery, g.computed, g.property)(depth-1)...)
+		conditions = append(conditions, pick(g, g.or, g.notGroup, g.optional, g.subquery, g.computed, g.property, g.equiJoin)(depth-1)...)
 	}
 	return conditions
 }
@@ -202,9 +202,26 @@ func (g *generator) computed(int) []condition {
 	return []condition{{text, func(b binding, then func()) { b.with(then, to, numberText(value(b))) }}}
 }
 
+// equiJoin is an edge that only the name of one end, or its length, joins to the rest.
+func (g *generator) equiJoin(int) []condition {
+	known, other := pick(g, g.boundOf("n")...), g.fresh("n")
+	g.bound = append(g.bound, other)
+	function := pick(g, "name", "name", "length")
+	equal := filter(fmt.Sprintf("%s(%s) = %[1]s(%[3]s)", function, known, other), func(b binding) bool {
+		_, x := typeAndName(b[known])
+		_, y := typeAndName(b[other])
+		return x == y || function == "length" && len(x) == len(y)
+	})
+	return []condition{g.edgeAt(other, g.blank()), equal}
+}
+
 // property is an edge with the property mark, which is a constant, or any value, or a variable's.
 func (g *generator) property(int) []condition {
 	source, target, relation := pick(g, g.boundOf("n")...), g.fresh("n"), pick(g, relations...)
+	if g.oneIn(3) { // Only the property can join it to the rest.
+		source = g.fresh("n")
+		g.bound = append(g.bound, source)
+	}
 	mark, weight := pick(g, "2", g.blank(), g.fresh("wtext"), pick(g, append(g.boundOf("w"), "3")...)), g.blank()
 	text := mark
 	if isVariable(mark) {

@@ -68,6 +68,9 @@ func (t explainTable) scan(env *stmt.Env, tx *storage.Tx, yield stmt.Yield) (out
 func (t *findTable) Explain(env *stmt.Env, tx *storage.Tx) []exec.Line {
 	lines := t.explain(env, tx)
 	for _, twin := range t.copies {
+		if twin.plan == nil {
+			continue
+		}
 		more := twin.explain(env, tx)
 		if slices.EqualFunc(lines, more, func(a, b exec.Line) bool { return a.Action == b.Action && a.Conditions == b.Conditions }) {
 			for i := range lines {
@@ -80,7 +83,9 @@ func (t *findTable) Explain(env *stmt.Env, tx *storage.Tx) []exec.Line {
 
 func (t *findTable) explain(env *stmt.Env, tx *storage.Tx) []exec.Line {
 	if t.plan == nil {
-		t.start(env, tx)
+		t.findPlan(env, tx)
+	} else if t.machine.Tx != tx { // The fork in which it ran has ended.
+		t.machine.Start(env, tx)
 	}
 	lines := t.machine.Explain(t.plan.Pipeline)
 	estimate := t.plan.Rows

@@ -4,6 +4,7 @@
 package find
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
@@ -32,14 +33,19 @@ type findTable struct {
 	// idle, if set, keeps the table with its plans for the statement's next run.
 	// Binding and planning cost more than a lookup.
 	idle *sync.Pool
-	// copies answer a part of a large batch each, on other goroutines.
+	// copies run shares of the work on other goroutines.
 	copies []*findTable
+	// shares is set in a copy. share, if set, is the part of the scanned nodes that it runs on.
+	shares stmt.Shares
+	share  []storage.NodeID
 
 	// These belong to the latest input.
 	plan          *plan.Plan
 	limit, offset int
 	input         int
 
+	// matched says that the latest scan found a binding, or looked for none.
+	matched bool
 	// totals counts the rows before and after LIMIT, over all inputs, for EXPLAIN.
 	totals struct{ offered, passed uint64 }
 
@@ -60,7 +66,7 @@ func bindFind(env *stmt.Env, s *query.Find) (stmt.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(t.machine.Query.Subqueries) == 0 { // Their tables last for only one run.
+	if bind.OnlyFinds(s.Where) { // Other tables last for only one run.
 		t.idle = idle
 	}
 	return t, nil
@@ -97,25 +103,44 @@ func newFindTable(env *stmt.Env, s *query.Find) (*findTable, error) {
 
 func (t *findTable) Columns() []value.Column { return t.rows.Headings }
 
-func (t *findTable) Prepare(env *stmt.Env) error { return t.machine.Query.Prepare(env) }
+func (t *findTable) Prepare(env *stmt.Env) error {
+	if t.idle != nil { // It has no views.
+		return nil
+	}
+	return t.machine.Query.Prepare(env)
+}
 
 func (t *findTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (_ stmt.Outcome, err error) {
 	defer halt.Catch(&err)
-	if len(batch) >= 2*inputsPerShare && batch[0].Threads > 1 && len(t.machine.Query.Subqueries) == 0 {
-		t.scanInParallel(tx, batch, sink)
-		return stmt.Outcome{}, nil
+	t.matched = false
+	if work := t.divide(tx, batch); work.shares > 1 {
+		t.scanInParallel(tx, work, sink)
+	} else {
+		t.scan(tx, batch, sink)
 	}
-	t.scan(tx, batch, sink)
-	if env := batch[0]; !env.IsSubquery() && env.Observer.OnNotice != nil && !t.matched() {
+	if env := batch[0]; !env.IsSubquery() && env.Observer.OnNotice != nil && !t.matched {
 		explainNoMatch(t.machine)
 	}
 	// A large run's buffers must not outlive its claim on the budget.
-	if t.idle != nil && t.machine.IsSmall() {
-		t.sink = nil
-		t.planner.Release()
+	if t.idle != nil && t.release() {
 		t.idle.Put(t)
 	}
 	return stmt.Outcome{}, nil
+}
+
+// release forgets the run, in the subqueries too, and reports whether all their buffers are small.
+func (t *findTable) release() (isSmall bool) {
+	isSmall = t.machine.IsSmall()
+	t.sink = nil
+	t.copies = nil
+	t.planner.Release()
+	for _, s := range t.machine.Query.Subqueries {
+		isSmall = s.Table.(*findTable).release() && isSmall
+		for _, keyed := range s.Keyed {
+			isSmall = keyed.Table.(*findTable).release() && isSmall
+		}
+	}
+	return isSmall
 }
 
 func (t *findTable) scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) {
@@ -127,41 +152,52 @@ func (t *findTable) scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) {
 	}
 }
 
-// start resolves the constants for one input, and finds its plan.
+// start readies t for one input or one share.
 func (t *findTable) start(env *stmt.Env, tx *storage.Tx) {
-	var err error
-	t.limit, t.offset, err = env.Limit(t.statement.Limit, stmt.NoLimit)
-	halt.On(err)
-	if t.machine.Tx != tx {
-		t.planner.Release()
+	t.machine.Shares = cmp.Or(t.shares, env.Demand().Shares)
+	if t.share == nil || t.machine.Tx != tx { // Shares have one plan, and gain from what it remembers.
+		t.findPlan(env, tx)
 	}
-	t.machine.Start(env, tx)
-	t.plan = t.planner.Plan(t.limit != stmt.NoLimit && t.rows.Order == nil && t.rows.Keys != 0)
+	if t.share != nil {
+		t.restrict()
+	}
 	t.rows.Start(t.yield, !env.IsSubquery(), t.limit, t.offset)
 	if t.groups != nil {
 		t.groups.Start(t.plan.GroupKey)
 	}
 }
 
+// findPlan resolves the constants, and finds the plan for them.
+func (t *findTable) findPlan(env *stmt.Env, tx *storage.Tx) {
+	limit := t.statement.Limit
+	if t.machine.Tx != tx || limit.Count.Kind == query.Variable || limit.Offset.Kind == query.Variable {
+		var err error
+		t.limit, t.offset, err = env.Limit(limit, stmt.NoLimit)
+		halt.On(err)
+	}
+	if t.machine.Tx != tx {
+		t.planner.Release()
+	}
+	t.machine.Start(env, tx)
+	wantsFew := t.limit != stmt.NoLimit || env.Demand().MayStop
+	t.plan = t.planner.Plan(wantsFew && t.rows.Order == nil && t.rows.Keys != 0)
+}
+
 func (t *findTable) run() {
-	t.plan.Preload(t.machine)
 	if t.limit > 0 && t.plan.Run(t.machine) && t.groups != nil {
 		t.groups.Finish(t.machine)
 	}
 	t.rows.Finish(t.machine)
 	t.totals.offered += uint64(t.rows.Offered())
 	t.totals.passed += uint64(t.rows.Passed())
+	if t.groups != nil {
+		t.matched = t.matched || t.limit == 0 || t.groups.Matched()
+	} else {
+		t.matched = t.matched || t.limit == 0 || t.rows.Offered() > 0
+	}
 }
 
 func (t *findTable) pass(cells ...value.Value) bool {
 	t.more = t.more && t.sink(t.input, cells...)
 	return t.more
-}
-
-// matched reports whether the latest run found a binding, or looked for none.
-func (t *findTable) matched() bool {
-	if t.groups != nil {
-		return t.groups.Matched() || t.limit == 0
-	}
-	return t.rows.Offered() > 0 || t.limit == 0
 }

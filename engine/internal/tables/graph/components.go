@@ -112,7 +112,7 @@ func joinEdges(ctx context.Context, tx *storage.Tx, r storage.RelationID, forest
 // readPath may halt.
 func (t *componentsTable) readPath(env *stmt.Env, tx *storage.Tx) components.Path {
 	read := func(step bind.Step, d storage.Direction) *storage.Adjacency {
-		edges, err := tx.Adjacency(env.Ctx, t.machine.Relation(step.Relation), d, env.Reserve)
+		edges, err := env.Adjacency(tx, t.machine.Relation(step.Relation), d)
 		halt.On(err)
 		return edges
 	}
