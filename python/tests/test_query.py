@@ -48,7 +48,9 @@ def test_large_result_is_whole(db):
         "a, b, length(d)",
     ],
 )
-def test_large_frame_equals_its_rows(db, columns):
+@pytest.mark.parametrize("has_arrow", [True, False])
+def test_large_frame_equals_its_rows(db, columns, has_arrow, monkeypatch):
+    monkeypatch.setattr("kgdb._batches._has_arrow", lambda: has_arrow)
     db.load((("hub", f"2020-01-01T00:{n // 60:02}:{n % 60:02}") for n in range(200)), "INTO n")
     db.query("INSERT dated('2020-01-01T00:03:19', 'é\n'), dated('2020-01-01T00:03:18', '2021-01-01')")
     result = db.query(f"FIND {columns} WHERE n(hub, a), n(hub, b, ?w), OPTIONAL dated(a, d) ORDER BY a, b")

@@ -1,13 +1,11 @@
-"""Decodes the rows of a result, which is kept as the lines that the server sent.
-
-A line is {"batch": {"0": [cells], "1": [cells]}}, with a list for each column. The lines take far less memory than
-Python's objects would, and Arrow reads them into a DataFrame without making any.
-"""
+"""Holds the rows of a result, which come as lines of {"batch": {"0": [cells], "1": [cells]}}."""
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import io
+import itertools
 import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -18,26 +16,55 @@ if TYPE_CHECKING:
 # Below this, importing Arrow costs more than it saves.
 _ARROW_BYTES = 1 << 20
 
-
-def decode(lines: bytes) -> Iterator[list[list[Any]]]:
-    """Yields the columns of each batch. A cell that has a form for people comes in that form."""
-    for line in io.BytesIO(lines):
-        yield list(json.loads(line, object_hook=lambda cell: cell.get("display", cell))["batch"].values())
+Batch = list[list[Any]]
 
 
-def to_frame(lines: bytes, width: int) -> pandas.DataFrame:
-    """Returns a frame whose columns are still to be named."""
-    import pandas
+class Batches:
+    """The rows of a result.
 
-    if len(lines) >= _ARROW_BYTES and importlib.util.find_spec("pyarrow"):
-        frame = _through_arrow(lines)
-        if frame is not None:
+    If Arrow is installed, the lines are kept, since it reads them into a DataFrame without making Python's objects.
+    Otherwise each is decoded as it arrives, while the server makes the next.
+    """
+
+    def __init__(self) -> None:
+        self._lines = io.BytesIO()
+        self._decoded: list[Batch] = []
+
+    def add(self, line: bytes) -> None:
+        if _has_arrow():
+            self._lines.write(line)
+        else:
+            self._decoded.append(_decode(line))
+
+    def __iter__(self) -> Iterator[Batch]:
+        return itertools.chain(self._decoded, map(_decode, io.BytesIO(self._lines.getvalue())))
+
+    def to_frame(self, width: int) -> pandas.DataFrame:
+        """Returns a frame whose columns are still to be named."""
+        import numpy
+        import pandas
+
+        lines = self._lines.getvalue()
+        if len(lines) >= _ARROW_BYTES and (frame := _through_arrow(lines)) is not None:
             return frame
-    columns: list[list[Any]] = [[] for _ in range(width)]
-    for batch in decode(lines):
-        for column, cells in zip(columns, batch, strict=True):
-            column.extend(cells)
-    return pandas.DataFrame(dict(enumerate(columns)))
+        batches = list(self)
+        columns: dict[int, Any] = {}
+        for number in range(width):
+            cells = itertools.chain.from_iterable(batch[number] for batch in batches)
+            # From a list, pandas takes several times as long to see that a column is text.
+            is_text = bool(batches) and isinstance(batches[0][number][0], str)
+            columns[number] = numpy.fromiter(cells, dtype=object) if is_text else list(cells)
+        return pandas.DataFrame(columns, copy=False)
+
+
+@functools.cache
+def _has_arrow() -> bool:
+    return importlib.util.find_spec("pyarrow") is not None
+
+
+def _decode(line: bytes) -> Batch:
+    """A cell that has a form for people comes in that form."""
+    return list(json.loads(line, object_hook=lambda cell: cell.get("display", cell))["batch"].values())
 
 
 def _through_arrow(lines: bytes) -> pandas.DataFrame | None:
@@ -49,7 +76,7 @@ def _through_arrow(lines: bytes) -> pandas.DataFrame | None:
     # Left to infer the types, Arrow would turn text that looks like a date into a date.
     types = {str: pyarrow.large_string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
     fields = {}
-    for number, cells in enumerate(next(decode(lines))):
+    for number, cells in enumerate(_decode(io.BytesIO(lines).readline())):
         kind = next((type(cell) for cell in cells if cell is not None), str)
         fields[str(number)] = pyarrow.list_(types[kind])
     options = pyarrow.json.ParseOptions(explicit_schema=pyarrow.schema({"batch": pyarrow.struct(fields)}))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
+from ._batches import Batches
 from ._display import Display, Progress
 from ._encode import Upload, to_parameter, to_upload
 from ._errors import Error
@@ -169,7 +169,7 @@ class Connection:
                 error.input_line = max(error.input_line - 1, 0)  # The first line held the columns' names.
             if error.kind == "denied" and self._server is not None and error.message.startswith("cannot reach"):
                 error.hint = "connect with dir= naming a directory that holds it"
-            raise
+            raise error.with_traceback(None) from None  # The frames below say nothing about a statement's fault.
 
     def _post(self, path: str, request: Event, upload: Iterable[bytes] | None = None) -> Result:
         if os.getpid() != self._process_id:
@@ -195,7 +195,7 @@ class _Answer:
         self._on_notice = on_notice
         self._on_progress = on_progress
         self._columns: list[str] = []
-        self._batches = io.BytesIO()
+        self._batches = Batches()
         self._done: Event = {}
 
     def count(self, upload: Iterable[bytes]) -> Iterator[bytes]:
@@ -209,7 +209,7 @@ class _Answer:
     def take(self, event: Event) -> None:
         match event:
             case {"batch": line}:
-                self._batches.write(line)
+                self._batches.add(line)
             case {"columns": names}:
                 self._columns = names
             case {"notice": notice}:
@@ -220,4 +220,4 @@ class _Answer:
                 self._done = done
 
     def result(self) -> Result:
-        return Result(self._columns, self._batches.getvalue(), self._done["changed"], self._done.get("summary", ""))
+        return Result(self._columns, self._batches, self._done["changed"], self._done.get("summary", ""))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ._batches import decode, to_frame
+from ._batches import Batches
 from ._display import printable
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Result:
     A cell is a str, int, float, bool or None. A node is its text.
     """
 
-    def __init__(self, columns: list[str], batches: bytes, changed: int, summary: str) -> None:
+    def __init__(self, columns: list[str], batches: Batches, changed: int, summary: str) -> None:
         self.columns = columns
         """The columns' names, or none for a statement that has no rows to give."""
         self.changed = changed
@@ -41,19 +41,19 @@ class Result:
 
     def df(self) -> pandas.DataFrame:
         """Returns the rows as a pandas DataFrame."""
-        frame = to_frame(self._batches, len(self.columns))
+        frame = self._batches.to_frame(len(self.columns))
         frame.columns = self.columns
         return frame
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        return itertools.chain.from_iterable(zip(*batch, strict=True) for batch in decode(self._batches))
+        return itertools.chain.from_iterable(zip(*batch, strict=True) for batch in self._batches)
 
     def __len__(self) -> int:
         return self._length
 
     @cached_property
     def _length(self) -> int:
-        return sum(len(batch[0]) for batch in decode(self._batches))
+        return sum(len(batch[0]) for batch in self._batches)
 
     def __repr__(self) -> str:
         table = self._shown()
