@@ -174,9 +174,9 @@ func (t target) create(temporary string, mode fs.FileMode) (*os.File, error) {
 	return t.root.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 }
 
-// recreate gives up an empty draft, which somebody may have opened already, for one with another mode.
-func (t target) recreate(draft *os.File, temporary string, mode fs.FileMode) (*os.File, error) {
-	if err := errors.Join(draft.Close(), t.root.Remove(temporary)); err != nil {
+// recreate gives up an empty temporary file, which somebody may have opened already, for one with another mode.
+func (t target) recreate(empty *os.File, temporary string, mode fs.FileMode) (*os.File, error) {
+	if err := errors.Join(empty.Close(), t.root.Remove(temporary)); err != nil {
 		return nil, err
 	}
 	return t.create(temporary, mode)

@@ -142,8 +142,11 @@ func (r topicReader) listTerms(typ models.Type, count int) (vocabulary, []termLi
 	return v, lists
 }
 
-// fourDigits rounds a positive number, which makes the page smaller.
+// fourDigits rounds a probability, which makes the page smaller.
 func fourDigits(f float64) float32 {
+	if float32(f) == 0 {
+		return 0
+	}
 	unit := math.Pow(10, math.Floor(math.Log10(f))-3)
 	return float32(math.Round(f/unit) * unit)
 }

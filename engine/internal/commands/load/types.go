@@ -243,9 +243,9 @@ func (t *typer) typeRecord(id []byte, edges []formats.Edge) (source []byte, faul
 		e.Source = source
 		switch sources, targets := &t.fieldEnds[0], &t.fieldEnds[1]; {
 		case sources.Declared && sources.Type != t.record:
-			fault = t.misfit("sources", sources.Type, t.record)
+			fault = t.wrongType("sources", sources.Type, t.record)
 		case e.Prose && targets.Declared && targets.Type != graphs.ProseType:
-			fault = t.misfit("targets", targets.Type, graphs.ProseType)
+			fault = t.wrongType("targets", targets.Type, graphs.ProseType)
 		case e.Prose:
 			e.Target = t.prefix(graphs.ProseType, e.Target)
 			t.noteProse(e.Relation)
@@ -278,7 +278,7 @@ func (t *typer) enterField(relation []byte) {
 	}
 }
 
-func (t *typer) misfit(end, declared, found string) *formats.Fault {
+func (t *typer) wrongType(end, declared, found string) *formats.Fault {
 	name := query.QuoteName(string(t.relation))
 	return rows.Faultf(nil, "the %s of %s are declared as %s, not %s", end, name, declared, found).
 		WithHint("give the field another relation, as in WITH (fields = (%s AS other))", name)

@@ -171,7 +171,7 @@ func (g *guess) isFree(column int) bool {
 func (g *guess) findByName() bool {
 	e := &g.Edges
 	o := g.options
-	c := claims(g.Names)
+	c := candidatesIn(g.Names)
 	if ends := o.endsByType(g.Names); ends != nil && len(c.ends) == 0 {
 		c.sources = ends[:1]
 		c.targets = ends[1:]
@@ -182,8 +182,8 @@ func (g *guess) findByName() bool {
 		}
 		return false
 	}
-	g.award(Source, c.sources)
-	g.award(Target, c.targets)
+	g.assign(Source, c.sources)
+	g.assign(Target, c.targets)
 	for _, column := range c.columns("directed", "type", "direction") {
 		if values := g.Sample(column); all(values, isDirection) && (c.keys[column] == "directed" || !isTruth(values[0])) {
 			e.Column[Direction] = column
@@ -197,9 +197,9 @@ func (g *guess) findByName() bool {
 	}
 	switch {
 	case o.Into == "" && len(g.filled(relations)) == 0:
-		g.award(Relation, slices.DeleteFunc(g.filled(c.loose), func(column int) bool { return !mayBeRelations(g.Sample(column)) }))
+		g.assign(Relation, slices.DeleteFunc(g.filled(c.loose), func(column int) bool { return !mayBeRelations(g.Sample(column)) }))
 	case o.Into == "":
-		g.award(Relation, relations)
+		g.assign(Relation, relations)
 	case len(g.filled(relations)) > 0 && !o.choosesEnds() && o.Chosen[Relation] != None:
 		g.refuse(rows.Faultf(nil, "the file names its own relations, in the column %s", rows.Show(g.Names[relations[0]])).
 			WithHint("to ignore them, add WITH (relation = none)").WithFix("to use them", rows.Clause{Name: "INTO"}))
@@ -208,7 +208,7 @@ func (g *guess) findByName() bool {
 	if own := g.filled(c.columns("weight")); len(own) > 0 {
 		weights = own
 	}
-	g.award(Weight, slices.DeleteFunc(weights, func(column int) bool {
+	g.assign(Weight, slices.DeleteFunc(weights, func(column int) bool {
 		return slices.ContainsFunc(o.Properties, func(f Field) bool { return strings.EqualFold(f.Name, g.Names[column]) })
 	}))
 	for end, role := range [...]Role{Source, Target} {
@@ -224,21 +224,21 @@ func (g *guess) filled(columns []int) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return len(g.sample) > 0 && len(g.Sample(column)) == 0 })
 }
 
-// award gives a role to its one claimant. An empty column yields to a filled one.
-func (g *guess) award(role Role, claimants []int) {
+// assign gives a role to its one candidate. An empty column yields to a filled one.
+func (g *guess) assign(role Role, candidates []int) {
 	if g.options.Chosen[role] != "" {
 		return
 	}
-	claimants = slices.DeleteFunc(slices.Clone(claimants), func(column int) bool { return !g.isFree(column) })
-	if filled := g.filled(claimants); len(filled) > 0 {
-		claimants = filled
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(column int) bool { return !g.isFree(column) })
+	if filled := g.filled(candidates); len(filled) > 0 {
+		candidates = filled
 	}
-	if len(claimants) == 0 {
+	if len(candidates) == 0 {
 		return
 	}
-	if g.Edges.Column[role] = claimants[0]; len(claimants) > 1 {
-		g.refuse(rows.Faultf(nil, "two columns could be the %s: %s and %s", role, rows.Show(g.Names[claimants[0]]), rows.Show(g.Names[claimants[1]])).
-			WithFix("if the "+role.String()+" is "+g.reference(claimants[0]), g.clause(role, claimants[0])))
+	if g.Edges.Column[role] = candidates[0]; len(candidates) > 1 {
+		g.refuse(rows.Faultf(nil, "two columns could be the %s: %s and %s", role, rows.Show(g.Names[candidates[0]]), rows.Show(g.Names[candidates[1]])).
+			WithFix("if the "+role.String()+" is "+g.reference(candidates[0]), g.clause(role, candidates[0])))
 	}
 }
 
@@ -320,9 +320,9 @@ func (g *guess) findByPlace() {
 	present := free[:count(free, func(column int) bool { return column < g.Width })]
 	chosen := o.Chosen[Source] != "" || o.Chosen[Relation] != "" || o.Chosen[Target] != ""
 	switch {
-	case g.unordered && (chosen || claims(g.Names).roles() >= 2):
+	case g.unordered && (chosen || candidatesIn(g.Names).roles() >= 2):
 		missing := Target
-		if e.Column[Source] < 0 && len(claims(g.Names).sources) == 0 {
+		if e.Column[Source] < 0 && len(candidatesIn(g.Names).sources) == 0 {
 			missing = Source
 		}
 		g.refuse(rows.Faultf(nil, "the object has no %s", missing).WithHint("the option %s chooses its key", missing))
@@ -353,12 +353,12 @@ func (g *guess) findByPlace() {
 }
 
 // namesAllowPlaces reports whether unknown names leave the columns to be taken in
-// order: they are mere numbers, or there are two and neither claims another role.
+// order: they are mere numbers, or there are two and neither suggests another role.
 func (g *guess) namesAllowPlaces(columns []int) bool {
 	if isDefaultNumbering(slices.DeleteFunc(slices.Clone(g.Names), func(name string) bool { return name == "" })) {
 		return true
 	}
-	c := claims(g.Names)
+	c := candidatesIn(g.Names)
 	if g.options.Into == "" && indexOfName(g.Names, DefaultID) >= 0 {
 		return false
 	}
@@ -367,7 +367,7 @@ func (g *guess) namesAllowPlaces(columns []int) bool {
 
 // doubtNames offers the likeliest ends in a header whose names are unknown.
 func (g *guess) doubtNames(columns []int) {
-	c := claims(g.Names)
+	c := candidatesIn(g.Names)
 	fault := rows.Faultf(nil, "the names do not say which are the source and the target").
 		WithHint("the options source, target, relation, weight and properties choose columns, and AS reads records")
 	ends := numberedPair(g.Names)
@@ -412,7 +412,7 @@ func (g *guess) doubtNames(columns []int) {
 // startsWithKey reports whether the first column is named like movieId and has no
 // value twice, while the second is no id. Such a table describes things.
 func (g *guess) startsWithKey(columns []int) bool {
-	if len(columns) < 2 || len(claims(g.Names).relations) > 0 {
+	if len(columns) < 2 || len(candidatesIn(g.Names).relations) > 0 {
 		return false
 	}
 	first := g.Names[columns[0]]

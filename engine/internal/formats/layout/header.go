@@ -121,7 +121,7 @@ func (g *guess) namesHeader(cells []string) bool {
 	if o.Purpose == AsRecords {
 		return isNeo4j(cells) || len(cells) == 1 && strings.EqualFold(cells[0], "text")
 	}
-	return len(claims(cells).ends) > 0 || claims(cells).roles() >= 2
+	return len(candidatesIn(cells).ends) > 0 || candidatesIn(cells).roles() >= 2
 }
 
 // cellsAsNames returns a row's cells without the mark of a comment before the first.
@@ -298,15 +298,17 @@ func (g *guess) headerClues(row sampleRow, body sample) (clues int) {
 
 // isDefaultNumbering recognises the names that programs give to columns that have none: 0, 1, 2 or V1, V2, V3.
 func isDefaultNumbering(names []string) bool {
-	for _, stem := range []string{"", "V", "X", "c", "_c", "column"} {
-		for start := range 2 {
-			next := start - 1
-			if len(names) > 1 && all(names, func(name string) bool { next++; return name == stem+strconv.Itoa(next) }) && (stem != "" || start == 0) {
-				return true
+	countsFrom := func(stem string, start int) bool {
+		for i, name := range names {
+			if name != stem+strconv.Itoa(start+i) {
+				return false
 			}
 		}
+		return len(names) > 1
 	}
-	return false
+	return countsFrom("", 0) || slices.ContainsFunc([]string{"V", "X", "c", "_c", "column"}, func(stem string) bool {
+		return countsFrom(stem, 0) || countsFrom(stem, 1)
+	})
 }
 
 // recurs reports whether one of the cells is also in the body, as data would be.
@@ -415,6 +417,6 @@ func IsSIFHeader(d rows.Dialect, row []byte) bool {
 	if len(s) == 0 || len(s[0].cells) != 3 {
 		return false
 	}
-	c := claims(s[0].cells)
+	c := candidatesIn(s[0].cells)
 	return slices.Equal(c.sources, []int{0}) && slices.Equal(c.targets, []int{2})
 }

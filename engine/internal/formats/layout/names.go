@@ -89,16 +89,16 @@ func key(name string) string {
 	}, name)
 }
 
-// claimants has the columns whose names claim each role.
-type claimants struct {
+// candidates has the columns whose names suggest each role.
+type candidates struct {
 	keys []string
 	// ends has the strongest conventions whose source and target are both there.
 	ends                                        []convention
 	sources, targets, relations, loose, weights []int
 }
 
-func claims(names []string) claimants {
-	c := claimants{keys: make([]string, len(names))}
+func candidatesIn(names []string) candidates {
+	c := candidates{keys: make([]string, len(names))}
 	for i, name := range names {
 		c.keys[i] = key(name)
 	}
@@ -127,7 +127,7 @@ func claims(names []string) claimants {
 }
 
 // columns returns those with one of the keys, in the order of the keys.
-func (c claimants) columns(keys ...string) (found []int) {
+func (c candidates) columns(keys ...string) (found []int) {
 	for _, wanted := range keys {
 		for i, k := range c.keys {
 			if k == wanted && k != "" {
@@ -138,14 +138,14 @@ func (c claimants) columns(keys ...string) (found []int) {
 	return found
 }
 
-// roles counts those that have a claimant.
-func (c claimants) roles() int {
+// roles counts those that have a candidate.
+func (c candidates) roles() int {
 	return count([][]int{c.sources, c.relations, c.targets, c.weights}, func(columns []int) bool { return len(columns) > 0 })
 }
 
 // namesEdges reports whether names are known for all that an edge needs.
 func namesEdges(names []string, o Options) bool {
-	c := claims(names)
+	c := candidatesIn(names)
 	return len(c.sources) > 0 && len(c.targets) > 0 && (o.Into != "" || len(c.relations) > 0)
 }
 
