@@ -50,7 +50,7 @@ var tuning = struct {
 	// fewestPairs and mostPairs bound the sample of one source's unstored pairs.
 	fewestPairs, mostPairs int
 	// visitsPerHeldEdge is the work, in visits to nodes, past which a method with
-	// dear questions gets fewer of them. Visits cost more past cachedNodes.
+	// costly questions gets fewer of them. Visits cost more past cachedNodes.
 	visitsPerHeldEdge, cachedNodes float64
 	// sharpness is how abruptly the odds level off. At 1, a plain sigmoid, they
 	// approach the plateau too slowly, and it is estimated too high.

@@ -47,7 +47,7 @@ func (s sampler) queries(ctx context.Context) []query {
 }
 
 // affordableShare is the part of the held-out edges that there is time to
-// observe. It is under 1 for a method whose questions are dear.
+// observe. It is under 1 for a method whose questions are costly.
 func (s sampler) affordableShare(ctx context.Context) float64 {
 	const probes = 4
 	fewestHeld := math.Sqrt(s.allowance)

@@ -17,7 +17,7 @@ const (
 	// NoNode is the id of null, and of a parameter that names no node. It has no edges.
 	NoNode storage.NodeID = math.MaxUint32
 	// workPerCheck is how many small operations may pass between looks at the
-	// context. The dearest, a point read, takes a few microseconds.
+	// context. The costliest, a point read, takes a few microseconds.
 	workPerCheck = 4096
 	// bytesPerTick is how much text counts as one operation.
 	bytesPerTick = 256
