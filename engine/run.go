@@ -109,7 +109,7 @@ func (r *run) start() (table stmt.Table, result value.Result, err error) {
 			return nil, result, err
 		}
 	}
-	err = r.session.transaction().run(env, func() (err error) {
+	err = r.session.transaction().run(env, tree, func() (err error) {
 		if r.statement.hasColon {
 			if tree, err = names.ExpandPrefixes(env, tree); err != nil {
 				return err

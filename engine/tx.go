@@ -5,6 +5,8 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/internal/halt"
+	"github.com/kgdb/kgdb/query"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -122,7 +124,7 @@ func (db *DB) begin(ctx context.Context, writable bool) (*transaction, error) {
 
 // run runs a statement's work in t, or by itself if t is nil. It aborts t if the
 // work fails after a write, since storage has no savepoints.
-func (t *transaction) run(env *stmt.Env, work func() error) error {
+func (t *transaction) run(env *stmt.Env, tree query.Statement, work func() error) error {
 	if t == nil {
 		return work()
 	}
@@ -138,11 +140,24 @@ func (t *transaction) run(env *stmt.Env, work func() error) error {
 			t.rollback()
 		}
 	}()
-	err := work()
+	err := t.flushBefore(tree)
+	if err == nil {
+		err = work()
+	}
 	if err == nil && t.store.Footprint() != t.claimed {
 		env.Finish() // or the statement's writes would count twice
 		err = t.claimWrites()
 	}
 	succeeded = err == nil
 	return err
+}
+
+// flushBefore makes the counts exact for any statement that may be planned by
+// them, which is all but an INSERT of constants.
+func (t *transaction) flushBefore(tree query.Statement) (err error) {
+	if insert, ok := tree.(*query.Insert); !ok || insert.Where != nil {
+		defer halt.Catch(&err)
+		t.store.FlushBuffer()
+	}
+	return nil
 }

@@ -315,6 +315,11 @@ func (c *catalog) own(id RelationID) *Relation {
 	return r
 }
 
+// endHasType reports, to a writer, whether some node of that type has that step.
+func (c *catalog) endHasType(s ids.Step, typ TypeID) bool {
+	return *c.edits.ends.find(c.s.tree(catalogSpace), s, typ) > 0
+}
+
 // countEnd records that a node of some type has joined or left one end of a relation.
 func (c *catalog) countEnd(s ids.Step, typ TypeID, delta int) {
 	r := c.own(s.Relation())
@@ -344,6 +349,7 @@ func (c *catalog) EndTypes(r RelationID, end Direction) (types []Type) {
 	if relation == nil {
 		return nil
 	}
+	c.s.flushBuffer()
 	c.storeEndCounts()
 	for key, value := range c.s.tree(catalogSpace).Entries(recordKey(endRecord, relation.step(end))) {
 		id := codec.Decoder(key[recordKeySize:])

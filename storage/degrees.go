@@ -131,6 +131,7 @@ func (x *degreeIndex) IndexSources(ctx context.Context, r RelationID, limits Lim
 	if relation := x.catalog.existing(r); relation.SourcesIndexed || relation.Symmetric {
 		return nil
 	}
+	x.s.flushBuffer()
 	x.s.changeUnlogged()
 	x.catalog.own(r).SourcesIndexed = true
 	work := task.New(ctx, limits)

@@ -78,7 +78,7 @@ func TestSegmentsFollowEveryWrite(t *testing.T) {
 	for round := range 90 {
 		ok(t, transact(t, db, true, func(tx *Tx) {
 			edges := edgesOf(tx, 1+random.IntN(2<<random.IntN(14)))
-			switch kind := random.IntN(7); {
+			switch kind := random.IntN(8); {
 			case round == 20:
 				must(tx.IndexSources(t.Context(), got(tx.InternRelation("words")), Limits{Memory: 4 << 10}))
 			case round == 80:
@@ -87,9 +87,13 @@ func TestSegmentsFollowEveryWrite(t *testing.T) {
 				must(tx.DropRelation(t.Context(), edges[0].Relation, Limits{Memory: 4 << 10}))
 			case kind < 2:
 				got(tx.PutAll(t.Context(), edges, Limits{}))
-			case kind < 4:
+			case kind < 3:
 				for _, e := range edges[:min(len(edges), 300)] {
 					tx.Put(e)
+				}
+			case kind < 5:
+				for _, e := range edges[:min(len(edges), 1000)] {
+					tx.PutBuffered(e)
 				}
 			default:
 				edges = slices.Collect(tx.Edges(edges[0].Relation))

@@ -36,6 +36,8 @@ type nodeEdits struct {
 	// met remembers the types of nodes that the writer has just looked up, since it
 	// is about to need them for the counts.
 	met [64]typedNode
+	// startsNames says of some types whether a name starts with theirs and a colon.
+	startsNames map[string]bool
 }
 
 type typedNode struct {
@@ -191,6 +193,9 @@ func (d *dictionary) newID(typ TypeID, name []byte) NodeID {
 	nodes.bound++
 	nodes.debt += uint64(nameOverhead + len(name))
 	d.newTypes = append(d.newTypes, typ)
+	if prefix, _, found := bytes.Cut(name, []byte{':'}); found {
+		delete(d.edits.startsNames, string(prefix))
+	}
 	return nodes.bound - 1
 }
 
@@ -239,6 +244,7 @@ func (d *dictionary) startGeneration() {
 	d.s.now.generation = d.s.db.stamps.Add(1)
 	d.types = nil
 	clear(d.edits.met[:])
+	clear(d.edits.startsNames)
 }
 
 func (d *dictionary) noteType(n NodeID, typ TypeID) {
@@ -339,6 +345,9 @@ func (d *dictionary) Nodes() iter.Seq[Node] {
 
 // Named returns the live nodes of that name, in any type or none, ordered by type name.
 func (d *dictionary) Named(name string) (named []NodeID) {
+	if typ, _ := Split(name); typ != "" && !d.mayStartName(typ) {
+		return nil
+	}
 	var buffer nameKey
 	var nodes []Node
 	prefix := appendTruncatedKey(buffer[:0], []byte(name))
@@ -355,6 +364,27 @@ func (d *dictionary) Named(name string) (named []NodeID) {
 		named = append(named, node.ID)
 	}
 	return named
+}
+
+// mayStartName is false only if no name starts with typ and a colon. A writer
+// remembers that, since each insert asks whether its typed texts are also names.
+func (d *dictionary) mayStartName(typ string) bool {
+	const mostRemembered = 1024
+	if d.edits == nil || len(typ) >= maxKeyText {
+		return true
+	}
+	starts, known := d.edits.startsNames[typ]
+	if known {
+		return starts
+	}
+	prefix := typ + ":"
+	c := d.s.tree(nameSpace).Seek([]byte(prefix))
+	starts = c.Valid() && bytes.HasPrefix(c.Key(), []byte(prefix))
+	if d.edits.startsNames == nil || len(d.edits.startsNames) == mostRemembered {
+		d.edits.startsNames = map[string]bool{}
+	}
+	d.edits.startsNames[prefix[:len(typ)]] = starts
+	return starts
 }
 
 // NodesByName yields the live nodes whose name (without the type) starts with

@@ -15,7 +15,10 @@ import (
 	"github.com/kgdb/kgdb/storage/internal/triples"
 )
 
-type edgeEdits struct{ byRelation, rows triples.Editor }
+type edgeEdits struct {
+	byRelation, rows triples.Editor
+	buffer           arcBuffer
+}
 
 // Change is the effect of storing an edge.
 type Change uint8
@@ -80,6 +83,12 @@ func (g *edgeStore) asStored(e Edge) Edge {
 
 // set gives an edge a weight, where 0 deletes it, and returns the weight that it had.
 func (g *edgeStore) set(e Edge) float64 {
+	g.FlushBuffer()
+	return g.setWith(e, g.setArc)
+}
+
+// setWith is set with another way to write the arcs of an edge that is new.
+func (g *edgeStore) setWith(e Edge, setArc func(triples.Triple)) float64 {
 	g.s.mustWrite()
 	e = g.asStored(e)
 	was := g.edits.byRelation.SetOne(e.triple()).Was
@@ -88,11 +97,15 @@ func (g *edgeStore) set(e Edge) float64 {
 	}
 	r := g.edgeChanged(e, was)
 	r.remember(e)
+	if was != 0 {
+		g.FlushBuffer()
+		setArc = g.setArc
+	}
 	forward := triples.New(e.Source, r.step(Forward), e.Target, e.Weight)
 	backward := triples.New(e.Target, r.step(Backward), e.Source, e.Weight)
-	g.setArc(forward)
+	setArc(forward)
 	if !backward.Is(forward) {
-		g.setArc(backward)
+		setArc(backward)
 	}
 	g.s.journal.logEdge(e)
 	return was
@@ -225,6 +238,7 @@ func (g *edgeStore) merge(m *bulk.Merge) (effects changeCounts) {
 	if m.List.Len() == 0 {
 		return effects
 	}
+	g.FlushBuffer()
 	g.s.journal.overflow()
 	distinct := m.Edges(&g.edits.byRelation, func(edge triples.Triple, was float64) {
 		r := g.edgeChanged(edgeOf(edge), was)
@@ -254,6 +268,7 @@ func (g *edgeStore) merge(m *bulk.Merge) (effects changeCounts) {
 // properties of both; where those differ, the heavier edge's count.
 func (g *edgeStore) Declare(ctx context.Context, r RelationID, d Declaration, limits Limits) (err error) {
 	defer halt.Catch(&err)
+	g.FlushBuffer()
 	old := *g.catalog.existing(r)
 	if old.Declaration == d {
 		return nil

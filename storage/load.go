@@ -34,6 +34,7 @@ func (tx *Tx) Load(ctx context.Context, b *Batch) (loaded Loaded, err error) {
 	defer halt.Catch(&err)
 	tx.session.mustWrite()
 	halt.On(b.Sort(ctx))
+	tx.FlushBuffer()
 	tx.session.journal.overflow()
 	defer tx.session.kv.Limit(b.space.Share(bulk.BlockParts))()
 	l := loader{work: task.New(ctx, b.options.Limits), tx: tx, batch: b}

@@ -51,9 +51,22 @@ type session struct {
 	journal *journal
 	writes  uint64
 	dirty   bool
+	// buffering is set while the rows, and what follows from them, lack some arcs.
+	buffering interface{ FlushBuffer() }
 }
 
-func (s *session) tree(space kv.Keyspace) kv.Tree { return s.kv.Tree(space) }
+func (s *session) tree(space kv.Keyspace) kv.Tree {
+	if space == rowSpace || space == degreeSpace {
+		s.flushBuffer()
+	}
+	return s.kv.Tree(space)
+}
+
+func (s *session) flushBuffer() {
+	if s.buffering != nil {
+		s.buffering.FlushBuffer()
+	}
+}
 
 func (s *session) file() *pager.File { return s.base.store.File() }
 
@@ -117,6 +130,3 @@ func (s *session) Writes() uint64 { return s.writes }
 // Fetches counts the times that the transaction has had to read the file, which
 // the cache could not spare it.
 func (s *session) Fetches() int { return s.kv.Fetches() }
-
-// Footprint is about the memory that the transaction holds for its writes, and needs to commit them.
-func (s *session) Footprint() int64 { return s.kv.Footprint() }

@@ -72,7 +72,8 @@ func (tx *Tx) startWriting() {
 	})
 	w.journal.entries = slices.Clip(s.base.journal)
 	w.nodeEdits.names = newNameWriter(&s.kv)
-	w.edgeEdits = edgeEdits{triples.NewEditor(s.tree(edgeSpace)), triples.NewEditor(s.tree(rowSpace))}
+	w.edgeEdits.byRelation = triples.NewEditor(s.tree(edgeSpace))
+	w.edgeEdits.rows = triples.NewEditor(s.tree(rowSpace))
 	s.journal = &w.journal
 	tx.catalog.edits = &w.catalogEdits
 	tx.dictionary.edits = &w.nodeEdits
@@ -80,9 +81,19 @@ func (tx *Tx) startWriting() {
 	tx.edgeStore.edits = &w.edgeEdits
 }
 
+// Footprint is about the memory that the transaction holds for its writes, and
+// needs to commit them. It never falls.
+func (tx *Tx) Footprint() int64 {
+	if !tx.Writable() {
+		return 0
+	}
+	return tx.session.kv.Footprint() + tx.edgeStore.edits.buffer.bytes()
+}
+
 // Fork returns a reader of what tx sees, for another goroutine. It must be ended
 // with Rollback. It outlives a read-only tx, but lasts only until a writer writes.
 func (tx *Tx) Fork() *Tx {
+	tx.FlushBuffer()
 	tx.catalog.storeEndCounts()
 	s := &tx.session
 	fork := s.db.newTx(s.base, s.now)
@@ -123,6 +134,7 @@ func (tx *Tx) Commit(ctx context.Context) (err error) {
 	}
 	defer halt.Catch(&err)
 	work := task.New(ctx, Limits{})
+	tx.FlushBuffer()
 	collector{work, &tx.session, &tx.catalog, &tx.dictionary}.step()
 	saved := tx.save(work)
 	tx.session.db.supersede(saved)
@@ -172,6 +184,7 @@ func (tx *Tx) RenameNode(n NodeID, text string) (err error) {
 	if err != nil {
 		return err
 	}
+	tx.FlushBuffer()
 	was := tx.TypeOf(n)
 	tx.dictionary.rename(Node{n, typ, []byte(name)})
 	if typ != was {

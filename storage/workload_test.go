@@ -85,7 +85,11 @@ func (w workload) put(tx *Tx, m model) {
 	case weight:
 		want = Unchanged
 	}
-	if change := tx.Put(tx.edgeOf(f, weight)); change != want {
+	put := tx.PutBuffered
+	if w.IntN(8) == 0 {
+		put = tx.Put
+	}
+	if change := put(tx.edgeOf(f, weight)); change != want {
 		w.t.Fatalf("Put gave change %d, want %d", change, want)
 	}
 	m.edges[m.stored(f)] = weight
@@ -324,6 +328,7 @@ func runWorkload(t *testing.T, w workload, rounds int) {
 			w.change(tx, next)
 		}
 		if w.IntN(4) == 0 {
+			tx.FlushBuffer()
 			next.verify(t, tx)
 		} else if w.nodes < 100 { // often enough for the arrays to be patched
 			ok(t, adjacencyDiffers(t, tx))

@@ -56,10 +56,12 @@ type changes struct {
 	stageBlocks int // how many spilled blocks the commit copies at once
 }
 
+// ChangedBlockBytes counts the copies of a changed block: as it was, as it is, and in the pager's page.
+const ChangedBlockBytes = 3 * blockSize
+
 // bytes is about the memory that the dirty blocks take, and need to be committed.
 func (c *changes) bytes() int64 {
-	const copies = 3 // of a changed block: as it was, as it is, and in the pager's page
-	return blockSize * int64(c.grown+copies*len(c.replaced))
+	return blockSize*int64(c.grown) + ChangedBlockBytes*int64(len(c.replaced))
 }
 
 func (c *changes) dirtyNodes() int {
@@ -205,6 +207,7 @@ type dirtyNode struct {
 func (t Tree) flush(work task.Task) {
 	c := t.tx.changes
 	dirty := t.ownDirty()
+	c.flushed.Changed = slices.Grow(c.flushed.Changed, min(len(dirty), len(c.replaced)))
 	for i := range dirty {
 		d := &dirty[i]
 		list := &c.flushed.Changed
@@ -221,7 +224,9 @@ func (t Tree) flush(work task.Task) {
 // seal marks dirty nodes that have their ids as clean, and stores their references.
 func (t Tree) seal(work task.Task, dirty []dirtyNode) {
 	for i := range slices.Backward(dirty) {
+		const ahead = 2
 		work.Poll(i)
+		dirty[max(i-ahead, 0)].prefetch(0)
 		d := &dirty[i]
 		d.dirty = false
 		d.sum = pager.Checksum(d.block[:])

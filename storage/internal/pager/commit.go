@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/kgdb/kgdb/internal/prefetch"
 )
 
 // Format is the newest file format that this version reads. Open refuses a later one.
@@ -186,7 +188,9 @@ func (f *File) writeBlocks(ctx context.Context, tx *bbolt.Tx, change Change) err
 		return err
 	}
 	blocks.FillPercent = 1 // blocks never change size, and new ones go at the end
-	for _, b := range stored {
+	for i, b := range stored {
+		const ahead = 4
+		prefetch.From(stored[min(i+ahead, len(stored)-1)].Data, 1) // slicing reads the first byte
 		if err := cmp.Or(ctx.Err(), blocks.Put(boltKey(b.ID), b.Data[:])); err != nil {
 			return err
 		}

@@ -23,9 +23,12 @@ type Editor struct {
 // NewEditor returns an editor of a set.
 func NewEditor(set kv.Tree) Editor { return Editor{set: set} }
 
+// IsOpenAt reports whether t falls in the chunk that is being rewritten.
+func (e *Editor) IsOpenAt(t Triple) bool { return e.isOpen && t.Below(e.limit) }
+
 // Take returns the weight stored for t's ids, or 0.
 func (e *Editor) Take(t Triple) float64 {
-	if !e.isOpen || !t.Below(e.limit) {
+	if !e.IsOpenAt(t) {
 		e.Close()
 		e.open(t)
 	}

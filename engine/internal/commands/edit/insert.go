@@ -42,6 +42,7 @@ func store(env *stmt.Env, atoms []query.Atom, where []query.Condition, replace b
 	err = env.Write(func(tx *storage.Tx) error {
 		w.tx = tx
 		p := newPlan(env, tx)
+		defer p.recycle()
 		if len(atoms) > 1 {
 			p.typedNames = map[string]string{}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/literal"
 	"github.com/kgdb/kgdb/engine/internal/names"
@@ -45,6 +46,13 @@ type plan struct {
 	// typedNames maps the names of the typed nodes so far to their texts. It
 	// is nil for a statement of one atom.
 	typedNames map[string]string
+
+	// room is where the lists start, and enough for one edge.
+	room struct {
+		edges [1]storage.Edge
+		atoms [1]plannedAtom
+		texts [2]string
+	}
 }
 
 // plannedAtom is the part of a plan that one atom stands for.
@@ -61,24 +69,24 @@ type placedCell struct {
 	cell     value.Value
 }
 
+// recycledPlans holds zero plans, since the commonest statement needs little other memory.
+var recycledPlans = sync.Pool{New: func() any { return new(plan) }}
+
 func newPlan(env *stmt.Env, tx *storage.Tx) *plan {
-	// The commonest statement stores one edge, and one allocation holds all that it needs.
-	small := new(struct {
-		plan
-		firstEdge  [1]storage.Edge
-		firstAtom  [1]plannedAtom
-		firstTexts [2]string
-	})
-	small.plan = plan{
-		env:           env,
-		tx:            tx,
-		edges:         small.firstEdge[:0],
-		atoms:         small.firstAtom[:0],
-		nodeBound:     storage.NodeID(tx.NodeBound()),
-		nodeTexts:     small.firstTexts[:0],
-		relationBound: storage.RelationID(tx.RelationBound()),
-	}
-	return &small.plan
+	p := recycledPlans.Get().(*plan)
+	p.env = env
+	p.tx = tx
+	p.edges = p.room.edges[:0]
+	p.atoms = p.room.atoms[:0]
+	p.nodeBound = storage.NodeID(tx.NodeBound())
+	p.nodeTexts = p.room.texts[:0]
+	p.relationBound = storage.RelationID(tx.RelationBound())
+	return p
+}
+
+func (p *plan) recycle() {
+	*p = plan{}
+	recycledPlans.Put(p)
 }
 
 // addAtom adds the edge that an atom states, or with m, which may be nil, one for each match.

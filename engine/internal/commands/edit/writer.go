@@ -27,7 +27,7 @@ type writer struct {
 // putAll stores edges in any order. Of an edge's repeats the highest weight counts.
 func (w *writer) putAll(edges []storage.Edge) error {
 	if len(edges) == 1 {
-		w.effects[w.tx.Put(edges[0])]++
+		w.effects[w.tx.PutBuffered(edges[0])]++
 		return nil
 	}
 	effects, err := w.tx.PutAll(w.env.Ctx, edges, w.env.Limits())
