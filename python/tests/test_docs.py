@@ -32,9 +32,10 @@ def test_tutorial(root):
     names["db"].close()
     for value, shown in outputs:
         assert list(value.columns) == shown.partition("\n")[0].split()
-    predicted, ranked, explained, _, accuracy = (value for value, _ in outputs)
+    predicted, ranked, by_label, explained, _, accuracy = (value for value, _ in outputs)
     hidden = names["hidden"].replace(names["compounds"] | names["diseases"])
     assert len(pandas.merge(predicted, hidden)) == 3
+    assert by_label["compound"][0] in set(hidden[hidden["disease"] == "luprakisis"]["compound"])
     assert set(predicted["why"]) == {"binds/involved_in"}
     assert re.fullmatch(r"\w+sis \(disease:D\d+\)", ranked.rows[0][0])
     assert re.fullmatch(r"binds\(\w+zol, (\w+lin)\), involved_in\(\1, \w+sis\)", explained.rows[0][-1])

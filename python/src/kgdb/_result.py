@@ -86,7 +86,7 @@ class Result:
 
 def _cell_text(cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell:.3g}" if abs(cell) < 1 else f"{cell:.10g}"
+        return f"{cell:.3g}" if abs(cell) < 1 else f"{round(cell, 3):.15g}"
     text = "" if cell is None else str(cell)
     return printable(text[:_CHARACTERS_SHOWN]) + ("…" if len(text) > _CHARACTERS_SHOWN else "")
 
