@@ -52,7 +52,7 @@ func (g *Graph) Row(n Node) Row {
 	if g.lazy != nil {
 		return g.lazy.row(n)
 	}
-	return Row{g.arrays.runs[g.first[n]:g.first[n+1]], g.arrays}
+	return Row{Runs: g.arrays.runs[g.first[n]:g.first[n+1]], arrays: g.arrays}
 }
 
 // Prefetch brings the start of some rows into the processor's cache. Finding a
@@ -81,7 +81,7 @@ func (g *Graph) Prefetch(nodes []Node) {
 // Type returns n's type.
 func (g *Graph) Type(n Node) Type {
 	if g.lazy != nil {
-		return g.lazy.source.Type(n)
+		return g.lazy.typeOf(n)
 	}
 	return g.types[n]
 }

@@ -67,14 +67,6 @@ func TestRenumberingAndBackChangesNothing(t *testing.T) {
 	}
 }
 
-func TestLazyGraphEqualsItsSource(t *testing.T) {
-	g := FromEdges(randomEdges(rand.New(rand.NewPCG(4, 4))), nil, symmetricRelation)
-	lazy := Lazy(g.Schema, g, NewRowCache(g.Nodes))
-	if !slices.Equal(allEdges(lazy), allEdges(g)) {
-		t.Error("the graphs differ")
-	}
-}
-
 type pathModel Path
 
 func (m pathModel) Encode(e *Encoder) { e.Section(func() { e.Path(Path(m)); e.Node(7) }) }

@@ -46,7 +46,11 @@ func (a *arrays) bytes() int64 {
 	if a == nil {
 		return 0
 	}
-	return int64(80 + runBytes*cap(a.runs) + 4*(cap(a.edges.Neighbours)+cap(a.edges.Weights)))
+	size := int64(112+runBytes*cap(a.runs)) + edgeBytes(&a.edges)
+	for _, run := range a.deferred {
+		size += run.bytes()
+	}
+	return size
 }
 
 // Bytes is about the memory that the cache holds.
@@ -54,12 +58,12 @@ func (c *RowCache) Bytes() int64 { return c.bytes.Load() }
 
 // Lazy returns a graph that reads each row on first use, so that a query
 // costs what it touches and not the size of the graph.
-func Lazy(schema Schema, source Source, cache *RowCache) *Graph {
+func Lazy(schema Schema, source SegmentSource, cache *RowCache) *Graph {
 	return &Graph{Schema: schema, lazy: &lazyRows{source: source, cache: cache}}
 }
 
 type lazyRows struct {
-	source  Source
+	source  SegmentSource
 	cache   *RowCache
 	scratch RowWriter
 }
@@ -76,13 +80,32 @@ func (l *lazyRows) row(n Node) Row {
 		slot.Store(a)
 		l.cache.bytes.Add(a.bytes())
 	}
-	return Row{a.runs, a}
+	if a.deferred == nil {
+		return Row{Runs: a.runs, arrays: a}
+	}
+	return Row{a.runs, a, l}
+}
+
+// typeOf spares a lookup if n's row is at hand and tells its type.
+func (l *lazyRows) typeOf(n Node) Type {
+	if page := l.cache.pages[n/rowsPerPage].Load(); page != nil {
+		if a := page[n%rowsPerPage].Load(); a != nil && len(a.runs) > 0 {
+			if t, shared := l.source.TypeWith(a.runs[0].Step); shared {
+				return t
+			}
+		}
+	}
+	return l.source.Type(n)
 }
 
 // read grows the scratch arrays, so that what the cache keeps is of exact size.
 func (l *lazyRows) read(n Node) *arrays {
-	row := l.scratch.readOne(l.source, n).arrays
-	kept := &arrays{runs: slices.Clone(row.runs)}
+	row := l.scratch.readOne(l.source.ReadShortRuns, n).arrays
+	kept := &arrays{runs: slices.Clone(row.runs), deferred: row.deferred, degree: len(row.edges.Neighbours)}
+	for _, run := range kept.deferred {
+		run.node = n
+		kept.degree += run.length
+	}
 	kept.edges.Neighbours = slices.Clone(row.edges.Neighbours)
 	if slices.ContainsFunc(row.edges.Weights, func(w float32) bool { return w != 1 }) {
 		kept.edges.Weights = slices.Clone(row.edges.Weights)

@@ -90,7 +90,7 @@ type renumbered struct {
 
 func (r *renumbered) ReadRow(n Node, w *RowWriter) {
 	r.arcs = r.arcs[:0]
-	row := r.scratch.readOne(r.source, r.back.Nodes[n])
+	row := r.scratch.readOne(r.source.ReadRow, r.back.Nodes[n])
 	for _, run := range row.Runs {
 		step := r.forth.Step(run.Step)
 		weights := row.Weights(run)

@@ -22,23 +22,42 @@ type Row struct {
 	// Runs are in ascending order of step.
 	Runs   []Run
 	arrays *arrays
+	// lazy is set if some runs are deferred.
+	lazy *lazyRows
 }
 
 // arrays holds the edges of one or many rows.
 type arrays struct {
 	runs  []Run
 	edges csr.Edges[float32]
+	// deferred holds the long runs of a lazy graph's row, in ascending order of step.
+	deferred []*deferredRun
+	// degree counts all the edges of such a row.
+	degree int
 }
 
 // Nodes returns a run's neighbours in ascending order. Do not modify them.
-func (r Row) Nodes(run Run) []Node { return r.arrays.edges.Neighbours[run.start:run.end] }
+func (r Row) Nodes(run Run) []Node {
+	nodes, _ := r.Edges(run)
+	return nodes
+}
 
 // Weights returns a run's weights, or nil, which means that all are 1.
 func (r Row) Weights(run Run) []float32 {
-	if r.arrays.edges.Weights == nil {
-		return nil
+	_, weights := r.Edges(run)
+	return weights
+}
+
+// Edges returns what Nodes and Weights do.
+func (r Row) Edges(run Run) ([]Node, []float32) {
+	if r.defers(run) {
+		return r.long(run).Read()
 	}
-	return r.arrays.edges.Weights[run.start:run.end]
+	edges := &r.arrays.edges
+	if edges.Weights == nil {
+		return edges.Neighbours[run.start:run.end], nil
+	}
+	return edges.Neighbours[run.start:run.end], edges.Weights[run.start:run.end]
 }
 
 // Find returns the run that follows step, if the node has such edges.
@@ -72,15 +91,20 @@ func (r Row) Weight(step Step, to Node) float32 {
 	if !ok {
 		return 0
 	}
-	at, ok := slices.BinarySearch(r.Nodes(run), to)
-	if !ok {
-		return 0
+	if r.defers(run) {
+		_, weight := r.long(run).Find(to)
+		return weight
 	}
-	return WeightAt(r.Weights(run), at)
+	nodes, weights := r.Edges(run)
+	_, weight := FindEdge(nodes, weights, to)
+	return weight
 }
 
 // Degree is the number of edges in the row.
 func (r Row) Degree() int {
+	if r.lazy != nil {
+		return r.arrays.degree
+	}
 	if len(r.Runs) == 0 {
 		return 0
 	}
@@ -99,6 +123,8 @@ func WeightAt(weights []float32, at int) float32 {
 type RowWriter struct {
 	arrays
 	rowStart int // index in runs of the open row's first run
+	// total is the open run's. In single precision a hub's would stop growing.
+	total float64
 }
 
 // Add appends an edge to the open row. Edges must come in ascending order of
@@ -107,20 +133,23 @@ func (w *RowWriter) Add(step Step, to Node, weight float32) {
 	if len(w.runs) == w.rowStart || w.runs[len(w.runs)-1].Step != step {
 		at := uint32(len(w.edges.Neighbours))
 		w.runs = append(w.runs, Run{Step: step, start: at, end: at})
+		w.total = 0
 	}
 	run := &w.runs[len(w.runs)-1]
 	run.end++
-	run.Total += weight
+	w.total += float64(weight)
+	run.Total = float32(w.total)
 	w.edges.Add(to, weight)
 }
 
 // readOne reads a single row, which lasts until the next call.
-func (w *RowWriter) readOne(source Source, n Node) Row {
+func (w *RowWriter) readOne(read func(Node, *RowWriter), n Node) Row {
+	w.deferred = nil
 	w.runs = w.runs[:0]
 	w.edges.Neighbours = w.edges.Neighbours[:0]
 	w.edges.Weights = w.edges.Weights[:0]
-	source.ReadRow(n, w)
-	return Row{w.runs, &w.arrays}
+	read(n, w)
+	return Row{Runs: w.runs, arrays: &w.arrays}
 }
 
 // endRow closes the open row and returns the index of the next row's first run.

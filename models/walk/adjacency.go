@@ -17,22 +17,59 @@ type Adjacency struct {
 
 	nodes   []models.Node // in ascending order
 	weights []float32     // nil if all are 1
+	// long takes the place of those two for a hub's edges that are not in memory. A
+	// sample needs only a few of them.
+	long *models.LongRun
 	// skipped holds the positions in nodes of the hidden edges, in ascending
 	// order, so that hiding one edge of a hub does not copy the rest.
 	skipped []int
 }
 
-func adjacencyOf(row models.Row, run models.Run) Adjacency {
-	return Adjacency{Step: run.Step, Total: run.Total, nodes: row.Nodes(run), weights: row.Weights(run)}
+func adjacencyOf(row models.Row, run models.Run) (a Adjacency) {
+	a.set(row, run)
+	return a
+}
+
+// set makes an empty list hold a run.
+func (a *Adjacency) set(row models.Row, run models.Run) {
+	a.Step = run.Step
+	a.Total = run.Total
+	if a.long = row.Unread(run); a.long == nil {
+		a.nodes, a.weights = row.Edges(run)
+	}
+}
+
+// read fills nodes and weights, if they are not in memory.
+func (a *Adjacency) read() {
+	if a.long != nil {
+		a.nodes, a.weights = a.long.Read()
+		a.long = nil
+	}
+}
+
+// find returns the position in nodes and the weight of the edge to n, which is 0 if there is none.
+func (a *Adjacency) find(n models.Node) (int, float32) {
+	if a.long != nil {
+		return a.long.Find(n)
+	}
+	return models.FindEdge(a.nodes, a.weights, n)
 }
 
 // Len is the number of edges.
-func (a *Adjacency) Len() int { return len(a.nodes) - len(a.skipped) }
+func (a *Adjacency) Len() int {
+	if a.long != nil {
+		return a.long.Len() - len(a.skipped)
+	}
+	return len(a.nodes) - len(a.skipped)
+}
 
 // Edge returns the end and the weight of the i-th edge.
 func (a *Adjacency) Edge(i int) (models.Node, float32) {
 	if a.skipped != nil {
 		i += a.skippedBefore(i)
+	}
+	if a.long != nil {
+		return a.long.Edge(i)
 	}
 	return a.nodes[i], a.weight(i)
 }
@@ -46,6 +83,7 @@ func (a *Adjacency) weight(position int) float32 { return models.WeightAt(a.weig
 // Edges yields each edge's end and weight.
 func (a *Adjacency) Edges() iter.Seq2[models.Node, float32] {
 	return func(yield func(models.Node, float32) bool) {
+		a.read()
 		skipped := a.skipped
 		for position, n := range a.nodes {
 			if len(skipped) > 0 && skipped[0] == position {
@@ -59,8 +97,8 @@ func (a *Adjacency) Edges() iter.Seq2[models.Node, float32] {
 
 // Probability is the probability that a walker takes the edge to n.
 func (a *Adjacency) Probability(n models.Node) float32 {
-	if position, ok := slices.BinarySearch(a.nodes, n); ok && !slices.Contains(a.skipped, position) {
-		return a.weight(position) / a.Total
+	if position, weight := a.find(n); weight > 0 && !slices.Contains(a.skipped, position) {
+		return weight / a.Total
 	}
 	return 0
 }
@@ -77,9 +115,9 @@ func (a *Adjacency) add(n models.Node, weight float32) {
 func (a Adjacency) without(nodes ...models.Node) Adjacency {
 	var removed float32
 	for _, n := range nodes {
-		if position, ok := slices.BinarySearch(a.nodes, n); ok {
+		if position, weight := a.find(n); weight > 0 {
 			a.skipped = append(a.skipped, position)
-			removed += a.weight(position)
+			removed += weight
 		}
 	}
 	a.Total -= removed
@@ -98,6 +136,7 @@ func (a *Adjacency) recomputeTotal() {
 
 // filter returns the edges to the nodes that keep accepts.
 func (a Adjacency) filter(keep func(models.Node) bool) Adjacency {
+	a.read()
 	if !slices.ContainsFunc(a.nodes, func(n models.Node) bool { return !keep(n) }) {
 		return a
 	}

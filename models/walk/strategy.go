@@ -81,13 +81,15 @@ func (w *Walker) propagate(f *frontier) int {
 
 // distribute splits mass exactly among the edges.
 func (w *Walker) distribute(edges *Adjacency, mass float32) {
+	edges.read()
+	share := mass / edges.Total
 	if edges.weights != nil || edges.skipped != nil || w.tracing {
 		for to, weight := range edges.Edges() {
-			w.deposit(to, mass*(weight/edges.Total))
+			w.deposit(to, share*weight)
 		}
 		return
 	}
-	w.sums.AddEach(edges.nodes, mass/edges.Total)
+	w.sums.AddEach(edges.nodes, share)
 }
 
 // moveParticles splits a node's mass exactly if each of its edges gets at least
@@ -119,6 +121,7 @@ func (w *Walker) moveParticles(f *frontier) {
 // moveWalkers lets each of the walkers that make up mass choose an edge.
 func (w *Walker) moveWalkers(edges *Adjacency, mass float32) {
 	size := float32(w.strategy.Size)
+	edges.read()
 	cumulative := w.scratch[:0]
 	if edges.weights != nil {
 		var sum float32

@@ -112,7 +112,7 @@ func (v *View) readSource(hidden []models.Node) {
 	for _, run := range row.Runs {
 		edges := adjacencyOf(row, run)
 		if len(v.mask.Profile) > 0 {
-			v.masked = append(v.masked, edges.nodes...)
+			v.masked = append(v.masked, row.Nodes(run)...)
 			if run.Step.IsBackward() || !slices.Contains(v.mask.Profile, run.Step.Relation()) {
 				continue
 			}
@@ -240,11 +240,9 @@ func (v *View) appendAdjacency(lists []Adjacency, n models.Node, row models.Row,
 	}
 	lists = append(lists, Adjacency{})
 	edges := &lists[len(lists)-1]
-	edges.Step = run.Step
-	edges.Total = run.Total
-	edges.nodes = row.Nodes(run)
-	edges.weights = row.Weights(run)
-	prefetch.Value(&edges.nodes[0])
+	if edges.set(row, run); edges.long == nil {
+		prefetch.Value(&edges.nodes[0])
+	}
 	return lists
 }
 

@@ -3,7 +3,8 @@
 // There are three forms of one snapshot. All leave out prose and guesses.
 //
 //   - The live graph reads each row when a walk first reaches it, so a point query
-//     costs what it touches. Rows are cached, and a later snapshot inherits those
+//     costs what it touches. Of a hub it reads the stored degrees, and only the edges
+//     that are followed. Rows are cached, and a later snapshot inherits those
 //     that no write has touched.
 //   - The whole graph is all rows in compressed sparse row (CSR) form, in stored
 //     ids, for statements that ask about every node.
@@ -137,7 +138,7 @@ func (c *Cache) Whole(ctx context.Context, tx *storage.Tx, reserve storage.Reser
 	s := c.snapshot(tx)
 	defer c.recharge(s)
 	return build(ctx, s, &s.whole, reserve, s.LikelyBytes(), func() (*models.Graph, error) {
-		return read(ctx, s.Schema, &source{s.layout, tx, tx.NodeTypes()})
+		return read(ctx, s.Schema, &source{layout: s.layout, tx: tx, types: tx.NodeTypes()})
 	})
 }
 

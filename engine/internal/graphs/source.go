@@ -2,6 +2,7 @@ package graphs
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/kgdb/kgdb/models"
@@ -40,6 +41,8 @@ type layout struct {
 	// revisions is indexed by relation.
 	revisions []revision
 	prose     storage.TypeID // Untyped if there is none
+	// lastStep is the highest step that models may read.
+	lastStep models.Step
 	// hides says that models may not read some edges.
 	hides bool
 }
@@ -56,6 +59,7 @@ func layoutOf(tx *storage.Tx) *layout {
 			l.hides = true
 			continue
 		}
+		l.lastStep = max(l.lastStep, r.ID.Backward())
 		l.Relations[r.ID].Edges = r.Edges
 		l.Relations[r.ID].Runs = r.Ends[storage.Forward].Nodes
 		if !r.Symmetric {
@@ -74,12 +78,72 @@ type source struct {
 	tx *storage.Tx
 	// types is nil for a lazy graph, which looks each one up.
 	types []storage.TypeID
+	// segments is scratch space.
+	segments []storage.Segment
 }
 
 func (s *source) ReadRow(n models.Node, w *models.RowWriter) {
 	for arc := range s.tx.Row(n) {
 		if !s.hides || s.shows(n, arc) {
-			w.Add(arc.Relation.Forward()|models.Step(arc.Direction), arc.Neighbour, narrow(arc.Weight))
+			w.Add(stepOf(arc), arc.Neighbour, narrow(arc.Weight))
+		}
+	}
+}
+
+func stepOf(arc storage.Arc) models.Step { return arc.Relation.Forward() | models.Step(arc.Direction) }
+
+func directionOf(step models.Step) storage.Direction { return storage.Direction(step & 1) }
+
+func (s *source) ReadShortRuns(n models.Node, w *models.RowWriter) {
+	for next, more := s.readToLongRun(n, s.tx.Row(n), w); more; {
+		next, more = s.readToLongRun(n, s.tx.RowFrom(n, next), w)
+	}
+}
+
+// readToLongRun reads some of n's arcs. If it meets a run that it can defer, it stops
+// and returns the step after that.
+func (s *source) readToLongRun(n models.Node, arcs iter.Seq[storage.Arc], w *models.RowWriter) (next models.Step, more bool) {
+	var step models.Step
+	length := 0
+	for arc := range arcs {
+		if s.hides && !s.shows(n, arc) {
+			continue
+		}
+		if stepOf(arc) != step {
+			step = stepOf(arc)
+			length = 0
+		}
+		w.Add(step, arc.Neighbour, narrow(arc.Weight))
+		if length++; length == storage.LongRun && s.deferRun(n, arc, w) {
+			return step + 1, step < s.lastStep
+		}
+	}
+	return 0, false
+}
+
+// deferRun defers the run of an arc, if the stored degrees describe it as models see it.
+func (s *source) deferRun(n models.Node, arc storage.Arc, w *models.RowWriter) bool {
+	s.segments = s.tx.AppendSegments(s.segments[:0], n, arc.Relation, arc.Direction)
+	lacksWeight := func(segment storage.Segment) bool { return segment.Weight == 0 }
+	if len(s.segments) == 0 || s.revisions[arc.Relation].mixed || slices.ContainsFunc(s.segments, lacksWeight) {
+		return false
+	}
+	segments := make([]models.Segment, len(s.segments))
+	var edges int
+	var total float64
+	for i, segment := range s.segments {
+		segments[i] = models.Segment{First: segment.First, Start: uint32(edges)}
+		edges += segment.Edges
+		total += segment.Weight
+	}
+	w.Defer(segments, edges, total)
+	return true
+}
+
+func (s *source) ReadEdges(n models.Node, step models.Step, least models.Node, yield func(models.Node, float32) bool) {
+	for to, weight := range s.tx.NeighboursFrom(n, step.Relation(), directionOf(step), least) {
+		if !yield(to, narrow(weight)) {
+			return
 		}
 	}
 }
@@ -109,6 +173,10 @@ func (s *source) Type(n models.Node) models.Type {
 		return s.types[n]
 	}
 	return s.tx.TypeOf(n)
+}
+
+func (s *source) TypeWith(step models.Step) (models.Type, bool) {
+	return s.tx.Relation(step.Relation()).Ends[directionOf(step)].SharedType()
 }
 
 func (s *source) isProse(n models.Node) bool { return s.Type(n) == s.prose }

@@ -129,8 +129,12 @@ func Extend[T any](values []T, x *Index) []T {
 
 // Sum adds up terms by node, in the order given. The zero value is ready for Reset.
 type Sum struct {
-	index Index
-	sums  []float32
+	// index is in use only once isIndexed is set. Terms that come in ascending order
+	// of node, as those of one row do, need none.
+	index           Index
+	isIndexed       bool
+	bound, expected int
+	sums            []float32
 	// Terms wait in nodes and terms, so that reading them from a graph is not
 	// held up by the table, and many reads are under way at once.
 	nodes   []models.Node
@@ -143,7 +147,9 @@ const mostWaiting = 1024
 
 // Reset empties s, for about so many of the nodes below bound.
 func (s *Sum) Reset(bound, expected int) {
-	s.index.Reset(bound, expected)
+	s.isIndexed = false
+	s.bound = bound
+	s.expected = expected
 	s.sums = s.sums[:0]
 	s.nodes = s.nodes[:0]
 	s.terms = s.terms[:0]
@@ -174,6 +180,10 @@ func (s *Sum) Trim() {
 }
 
 func (s *Sum) settle() {
+	if !s.isIndexed {
+		s.index.Reset(s.bound, s.expected)
+		s.isIndexed = true
+	}
 	s.numbers = s.index.EnterAll(s.numbers, s.nodes)
 	s.sums = Extend(s.sums, &s.index)
 	sums, terms := s.sums, s.terms[:len(s.numbers)]
@@ -187,9 +197,29 @@ func (s *Sum) settle() {
 // Totals returns the nodes in the order of their first terms, and their sums, which
 // the caller may change.
 func (s *Sum) Totals() ([]models.Node, []float32) {
+	if !s.isIndexed && ascend(s.nodes) {
+		return s.nodes, s.terms
+	}
 	s.settle()
 	return s.index.nodes, s.sums
 }
 
+func ascend(nodes []models.Node) bool {
+	for i := 1; i < len(nodes); i++ {
+		if nodes[i-1] >= nodes[i] {
+			return false
+		}
+	}
+	return true
+}
+
 // Find returns n's place in what Totals has returned, or -1.
-func (s *Sum) Find(n models.Node) int32 { return s.index.Find(n) }
+func (s *Sum) Find(n models.Node) int32 {
+	if s.isIndexed {
+		return s.index.Find(n)
+	}
+	if at, found := slices.BinarySearch(s.nodes, n); found {
+		return int32(at)
+	}
+	return -1
+}

@@ -20,11 +20,13 @@ func TestASumAgreesWithAMap(t *testing.T) {
 				nodes := make([]models.Node, 1+random.IntN(40))
 				term := random.Float32()
 				for i := range nodes {
-					n := models.Node(random.IntN(bound))
+					nodes[i] = models.Node(random.IntN(bound))
+				}
+				slices.Sort(nodes)
+				for _, n := range nodes {
 					if _, seen := want[n]; !seen {
 						order = append(order, n)
 					}
-					nodes[i] = n
 					want[n] += term
 				}
 				sum.Add(nodes[0], term)

@@ -37,8 +37,9 @@ type Extractor struct {
 	scores   []float32
 	agreeing []uint16
 
-	priors    priorCache
-	typePairs typePairTerms
+	priors priorCache
+	// typePairs holds the query's TypePair terms, by the candidate's pairedType.
+	typePairs []float32
 
 	// The rest is scratch space.
 	positions   []int32

@@ -118,9 +118,17 @@ type index struct {
 	types     map[models.Type]ID
 	typePairs map[Types]ID
 	// pairsOfSource lists the TypePair features by their Source.
-	pairsOfSource map[models.Type][]ID
+	pairsOfSource map[models.Type][]typePair
+	// pairedTypes numbers their Targets from 1.
+	pairedTypes map[models.Type]uint16
 
 	emptyPath, totalDegree, anyRule, bias, agreement ID
+}
+
+// typePair is a TypePair feature with the number of its Target.
+type typePair struct {
+	id     ID
+	target uint16
 }
 
 // Reindex rebuilds the index of the features.
@@ -131,7 +139,8 @@ func (s *Set) Reindex() {
 		rules:         map[models.Step]ID{},
 		types:         map[models.Type]ID{},
 		typePairs:     map[Types]ID{},
-		pairsOfSource: map[models.Type][]ID{},
+		pairsOfSource: map[models.Type][]typePair{},
+		pairedTypes:   map[models.Type]uint16{},
 		emptyPath:     None,
 		totalDegree:   None,
 		anyRule:       None,
@@ -170,7 +179,10 @@ func (x *index) add(f Feature, id ID) {
 		x.types[f.Target] = id
 	case f.Kind == TypePair:
 		x.typePairs[Types{f.Source, f.Target}] = id
-		x.pairsOfSource[f.Source] = append(x.pairsOfSource[f.Source], id)
+		if x.pairedTypes[f.Target] == 0 {
+			x.pairedTypes[f.Target] = uint16(len(x.pairedTypes) + 1)
+		}
+		x.pairsOfSource[f.Source] = append(x.pairsOfSource[f.Source], typePair{id, x.pairedTypes[f.Target]})
 	case f.Kind == Agreement:
 		x.agreement = id
 	}

@@ -12,18 +12,20 @@ import (
 )
 
 // prior is the sum of a node's query-independent terms: base + slopes·covariates.
+// It is small, since a query waits on memory for most of those that it reads.
 type prior struct {
-	base     float32
-	slopes   basis.Covariates
-	nodeType models.Type
+	base   float32
+	slopes basis.Covariates
+	// pairedType is as in index.pairedTypes.
+	pairedType uint16
 	// generation is the cache's when the prior was stored.
-	generation uint32
+	generation uint16
 }
 
 // priorCache keeps the priors of one graph and one set from query to query.
 type priorCache struct {
 	byNode     []prior
-	generation uint32
+	generation uint16
 	// fetched is scratch space.
 	fetched []prior
 }
@@ -67,7 +69,7 @@ func (x *Extractor) addPriorsTo(scores []float32, nodes []models.Node) {
 		if p.generation != x.priors.generation || !showsAll && !x.seesStoredPrior(n) {
 			*p = x.computePrior(n)
 		}
-		scores[i] += p.base + p.slopes.Dot(x.covariates) + x.typePairs.byTarget[p.nodeType]
+		scores[i] += p.base + p.slopes.Dot(x.covariates) + x.typePairs[p.pairedType]
 	}
 }
 
@@ -78,8 +80,9 @@ func (x *Extractor) seesStoredPrior(n models.Node) bool {
 
 // computePrior also caches the prior, if it holds for other queries.
 func (x *Extractor) computePrior(n models.Node) prior {
-	p := prior{nodeType: x.typeOf(n), generation: x.priors.generation}
-	x.terms = x.appendIndependentTerms(x.terms[:0], n, p.nodeType)
+	var nodeType models.Type
+	x.terms, nodeType = x.appendIndependentTerms(x.terms[:0], n)
+	p := prior{pairedType: x.set.index.pairedTypes[nodeType], generation: x.priors.generation}
 	for _, t := range x.terms {
 		w := &x.set.Features[t.Feature].Weights
 		p.base += x.table.Value(t, &w.Base)
@@ -91,32 +94,15 @@ func (x *Extractor) computePrior(n models.Node) prior {
 	return p
 }
 
-// typePairTerms holds the terms of the TypePair features in one query.
-type typePairTerms struct {
-	// byTarget is 0 for a type that has no feature with the source's.
-	byTarget []float32
-	// targets lists the others.
-	targets []models.Type
-}
-
+// resolveTypePairs fills x.typePairs for the query's source.
 func (x *Extractor) resolveTypePairs() {
-	t := &x.typePairs
-	for _, target := range t.targets {
-		t.byTarget[target] = 0
-	}
-	t.targets = t.targets[:0]
-	if len(t.byTarget) < max(1, x.graph.Types) {
-		t.byTarget = make([]float32, max(1, x.graph.Types))
-	}
+	index := &x.set.index
+	x.typePairs = append(x.typePairs[:0], make([]float32, 1+len(index.pairedTypes))...)
 	if x.sourceType == models.Untyped {
 		return
 	}
-	for _, id := range x.set.index.pairsOfSource[x.sourceType] {
-		// The live graph may lack a type that the set has.
-		if target := x.set.Features[id].Target; int(target) < len(t.byTarget) {
-			t.byTarget[target] = x.value(x.countTerm(id, 1))
-			t.targets = append(t.targets, target)
-		}
+	for _, pair := range index.pairsOfSource[x.sourceType] {
+		x.typePairs[pair.target] = x.value(x.countTerm(pair.id, 1))
 	}
 }
 
@@ -137,21 +123,26 @@ func (x *Extractor) typePairID(target models.Type) ID {
 
 // appendNodeTerms appends n's terms for Type, Degree and TypePair.
 func (x *Extractor) appendNodeTerms(terms []basis.Term, n models.Node) []basis.Term {
-	nodeType := x.typeOf(n)
-	terms = x.appendIndependentTerms(terms, n, nodeType)
+	terms, nodeType := x.appendIndependentTerms(terms, n)
 	if id := x.typePairID(nodeType); id != None {
 		terms = append(terms, x.countTerm(id, 1))
 	}
 	return terms
 }
 
-// appendIndependentTerms appends n's terms for Type and Degree.
-func (x *Extractor) appendIndependentTerms(terms []basis.Term, n models.Node, nodeType models.Type) []basis.Term {
-	index := &x.set.index
-	if id := find(index.types, nodeType); id != None {
+// appendIndependentTerms appends n's terms for Degree and Type, and returns its type.
+// That comes last, because a lazy graph can often tell it from the row.
+func (x *Extractor) appendIndependentTerms(terms []basis.Term, n models.Node) ([]basis.Term, models.Type) {
+	terms = x.appendArrivalTerms(x.appendDegreeTerms(terms, n), n)
+	nodeType := x.typeOf(n)
+	if id := find(x.set.index.types, nodeType); id != None {
 		terms = append(terms, x.countTerm(id, 1))
 	}
-	terms = x.appendArrivalTerms(terms, n)
+	return terms, nodeType
+}
+
+func (x *Extractor) appendDegreeTerms(terms []basis.Term, n models.Node) []basis.Term {
+	index := &x.set.index
 	if len(index.degrees) == 0 {
 		return terms
 	}
