@@ -79,16 +79,16 @@ func TestDocsOnRealData(t *testing.T) {
 // TestDocsQuoteRunnableGo checks that each go block is an excerpt of the
 // examples that go test runs.
 func TestDocsQuoteRunnableGo(t *testing.T) {
-	var examples string
+	var examples []byte
 	for _, path := range []string{"example_test.go", "sqldriver/driver_test.go", "server/example_test.go", "parquet/example_test.go"} {
 		source, err := os.ReadFile(path)
 		must(t, err)
-		examples += string(source)
+		examples = append(examples, source...)
 	}
 	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	eachPage(t, func(t *testing.T, _, page string) {
 		for _, code := range blocks(page, "go") {
-			if !strings.Contains(squeeze(examples), squeeze(code)) {
+			if !strings.Contains(squeeze(string(examples)), squeeze(code)) {
 				t.Errorf("no example holds this code:\n%s", code)
 			}
 		}

@@ -14,11 +14,11 @@ func TestLabelsChangeOnlyTheDisplay(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	setup := "CREATE RELATION name(_, text) LABEL; INSERT name(P1, father), name(P2, trade), name(Q0, smith), name(c0, Ann)"
+	setup := []byte("CREATE RELATION name(_, text) LABEL; INSERT name(P1, father), name(P2, trade), name(Q0, smith), name(c0, Ann)")
 	for i := range 40 {
-		setup += fmt.Sprintf(", P1(c%d, f%[1]d), P2(f%[1]d, Q%d), P2(c%[1]d, Q%[2]d)", i, i%5)
+		setup = fmt.Appendf(setup, ", P1(c%d, f%[1]d), P2(f%[1]d, Q%d), P2(c%[1]d, Q%[2]d)", i, i%5)
 	}
-	if _, err := db.Exec(t.Context(), setup+"; CREATE MODEL m USING PRA FOR P2 WITH (depth = 2)"); err != nil {
+	if _, err := db.Exec(t.Context(), string(setup)+"; CREATE MODEL m USING PRA FOR P2 WITH (depth = 2)"); err != nil {
 		t.Fatal(err)
 	}
 	for text, want := range map[string]struct{ ids, display string }{
