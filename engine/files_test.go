@@ -124,7 +124,7 @@ func TestUsualLayoutsNeedNoOptions(t *testing.T) {
 		"semicolons in lists":    {"f.csv", "id,by\n1,a;b;c\n2,a;a;b\n", "AS n WITH (lists = by)", "by(n:1 by:a) by(n:1 by:b) by(n:1 by:c) by(n:2 by:a 2) by(n:2 by:b)"},
 		"Python's lists":         {"f.csv", "id,by\n1,\"['a, b', \"\"c's\"\"]\"\n2,d|e\n", "AS n WITH (lists = by, list_separator = '|')", "by(n:1 by:a, b) by(n:1 by:c's) by(n:2 by:d) by(n:2 by:e)"},
 		"one literal":            {"f.nt", "<a:s> <a:p> \"x\" .\n<a:s> <a:p> \"x\"^^<http://www.w3.org/2001/XMLSchema#string> .\n", "", `a:p(a:s "x")`},
-		"a frame":                {"f", "[\"id\",\"by\"]\n[\"# 1\",[\"a\",2]]\n[2,null]\n", "FORMAT frame AS n", "by(n:# 1 by:2) by(n:# 1 by:a)"},
+		"a frame":                {"f", "{\"kgdb_frame\":[\"id\",\"by\"]}\n[\"# 1\",[\"a\",2]]\n[2,null]\n", "AS n", "by(n:# 1 by:2) by(n:# 1 by:a)"},
 		"numbered triples":       {"f.tsv", "1\t0\t2\n2\t0\t3\n", "", "0(1 2) 0(2 3)"},
 		"numbers as targets":     {"f.tsv", "a\tname\tb\nc\tage\t3\n", "", "age(c 3) name(a b)"},
 	} {

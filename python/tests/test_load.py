@@ -73,6 +73,11 @@ def test_hint_offers_clauses(db):
     )
 
 
+def test_list_is_no_node(db):
+    with pytest.raises(kgdb.Error, match="holds lists"):
+        db.load(pandas.DataFrame({"source": ["c1"], "target": [["d1", "d2"]]}), "INTO r")
+
+
 def test_no_rows(db):
     assert db.load([], "INTO r").changed == 0
     assert db.load(pandas.DataFrame(PAIRS)[:0], "INTO r").changed == 0
@@ -80,8 +85,9 @@ def test_no_rows(db):
 
 def test_read_joins_a_frame_with_the_graph(db):
     db.query("INSERT treats(c1, d1), treats(c2, d9)")
-    text = "FIND c WHERE (READ '-' FORMAT frame) AS (c, d), treats(c, d)"
+    text = "FIND c WHERE (READ '-') AS (c, d), treats(c, d)"
     assert db.read(pandas.DataFrame(PAIRS), text).rows == [("c1",)]
+    assert db.read(pandas.Series([1.0, float("inf")], name="x"), "READ '-'").df().to_dict("list") == {"x": ["1", "inf"]}
 
 
 def test_bad_row_is_placed_and_loads_nothing(db):

@@ -97,6 +97,9 @@ var foreignFormats = []foreignFormat{
 // detect chooses the format of a file by its extension, or else by the start of
 // its text. A table whose name says nothing is tsv.
 func (f *file) detect(start []byte, isOneOfSeveral bool) (Format, error) {
+	if bytes.HasPrefix(start, []byte(frameMark)) {
+		return Frame, nil
+	}
 	format := formatOf(f.Extension)
 	o := &f.options
 	text := bytes.TrimSpace(start)

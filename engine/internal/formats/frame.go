@@ -13,20 +13,27 @@ import (
 )
 
 // frame decodes a table that a program sends, so that nothing about its cells is
-// guessed. Its first line is a JSON array of the columns' names, or null. Each
-// further line is an array of cells, where an array is a list.
+// guessed. Its first line is {"kgdb_frame":NAMES}, with a JSON array of the
+// columns' names or null. Each further line is an array of cells, where an array is a list.
 type frame struct {
 	jsonDocument
 	table rows.Table
 	cells [][]byte
 }
 
+// frameMark starts a frame, so that it needs no FORMAT.
+const frameMark = `{"kgdb_frame":`
+
 func (f *file) openFrame(text io.Reader) error {
 	d := &frame{jsonDocument: newJSONDocument(text)}
 	d.table.Decoder = d
-	if err := json.UnmarshalDecode(d.decoder, &d.table.Names); err != nil && !errors.Is(err, io.EOF) {
-		return f.unreadable(rows.BadInput(1, "a frame starts with a JSON array of its columns' names, or null"))
+	var header struct {
+		Names []string `json:"kgdb_frame"`
 	}
+	if err := json.UnmarshalDecode(d.decoder, &header, json.RejectUnknownMembers(true)); err != nil && !errors.Is(err, io.EOF) {
+		return f.unreadable(rows.BadInput(1, "a frame starts with %sNAMES}, where NAMES is an array of its columns' names, or null", frameMark))
+	}
+	d.table.Names = header.Names
 	f.options.Header = layout.Off
 	if f.options.Columns != nil {
 		d.table.Names = f.options.Columns

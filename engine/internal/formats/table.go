@@ -18,6 +18,9 @@ func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 	if refusal == nil && o.Purpose == layout.AsRecords && len(table.Names) > 0 {
 		fields, refusal = f.planColumns(table)
 	}
+	if refusal == nil && o.Purpose == layout.AsEdges {
+		refusal = checkEnds(table)
+	}
 	if refusal != nil {
 		return f.describe(refusal)
 	}
@@ -48,6 +51,17 @@ func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 			p.build = (&cellBuilder{options: o, width: table.Width}).build
 		}
 		return p
+	}
+	return nil
+}
+
+// checkEnds refuses a column of lists as an end, since each whole list would name one node.
+func checkEnds(table *layout.Table) *Fault {
+	for _, column := range []int{table.Edges.Column[layout.Source], table.Edges.Column[layout.Target]} {
+		if column >= 0 && column < len(table.Names) && slices.Contains(table.Lists, table.Names[column]) {
+			return rows.Faultf(nil, "the column %s holds lists, but an edge has one node at each end", rows.Show(table.Names[column])).
+				WithHint("give each item a row of its own, or read the rows as records with AS")
+		}
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ class Connection:
             raise
 
     def read(self, data: object, text: str, /, *args: object, **params: object) -> Result:
-        """Is `query` with data, as for `load`, under the name '-'. The text reads a table by READ '-' FORMAT frame."""
+        """Is `query` with data, as for `load`, which the text reads as READ '-'."""
         return self._query(text, args, params, upload=to_upload(data))
 
     def report(self, model: str) -> Report:

@@ -7,6 +7,7 @@ import decimal
 import io
 import itertools
 import json
+import math
 import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -68,6 +69,8 @@ def to_upload(data: Any) -> Upload:
         raise TypeError(f"data must be a DataFrame, rows or a file open in binary mode, not a {type(data).__name__}")
     if isinstance(data, io.IOBase):
         return Upload("", iter(lambda: data.read(_BYTES_PER_CHUNK), b""))
+    if hasattr(data, "to_frame") and not hasattr(data, "columns"):  # a Series
+        data = data.to_frame()
     if hasattr(data, "itertuples"):  # pandas, where an index with a name is data
         if named := [name for name in data.index.names if name is not None and name not in data.columns]:
             data = data.reset_index(named)
@@ -92,7 +95,7 @@ def _rows(rows: Iterator[Any]) -> Upload:
 
 def _frame(names: Iterable[object] | None, rows: Iterable[Any]) -> Upload:
     header = None if names is None else [str(name) for name in names]
-    return Upload("frame", _lines(itertools.chain([header], map(_cells, rows))))
+    return Upload("frame", _lines(itertools.chain([{"kgdb_frame": header}], map(_cells, rows))))
 
 
 def _cells(row: Any) -> list[object]:
@@ -105,8 +108,8 @@ def _cell(cell: Any) -> object:
     """pandas marks a missing value by NaN, and then holds whole numbers as floats. 2010.0 must still name 2010."""
     if not isinstance(cell, float):
         return cell
-    if cell != cell:
-        return None
+    if not math.isfinite(cell):
+        return None if math.isnan(cell) else str(cell)  # JSON has no infinity.
     return int(cell) if cell.is_integer() and abs(cell) <= 2**53 else cell
 
 
