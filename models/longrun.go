@@ -27,16 +27,19 @@ type Segment struct {
 	Start uint32
 }
 
-// Defer makes a run of a lazy graph stand for so many edges, which are read when they
-// are needed. It replaces the open run, whose edges are the first of those.
-func (w *RowWriter) Defer(segments []Segment, edges int, total float64) {
-	run := &w.runs[len(w.runs)-1]
-	w.edges.Neighbours = w.edges.Neighbours[:run.start]
-	if w.edges.Weights != nil {
-		w.edges.Weights = w.edges.Weights[:run.start]
+// Defer adds a run to a lazy graph's row, whose edges are read when they are needed.
+// It replaces those that were added by step.
+func (w *RowWriter) Defer(step Step, segments []Segment, edges int, total float64) {
+	if last := len(w.runs) - 1; last >= 0 && w.runs[last].Step == step {
+		start := w.runs[last].start
+		w.runs = w.runs[:last]
+		w.edges.Neighbours = w.edges.Neighbours[:start]
+		if w.edges.Weights != nil {
+			w.edges.Weights = w.edges.Weights[:start]
+		}
 	}
-	*run = Run{Step: run.Step, start: deferredStart, end: deferredStart + uint32(edges), Total: float32(total)}
-	w.deferred = append(w.deferred, &deferredRun{step: run.Step, length: edges, segments: segments})
+	w.runs = append(w.runs, Run{Step: step, start: deferredStart, end: deferredStart + uint32(edges), Total: float32(total)})
+	w.deferred = append(w.deferred, &deferredRun{step: step, length: edges, segments: segments})
 }
 
 // deferredStart is the start of every deferred run. No row of a lazy graph is as long.

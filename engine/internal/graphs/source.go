@@ -1,6 +1,7 @@
 package graphs
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -43,6 +44,9 @@ type layout struct {
 	prose     storage.TypeID // Untyped if there is none
 	// lastStep is the highest step that models may read.
 	lastStep models.Step
+	// soleSteps lists some steps whose nodes have no other edges, as a word has none
+	// but those to its documents. The stored degrees give such a hub's whole row.
+	soleSteps []models.Step
 	// hides says that models may not read some edges.
 	hides bool
 }
@@ -69,7 +73,33 @@ func layoutOf(tx *storage.Tx) *layout {
 		l.revisions[r.ID] = revision{r.Changes, r.Symmetric, mixed}
 		l.hides = l.hides || mixed
 	}
+	l.soleSteps = l.findSoleSteps(tx)
 	return l
+}
+
+// findSoleSteps returns the steps whose nodes are of a type that stands at no other end.
+// Each costs every row a lookup, so it keeps the few that have the most edges for a node.
+func (l *layout) findSoleSteps(tx *storage.Tx) (steps []models.Step) {
+	const mostSteps, leastMeanDegree = 3, 16
+	endOf := func(step models.Step) storage.End { return tx.Relation(step.Relation()).Ends[directionOf(step)] }
+	byType := map[storage.TypeID][]models.Step{}
+	for _, r := range l.InUse() {
+		for _, step := range []models.Step{r.Forward(), r.Backward()} {
+			t, shared := endOf(step).SharedType()
+			if !shared {
+				return nil
+			}
+			byType[t] = append(byType[t], step)
+		}
+	}
+	meanDegree := func(step models.Step) int { return l.Relations[step.Relation()].Edges / max(1, endOf(step).Nodes) }
+	for _, ofType := range byType {
+		if len(ofType) == 1 && meanDegree(ofType[0]) >= leastMeanDegree {
+			steps = append(steps, ofType[0])
+		}
+	}
+	slices.SortFunc(steps, func(a, b models.Step) int { return cmp.Or(meanDegree(b)-meanDegree(a), cmp.Compare(a, b)) })
+	return steps[:min(len(steps), mostSteps)]
 }
 
 // source reads rows from storage, less what models may not read.
@@ -95,6 +125,11 @@ func stepOf(arc storage.Arc) models.Step { return arc.Relation.Forward() | model
 func directionOf(step models.Step) storage.Direction { return storage.Direction(step & 1) }
 
 func (s *source) ReadShortRuns(n models.Node, w *models.RowWriter) {
+	for _, step := range s.soleSteps {
+		if s.deferRun(n, step, w) {
+			return
+		}
+	}
 	for next, more := s.readToLongRun(n, s.tx.Row(n), w); more; {
 		next, more = s.readToLongRun(n, s.tx.RowFrom(n, next), w)
 	}
@@ -114,18 +149,18 @@ func (s *source) readToLongRun(n models.Node, arcs iter.Seq[storage.Arc], w *mod
 			length = 0
 		}
 		w.Add(step, arc.Neighbour, narrow(arc.Weight))
-		if length++; length == storage.LongRun && s.deferRun(n, arc, w) {
+		if length++; length == storage.LongRun && s.deferRun(n, step, w) {
 			return step + 1, step < s.lastStep
 		}
 	}
 	return 0, false
 }
 
-// deferRun defers the run of an arc, if the stored degrees describe it as models see it.
-func (s *source) deferRun(n models.Node, arc storage.Arc, w *models.RowWriter) bool {
-	s.segments = s.tx.AppendSegments(s.segments[:0], n, arc.Relation, arc.Direction)
+// deferRun defers one of n's runs, if the stored degrees describe it as models see it.
+func (s *source) deferRun(n models.Node, step models.Step, w *models.RowWriter) bool {
+	s.segments = s.tx.AppendSegments(s.segments[:0], n, step.Relation(), directionOf(step))
 	lacksWeight := func(segment storage.Segment) bool { return segment.Weight == 0 }
-	if len(s.segments) == 0 || s.revisions[arc.Relation].mixed || slices.ContainsFunc(s.segments, lacksWeight) {
+	if len(s.segments) == 0 || s.revisions[step.Relation()].mixed || slices.ContainsFunc(s.segments, lacksWeight) {
 		return false
 	}
 	segments := make([]models.Segment, len(s.segments))
@@ -136,7 +171,7 @@ func (s *source) deferRun(n models.Node, arc storage.Arc, w *models.RowWriter) b
 		edges += segment.Edges
 		total += segment.Weight
 	}
-	w.Defer(segments, edges, total)
+	w.Defer(step, segments, edges, total)
 	return true
 }
 

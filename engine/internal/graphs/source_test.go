@@ -33,6 +33,11 @@ func hubs(t *testing.T) (tx *storage.Tx, hub models.Node) {
 			hub = e.Target
 		}
 	}
+	// This hub is known from the stored degrees alone, and the other word is not.
+	for i := range 400 {
+		tx.Put(edge(t, tx, fmt.Sprint("spoke:", i), "word", "word:common"))
+	}
+	tx.Put(edge(t, tx, "spoke:1", "word", "word:rare"))
 	return tx, hub
 }
 
