@@ -19,8 +19,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/files"
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
@@ -84,7 +82,7 @@ type DB struct {
 	file    files.Database
 	shared  stmt.Database
 	catalog *views.Catalog
-	scripts *lru.Cache[string, *script]
+	scripts *scriptCache
 	// running is held for reading by each statement, and for ever by Close.
 	running sync.RWMutex
 	closed  atomic.Bool
@@ -116,17 +114,20 @@ func open(path string, options *Options, methods []models.Method) (*DB, error) {
 	if o.Threads < 0 || o.MemoryLimit < 0 {
 		return nil, &Error{Kind: ErrInvalid, Message: "Threads and MemoryLimit cannot be negative"}
 	}
-	scripts, err := lru.New[string, *script](cachedScripts)
+	memory := budget.New(o.MemoryLimit)
+	scripts, err := newScriptCache(memory)
 	if err != nil {
 		return nil, err
 	}
-	memory := budget.New(o.MemoryLimit)
 	caches := budget.Storage{Budget: memory}
 	store, err := storage.Open(path, storage.Options{ReadOnly: o.ReadOnly, Memory: caches})
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	caches.ShedWith(store.Shed)
+	caches.ShedWith(func() {
+		store.Shed()
+		scripts.shed()
+	})
 	db := &DB{file: files.Database{Path: osfile.Anchor(path), Stat: store.Stat}, scripts: scripts}
 	db.session = session{db: db, files: db.access(o.Files)}
 	db.share(store, memory, o, methods)

@@ -11,12 +11,6 @@ import (
 	"github.com/kgdb/kgdb/query"
 )
 
-// Parsing costs more than a lookup, so short texts keep their syntax trees.
-const (
-	cachedScripts     = 512
-	longestCachedText = 4 << 10
-)
-
 // script is a parsed text of any number of statements. It holds no ids, so it
 // stays valid whatever happens to the graph.
 type script struct {
@@ -50,12 +44,12 @@ func (db *DB) parse(ctx context.Context, text string) (*script, error) {
 	if len(text) > longestCachedText {
 		return db.parseLong(ctx, text)
 	}
-	if s, ok := db.scripts.Get(text); ok {
+	if s := db.scripts.get(text); s != nil {
 		return s, nil
 	}
 	s, err := parseScript(ctx, text, nil)
 	if err == nil {
-		db.scripts.Add(text, s)
+		db.scripts.add(text, s)
 	}
 	return s, err
 }

@@ -83,6 +83,9 @@ type Claim struct {
 	held   atomic.Int64
 }
 
+// Held returns the size of the claim.
+func (c *Claim) Held() int64 { return c.held.Load() }
+
 // Try adds bytes to the claim if they fit without evicting anything.
 func (c *Claim) Try(bytes int64) bool {
 	ok := c.Budget.take(bytes)

@@ -5,7 +5,7 @@ package budget
 // than a model is to build.
 type Storage struct{ *Budget }
 
-// ShedWith names the function that empties storage's caches.
+// ShedWith names the function that empties storage's caches, and others that are as quick to fill again.
 func (s Storage) ShedWith(shed func()) {
 	s.cached.Lock()
 	defer s.cached.Unlock()
