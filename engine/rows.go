@@ -8,6 +8,7 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/render"
 	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/internal/prefetch"
 )
 
 // Result says what Exec or Load did.
@@ -113,7 +114,21 @@ func (r *Rows) Next() bool {
 	start := r.next
 	r.next += len(r.columns)
 	r.row = r.cells[start:r.next]
+	if ahead := start + cellsAhead; ahead < len(r.cells) {
+		prefetchTexts(r.cells[ahead:min(r.next+cellsAhead, len(r.cells))])
+	}
 	return true
+}
+
+// cellsAhead is how far before their turn texts are prefetched. They lie all over the cache of texts.
+const cellsAhead = 16
+
+func prefetchTexts(cells []Value) {
+	for i := range cells {
+		if cells[i].Kind() == TextKind {
+			prefetch.Text(cells[i].String())
+		}
+	}
 }
 
 // Values returns the current row. It stays valid, but do not modify it.

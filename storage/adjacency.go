@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/storage/internal/task"
 )
 
@@ -46,6 +47,14 @@ func (a *Adjacency) Span(n NodeID) (start, end uint32) {
 func (a *Adjacency) Has(n NodeID) bool {
 	_, found := a.row(n)
 	return found
+}
+
+// Prefetch says that the spans of some nodes will soon be asked for.
+func (a *Adjacency) Prefetch(nodes []NodeID) {
+	for _, n := range nodes {
+		row, _ := a.row(n)
+		prefetch.Value(&a.Offsets[row])
+	}
 }
 
 // row returns the index of n in Nodes.

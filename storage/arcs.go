@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/storage/internal/codec"
 	"github.com/kgdb/kgdb/storage/internal/task"
 	"github.com/kgdb/kgdb/storage/internal/triples"
@@ -116,12 +117,20 @@ func (a *Adjacency) fillUnsorted(work task.Task, blocks []arcBlock, bound NodeID
 	// next holds a row's degree, then the place of its next arc, and at last its end.
 	a.Offsets = append(a.Offsets, make([]uint32, len(a.Nodes)+1)...)
 	next := a.Offsets[1:]
-	for _, b := range blocks {
-		work.Check()
+	eachBlock := func(do func(b arcBlock)) {
+		parallel.Each(work.Workers(len(a.Neighbours)), len(blocks), func(_, i int) {
+			work.Check()
+			do(blocks[i])
+		})
+	}
+	eachBlock(func(b arcBlock) {
 		for i, n := range b.from {
 			row, _ := a.row(n)
 			b.from[i] = NodeID(row)
 		}
+	})
+	for _, b := range blocks {
+		work.Check()
 		for _, row := range b.from {
 			next[row]++
 		}
@@ -137,13 +146,15 @@ func (a *Adjacency) fillUnsorted(work task.Task, blocks []arcBlock, bound NodeID
 			b.from[i] = NodeID(next[row])
 			next[row]++
 		}
+	}
+	eachBlock(func(b arcBlock) {
 		for i, place := range b.from {
 			a.Neighbours[place] = b.to[i]
 		}
 		for i, weight := range b.weights {
 			a.Weights[b.from[i]] = weight
 		}
-	}
+	})
 }
 
 // appendStarts appends in order the nodes at which some arcs start. All are below bound.

@@ -196,8 +196,10 @@ func (c *nodeCache) makePages(cached *cachedNodes, count int) *[]textPage {
 		return nil
 	}
 	cached.textBytes = bytes
-	cached.pages.Store(new(make([]textPage, count)))
-	return cached.pages.Load()
+	pages := make([]textPage, count)
+	clear(pages) // Fresh memory that is read before it is written faults twice.
+	cached.pages.Store(&pages)
+	return &pages
 }
 
 // fill reads the texts of consecutive pages, which start at that node.

@@ -12,6 +12,8 @@ import (
 const (
 	// leastSorted is the fewest rows that ORDER BY with LIMIT lets pile up.
 	leastSorted = 16
+	// mostNamedLate rows are too few to gain from being named together.
+	mostNamedLate = 64
 	// rowsPerYield is how many rows go to the sink at once.
 	rowsPerYield = 1024
 	// mostBufferedCells is how many cells of an unsorted result are named together,
@@ -120,22 +122,27 @@ func (c *Collector) beatsWorst(m *Machine, row []uint64) bool {
 	return false
 }
 
-// sorted names the kept rows in c.cells, and returns their order. Call done to give back their memory.
-func (c *Collector) sorted(m *Machine) (order []sortedRow, done func()) {
+// sorted puts the kept rows in c.cells, and returns their order. Call done to give back
+// their memory. Unless all must be named, a few rows are named only as far as they tie.
+func (c *Collector) sorted(m *Machine, nameAll bool) (order []sortedRow, done func()) {
 	size := c.rows() * len(c.Columns)
 	if size > cap(c.cells) {
 		c.cells = make([]value.Value, size)
 		m.large = m.large || size*value.Size > smallMemory
 	}
 	c.cells = c.cells[:size]
-	textBytes := c.columns.read(m, c.cells, c.words, true)
-	return sortRows(m, c.cells, len(c.Columns), c.Order), func() { m.charge(-textBytes - value.Size*size) }
+	textBytes := c.columns.read(m, c.cells, c.words, nameAll || c.rows() > mostNamedLate)
+	order, namedLate := sortRows(m, c.cells, len(c.Columns), c.Order)
+	return order, func() { m.charge(-textBytes - namedLate - value.Size*size) }
 }
 
 // trim keeps only the first rows in order.
 func (c *Collector) trim(m *Machine, rows int) {
-	order, done := c.sorted(m)
-	c.worst = append(c.worst[:0], c.cells[order[rows-1].start:][:len(c.Columns)]...)
+	order, done := c.sorted(m, false)
+	c.worst = c.worst[:0]
+	for _, cell := range c.cells[order[rows-1].start:][:len(c.Columns)] {
+		c.worst = append(c.worst, m.named(cell))
+	}
 	c.keepWords(m, order[:rows])
 	done()
 	m.charge(value.Size * rows * len(c.Columns))
@@ -164,11 +171,11 @@ func (c *Collector) Finish(m *Machine) {
 }
 
 func (c *Collector) passSorted(m *Machine) {
-	order, done := c.sorted(m)
+	order, done := c.sorted(m, c.named)
 	defer done()
 	end := min(len(order), c.offset+c.limit)
 	order = order[min(c.offset, end):end]
-	if !c.named { // The cells have lost their ids.
+	if !c.named { // The cells may have lost their ids.
 		c.keepWords(m, order)
 		return
 	}

@@ -96,7 +96,9 @@ func nameNodes(m *Machine, cells []value.Value, width int) (textBytes int) {
 		if *cell != node {
 			node = *cell
 			text = m.named(node)
-			prefetch.Text(text.String())
+			if len(cells) < rowsPerYield/4 { // The texts of a long result would be gone again before they are read.
+				prefetch.Text(text.String())
+			}
 			textBytes += textSize(text)
 			m.charge(textSize(text))
 		}

@@ -20,6 +20,8 @@ type Extend struct {
 	// goes on as one binding.
 	Counted bool
 	common  []storage.NodeID
+	// onward, if set, is how the next operator goes on from each node.
+	onward *Reader
 }
 
 func (e *Extend) reset(ex extent) { resetCursors(e.Cursors, ex) }
@@ -88,12 +90,31 @@ func (e *Extend) emit(m *Machine, batch []storage.NodeID, ways uint64) bool {
 		e.rows += uint64(len(batch))
 		return len(batch) == 0 || e.next.push(m, times(ways, uint64(len(batch))))
 	}
+	if e.onward != nil && e.onward.arrays != nil && len(batch) > 1 {
+		e.onward.arrays.Prefetch(batch)
+	}
 	for _, n := range batch {
 		if m.words[e.Variable] = uint64(n); !e.pass(m, ways) {
 			return false
 		}
 	}
 	return true
+}
+
+// findOnward looks for the reader that the next operator starts at e's nodes. A scan
+// needs none, since the processor foresees its reads.
+func (e *Extend) findOnward() {
+	next := e.next
+	if s, ok := next.(*Subplan); ok {
+		next = s.branches[0].first
+	}
+	if follow, ok := next.(*Extend); ok && e.Cursors[0].From != bind.NoSlot {
+		for i := range follow.Cursors {
+			if c := &follow.Cursors[i]; c.List == nil && c.From == e.Variable {
+				e.onward = &c.Reader
+			}
+		}
+	}
 }
 
 // Weight is what an operator does with the weight of an edge.

@@ -121,7 +121,7 @@ func typePredicate(is *bind.HasType) predicate {
 			return unknown, nil
 		}
 		n := m.Node(is.Subject)
-		return truthOf(n != NoNode && m.holds(is.Types, uint64(m.Tx.TypeOf(n)))), nil
+		return truthOf(n != NoNode && m.holds(is.Types, uint64(m.functions.TypeOf(n)))), nil
 	}
 }
 

@@ -70,7 +70,7 @@ func (m *Machine) Start(env *stmt.Env, tx *storage.Tx) {
 	isFirst := m.Tx != tx
 	if isFirst {
 		m.Tx = tx
-		m.functions = scalar.Functions{Tx: tx}
+		m.functions = scalar.Functions{Tx: tx, Memory: env}
 	}
 	m.resolveConstants(isFirst)
 }

@@ -87,6 +87,8 @@ func NewPipeline(operators []Operator, last Consumer) *Pipeline {
 	}
 	for _, o := range operators {
 		switch o := o.(type) {
+		case *Extend:
+			o.findOnward()
 		case *Join:
 			p.joins = append(p.joins, o)
 		case *Distinct:

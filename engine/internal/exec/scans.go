@@ -25,6 +25,26 @@ func (s *RelationScan) push(m *Machine, ways uint64) bool {
 	return true
 }
 
+// TypeCount counts the nodes of some types without reading them.
+type TypeCount struct {
+	Stage
+	Types []bind.Slot
+}
+
+func (c *TypeCount) push(m *Machine, ways uint64) bool {
+	count := m.countNodesOf(c.Types)
+	return count == 0 || c.pass(m, times(ways, uint64(count)))
+}
+
+func (m *Machine) countNodesOf(types []bind.Slot) (count int) {
+	for i, t := range types {
+		if !m.holds(types[:i], m.words[t]) {
+			count += m.Tx.Type(m.Type(t)).Nodes
+		}
+	}
+	return count
+}
+
 // NodeScan binds a node variable to every node that passes some tests of it alone.
 type NodeScan struct {
 	Stage
@@ -87,6 +107,8 @@ func (s *NodeScan) matches(m *Machine) iter.Seq[storage.NodeID] {
 		candidates := m.Tx.Nodes()
 		if s.Prefix != nil {
 			candidates = nodesWithPrefix(m, m.PrefixOf(s.Prefix))
+		} else if s.types != nil {
+			candidates = nodesOf(m, s.types)
 		}
 		for n := range candidates {
 			if m.tick(1); s.types != nil && !m.holds(s.types, uint64(n.Type)) {
@@ -107,6 +129,37 @@ func (s *NodeScan) passesFilters(m *Machine) bool {
 		}
 	}
 	return true
+}
+
+// nodesOf yields the nodes of some types in order of id, without their names. It starts
+// among the texts, in case a few are enough, and goes on in the list of all types.
+func nodesOf(m *Machine, types []bind.Slot) iter.Seq[storage.Node] {
+	const readFirst = 4096
+	return func(yield func(storage.Node) bool) {
+		left := m.countNodesOf(types)
+		visit := func(n storage.Node) bool {
+			left--
+			return yield(n) && left > 0
+		}
+		var all []storage.TypeID
+		var next storage.NodeID
+		for n := range m.Tx.Nodes() {
+			next = n.ID + 1
+			if m.tick(1); left == 0 || m.holds(types, uint64(n.Type)) && !visit(n) {
+				return
+			}
+			if next > readFirst {
+				if all = m.functions.AllTypes(); all != nil {
+					break
+				}
+			}
+		}
+		for ; int(next) < len(all); next++ {
+			if m.tick(1); m.holds(types, uint64(all[next])) && m.Tx.Live(next) && !visit(storage.Node{ID: next, Type: all[next]}) {
+				return
+			}
+		}
+	}
 }
 
 // PrefixOf returns the plain text that a constant pattern starts with, as far as the index can use it.

@@ -41,10 +41,13 @@ type sorter struct {
 	m     *Machine
 	cells []value.Value
 	spare []sortedRow
+	// textBytes is what it has charged for naming nodes.
+	textBytes int
 }
 
-// sortRows returns the rows of cells in order.
-func sortRows(m *Machine, cells []value.Value, width int, keys []bind.SortKey) []sortedRow {
+// sortRows returns the rows of cells in order. It names the nodes that it has to
+// compare, and also returns the bytes that it charged for those.
+func sortRows(m *Machine, cells []value.Value, width int, keys []bind.SortKey) (_ []sortedRow, textBytes int) {
 	count := len(cells) / width
 	m.charge(2 * sortedRowSize * count)
 	defer m.charge(-2 * sortedRowSize * count)
@@ -52,9 +55,9 @@ func sortRows(m *Machine, cells []value.Value, width int, keys []bind.SortKey) [
 	for i := range rows {
 		rows[i].start = i * width
 	}
-	s := sorter{m, cells, make([]sortedRow, count)}
+	s := sorter{m: m, cells: cells, spare: make([]sortedRow, count)}
 	s.sort(rows, keys, 0)
-	return rows
+	return rows, s.textBytes
 }
 
 // sort sorts rows that agree in the first depth bytes of the first key.
@@ -85,7 +88,13 @@ func (s *sorter) sort(rows []sortedRow, keys []bind.SortKey, depth int) {
 }
 
 func (s *sorter) cell(row sortedRow, key bind.SortKey) value.Value {
-	return s.cells[row.start+key.Column]
+	cell := &s.cells[row.start+key.Column]
+	if cell.Kind() == value.NodeKind {
+		*cell = s.m.named(*cell)
+		s.textBytes += textSize(*cell)
+		s.m.charge(textSize(*cell))
+	}
+	return *cell
 }
 
 func (s *sorter) sortByComparing(rows []sortedRow, keys []bind.SortKey) {

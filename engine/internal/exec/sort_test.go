@@ -44,7 +44,8 @@ func TestSortByDigestsAgreesWithComparing(t *testing.T) {
 			}
 			return sign
 		})
-		if !slices.Equal(gatherRows(m, nil, cells, sortRows(m, cells, 4, keys), 4, 4), slices.Concat(rows...)) {
+		order, _ := sortRows(m, cells, 4, keys)
+		if !slices.Equal(gatherRows(m, nil, cells, order, 4, 4), slices.Concat(rows...)) {
 			t.Fatalf("seed %d: the orders differ", seed)
 		}
 	}

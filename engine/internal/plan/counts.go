@@ -22,6 +22,10 @@ func (p *partial) addCount(part []*bind.Condition) {
 		p.add(&exec.StoredCount{Reader: exec.Reader{Relation: part[0].Edge.Relation}}, "stored count", 1, 0, part...)
 		return
 	}
+	if c := part[0]; len(part) == 1 && c.HasType != nil && !c.Negated {
+		p.add(&exec.TypeCount{Types: c.HasType.Types}, "stored count", 1, 0, c)
+		return
+	}
 	if arms := p.starOf(part); arms != nil {
 		p.add(&exec.StarCount{Arms: arms}, "count by degrees", 1, 0, part...)
 		return

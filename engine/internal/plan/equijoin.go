@@ -7,9 +7,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/exec"
 )
 
-// guessedRuns is how many runs of a plan that repeats are taken to share one hash table.
-const guessedRuns = 20
-
 // equiJoin is a pending equality between a value that is known, the probe, and a
 // key that reads only free variables.
 type equiJoin struct {
@@ -85,11 +82,7 @@ func (p *partial) addHashJoin(join equiJoin, build []*bind.Condition) {
 	binds := bind.VarsOf(build)
 	inner := &partial{estimator: p.estimator, goal: allBindings, wanted: binds, pending: build, rows: 1}
 	inner.complete()
-	buildCost := inner.cost + hashCost*inner.rows
-	if p.repeats && p.outermost {
-		buildCost /= guessedRuns
-	}
-	p.cost += buildCost + hashCost*p.rows
+	p.cost += inner.cost + hashCost*(inner.rows+p.rows)
 	p.add(exec.NewHashJoin(inner.operators, binds, join.key, join.probe), "hash join", 1, binds, build...)
 	p.loops.mayRepeat = p.loops.mayRepeat || inner.loops.mayRepeat
 	p.loops.enterUnordered(binds)

@@ -162,6 +162,10 @@ func (p *partial) lastOperator() exec.Operator {
 func (p *partial) advance() {
 	moves := p.moves()
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.work, b.work)) })
+	if p.repeats { // The cost of one run hides that all of them share a hash table, and few meet a hub.
+		best := moves[0].rank
+		moves = slices.DeleteFunc(moves, func(mv move) bool { return mv.rank > best })
+	}
 	tried := 1
 	if p.bound == 0 && p.plansTried < mostPlansTried {
 		tried = min(len(moves), firstMovesTried)

@@ -55,6 +55,14 @@ func Whole(float value.Value) value.Value {
 // Functions applies operators and functions in one transaction.
 type Functions struct {
 	Tx *storage.Tx
+	// Memory pays for the list of all nodes' types.
+	Memory interface{ Reserve(bytes int64) error }
+
+	// typesRead counts the calls of TypeOf.
+	typesRead int
+	// typesAsked says that AllTypes has been called, and allTypes is what it returns.
+	typesAsked bool
+	allTypes   []storage.TypeID
 	// labels is found on first use, since that reads every relation.
 	labels *names.Labels
 }
@@ -94,9 +102,28 @@ func invalid(format string, args ...any) *value.Error {
 	return &value.Error{Kind: value.ErrInvalid, Message: fmt.Sprintf(format, args...)}
 }
 
+// AllTypes returns the type of every node, or nil if the budget has no room for them.
+func (f *Functions) AllTypes() []storage.TypeID {
+	const typeBytes = 4
+	if !f.typesAsked && f.Memory.Reserve(typeBytes*int64(f.Tx.NodeBound())) == nil {
+		f.allTypes = f.Tx.NodeTypes()
+	}
+	f.typesAsked = true
+	return f.allTypes
+}
+
+// TypeOf returns a node's type. It reads those of all nodes once single ones have cost as much.
+func (f *Functions) TypeOf(n storage.NodeID) storage.TypeID {
+	const freeReads, nodesPerRead = 256, 32
+	if f.typesRead++; f.typesRead > freeReads+f.Tx.NodeBound()/nodesPerRead {
+		f.AllTypes()
+	}
+	return f.Tx.TypeOf(n)
+}
+
 func (f *Functions) typeOf(v value.Value) string {
 	if v.Kind() == value.NodeKind {
-		return f.Tx.Type(f.Tx.TypeOf(v.Node())).Name
+		return f.Tx.Type(f.TypeOf(v.Node())).Name
 	}
 	typ, _ := storage.Split(v.String())
 	return typ

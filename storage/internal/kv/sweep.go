@@ -2,7 +2,7 @@ package kv
 
 import (
 	"bytes"
-	"slices"
+	"sync"
 )
 
 // Sweep visits in order the entries below end, from the one that Floor finds for
@@ -19,8 +19,10 @@ type sweeper struct {
 	tx         *Tx
 	start, end probe
 	visit      func(key, value []byte)
-	buffers    []block
 }
+
+// sweepBuffers has room for the leaves of a branch.
+var sweepBuffers = sync.Pool{New: func() any { return new([maxFanout]block) }}
 
 func (s *sweeper) walk(n *node) {
 	if n.height() == 0 {
@@ -38,6 +40,8 @@ func (s *sweeper) walk(n *node) {
 }
 
 func (s *sweeper) visitLeaves(parent *node, first, last int) {
+	buffers := sweepBuffers.Get().(*[maxFanout]block)
+	defer sweepBuffers.Put(buffers)
 	var leafRoom [maxFanout]*block
 	var requestRoom [maxFanout]request
 	leaves, requests := leafRoom[:0], requestRoom[:0]
@@ -46,10 +50,7 @@ func (s *sweeper) visitLeaves(parent *node, first, last int) {
 			leaves = append(leaves, &cached.block)
 			continue
 		}
-		if len(requests) == 0 {
-			s.buffers = slices.Grow(s.buffers[:0], last+1-i)[:last+1-i]
-		}
-		into := &s.buffers[len(requests)]
+		into := &buffers[len(requests)]
 		leaves = append(leaves, into)
 		requests = append(requests, request{ref: parent.ref(i), into: into})
 	}

@@ -220,3 +220,15 @@ func TestTextsThatOutgrowTheCacheAreNamedInOrder(t *testing.T) {
 		t.Errorf("got %d rows, want %d", len(rows), nodes)
 	}
 }
+
+func TestNodesOfARareTypeAreFoundAmongMany(t *testing.T) {
+	var edges strings.Builder
+	for i := range 6000 {
+		fmt.Fprintf(&edges, "%s:%d\tin\thub\n", map[bool]string{true: "rare", false: "common"}[i%1500 == 0], i)
+	}
+	conn := connect(t, &engine.Options{Files: engine.Files{Stdin: strings.NewReader(edges.String())}})
+	exec(t, conn, "LOAD '-' FORMAT tsv; INSERT in(rare:last, hub), in(rare:gone, hub), in(rare:new, hub); DELETE NODE rare:gone, rare:1500")
+	wantRows(t, conn, "FIND name(x) AS n WHERE x IS rare ORDER BY n", "0", "3000", "4500", "last", "new")
+	wantRows(t, conn, "FIND count(*) WHERE ?x IS (rare|common|rare)", "6001")
+	wantRows(t, conn, "FIND type(?x) AS t, count(*) WHERE in(?x, _) ORDER BY t", "common 5996", "rare 5")
+}

@@ -63,11 +63,12 @@ func TestEqualValuesAreJoinedByHashing(t *testing.T) {
 	r := &trial{t: t, conn: connect(t, nil)}
 	exec(t, r.conn, "INSERT p(a, 1, day = mon), p(b, 2, day = tue), p(c, x), q(A, 01, day = mon), q(d, 4, day = wed), q(e, y), q(f, y), q(g, y), q(h, y), q(i, y)")
 	for where, want := range map[string]string{
-		"p(s, _), q(t, _), lower(s) = lower(t)":                               "a A",
-		"p(s, _, day = ?d), q(t, _, day = ?d)":                                "a A",
-		"p(s, _), (FIND t WHERE q(t, _), lower(t) = lower(s))":                "a A",
-		"p(s, _, day = ?d), (FIND t WHERE q(t, _, day = ?d))":                 "a A",
-		"(FIND s WHERE p(s, _)), (FIND t WHERE q(t, _)), lower(s) = lower(t)": "a A",
+		"p(s, _), q(t, _), lower(s) = lower(t)":                                                "a A",
+		"p(s, _, day = ?d), q(t, _, day = ?d)":                                                 "a A",
+		"p(s, _), (FIND t WHERE q(t, _), lower(t) = lower(s))":                                 "a A",
+		"p(s, _), q(t, 01), (FIND count(*) AS n WHERE q(?u, _), lower(?u) = lower(s)), ?n > 0": "a A",
+		"p(s, _, day = ?d), (FIND t WHERE q(t, _, day = ?d))":                                  "a A",
+		"(FIND s WHERE p(s, _)), (FIND t WHERE q(t, _)), lower(s) = lower(t)":                  "a A",
 		// x and y are no numbers, but their rows fail another condition.
 		"p(s, ?x), q(t, ?y), ?x * 2 = ?y + 0, ?x < ?y, ?x < 9, ?y < 9": "b d",
 	} {
