@@ -1,13 +1,10 @@
 """Runs on a cluster of two Ray nodes in this machine."""
 
-import contextlib
 import os
 import random
-import signal
+import shutil
 import sys
 import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas
@@ -16,13 +13,33 @@ from local_cluster import local_cluster
 
 import kgdb
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds a worker through /proc")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix shell")
 
 PREDICT = "PREDICT * USING {} WITH (top = 2) LIMIT ALL"
 
+# Stands in for kgdb. The one task that removes a folder of the name "worker" or "kgdb" loses that process.
+TRAPPED = """#!/bin/sh
+case "$*" in *kgdb-ray-*)
+    if rmdir "{traps}/worker" 2>/dev/null; then kill -9 $PPID; fi
+    if rmdir "{traps}/kgdb" 2>/dev/null; then kill -9 $$; fi
+esac
+exec "{program}" "$@"
+"""
+
 
 @pytest.fixture(scope="module")
-def distributed():
+def traps(tmp_path_factory):
+    traps = tmp_path_factory.mktemp("traps")
+    script = tmp_path_factory.mktemp("trapped") / "kgdb"
+    script.write_text(TRAPPED.format(traps=traps, program=shutil.which("kgdb")))
+    script.chmod(0o700)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(script.parent), prepend=os.pathsep)
+        yield traps
+
+
+@pytest.fixture(scope="module")
+def distributed(traps):
     with local_cluster(nodes=2):
         import kgdb.ray
 
@@ -92,36 +109,26 @@ def test_equals_one_machine(distributed, graph):
         assert mrr(db, "m") == pytest.approx(mrr(db, "whole"), abs=0.005)
 
 
-def running_task(scratch):
-    """Returns the process ids of a kgdb that runs in this job's scratch folder, and of its Ray worker."""
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if os.fsencode(scratch) in (process / "cmdline").read_bytes():
-                parent = (process / "stat").read_text().rpartition(")")[2].split()[1]
-                return {"kgdb": int(process.name), "worker": int(parent)}
-    return None
-
-
-def killing(victim, shared, work):
-    """Does the work, and kills one of its processes."""
-    with ThreadPoolExecutor(1) as background:
-        running = background.submit(work)
-        while not (task := running_task(shared._scratch)):
-            assert not running.done(), running.exception() or "no task was caught"
-            time.sleep(0.002)
-        assert b"ray::" in Path(f"/proc/{task['worker']}/cmdline").read_bytes()
-        os.kill(task[victim], signal.SIGKILL)
-        return running.result()
-
-
 @pytest.mark.parametrize("victim", ["worker", "kgdb"])
-def test_survives_a_killed_process(distributed, graph, victim):
+def test_survives_a_killed_process(distributed, traps, graph, victim):
+    trap = traps / victim
     with distributed.Database(graph) as shared:
         groups = shared.groups(3)
-        killing(victim, shared, lambda: shared.train("m", groups, seed=2))
-        files = killing(victim, shared, lambda: shared.predict("m", "out", shards=4, top=2))
+        trap.mkdir()
+        shared.train("m", groups, seed=2)
+        trap.mkdir()  # which fails unless a task has sprung the last
+        files = shared.predict("m", "out", shards=4, top=2)
+    assert not trap.exists()
     assert not Path(tempfile.gettempdir(), shared._scratch).exists()
     assert read(files) == on_one_machine(graph, groups)
+
+
+def test_large_relations_count_alike(distributed):
+    with kgdb.connect("skewed.kgdb") as db:
+        sizes = {"a": 24_000, "b": 7000, "c": 7000, "d": 7000}
+        db.load(("hub", name, n) for name, size in sizes.items() for n in range(size))
+    with distributed.Database("skewed.kgdb") as shared:
+        assert shared.groups(2) == [["a", "c"], ["b", "d"]]
 
 
 def test_failure_changes_nothing(distributed, graph):

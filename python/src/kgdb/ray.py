@@ -30,6 +30,9 @@ _PIECE_BYTES = 32 << 20
 
 _LEAST_EDGES = 3
 
+# Training samples its questions, so a relation's time grows with its edges only up to about this many.
+_COSTLY_EDGES = 6000
+
 _Pieces = list["ray.ObjectRef[bytes]"]
 
 
@@ -59,10 +62,11 @@ class Database:
             self._held = held.pop_all()
 
     def groups(self, count: int | None = None) -> list[list[str]]:
-        """Cuts the relations into groups of about equally many edges: by default, one for each task that can run."""
+        """Cuts the relations into groups of about equal training time: by default, one for each task that can run."""
         listed = self._db.query("SHOW RELATIONS")
         rows = [dict(zip(listed.columns, row, strict=True)) for row in listed]
-        return _balance({row["relation"]: row["edges"] for row in rows if _is_learnable(row)}, count or self._slots)
+        costs = {row["relation"]: min(row["edges"], _COSTLY_EDGES) for row in rows if _is_learnable(row)}
+        return _balance(costs, count or self._slots)
 
     def train(
         self, model: str, groups: int | Sequence[Sequence[str]] | None = None, *, method: str = "PRA", **options: object
