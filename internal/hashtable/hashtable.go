@@ -18,7 +18,11 @@
 //	keys = append(keys, key)
 package hashtable
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/kgdb/kgdb/internal/prefetch"
+)
 
 const (
 	fewestSlots = 16
@@ -88,9 +92,8 @@ func (t *Table) Reset() {
 	t.size = 0
 }
 
-// Peek returns the value in hash's first slot, or 0. Peeking at many hashes in
-// a row lets their cache misses overlap.
-func (t *Table) Peek(hash uint64) uint32 { return max(uint32(t.slots[hash>>(t.shift&63)]), 1) - 1 }
+// Prefetch asks for hash's first slot, ahead of a Probe.
+func (t *Table) Prefetch(hash uint64) { prefetch.Value(&t.slots[hash>>(t.shift&63)]) }
 
 // Probe is a search for one hash. It lasts until the table changes.
 type Probe struct {

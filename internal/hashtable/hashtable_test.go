@@ -37,9 +37,6 @@ func TestAgainstAMap(t *testing.T) {
 					want[key] = len(keys)
 					keys = append(keys, key)
 				}
-				if peeked := table.Peek(hash(key)); int(peeked) >= len(keys) {
-					t.Fatalf("%s: peeked at %d", name, peeked)
-				}
 			}
 			if table.Len() != len(want) {
 				t.Errorf("%s: %d entries, want %d", name, table.Len(), len(want))

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/parallel"
@@ -42,6 +44,7 @@ type row struct {
 	// properties backs those of the edges.
 	properties []Property
 	found      findings
+	_          cpu.CacheLinePad // keeps two workers' rows off one cache line
 }
 
 func (r *row) reset(at rows.Chunk) {
@@ -101,7 +104,7 @@ func (p *pool) read(f *file) (findings, error) {
 	q := newQueue(buffers, func(buffer []byte) (rows.Chunk, error) { return p.nextChunk(f, buffer) })
 	for i := range workers {
 		p.rows[i].found = findings{}
-		workers[i] = &worker{pool: p, file: f, queue: q, index: i, parser: f.newParser(), row: &p.rows[i]}
+		workers[i] = &worker{pool: p, file: f, queue: q, index: i, row: &p.rows[i]}
 	}
 	parallel.Run(len(workers), func(i int) { workers[i].readChunks() })
 	if q.err == nil && f.options.Format.IsRDF() {
@@ -137,7 +140,10 @@ func (p *pool) nextChunk(f *file, buffer []byte) (rows.Chunk, error) {
 	return c, p.reserve(more)
 }
 
+// readChunks makes the parser on the worker's own goroutine, so that its memory does
+// not share cache lines with that of another (false sharing).
 func (w *worker) readChunks() {
+	w.parser = w.newParser()
 	for c, order := range w.queue.chunks {
 		w.fill(order, func(sink Sink) error { return w.parseChunk(c, sink) })
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/storage/internal/codec"
 	"github.com/kgdb/kgdb/storage/internal/spill"
@@ -25,10 +27,11 @@ const (
 type interner struct {
 	space *spill.Space
 	seed  maphash.Seed
-	count atomic.Uint32
 	// logs has the deferred texts, and numbers the numbers that they get in the end.
 	logs, numbers *spill.Store
 	partitions    [partitions]partition
+	// count comes last, away from what workers only read.
+	count atomic.Uint32
 }
 
 // partition holds the texts whose hashes end in its number.
@@ -40,6 +43,7 @@ type partition struct {
 	logged int
 	// numbers has the number of each text in the log, in blocks of equal size.
 	numbers []spill.Block
+	_       cpu.CacheLinePad
 }
 
 func newInterner(space *spill.Space) *interner {
@@ -77,11 +81,8 @@ func placeholder(index uint32) uint32 { return math.MaxUint32 - index }
 func (in *interner) resolve(p *pendingTexts) (numbers []uint32, deferred []logRange) {
 	p.numbers = append(p.numbers[:0], make([]uint32, p.count)...)
 	var placeholders uint32
-	for i, texts := range p.byPartition {
-		if len(texts) == 0 {
-			continue
-		}
-		missing, first := in.resolveIn(&in.partitions[i], p, texts)
+	in.eachLocked(p, func(i int) {
+		missing, first := in.resolveIn(&in.partitions[i], p, p.byPartition[i])
 		for _, text := range missing {
 			p.numbers[text.index] = placeholder(placeholders)
 			placeholders++
@@ -89,17 +90,38 @@ func (in *interner) resolve(p *pendingTexts) (numbers []uint32, deferred []logRa
 		if len(missing) > 0 {
 			deferred = append(deferred, logRange{i, first, len(missing)})
 		}
-		p.byPartition[i] = texts[:0]
-	}
+	})
 	p.bytes = p.bytes[:0]
 	p.count = 0
 	return p.numbers, deferred
 }
 
+// eachLocked visits each partition that p has texts for, holding its lock. It puts off
+// those that another worker holds: two that waited for each other would form a convoy.
+func (in *interner) eachLocked(p *pendingTexts, visit func(i int)) {
+	const roundsWithoutWaiting = 2
+	try := func(i int, mustWait bool) {
+		part := &in.partitions[i]
+		if mustWait {
+			part.Lock()
+		} else if !part.TryLock() {
+			return
+		}
+		defer part.Unlock()
+		visit(i)
+		p.byPartition[i] = p.byPartition[i][:0]
+	}
+	for round := range roundsWithoutWaiting + 1 {
+		for i := range p.byPartition {
+			if len(p.byPartition[i]) > 0 {
+				try(i, round == roundsWithoutWaiting)
+			}
+		}
+	}
+}
+
 // resolveIn returns the texts that it has logged, and the index of the first in the log.
 func (in *interner) resolveIn(part *partition, p *pendingTexts, texts []hashedText) (missing []hashedText, first int) {
-	part.Lock()
-	defer part.Unlock()
 	if part.log == nil && part.table.bytesWith(texts) <= in.space.Share(stageParts*partitions) {
 		before := part.table.bytes()
 		part.table.intern(p.bytes, texts, p.numbers, &in.count)

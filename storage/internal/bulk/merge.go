@@ -149,23 +149,37 @@ func (m *Merge) spill(runs []tripleRun) {
 	m.List.weights = m.List.weights[:1]
 }
 
-// takeRuns merges the stored runs with those that are still in memory. Call done afterwards.
-func (m *Merge) takeRuns(last []tripleRun) (merged *mergedRuns, done func()) {
-	runs, store := m.runs, m.store
+// eachDistinct merges the stored runs with those that are still in memory, and visits
+// each triple once, with the weight that counts.
+func (m *Merge) eachDistinct(last []tripleRun, visit func(triples.Triple)) (distinct int) {
+	if m.store != nil {
+		defer m.store.Close()
+	}
+	read := mergeRuns(append(m.runs, last...))
 	m.runs = nil
 	m.store = nil
-	return mergeRuns(append(runs, last...)), func() {
-		if store != nil {
-			store.Close()
+	held := triples.Triple{Run: triples.NoRun} // until all its repeats are known
+	release := func() {
+		if held.Run != triples.NoRun {
+			visit(held)
+			distinct++
 		}
 	}
-}
-
-func (m *Merge) poll(edits int) {
-	if edits%editsBetween == 0 {
+	buffer := make([]triples.Triple, editsBetween)
+	for count := read(buffer); count > 0; count = read(buffer) {
 		m.Task.Check()
 		m.Between()
+		for _, t := range buffer[:count] {
+			if !t.Is(held) {
+				release()
+				held = t
+			} else if m.Keep == LastGiven || t.Weight > held.Weight {
+				held.Weight = t.Weight
+			}
+		}
 	}
+	release()
+	return distinct
 }
 
 // Edges edits the set of (relation, source, target). It calls changed for each
@@ -176,44 +190,26 @@ func (m *Merge) Edges(set *triples.Editor, changed func(edge triples.Triple, was
 		m.spill(last)
 		last = nil
 	}
-	given, done := m.takeRuns(last)
-	defer done()
 	// List now collects the edges that concern the rows. If it is also the only run,
 	// then it overwrites only what has been read, and cannot fill up.
 	m.List = EdgeList{records: m.List.records[:0], weights: []float64{m.List.weights[0]}}
-	for ; !given.ended(); distinct++ {
-		m.poll(distinct)
-		edge := m.takeEdge(given)
+	distinct = m.eachDistinct(last, func(edge triples.Triple) {
 		was := set.Take(edge)
 		if m.Keep == HighestGivenOrStored {
 			edge.Weight = max(edge.Weight, was)
 		}
 		set.Put(edge, was)
 		if edge.Weight == was {
-			continue
+			return
 		}
 		changed(edge, was)
 		if m.List.Len() == cap(m.List.records) {
 			m.spill(m.sortArcs())
 		}
 		m.List.Add(edge)
-	}
+	})
 	set.Close()
 	return distinct
-}
-
-// takeEdge passes an edge and its repeats, and returns it with the weight that counts.
-func (m *Merge) takeEdge(given *mergedRuns) triples.Triple {
-	edge := given.Triple
-	given.next()
-	for repeats := 1; given.Is(edge); repeats++ {
-		m.Task.Poll(repeats)
-		if m.Keep == LastGiven || given.Weight > edge.Weight {
-			edge.Weight = given.Weight
-		}
-		given.next()
-	}
-	return edge
 }
 
 // storedEdgeBytes is about what an edge's three entries take in blocks,
@@ -223,18 +219,11 @@ const storedEdgeBytes = 26
 // Rows edits the set of (node, step, neighbour), and calls changed for each arc.
 func (m *Merge) Rows(set *triples.Editor, changed func(arc triples.Triple, at triples.Site)) {
 	m.Space.Use(storedEdgeBytes * m.List.Len())
-	arcs, done := m.takeRuns(m.sortArcs())
-	defer done()
+	last := m.sortArcs()
 	m.List = EdgeList{}
 	m.spare = nil
 	m.copied = nil
-	for i := 0; !arcs.ended(); i++ {
-		m.poll(i)
-		arc := arcs.Triple
-		changed(arc, set.Set(arc))
-		for arcs.Is(arc) { // a symmetric loop comes twice
-			arcs.next()
-		}
-	}
+	// A symmetric loop is the one arc that comes twice.
+	m.eachDistinct(last, func(arc triples.Triple) { changed(arc, set.Set(arc)) })
 	set.Close()
 }

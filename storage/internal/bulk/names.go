@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/internal/radix"
 	"github.com/kgdb/kgdb/storage/internal/codec"
 	"github.com/kgdb/kgdb/storage/internal/spill"
@@ -116,6 +117,9 @@ func (c *nameCursor) next() sortKey {
 	c.Number = uint32(c.run.Rest.Number())
 	c.Type = c.run.Rest.Text()
 	c.Name.Name = c.run.Rest.Text()
+	if len(c.run.Rest) > 0 { // The processor does not follow so many runs by itself.
+		prefetch.From(&c.run.Rest[0], 128)
+	}
 	return sortKey{prefixAt(c.Name.Name, 0), prefixAt(c.Name.Name, 8)}
 }
 

@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/kgdb/kgdb/internal/radix"
 	"github.com/kgdb/kgdb/storage/internal/codec"
@@ -58,51 +59,66 @@ func decodeIDs(d *codec.Decoder) triples.Triple {
 	return triples.FromKey(d.Bytes(uint64(len(triples.Key{}))))
 }
 
-// mergedRuns is a position in the union of some runs. Its Triple is the one there,
-// whose Run is NoRun at the end. Equal triples come in the order of their runs.
-type mergedRuns struct {
-	triples.Triple
-	cursors []runCursor
-	tree    loserTree
-}
-
-type runCursor struct {
-	read      tripleRun
-	at, count int
-	buffer    [triplesPerRead]triples.Triple
-}
-
-// mergeRuns starts at the lowest triple of one or more runs.
-func mergeRuns(runs []tripleRun) *mergedRuns {
-	m := &mergedRuns{cursors: make([]runCursor, len(runs))}
-	keys := make([]sortKey, len(runs))
-	for i, run := range runs {
-		c := &m.cursors[i]
-		c.read = run
-		c.refill()
-		keys[i] = keyOfTriple(c.buffer[0], i)
+// mergeRuns returns the union of one or more runs, by a tree of two-way merges.
+// Equal triples come in the order of their runs.
+func mergeRuns(runs []tripleRun) tripleRun {
+	if len(runs) == 1 {
+		return runs[0]
 	}
-	m.tree = newLoserTree(keys, nil)
-	m.Triple = m.cursors[m.tree.winner()].buffer[0]
-	return m
+	half := len(runs) / 2
+	m := &twoWayMerge{{read: mergeRuns(runs[:half])}, {read: mergeRuns(runs[half:])}}
+	return m.read
 }
 
-func (c *runCursor) refill() {
-	c.at = 0
-	if c.count = c.read(c.buffer[:]); c.count == 0 {
-		c.buffer[0] = triples.Triple{Run: triples.NoRun}
-	}
+type twoWayMerge [2]bufferedRun
+
+type bufferedRun struct {
+	read   tripleRun
+	rest   []triples.Triple // of buffer
+	buffer [triplesPerRead]triples.Triple
 }
 
-func (m *mergedRuns) ended() bool { return m.Run == triples.NoRun }
-
-func (m *mergedRuns) next() {
-	run := m.tree.winner()
-	c := &m.cursors[run]
-	if c.at++; c.at >= c.count {
-		c.refill()
+// refill reports whether the run has more.
+func (r *bufferedRun) refill() bool {
+	if len(r.rest) == 0 && r.read != nil {
+		if r.rest = r.buffer[:r.read(r.buffer[:])]; len(r.rest) == 0 {
+			r.read = nil
+		}
 	}
-	m.tree.replace(keyOfTriple(c.buffer[c.at], run))
-	c = &m.cursors[m.tree.winner()]
-	m.Triple = c.buffer[c.at]
+	return len(r.rest) > 0
+}
+
+func (m *twoWayMerge) read(dst []triples.Triple) (count int) {
+	first, second := &m[0], &m[1]
+	for count < len(dst) {
+		var fromFirst, fromSecond int
+		switch hasFirst, hasSecond := first.refill(), second.refill(); {
+		case hasFirst && hasSecond:
+			fromFirst, fromSecond = interleave(dst[count:], first.rest, second.rest)
+		case hasFirst:
+			fromFirst = copy(dst[count:], first.rest)
+		case hasSecond:
+			fromSecond = copy(dst[count:], second.rest)
+		default:
+			return count
+		}
+		first.rest = first.rest[fromFirst:]
+		second.rest = second.rest[fromSecond:]
+		count += fromFirst + fromSecond
+	}
+	return count
+}
+
+// interleave merges two lists into dst until one of the three ends. Which list is next
+// cannot be predicted, so the borrow of a subtraction chooses it, and not a branch.
+func interleave(dst, first, second []triples.Triple) (i, j int) {
+	for i < len(first) && j < len(second) && i+j < len(dst) {
+		a, b := &first[i], &second[j]
+		_, borrow := bits.Sub64(uint64(b.Last), uint64(a.Last), 0)
+		_, isBelow := bits.Sub64(b.Run, a.Run, borrow)
+		dst[i+j] = *[...]*triples.Triple{a, b}[isBelow&1]
+		i += int(1 - isBelow)
+		j += int(isBelow)
+	}
+	return i, j
 }

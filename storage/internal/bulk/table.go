@@ -3,10 +3,12 @@ package bulk
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"slices"
 	"sync/atomic"
 
 	"github.com/kgdb/kgdb/internal/hashtable"
+	"github.com/kgdb/kgdb/internal/prefetch"
 )
 
 const (
@@ -22,7 +24,6 @@ const (
 type textTable struct {
 	places hashtable.Table // of entries in the arena
 	arena  []byte
-	sink   byte // keeps the compiler from dropping a prefetch
 }
 
 // hashedText is a text in a buffer, and the index under which its number is wanted.
@@ -45,8 +46,7 @@ func (t *textTable) bytesWith(texts []hashedText) int {
 // intern sets the numbers of some texts. A new one gets the next from count.
 func (t *textTable) intern(buffer []byte, texts []hashedText, numbers []uint32, count *atomic.Uint32) {
 	t.places.Grow(len(texts))
-	t.prefetch(texts)
-	for _, hashed := range texts {
+	for hashed := range t.prefetched(texts) {
 		text := buffer[hashed.start:hashed.end]
 		p := t.places.Probe(hashed.hash)
 		number, found := t.search(&p, text)
@@ -61,9 +61,8 @@ func (t *textTable) intern(buffer []byte, texts []hashedText, numbers []uint32, 
 // lookUp sets the numbers of the texts that the table has. It returns the others, in place of texts.
 func (t *textTable) lookUp(buffer []byte, texts []hashedText, numbers []uint32) (missing []hashedText) {
 	t.places.Grow(0)
-	t.prefetch(texts)
 	missing = texts[:0]
-	for _, hashed := range texts {
+	for hashed := range t.prefetched(texts) {
 		p := t.places.Probe(hashed.hash)
 		if number, found := t.search(&p, buffer[hashed.start:hashed.end]); found {
 			numbers[hashed.index] = number
@@ -74,22 +73,30 @@ func (t *textTable) lookUp(buffer []byte, texts []hashedText, numbers []uint32) 
 	return missing
 }
 
-// prefetch reads the slots and then the entries that texts will need. No load
-// waits for another, so the processor overlaps them.
-func (t *textTable) prefetch(texts []hashedText) {
-	if len(t.arena) == 0 {
-		return
+// prefetched yields some texts in order. It keeps ahead of them in two stages, asking
+// first for the slot and then for the entry that a text will need.
+func (t *textTable) prefetched(texts []hashedText) iter.Seq[hashedText] {
+	const distance = 12
+	return func(yield func(hashedText) bool) {
+		for i := -2 * distance; i < len(texts); i++ {
+			if next := i + 2*distance; next < len(texts) {
+				t.places.Prefetch(texts[next].hash)
+			}
+			if next := i + distance; next >= 0 && next < len(texts) {
+				t.prefetchEntry(texts[next])
+			}
+			if i >= 0 && !yield(texts[i]) {
+				return
+			}
+		}
 	}
-	var sink byte
-	for _, text := range texts {
-		sink += byte(t.places.Peek(text.hash))
+}
+
+func (t *textTable) prefetchEntry(text hashedText) {
+	const mostBytes = 256 // The processor follows a longer text by itself.
+	if p := t.places.Probe(text.hash); p.Next() {
+		prefetch.From(&t.arena[int(p.Value())*entryAlignment], uintptr(min(entryHeader+text.end-text.start, mostBytes)))
 	}
-	for _, text := range texts {
-		start := int(t.places.Peek(text.hash)) * entryAlignment
-		end := min(start+entryHeader+int(text.end-text.start), len(t.arena))
-		sink += t.arena[start] + t.arena[end-1]
-	}
-	t.sink = sink
 }
 
 func (t *textTable) search(p *hashtable.Probe, text []byte) (number uint32, found bool) {

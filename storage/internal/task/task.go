@@ -61,9 +61,14 @@ func (t Task) Together(jobs ...func()) {
 }
 
 // Copy copies a slice that may be too long to copy without a look at the context.
+// The workers share it, since most of the time goes to the page faults of a new dst.
 func Copy[T any](t Task, dst, src []T) {
-	for some := range slices.Chunk(src, 16*pollEvery) {
-		t.Check()
-		dst = dst[copy(dst, some):]
-	}
+	workers := t.Workers(len(src))
+	parallel.Run(workers, func(worker int) {
+		from, to := len(src)*worker/workers, len(src)*(worker+1)/workers
+		for some := range slices.Chunk(src[from:to], 16*pollEvery) {
+			t.Check()
+			from += copy(dst[from:], some)
+		}
+	})
 }

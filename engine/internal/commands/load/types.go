@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/formats/rows"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
@@ -100,6 +102,7 @@ type typer struct {
 	fieldType  string
 	fieldTypes map[string]string
 	notedProse map[string]bool
+	_          cpu.CacheLinePad // keeps two workers' typers off one cache line
 }
 
 func newTyper(s *schema) *typer {

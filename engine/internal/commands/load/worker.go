@@ -3,6 +3,8 @@ package load
 import (
 	"bytes"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/kgdb/kgdb/engine/internal/formats"
 	"github.com/kgdb/kgdb/engine/internal/formats/layout"
 	"github.com/kgdb/kgdb/engine/internal/names"
@@ -24,6 +26,7 @@ type worker struct {
 	part        *storage.Part
 	order       int
 	tally       tally
+	_           cpu.CacheLinePad // keeps two workers off one cache line
 }
 
 // tally is what workers find besides the edges.
