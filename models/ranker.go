@@ -92,6 +92,9 @@ type Question struct {
 	// Leading lets the scorer omit candidates that have under FaintShare of
 	// the sum of exp(raw), if it can tell what they add up to.
 	Leading bool
+	// Draft lets the scorer skip work that only moves evidence between the
+	// candidates that are not stored answers: see Scores.
+	Draft bool
 }
 
 // FaintShare is the share of a question's evidence below which a candidate seldom matters.
@@ -117,6 +120,10 @@ type Scores struct {
 	// Omitted holds the sum of exp(raw) over the candidates that a Leading
 	// question left out, and a bound on any one of them. That is 0 if there are none.
 	Omitted struct{ Mass, Most float64 }
+	// IsDraft says that a Draft question has skipped work. That would have kept the
+	// sum of exp(raw), and raised no score past Ceiling.
+	IsDraft bool
+	Ceiling float64
 }
 
 // Contribution is one term of a raw score.
@@ -140,14 +147,18 @@ type FeatureKind uint8
 
 // The kinds of feature.
 const (
-	PathFeature        FeatureKind = iota // Path leads from the source to the target
-	IndependentFeature                    // Path leads to the target from anywhere
-	TargetFeature                         // the target is Target
-	PairFeature                           // Path (maybe empty) leads from the source to Anchor, and the target is Target
-	TypeFeature                           // the target has Type, and the source SourceType unless that is Untyped
-	RestartFeature                        // a walk with restart reaches the target
-	BlockFeature                          // the source is in topic Topics[0] and the target in Topics[1]
-	ClauseFeature                         // the body of Clause holds
+	PathFeature           FeatureKind = iota // Path leads from the source to the target
+	IndependentFeature                       // Path leads to the target from anywhere
+	TargetFeature                            // the target is Target
+	PairFeature                              // Path (maybe empty) leads from the source to Anchor, and the target is Target
+	TypeFeature                              // the target has Type, and the source SourceType unless that is Untyped
+	RestartFeature                           // a walk with restart reaches the target
+	BlockFeature                             // the source is in topic Topics[0] and the target in Topics[1]
+	ClauseFeature                            // the body of Clause holds
+	SimilarSourcesFeature                    // sources like this one have the target
+	SimilarAnswersFeature                    // the target is like the source's stored answers
+	ProximityFeature                         // a walk along any edges reaches the target
+	RivalsFeature                            // what the target gains from the other leading answers, or loses to them
 )
 
 // Feature is one piece of evidence, in ids. The engine words it.

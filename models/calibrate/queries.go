@@ -157,11 +157,12 @@ type observation struct {
 	weight  float64
 }
 
-// observe asks some queries, or fewer if ctx ends.
+// observe is the observer of unstored pairs and held-out edges.
 func (s *Scorer) observe(ctx context.Context, queries []query) (observed []observation) {
 	for _, q := range queries {
 		if q.weight > 0 {
-			observed = s.observeUnstored(ctx, observed, q)
+			s.Score(ctx, s.forecast(q.source, nil))
+			observed = s.appendUnstored(observed, q)
 		}
 		observed = s.observeHeld(ctx, observed, q)
 		if ctx.Err() != nil {
@@ -171,15 +172,27 @@ func (s *Scorer) observe(ctx context.Context, queries []query) (observed []obser
 	return observed
 }
 
-// forecast asks as a real question would: under a clock, before the source's
-// contemporaries have their answers.
-func (s *Scorer) forecast(ctx context.Context, source models.Node, hidden []models.Node) {
-	s.Score(ctx, models.Question{Source: source, Hidden: hidden, Unanswered: s.clock.Since(s.clock.Time(source))})
+// observeMasses is an observer that is good only for usualMass, which drafts will do for.
+func (s *Scorer) observeMasses(ctx context.Context, queries []query) (observed []observation) {
+	for _, q := range queries {
+		if q.weight > 0 && ctx.Err() == nil {
+			question := s.forecast(q.source, nil)
+			question.Draft = true
+			s.Score(ctx, question)
+			observed = s.appendUnstored(observed, q)
+		}
+	}
+	return observed
 }
 
-// observeUnstored appends a sample of a source's unstored pairs.
-func (s *Scorer) observeUnstored(ctx context.Context, observed []observation, q query) []observation {
-	s.forecast(ctx, q.source, nil)
+// forecast is the question as it would really be asked: under a clock, before the
+// source's contemporaries have their answers.
+func (s *Scorer) forecast(source models.Node, hidden []models.Node) models.Question {
+	return models.Question{Source: source, Hidden: hidden, Unanswered: s.clock.Since(s.clock.Time(source))}
+}
+
+// appendUnstored appends a sample of the unstored pairs of q, which was asked last.
+func (s *Scorer) appendUnstored(observed []observation, q query) []observation {
 	sizes := make([]float64, len(s.Candidates))
 	for i, c := range s.Candidates {
 		if share := s.features.share(c.Raw); share >= models.FaintShare && !models.Among(q.held, c.Node) && s.Eligible(c.Node) {
@@ -198,7 +211,7 @@ func (s *Scorer) observeUnstored(ctx context.Context, observed []observation, q 
 // observeHeld appends a source's held-out edges, scored with themselves hidden.
 func (s *Scorer) observeHeld(ctx context.Context, observed []observation, q query) []observation {
 	for _, hidden := range s.Groups(q.held) {
-		s.forecast(ctx, q.source, hidden)
+		s.Score(ctx, s.forecast(q.source, hidden))
 		for _, c := range s.Candidates.Pick(hidden) {
 			if c.Raw != NoEvidence && s.features.share(c.Raw) >= models.FaintShare {
 				observed = append(observed, observation{queryFeatures: s.features, raw: c.Raw, heldOut: true, weight: 1})

@@ -89,6 +89,9 @@ type Scorer struct {
 	features queryFeatures
 	// omitted sums up the candidates that the method left out: see models.Scores.
 	omitted struct{ Mass, Most float64 }
+	// isDraft and draftCeiling are the method's too.
+	isDraft      bool
+	draftCeiling float64
 }
 
 func (s setup) newScorer(ranker models.Ranker, g *models.Graph, step models.Step, clock *models.Clock, c *calibration) (*Scorer, error) {
@@ -170,6 +173,22 @@ func (s *Scorer) Score(ctx context.Context, q models.Question) {
 	}
 }
 
+// ScoreIfAny is Score, unless a draft shows that no candidate has the least probability.
+// It then reports false.
+func (s *Scorer) ScoreIfAny(ctx context.Context, q models.Question, least float64) bool {
+	const roundingError = 1e-3
+	q.Draft = least > 0
+	if s.Score(ctx, q); !s.isDraft {
+		return true
+	}
+	if s.Probability(max(s.Candidates.Best().Raw, float32(s.draftCeiling)+roundingError)) < least*(1-roundingError) {
+		return false
+	}
+	q.Draft = false
+	s.Score(ctx, q)
+	return true
+}
+
 // MayHaveOmitted reports whether Candidates may lack one with this raw score or more.
 func (s *Scorer) MayHaveOmitted(raw float32) bool {
 	return s.omitted.Most > 0 && float64(raw) <= math.Log(s.omitted.Most)
@@ -234,6 +253,8 @@ func (s *Scorer) collect(ctx context.Context, q models.Question) (known int, kno
 	q.Visible = s.clock.Visible(q)
 	scores := s.method.Score(ctx, q)
 	s.omitted = scores.Omitted
+	s.isDraft = scores.IsDraft
+	s.draftCeiling = scores.Ceiling
 	// A node whose bit is clear is neither a stored answer nor the source, as most are not.
 	special := uint64(1) << (q.Source % 64)
 	for _, n := range stored {

@@ -196,7 +196,7 @@ func (t trainer) plan(ctx context.Context) ([]stepFit, error) {
 
 // gather asks the queries, and fills in each fit's examples and usual mass.
 func (t trainer) gather(ctx context.Context, fits []stepFit) error {
-	observed, err := t.observe(ctx, fits, t.unfitted)
+	observed, err := t.observe(ctx, fits, t.unfitted, (*Scorer).observe)
 	if err != nil {
 		return err
 	}
@@ -206,7 +206,7 @@ func (t trainer) gather(ctx context.Context, fits []stepFit) error {
 			return t.ranker
 		}
 		return nil
-	})
+	}, (*Scorer).observeMasses)
 	for i := range fits {
 		if own[i] == nil {
 			own[i] = observed[i]
@@ -218,8 +218,11 @@ func (t trainer) gather(ctx context.Context, fits []stepFit) error {
 	return err
 }
 
+// observer asks some queries, or fewer if ctx ends.
+type observer func(s *Scorer, ctx context.Context, queries []query) []observation
+
 // observe asks each fit's queries of the ranker for its step, unless that is nil.
-func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(models.Step) models.Ranker) ([][]observation, error) {
+func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(models.Step) models.Ranker, ask observer) ([][]observation, error) {
 	const batchSize = 32
 	type batch struct {
 		fit      int
@@ -243,7 +246,7 @@ func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(mod
 			return err
 		}
 		defer scorer.Release()
-		b.observed = scorer.observe(ctx, b.queries)
+		b.observed = ask(scorer, ctx, b.queries)
 		return nil
 	})
 	observed := make([][]observation, len(fits))

@@ -28,6 +28,8 @@ import (
 //  3. It fits the remaining features on all the queries, and applies the user's
 //     limits. The screening batch is sampled afresh, since only a fitted model
 //     knows which negatives are hard.
+//
+// It can then make the examples of a second stage: see second.go.
 type learner struct {
 	*config
 	space *workspace
@@ -60,6 +62,7 @@ const (
 	pairStream
 	fittingStream
 	independentStream
+	reserveStream
 )
 
 // random returns the generator for one piece of work in this round, so that no

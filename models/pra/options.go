@@ -88,6 +88,10 @@ var (
 		Name: "constants", Kind: models.BoolOption, Default: 1,
 		Help: "use rules that name nodes: sources with this neighbour have that answer",
 	}
+	rerankOption = models.Option{
+		Name: "rerank", Kind: models.BoolOption, Default: 1,
+		Help: "reorder the leading answers by similar sources and answers, if that helps; off by default with paths or features = linear",
+	}
 	hideOption = models.Option{
 		Name: "hide", Kind: models.ChoiceOption, Choices: []string{"edge", "pair"},
 		Help: "what is hidden with a stored answer: its edge, or every edge between the two nodes",
@@ -99,7 +103,7 @@ func (Method) Options() []models.Option {
 	return []models.Option{
 		depthOption, effortOption, pathsOption, minSupportOption, minPrecisionOption, l1Option, l2Option, lossOption,
 		walkOption, particlesOption, epsilonOption, beamOption,
-		featuresOption, independentOption, independentDepthOption, biasesOption, constantsOption, models.Names, hideOption, models.Time,
+		featuresOption, independentOption, independentDepthOption, biasesOption, constantsOption, models.Names, rerankOption, hideOption, models.Time,
 	}
 }
 
@@ -121,6 +125,8 @@ type config struct {
 	// These say which kinds of feature to use besides paths.
 	independent, biases, constants bool
 	independentDepth               int
+	// rerank asks for a second stage.
+	rerank bool
 }
 
 func configure(g *models.Graph, task models.Task, tuning *tuning) (*config, error) {
@@ -152,6 +158,7 @@ func configure(g *models.Graph, task models.Task, tuning *tuning) (*config, erro
 		independent:      uses(independentOption) || s.Has(independentDepthOption),
 		independentDepth: s.Int(independentDepthOption),
 		biases:           uses(biasesOption),
+		rerank:           uses(rerankOption) && (!s.Has(pathsOption) || s.Has(rerankOption)),
 		// The paper's bias for a query node and an answer is a rule with constants.
 		constants: uses(constantsOption) || hasProfile && uses(biasesOption),
 	}

@@ -18,6 +18,8 @@
 //	feature  the features of a step, and their values for a query's candidates
 //	sample   training queries and negative sampling
 //	fit      the losses and the optimiser
+//	rerank   the second stage, which reorders a query's leading candidates
+//	ridge    the regressions that it runs for each query
 //
 // This package holds the options, the tuning constants and the order of training,
 // which learner.go describes. Walks are in package walk. Two packages under
@@ -39,6 +41,7 @@ import (
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
+	"github.com/kgdb/kgdb/models/pra/internal/rerank"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
 	"github.com/kgdb/kgdb/models/walk"
 )
@@ -66,7 +69,7 @@ type model struct {
 	readsNames bool
 	parts      []*part
 	byStep     map[models.Step]*part
-	extractors sync.Pool // of *feature.Extractor
+	scorers    sync.Pool // of *scorer
 }
 
 // part is what a model learned about one step.
@@ -76,6 +79,8 @@ type part struct {
 	edges, queries, features int
 	// load returns the features. A stored model decodes them on first use.
 	load func() (*feature.Set, error)
+	// second is nil if the step has no second stage.
+	second *rerank.Stage
 }
 
 func (m *model) index() {
@@ -104,31 +109,6 @@ func tooFewEdges(r models.Relation, edges int) error {
 	return models.TooFewEdges(r, edges, fmt.Sprintf("PRA needs at least %d examples; add some, or follow a path yourself with WALK ... VIA", minEdges))
 }
 
-// scorer is an extractor that is borrowed from its model's pool.
-type scorer struct {
-	*feature.Extractor
-	pool *sync.Pool
-}
-
-// Scorer returns an Explainer for queries along step.
-func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error) {
-	set, err := m.featuresFor(step)
-	if err != nil {
-		return nil, err
-	}
-	x, ok := m.extractors.Get().(*feature.Extractor)
-	if !ok {
-		x = new(feature.Extractor)
-	}
-	if !x.BoundTo(g, set) { // else its cached priors still hold
-		x.Bind(g, set, &m.options)
-	}
-	return scorer{x, &m.extractors}, nil
-}
-
-// Release returns the extractor to the model.
-func (s scorer) Release() { s.pool.Put(s.Extractor) }
-
 // ReadsNames reports whether any path passes between namesakes.
 func (m *model) ReadsNames() bool { return m.readsNames }
 
@@ -144,7 +124,11 @@ func (m *model) Rules(step models.Step) ([]models.Rule, error) {
 // Describe lists the model's size and how it walks.
 func (m *model) Describe() []models.Fact {
 	var trained, queries, features int
+	second := "none"
 	for _, p := range m.parts {
+		if p.second != nil {
+			second = "reorders the leading answers"
+		}
 		trained += min(p.queries, 1)
 		queries += p.queries
 		features += p.features
@@ -156,12 +140,14 @@ func (m *model) Describe() []models.Fact {
 		{Name: "features", Value: strconv.Itoa(features)},
 		{Name: "longest path", Value: strconv.Itoa(m.depth)},
 		{Name: "strategy", Value: fmt.Sprintf("%s, size %d", walkOption.Choices[strategy.Kind], strategy.Size)},
+		{Name: "second stage", Value: second},
 	}
 }
 
 // layout starts an encoded model. One from a file of format 1 starts with its kind
-// of strategy instead, which is smaller, and lacks what comes before that.
-const layout = 17
+// of strategy instead, which is smaller, and lacks what comes before that. Its parts have
+// no second stage.
+const layout = 18
 
 // Encode writes the model, with each step's features in a section of its own.
 func (m *model) Encode(e *models.Encoder) {
@@ -182,6 +168,9 @@ func (m *model) Encode(e *models.Encoder) {
 		e.Int(p.edges)
 		e.Int(p.queries)
 		e.Int(p.features)
+		if e.Bool(p.second != nil); p.second != nil {
+			p.second.Encode(e)
+		}
 		e.Section(func() {
 			// A damaged section is written empty, and so stays damaged.
 			if set, err := p.load(); err == nil {
@@ -194,9 +183,9 @@ func (m *model) Encode(e *models.Encoder) {
 // Decode reads what Encode wrote, leaving each step's features until they are needed.
 func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	m := new(model)
-	m.decodeOptions(d)
+	isCurrent := m.decodeOptions(d)
 	m.depth = d.Int()
-	m.parts = models.DecodeList(d, func() *part { return decodePart(d) })
+	m.parts = models.DecodeList(d, func() *part { return decodePart(d, isCurrent) })
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
@@ -205,10 +194,10 @@ func (Method) Decode(d *models.Decoder) (models.Model, error) {
 	return m, nil
 }
 
-func (m *model) decodeOptions(d *models.Decoder) {
+func (m *model) decodeOptions(d *models.Decoder) (isCurrent bool) {
 	o := &m.options
 	kind := d.Int()
-	if kind == layout {
+	if isCurrent = kind == layout; isCurrent {
 		m.readsNames = d.Bool()
 		rule := d.Int()
 		d.Require(rule <= int(walk.NoSameEdge))
@@ -221,10 +210,14 @@ func (m *model) decodeOptions(d *models.Decoder) {
 	o.HidePair = d.Bool()
 	o.Profile = models.DecodeList(d, d.Relation)
 	o.Relations = models.DecodeList(d, d.Relation)
+	return isCurrent
 }
 
-func decodePart(d *models.Decoder) *part {
+func decodePart(d *models.Decoder, isCurrent bool) *part {
 	p := &part{step: d.Step(), edges: d.Int(), queries: d.Int(), features: d.Int()}
+	if isCurrent && d.Bool() {
+		p.second = rerank.Decode(d)
+	}
 	section := d.Section()
 	p.load = sync.OnceValues(func() (*feature.Set, error) { return feature.Decode(&section, p.step) })
 	return p

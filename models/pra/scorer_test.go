@@ -17,26 +17,35 @@ import (
 	"github.com/kgdb/kgdb/models/walk"
 )
 
-func TestContributionsAddUpAndCiteStoredEdges(t *testing.T) {
-	g := leagueGraph()
-	m, kinds := train(t, g, taskFor(playsFor)), map[models.FeatureKind]bool{}
-	for step, source := range map[models.Step]models.Node{playsFor.Forward(): 5, playsFor.Backward(): players} {
-		s, hidden := scorerOf(t, m, g, step), g.Row(source).Neighbours(step)[:1]
-		for target, raw := range byNode(s.Score(t.Context(), models.Question{Source: source, Hidden: hidden})) {
-			sum := 0.0
-			for _, part := range s.Explain(target, true) {
-				sum, kinds[part.Feature.Kind] = sum+part.Value, true
-				for _, hop := range part.Example {
-					if g.Row(hop.From).Weight(hop.Step, hop.To) == 0 || g.EdgeOf(hop.From, hop.Step, hop.To, 1) == g.EdgeOf(source, step, hidden[0], 1) {
-						t.Fatalf("%+v cites a missing or hidden edge", part)
-					}
+// checkExplanations hides one of a source's answers, requires that each candidate's terms
+// add up and cite visible edges, and marks their kinds.
+func checkExplanations(t *testing.T, m *model, g *models.Graph, step models.Step, source models.Node, kinds map[models.FeatureKind]bool) {
+	t.Helper()
+	s := scorerOf(t, m, g, step)
+	hidden := g.Row(source).Neighbours(step)[:1]
+	for target, raw := range byNode(s.Score(t.Context(), models.Question{Source: source, Hidden: hidden})) {
+		sum := 0.0
+		for _, part := range s.Explain(target, true) {
+			sum += part.Value
+			kinds[part.Feature.Kind] = true
+			for _, hop := range part.Example {
+				if g.Row(hop.From).Weight(hop.Step, hop.To) == 0 || g.EdgeOf(hop.From, hop.Step, hop.To, 1) == g.EdgeOf(source, step, hidden[0], 1) {
+					t.Fatalf("%+v cites a missing or hidden edge", part)
 				}
 			}
-			if math.Abs(sum-float64(raw)) > 1e-3 {
-				t.Errorf("step %d, target %d: the terms add up to %v, not %v", step, target, sum, raw)
-			}
+		}
+		if math.Abs(sum-float64(raw)) > 1e-3 {
+			t.Errorf("step %d, target %d: the terms add up to %v, not %v", step, target, sum, raw)
 		}
 	}
+}
+
+func TestContributionsAddUpAndCiteStoredEdges(t *testing.T) {
+	g := leagueGraph()
+	m := train(t, g, taskFor(playsFor))
+	kinds := map[models.FeatureKind]bool{}
+	checkExplanations(t, m, g, playsFor.Forward(), 5, kinds)
+	checkExplanations(t, m, g, playsFor.Backward(), players, kinds)
 	if len(kinds) < 4 {
 		t.Errorf("only the kinds %v were met", kinds)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/kgdb/kgdb/models/internal/restate"
 	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/pra/internal/feature"
+	"github.com/kgdb/kgdb/models/pra/internal/rerank"
 	"github.com/kgdb/kgdb/models/pra/internal/rules"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
 )
@@ -76,25 +77,35 @@ func trainParts(ctx context.Context, g *models.Graph, task models.Task, c *confi
 	for i := range spaces {
 		spaces[i] = newWorkspace(task.Runtime, task.Workers()/len(spaces))
 	}
+	reserved := newReserve(g, task, c, clock != nil)
+	examples := make([][]rerank.Example, len(parts))
 	var done atomic.Int64
-	return parallel.For(ctx, len(spaces), len(parts), func(ctx context.Context, worker, i int) error {
+	err := parallel.For(ctx, len(spaces), len(parts), func(ctx context.Context, worker, i int) (err error) {
 		p := parts[i]
 		set := &feature.Set{Step: p.step, Rules: new(rules.Table)}
 		p.load = func() (*feature.Set, error) { return set, nil }
 		if p.edges >= minEdges {
-			l := newLearner(c, spaces[worker], set, newQueries(g, task, c, p.step, sources[p.step], clock))
-			if err := l.learn(ctx, restatements[p.step]); err != nil {
-				return err
-			}
+			data := newQueries(g, c, p.step, sources[p.step], clock)
+			data.HeldOut = reserved.firstStageSpares(task)
+			l := newLearner(c, spaces[worker], set, data)
+			err = l.learn(ctx, restatements[p.step])
 			p.queries = len(l.queries)
 			p.features = len(set.Features)
+			if err == nil && p.queries > 0 && reserved.rate > 0 {
+				p.second = &rerank.Stage{Breadth: rerank.BreadthOf(g.Relations[p.step.Relation()])}
+				examples[i], err = l.reservedExamples(ctx, reserved, task, p.second)
+			}
 		}
 		task.Report(models.Progress{Done: done.Add(work(p)), Total: total})
-		return nil
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return fitSecondStage(ctx, parts, examples, &c.tuning.rerank)
 }
 
-func newQueries(g *models.Graph, task models.Task, c *config, step models.Step, sources []models.Node, clock *models.Clock) *sample.Queries {
+func newQueries(g *models.Graph, c *config, step models.Step, sources []models.Node, clock *models.Clock) *sample.Queries {
 	if step.IsBackward() {
 		clock = nil // time restrains what a source points to, not what points to it
 	}
@@ -104,7 +115,6 @@ func newQueries(g *models.Graph, task models.Task, c *config, step models.Step, 
 		Options:  &c.options,
 		Tuning:   &c.tuning.sample,
 		Timeline: sample.NewTimeline(sources, clock, c.budget.queries, &c.tuning.sample),
-		HeldOut:  task.HeldOut,
 	}
 }
 
@@ -126,6 +136,7 @@ type workspace struct {
 type worker struct {
 	sampler                  sample.Sampler
 	searcher                 search.Searcher
+	reranker                 rerank.Reranker
 	walkMemory, searchMemory reservation
 	// err is why a walk was cut short.
 	err error

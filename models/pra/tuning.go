@@ -5,6 +5,7 @@ import (
 
 	"github.com/kgdb/kgdb/models/internal/search"
 	"github.com/kgdb/kgdb/models/pra/internal/fit"
+	"github.com/kgdb/kgdb/models/pra/internal/rerank"
 	"github.com/kgdb/kgdb/models/pra/internal/sample"
 )
 
@@ -15,6 +16,7 @@ type tuning struct {
 	// These grow with effort. Type budget says what they bound.
 	queries, screeningQueries, pairs, searchWidth, newPaths powerLaw
 	walkSize, walkCost, negatives, rules, countingCost      powerLaw
+	reserved                                                powerLaw
 	// edgePrice is the budget's up to effort 1, and falls with the square of more.
 	// Below that, walkCost alone saves the time.
 	edgePrice float64
@@ -55,6 +57,11 @@ type tuning struct {
 	// These are the passes over the examples when screening and in the end.
 	screeningEpochs, finalEpochs int
 
+	// The second stage is fitted to up to mostReserved of the edges, if that comes to
+	// fewestReserved. Several relations reserve up to reservedGrowth times as many as one.
+	mostReserved, fewestReserved, reservedGrowth float64
+
+	rerank rerank.Tuning
 	sample sample.Tuning
 	search search.Tuning
 	fit    fit.Tuning
@@ -76,6 +83,7 @@ func defaultTuning() *tuning {
 		negatives:        powerLaw{48, 0.2},
 		rules:            powerLaw{60_000, 0.5},
 		countingCost:     powerLaw{1_200_000, 0.5},
+		reserved:         powerLaw{1500, 0.5},
 		edgePrice:        3e-6, // speeds up queries by dropping long walks that add almost nothing
 		sparseEffort:     2,    // walks are cheap there, and long paths need more data
 		profileFactor:    4,    // a profile has many nodes, hubs among them, and its query has all the answers
@@ -101,6 +109,17 @@ func defaultTuning() *tuning {
 		screeningEpochs:   3,
 		finalEpochs:       4,
 
+		mostReserved:   0.1, // the first stage hardly misses so many
+		fewestReserved: 64,  // fewer could not show a gain
+		reservedGrowth: 5,
+
+		rerank: rerank.Tuning{
+			Negatives: 32,  // bounds the memory and the time of the fit
+			Hardness:  0.5, // is low because the stage reorders a good deal
+			SharedL2:  30,
+			StepL2:    200,  // a step of a large model has a few dozen examples
+			MinGain:   0.01, // spares a graph without such structure the time of each question
+		},
 		sample: sample.Tuning{
 			HiddenOneIn:          6, // one walk serves several positives, yet the source looks much the same
 			MaxHidden:            16,
@@ -149,6 +168,7 @@ type budget struct {
 	negatives        int // for a query with one positive
 	rules            int // with constants
 	countingCost     int // of those rules
+	reserved         int // edges of one relation, for the second stage
 	// edgePrice is the fall in a query's loss that must pay for each edge of a walk.
 	edgePrice float32
 }
@@ -169,6 +189,7 @@ func (t *tuning) budget(effort, branching float64, hasProfile bool) budget {
 		negatives:        t.negatives.at(effort),
 		rules:            t.rules.at(effort),
 		countingCost:     t.countingCost.at(effort),
+		reserved:         t.reserved.at(effort),
 		edgePrice:        float32(t.edgePrice / (max(1, effort) * max(1, effort))),
 	}
 	if hasProfile {

@@ -215,7 +215,8 @@ func (a *Asker) reason(c calibrate.Candidate) *models.Feature {
 	if !ok || c.Raw == calibrate.NoEvidence {
 		return nil
 	}
-	terms := explainer.Explain(c.Node, false)
+	isNoReason := func(term models.Contribution) bool { return term.Feature.Kind == models.RivalsFeature }
+	terms := slices.DeleteFunc(explainer.Explain(c.Node, false), isNoReason)
 	if len(terms) == 0 {
 		return nil
 	}
@@ -223,7 +224,7 @@ func (a *Asker) reason(c calibrate.Candidate) *models.Feature {
 	strongest := slices.MinFunc(terms, strongerFirst)
 	least := negligible * max(0, strongest.Value)
 	for _, term := range terms {
-		if concernsSource(term.Feature) && term.Value > least {
+		if isSpecific(term.Feature) && term.Value > least {
 			strongest = term
 			least = term.Value
 		}
@@ -231,10 +232,15 @@ func (a *Asker) reason(c calibrate.Candidate) *models.Feature {
 	return &strongest.Feature
 }
 
-// concernsSource tells a reason for this answer from one, such as popularity,
-// that would be the same whoever asked.
-func concernsSource(f models.Feature) bool {
-	return f.Kind != models.IndependentFeature && f.Kind != models.TargetFeature && f.Kind != models.TypeFeature
+// isSpecific tells a reason for this answer from one, such as popularity, that
+// would be the same whoever asked, and from one that names no relation.
+func isSpecific(f models.Feature) bool {
+	switch f.Kind {
+	case models.IndependentFeature, models.TargetFeature, models.TypeFeature,
+		models.SimilarSourcesFeature, models.SimilarAnswersFeature, models.ProximityFeature:
+		return false
+	}
+	return true
 }
 
 func strongerFirst(a, b models.Contribution) int { return cmp.Compare(b.Value, a.Value) }

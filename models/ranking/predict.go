@@ -47,7 +47,9 @@ func (m *Model) Predict(ctx context.Context, job Job, r models.Relation, want Wa
 		if sources[i].bound < least || want.Limit == 0 {
 			return nil
 		}
-		a.scorer.Score(ctx, models.Question{Source: sources[i].node})
+		if !a.scorer.ScoreIfAny(ctx, models.Question{Source: sources[i].node}, least) {
+			return nil
+		}
 		return best.Add(a.missing(sources[i].node, min(want.PerSource, want.Limit), least))
 	})
 	if err != nil {

@@ -166,3 +166,17 @@ func (a *Adjacency) sample(size int) Adjacency {
 	sample.Total = a.Total
 	return sample
 }
+
+// Ends returns the ends of up to limit edges, at even strides and in ascending order. Do
+// not modify them.
+func (a *Adjacency) Ends(limit int) []models.Node {
+	count := a.Len()
+	if count <= limit && count == len(a.nodes) {
+		return a.nodes
+	}
+	ends := make([]models.Node, min(count, limit))
+	for i := range ends {
+		ends[i], _ = a.Edge(int(int64(i) * int64(count) / int64(len(ends))))
+	}
+	return ends
+}

@@ -26,6 +26,14 @@ func (l Labels) Feature(f models.Feature) string {
 		return typeText(l.tx, f.Type)
 	case models.RestartFeature:
 		return "walk with restart"
+	case models.SimilarSourcesFeature:
+		return "similar sources have it"
+	case models.SimilarAnswersFeature:
+		return "like the stored answers"
+	case models.ProximityFeature:
+		return "near by any edges"
+	case models.RivalsFeature:
+		return "against its rivals"
 	case models.ClauseFeature:
 		return l.clause(f.Clause)
 	case models.BlockFeature:

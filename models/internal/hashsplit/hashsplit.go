@@ -18,6 +18,9 @@ func Calibration(seed uint64) Split { return Split(seed).With(0) }
 // Test returns the split that holds edges out for evaluation.
 func Test(seed uint64) Split { return Split(seed).With(1) }
 
+// SecondStage returns the split that holds edges out of a model's first stage.
+func SecondStage(seed uint64) Split { return Split(seed).With(100) }
+
 // Node returns a node's number.
 func (s Split) Node(n models.Node) float64 { return s.With(uint64(n)).number() }
 

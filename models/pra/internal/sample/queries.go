@@ -13,6 +13,7 @@ package sample
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -72,10 +73,16 @@ func (s *Queries) Draw(ctx context.Context, limit int, newRandom func() *rand.Ra
 	var queries []Query
 	for _, accept := range s.filters() {
 		if len(queries) < MinQueries && ctx.Err() == nil {
-			queries = s.draw(ctx, limit, newRandom(), accept)
+			queries = s.draw(ctx, s.Tuning.Oversampling*float64(limit), newRandom(), accept)
 		}
 	}
 	return s.Affordable(queries, limit)
+}
+
+// DrawAll is Draw for when most edges are held out. It looks at every source, and takes
+// only the best kind of edge.
+func (s *Queries) DrawAll(ctx context.Context, limit int, random *rand.Rand) []Query {
+	return s.Affordable(s.draw(ctx, math.Inf(1), random, s.filters()[0]), limit)
 }
 
 // edgeFilter says whether an answer to q is worth learning from.
@@ -109,13 +116,14 @@ func (s *Queries) edgesBetween(a, b models.Node) (count int) {
 	return count
 }
 
-func (s *Queries) draw(ctx context.Context, limit int, random *rand.Rand, accept edgeFilter) (queries []Query) {
+// draw tries for about count queries.
+func (s *Queries) draw(ctx context.Context, count float64, random *rand.Rand, accept edgeFilter) (queries []Query) {
 	possible := 0
 	for _, source := range s.Timeline.Recent {
 		_, groups := s.groups(source)
 		possible += groups
 	}
-	share := min(1, s.Tuning.Oversampling*float64(limit)/float64(max(1, possible)))
+	share := min(1, count/float64(max(1, possible)))
 	for _, source := range s.Timeline.Recent {
 		size, groups := s.groups(source)
 		wanted := int(share*float64(groups) + random.Float64()) // rounded at random
@@ -158,7 +166,7 @@ func (s *Queries) drawAnswers(ctx context.Context, source models.Node, wanted in
 		n := left[at]
 		left[at] = left[0]
 		left = left[1:]
-		if isVisible(q, n) && accept(q, n) && (s.HeldOut == nil || !s.HeldOut(s.Graph.EdgeOf(source, s.Step, n, 1))) {
+		if (s.HeldOut == nil || !s.HeldOut(s.Graph.EdgeOf(source, s.Step, n, 1))) && isVisible(q, n) && accept(q, n) {
 			drawn = append(drawn, n)
 		}
 	}
