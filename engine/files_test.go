@@ -261,6 +261,15 @@ func TestNodeFilesAndEdgeFilesJoin(t *testing.T) {
 	}
 }
 
+func TestAQuadKeepsItsGraphAsAProperty(t *testing.T) {
+	db, _ := inFolder(t, "f.nq", "<x:a> <x:r> <x:b> <x:g> .\n_:n <x:r> <x:c> <x:h> .\n<x:a> <x:r> <x:d> .\n")
+	run(t, db, "LOAD 'f.nq'; LOAD 'f.nq' WITH (properties = (graph AS g))")
+	got := run(t, db, "FIND t, g WHERE 'x:r'(_, t, g = g) ORDER BY t")
+	if count := run(t, db, "FIND count(*) WHERE 'x:r'(?s, ?t)"); strings.Join(got, " ") != "x:b\tx:g x:c\tx:h" || count[0] != "3" {
+		t.Errorf("got %q among %s edges", got, count)
+	}
+}
+
 func TestRecordsWithoutIdsFromTwoStreamsStayApart(t *testing.T) {
 	db := open(t, nil)
 	for _, text := range []string{`{"n":"a"}`, `{"n":"b"}`, `{"n":"a"}`, `{"n":"b"}`} {

@@ -166,6 +166,7 @@ func (f *file) checkOptions() error {
 	o, format := &f.options, f.options.Format
 	isJSON := format == JSON || format == JSONL
 	hasColumns := !format.holdsOnlyEdges() && !format.isProse()
+	keepsGraph := format == NQuads && len(o.Properties) == 1 && strings.EqualFold(o.Properties[0].Name, graphColumn)
 	hasLines := format != JSON && format != Frame && format != Parquet && format != GraphML && format != Text
 	for _, option := range []struct {
 		name           string
@@ -183,7 +184,7 @@ func (f *file) checkOptions() error {
 		{"base", o.Base != "", format.IsRDF()},
 		{"null", o.Nulls != nil, hasColumns},
 		{"columns", o.Columns != nil, hasColumns},
-		{"properties", o.Properties != nil, hasColumns},
+		{"properties", o.Properties != nil, hasColumns || keepsGraph},
 		{"source", o.Chosen[layout.Source] != "", hasColumns},
 		{"relation", o.Chosen[layout.Relation] != "", hasColumns},
 		{"target", o.Chosen[layout.Target] != "", hasColumns},

@@ -22,7 +22,12 @@ type rdfParser struct {
 	blanks  heldEdges
 	// fileIRI is the base that a hint offers.
 	fileIRI string
+	// graphProperty keeps the name of a quad's graph, unless it is "".
+	graphProperty string
 }
+
+// graphColumn is how the option properties calls the fourth term of a quad.
+const graphColumn = "graph"
 
 func (f *file) openRDF() {
 	o := &f.options
@@ -37,6 +42,9 @@ func (f *file) openRDF() {
 	f.columns = edgeColumns
 	f.newParser = func() parser {
 		p := &rdfParser{format: o.Format, fileIRI: fileIRI}
+		if len(o.Properties) > 0 {
+			p.graphProperty = o.Properties[0].As
+		}
 		if o.Base != "" {
 			p.scanner.Base = []byte(o.Base)
 		}
@@ -52,17 +60,27 @@ func (p *rdfParser) parse(r *row) *Fault {
 	case statement.Predicate == nil:
 		r.ignored = true
 		return nil
-	case statement.InGraph:
+	case statement.Graph != nil && p.graphProperty == "":
 		r.found.graphNames++
+		statement.Graph = nil
 	}
 	e := Edge{Source: rows.Normalise(statement.Subject), Relation: rows.Normalise(statement.Predicate), Target: rows.Normalise(statement.Object), Weight: 1}
 	if statement.Blank != [2]bool{} {
-		p.blanks.hold(&e, statement.Blank, r.Line)
+		p.blanks.hold(&e, statement.Graph, statement.Blank, r.Line)
 		r.ignored = true // for now
 		return nil
 	}
-	r.Edges = append(r.Edges, e)
+	p.add(r, e, statement.Graph)
 	return nil
+}
+
+// add gives the row its edge, with the name of its graph if that is not empty.
+func (p *rdfParser) add(r *row, e Edge, graph []byte) {
+	if len(graph) > 0 {
+		r.properties = append(r.properties, Property{p.graphProperty, rows.Normalise(graph)})
+		e.Properties = r.properties
+	}
+	r.Edges = append(r.Edges, e)
 }
 
 func (p *rdfParser) read(text []byte) (rdf.Statement, *Fault) {
@@ -101,11 +119,11 @@ type heldEdges struct {
 
 type heldEdge struct {
 	line    int
-	lengths [3]uint32
+	lengths [4]uint32
 	blank   [2]bool
 }
 
-func (h *heldEdges) hold(e *Edge, blank [2]bool, line int) {
+func (h *heldEdges) hold(e *Edge, graph []byte, blank [2]bool, line int) {
 	start := len(h.text)
 	held := heldEdge{line: line, blank: blank}
 	for i, text := range [...][]byte{e.Source, e.Relation, e.Target} {
@@ -114,12 +132,14 @@ func (h *heldEdges) hold(e *Edge, blank [2]bool, line int) {
 	}
 	sum := sha256.Sum256(h.text[start:])
 	h.digest += binary.LittleEndian.Uint64(sum[:])
+	h.text = append(append(h.text, graph...), ' ') // The suffix does not depend on whether graphs are kept.
+	held.lengths[3] = uint32(len(graph))
 	h.edges = append(h.edges, held)
 }
 
 // unreserved returns the memory taken since the last call.
 func (h *heldEdges) unreserved() int64 {
-	const edgeBytes = 24
+	const edgeBytes = 32
 	before := h.reserved
 	h.reserved = int64(cap(h.text) + edgeBytes*cap(h.edges))
 	return h.reserved - before
@@ -135,11 +155,12 @@ func releaseBlanks(workers []*worker) {
 	suffix := fmt.Appendf(nil, "_%x", sum[:6])
 	parallel.Run(len(workers), func(i int) {
 		w := workers[i]
-		w.fill(w.queue.next+i, func(sink Sink) error { return w.release(&w.parser.(*rdfParser).blanks, suffix, sink) })
+		w.fill(w.queue.next+i, func(sink Sink) error { return w.release(w.parser.(*rdfParser), suffix, sink) })
 	})
 }
 
-func (w *worker) release(held *heldEdges, suffix []byte, sink Sink) error {
+func (w *worker) release(p *rdfParser, suffix []byte, sink Sink) error {
+	held := &p.blanks
 	r := w.row
 	text := bytes.NewBuffer(held.text)
 	for i, edge := range held.edges {
@@ -154,9 +175,8 @@ func (w *worker) release(held *heldEdges, suffix []byte, sink Sink) error {
 			}
 			return term
 		}
-		r.Edges = append(r.Edges, Edge{
-			Source: next(edge.lengths[0], edge.blank[0]), Relation: next(edge.lengths[1], false), Target: next(edge.lengths[2], edge.blank[1]), Weight: 1,
-		})
+		e := Edge{Source: next(edge.lengths[0], edge.blank[0]), Relation: next(edge.lengths[1], false), Target: next(edge.lengths[2], edge.blank[1]), Weight: 1}
+		p.add(r, e, next(edge.lengths[3], false))
 		if err := w.deliver(nil, sink); err != nil {
 			return err
 		}

@@ -121,7 +121,7 @@ func (r *Reader) report(f findings) (Report, error) {
 	}
 	note(f.bad > mostShown, "skipped %s in all", phrase.Count(f.bad, "bad row"))
 	note(f.unweighted > 0, "skipped %s with a probability of NaN or 0", phrase.Count(f.unweighted, "row"))
-	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one", phrase.Count(f.graphNames, "quad"))
+	note(f.graphNames > 0, "dropped the graph name of %s: all graphs are merged into one; WITH (properties = graph) keeps it", phrase.Count(f.graphNames, "quad"))
 	note(len(r.files.PassedOver) > 0, "passed over %s", input.ShowSome(r.files.PassedOver))
 	note(len(f.ignored) > 0, "ignored %s; the options weight and properties keep a column", input.ShowSome(slices.Sorted(maps.Keys(f.ignored))))
 	return report, r.checkKeysMet(f)

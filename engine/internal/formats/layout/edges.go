@@ -34,7 +34,7 @@ type Edges struct {
 	Kinds [2]string
 	// NELL says that the names and probabilities are NELL's.
 	NELL bool
-	// Ignored names the columns that are not read.
+	// Ignored names the columns that are not read, unless the statement has chosen among them.
 	Ignored []string
 }
 
@@ -561,7 +561,7 @@ func (g *guess) measure() {
 	}
 	e.Most = max(e.Most, len(g.Names))
 	for column, name := range g.Names {
-		if name != "" && g.isFree(column) && !e.NELL && len(g.filled([]int{column})) > 0 {
+		if name != "" && g.isFree(column) && !e.NELL && g.options.Properties == nil && len(g.filled([]int{column})) > 0 {
 			e.Ignored = append(e.Ignored, name)
 		}
 	}

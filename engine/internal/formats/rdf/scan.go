@@ -26,8 +26,8 @@ type Statement struct {
 	Subject, Predicate, Object []byte
 	// Blank says whether the subject and the object are blank nodes.
 	Blank [2]bool
-	// InGraph says that a graph's name followed.
-	InGraph bool
+	// Graph is the name of a quad's graph, or nil.
+	Graph []byte
 }
 
 // SyntaxError is a fault at a byte of a line.
@@ -68,8 +68,7 @@ func (s *Scanner) Parse(line []byte, quads bool) (statement Statement, _ *Syntax
 		if !quads {
 			s.fail("the statement has a fourth term", "nq")
 		}
-		_, _ = s.resource("the graph's name")
-		statement.InGraph = true
+		statement.Graph, _ = s.resource("the graph's name")
 	}
 	if !s.accept('.') {
 		s.expected("a full stop")

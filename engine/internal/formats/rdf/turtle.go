@@ -534,15 +534,26 @@ func prefixLength(text []byte) (length int) {
 	return length
 }
 
+// isAlwaysLocal marks the ASCII characters that may stand anywhere in a local name.
+var isAlwaysLocal = func() (is [256]bool) {
+	for b := range byte(utf8.RuneSelf) {
+		is[b] = isLetter(b) || isDigit(b) || b == '_' || b == ':'
+	}
+	return is
+}()
+
 // localLength measures PN_LOCAL.
 func localLength(text []byte) (length int) {
 	isHex := func(b byte) bool { return isDigit(b) || b|0x20 >= 'a' && b|0x20 <= 'f' }
 	for at := 0; at < len(text); {
+		if isAlwaysLocal[text[at]] {
+			at++
+			length = at
+			continue
+		}
 		size, canStart := nameCharacter(text[at:])
 		switch rest := text[at:]; {
 		case size > 0 && (at > 0 || canStart):
-		case rest[0] == ':':
-			size = 1
 		case rest[0] == '%' && len(rest) > 2 && isHex(rest[1]) && isHex(rest[2]):
 			size = 3
 		case rest[0] == '\\' && len(rest) > 1 && strings.IndexByte(`_~.-!$&'()*+,;=/?#@%`, rest[1]) >= 0:
