@@ -2,6 +2,7 @@ package predict
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -80,14 +81,17 @@ func (t *whyTable) explain(env *stmt.Env, w *worker, yield stmt.Yield) (outcome 
 	for _, c := range stmt.Cut(explanation.Contributions, t.page) {
 		chain := value.Chain{Label: labels.Feature(c.Feature), Weight: c.Value, Hops: names.Hops(w.tx, c.Example)}
 		var example value.Value
-		if len(chain.Hops) > 0 {
-			example = w.labels.ChainCell(chain.Hops)
+		// The cell can be pasted after WHERE, so only a drawing has the steps between namesakes.
+		if stored := slices.DeleteFunc(slices.Clone(c.Example), isBetweenNamesakes); len(stored) > 0 {
+			example = w.labels.ChainCell(names.Hops(w.tx, stored))
 		}
 		yield(w.labels.FeatureCell(c.Feature), value.Float(chain.Weight), example)
 		evidence.Chains = append(evidence.Chains, chain)
 	}
 	return stmt.Outcome{Summary: summarize(explanation), Evidence: evidence}, nil
 }
+
+func isBetweenNamesakes(hop models.Hop) bool { return hop.Step.Relation() == models.NameRelation }
 
 func summarize(e ranking.Explanation) string {
 	summary := "the model has no evidence for this edge"
