@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/parallel"
@@ -143,16 +145,17 @@ func (p *Pipeline) Restrict(nodes []storage.NodeID) { p.scan().share = nodes }
 
 // inParallel does some jobs, each on a machine that has only a transaction of its own.
 func (m *Machine) inParallel(jobs int, do func(worker *Machine, job int)) {
-	if jobs == 0 {
-		return
+	type worker struct {
+		Machine
+		_ cpu.CacheLinePad // since each writes to its machine all the time
 	}
-	workers := make([]Machine, min(jobs, m.Threads()))
+	workers := make([]worker, min(jobs, m.Threads()))
 	for i := range workers {
-		workers[i] = Machine{Env: m.Env, Tx: m.Tx.Fork()}
+		workers[i].Machine = Machine{Env: m.Env, Tx: m.Tx.Fork()}
 		defer workers[i].Tx.Rollback()
 	}
-	parallel.Each(len(workers), jobs, func(worker, job int) {
-		do(&workers[worker], job)
+	parallel.Each(len(workers), jobs, func(i, job int) {
+		do(&workers[i].Machine, job)
 	})
 	for i := range workers {
 		m.charge(int(workers[i].owed))

@@ -57,7 +57,7 @@ func (t *findTable) divide(tx *storage.Tx, batch stmt.Batch) (work division) {
 		return division{}
 	}
 	work.batch = batch
-	work.size = min(largestShare, items/(sharesPerThread*env.Threads))
+	work.size = min(largestShare, 1+items/(sharesPerThread*env.Threads))
 	work.shares = (items + work.size - 1) / work.size
 	return work
 }
@@ -102,29 +102,33 @@ func (t *findTable) scanInParallel(tx *storage.Tx, work division, sink stmt.Sink
 	env := work.batch[0]
 	ordered := &orderedSink{sink: sink}
 	ordered.turnEnded.L = &ordered.mu
-	workers := make([]worker, min(env.Threads, work.shares))
-	for i := range workers {
-		if i == len(t.copies) {
-			twin, err := newFindTable(env, t.statement)
-			halt.On(err)
-			t.copies = append(t.copies, twin)
-		}
-		workers[i] = worker{table: t.copies[i], tx: tx.Fork(), sink: ordered}
-		defer workers[i].tx.Rollback()
+	forks := make([]*storage.Tx, min(env.Threads, work.shares))
+	for i := range forks {
+		forks[i] = tx.Fork()
+		defer forks[i].Rollback()
 	}
-	held := int64(2 * mostHeldBytes * len(workers))
+	for len(t.copies) < len(forks) {
+		t.copies = append(t.copies, nil)
+	}
+	held := int64(2 * mostHeldBytes * len(forks))
 	halt.On(env.Reserve(held))
 	defer env.Release(held)
 	var begun atomic.Int64
-	parallel.Run(len(workers), func(i int) {
+	parallel.Run(len(forks), func(i int) {
 		finished := false
 		defer func() {
 			if !finished {
 				ordered.stop() // so that nobody waits for the share that has failed
 			}
 		}()
+		if t.copies[i] == nil { // Made here, it shares no cache line with another goroutine's.
+			twin, err := newFindTable(env, t.statement)
+			halt.On(err)
+			t.copies[i] = twin
+		}
+		w := &worker{table: t.copies[i], tx: forks[i], sink: ordered}
 		for share := int(begun.Add(1)) - 1; share < work.shares && !ordered.stopped.Load(); share = int(begun.Add(1)) - 1 {
-			workers[i].run(work, share)
+			w.run(work, share)
 		}
 		finished = true
 	})
