@@ -45,8 +45,9 @@ func TestThreadsGiveTheSameRowsInTheSameOrder(t *testing.T) {
 		for range 2 { // the second run may reuse the plan
 			parallel.expect(text, parallel.query(text), want)
 		}
+		// Each thread has its own memo, so only the outermost steps are sure to count the same.
 		last := func(r *trial) string {
-			lines := r.query("EXPLAIN ANALYZE " + text)
+			lines := slices.DeleteFunc(r.query("EXPLAIN ANALYZE "+text), func(line []string) bool { return line[0][0] == ' ' })
 			return lines[len(lines)-1][4]
 		}
 		if got, want := last(parallel), last(serial); len(want) == 0 || got != want {
