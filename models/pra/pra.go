@@ -69,7 +69,6 @@ type model struct {
 	readsNames bool
 	parts      []*part
 	byStep     map[models.Step]*part
-	scorers    sync.Pool // of *scorer
 }
 
 // part is what a model learned about one step.

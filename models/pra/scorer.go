@@ -9,14 +9,17 @@ import (
 	"github.com/kgdb/kgdb/models/pra/internal/rerank"
 )
 
-// scorer is the scratch space of both stages. It is borrowed from its model's pool.
+// scorer is the scratch space of both stages.
 type scorer struct {
 	feature.Extractor
 	reranker rerank.Reranker
 	// reranks says that the step has a second stage.
 	reranks bool
-	pool    *sync.Pool
 }
+
+// idleScorers serves all models, so that scratch space grows with the questions in
+// progress and not with the number of models.
+var idleScorers = sync.Pool{New: func() any { return new(scorer) }}
 
 // Scorer returns an Explainer for queries along step.
 func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error) {
@@ -24,10 +27,7 @@ func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 	if err != nil {
 		return nil, err
 	}
-	s, ok := m.scorers.Get().(*scorer)
-	if !ok {
-		s = &scorer{pool: &m.scorers}
-	}
+	s := idleScorers.Get().(*scorer)
 	if s.BoundTo(g, set) { // its cached priors still hold
 		return s, nil
 	}
@@ -64,5 +64,5 @@ func (s *scorer) Explain(target models.Node, examples bool) []models.Contributio
 	return parts
 }
 
-// Release returns the scratch space to the model.
-func (s *scorer) Release() { s.pool.Put(s) }
+// Release gives back the scratch space.
+func (s *scorer) Release() { idleScorers.Put(s) }

@@ -19,7 +19,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
@@ -79,7 +78,6 @@ type model struct {
 	relations []models.Relation
 	profile   []models.Relation
 	parts     map[models.Step]*part
-	scorers   sync.Pool
 }
 
 // part is what a model learned about the queries along one step.

@@ -4,14 +4,14 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
 )
 
-// scorer answers queries along one step. It is borrowed from its model's pool.
+// scorer answers queries along one step.
 type scorer struct {
-	model        *model
 	graph        *models.Graph
 	mask         walk.Mask
 	isAnswerType []bool // by type
@@ -20,6 +20,10 @@ type scorer struct {
 	walker walk.RestartWalker
 	scores models.Scores
 }
+
+// idleScorers serves all models, so that scratch space grows with the questions in
+// progress and not with the number of models.
+var idleScorers = sync.Pool{New: func() any { return new(scorer) }}
 
 // Scorer returns an Explainer for queries along step.
 func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error) {
@@ -31,10 +35,8 @@ func (m *model) Scorer(g *models.Graph, step models.Step) (models.Scorer, error)
 }
 
 func (m *model) scorer(g *models.Graph, step models.Step, p *part) *scorer {
-	s, ok := m.scorers.Get().(*scorer)
-	if !ok {
-		s = &scorer{model: m, walker: walk.RestartWalker{Restart: m.restart}}
-	}
+	s := idleScorers.Get().(*scorer)
+	s.walker.Restart = m.restart
 	s.graph = g
 	s.mask = walk.Mask{Step: step, Profile: m.profile, Restatements: p.restatements}
 	s.isAnswerType = slices.Repeat([]bool{slices.Contains(p.answerTypes, models.AnyType)}, g.Types)
@@ -65,10 +67,10 @@ func (m *model) stepWeights(g *models.Graph, p *part) []float64 {
 	return weights
 }
 
-// Release returns the scorer to the model.
+// Release gives back the scratch space.
 func (s *scorer) Release() {
 	s.graph, s.view.Graph = nil, nil // the pool must not keep a graph alive
-	s.model.scorers.Put(s)
+	idleScorers.Put(s)
 }
 
 // Score returns the logarithm of each candidate's probability.

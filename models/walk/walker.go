@@ -129,6 +129,7 @@ func (w *Walker) reset(view *View, trie *Trie, strategy Strategy) {
 	if steps := view.Graph.Steps(); len(w.childOf) < steps {
 		w.childOf = make([]int32, steps)
 	}
+	clear(w.childOf) // A read that failed may have cut the last walk short.
 }
 
 // emptyFrontiers returns n frontiers that keep their old capacity.

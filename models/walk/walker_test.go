@@ -361,3 +361,26 @@ func TestSampledWalkersDoNotBacktrackEither(t *testing.T) {
 		}
 	}
 }
+
+// A lazy graph reports a failed read by a panic, and the walker then serves other queries.
+func TestAWalkThatWasCutShortLeavesNoTrace(t *testing.T) {
+	g, paths := randomGraph(2, 12, 60), []models.Path{{0, 0}}
+	// Its source has edges along one step only.
+	next := models.Question{Source: models.NoNode, Neighbours: []models.Neighbour{{Node: 1}}}
+	want, _ := walkAll(new(Walker), g, next, Mask{}, paths, Strategy{Kind: Exact})
+	for calls := range 40 {
+		w := new(Walker)
+		func() {
+			defer func() { _ = recover() }()
+			failing := models.Question{Visible: func(models.Node) bool {
+				if calls--; calls < 0 {
+					panic("damaged")
+				}
+				return true
+			}}
+			walkAll(w, g, failing, Mask{}, allPaths(3), Strategy{Kind: Exact})
+		}()
+		got, _ := walkAll(w, g, next, Mask{}, paths, Strategy{Kind: Exact})
+		requireSame(t, "after a failure", got, want)
+	}
+}
