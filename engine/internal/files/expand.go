@@ -13,8 +13,6 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/value"
 )
 
-const wildcards = "*?["
-
 // Expand lists the files below a folder, or those that match a glob, in order
 // and as paths from folder. Names that start with a dot are left out. It lists
 // nothing if name is neither, or is the name of a file as it stands.
@@ -23,16 +21,15 @@ func (a Access) Expand(ctx context.Context, name string) (folder string, found [
 		return "", nil, nil
 	}
 	folder = name
-	var pattern []string
+	glob := Glob{anyLevels}
 	switch info, err := a.stat(name); {
 	case err == nil && info.IsDir():
 	case err == nil || !strings.ContainsAny(name, wildcards):
 		return "", nil, nil // Open words the error.
 	default:
-		folder, _ = filepath.Split(name[:strings.IndexAny(name, wildcards)])
-		pattern = strings.Split(filepath.ToSlash(name[len(folder):]), "/")
+		folder, glob = CutGlob(name)
 	}
-	found, err = a.list(ctx, filepath.Clean(folder), pattern)
+	found, err = a.list(ctx, filepath.Clean(folder), glob)
 	switch {
 	case ctx.Err() != nil:
 		return "", nil, ctx.Err()
@@ -65,9 +62,8 @@ func (a Access) stat(name string) (fs.FileInfo, error) {
 	return root.Stat(local)
 }
 
-// list walks a folder without following links to others. pattern has a glob for
-// each level, or is nil for all files at any depth.
-func (a Access) list(ctx context.Context, folder string, pattern []string) (found []string, err error) {
+// list walks a folder without following links to others.
+func (a Access) list(ctx context.Context, folder string, glob Glob) (found []string, err error) {
 	tree := os.DirFS(a.resolve(folder))
 	if !a.Anywhere {
 		root, local, err := a.root(folder)
@@ -83,17 +79,15 @@ func (a Access) list(ctx context.Context, folder string, pattern []string) (foun
 		if err = errors.Join(err, ctx.Err()); err != nil || local == "." {
 			return err
 		}
-		depth := strings.Count(local, "/")
-		matches := !strings.HasPrefix(entry.Name(), ".")
-		if matches && pattern != nil {
-			matches, err = path.Match(pattern[depth], entry.Name())
+		var matches, mayHold bool
+		if !strings.HasPrefix(entry.Name(), ".") {
+			matches, mayHold, err = glob.Match(local)
 		}
-		isLast := depth == len(pattern)-1
 		isFile := entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink && !a.IsFolder(filepath.Join(folder, local))
 		switch {
-		case err == nil && entry.IsDir() && (!matches || isLast):
+		case err == nil && entry.IsDir() && !mayHold:
 			return fs.SkipDir
-		case matches && isFile && (pattern == nil || isLast):
+		case matches && isFile:
 			found = append(found, local)
 		}
 		return err

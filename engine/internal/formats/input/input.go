@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -185,18 +184,19 @@ func (f *Files) enter(file *File, e entry) (isArchive bool, _ error) {
 // choose returns the members that the statement names, or else all that are not hidden.
 func (f *Files) choose(archive *zip.Reader, name string) (chosen []entry, _ error) {
 	folder := strings.TrimSuffix(f.members, "/") + "/"
+	globFolder, glob := files.CutGlob(f.members)
 	var others []string
 	for _, member := range archive.File {
 		hidden := strings.Contains("/"+strings.TrimPrefix(member.Name, "./"), "/.") || strings.HasPrefix(member.Name, "__MACOSX/")
 		if !member.Mode().IsRegular() || hidden {
 			continue
 		}
-		matches, _ := path.Match(f.members, member.Name) // A bad pattern matches nothing.
-		local, inFolder := strings.CutPrefix(member.Name, folder)
-		if matches {
-			local = path.Base(local)
+		local, isChosen := strings.CutPrefix(member.Name, folder)
+		if below, isBelow := strings.CutPrefix(member.Name, globFolder); isBelow && !isChosen {
+			local = below
+			isChosen, _, _ = glob.Match(below) // A bad pattern matches nothing.
 		}
-		if matches || inFolder || f.members == "" || f.members == member.Name {
+		if isChosen || f.members == "" || f.members == member.Name {
 			chosen = append(chosen, entry{name: name + "/" + member.Name, local: local, member: member})
 		} else {
 			others = append(others, member.Name)
