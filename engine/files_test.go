@@ -98,6 +98,7 @@ func TestUsualLayoutsNeedNoOptions(t *testing.T) {
 		"KONECT":                 {"out.f", "% bip unweighted\n% 1 1 1\n1 1 \n", "INTO r", "r(left:1 right:1)"},
 		"Matrix Market":          {"f.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n5 5 1\n2 1\n", "INTO r", "r(1 2) r(2 1)"},
 		"networkx":               {"f.edgelist", "a b {'weight': 2.5, 'x': 1}\nb c {}\n", "INTO r", "r(a b 2.5) r(b c)"},
+		"graphology's JSON":      {"f.json", `{"options": {"type": "undirected"}, "nodes": [{"key": "a"}], "edges": [{"source": "a", "target": "b"}]}`, "INTO r", both},
 		"node-link JSON":         {"f.json", `{"directed": false, "nodes": [{"id": "a"}], "links": [{"source": "a", "target": "b"}]}`, "INTO r", both},
 		"its nodes":              {"f.json", `{"nodes": [{"id": "a", "n": 1}], "links": []}`, "AS x", "n(x:a n:1)"},
 		"a JSON array":           {"f.json", "[\n{\"head\": \"a\",\n\"rel\": \"r\", \"tail\": \"b\"}]", "", ab},
@@ -295,6 +296,8 @@ func TestFoldersGlobsAndArchives(t *testing.T) {
 		"texts/one.txt", "Plums are ripe\n", "texts/sub/two.txt", "Figs", "odd[1].tsv", "a\tr\tb\n",
 		"one.zip", zipOf(t, "README.md", "Notes", "d/f.tsv", "a\tr\tb\n", "__MACOSX/d/._f.tsv", "x"),
 		"two.zip", zipOf(t, "d/edges.csv", "from,to\na,b\n", "d/nodes.csv", "id,n\na,b\n", "notes.md", "x"),
+		"texts.zip", zipOf(t, "d/a/1.txt", "Figs", "d/b/1.txt", "Plums"),
+		"graph/edges.csv", "from,relation,to\na,r,b\n", "graph/nodes.csv", "id,n\na,b\n",
 		"nested.zip", zipOf(t, "inner.zip", zipOf(t, "f.tsv", "a\tr\tb\n")),
 	}
 	const ab = "r(a b)"
@@ -304,6 +307,10 @@ func TestFoldersGlobsAndArchives(t *testing.T) {
 		"'texts/' WITH (stopwords = (english, 'texts/one.txt'))": "text(document:one text:Plums are ripe) text(document:sub/two text:Figs) word(document:sub/two word:figs)",
 		"'texts/sub/*.txt' FORMAT text AS x":                     "text(x:two text:Figs) word(x:two word:figs)",
 
+		"'parts/**/*.csv' INTO r": "r(a b 3) r(b c)", "'**/1.csv' INTO r": "r(a b 2)", "'one.zip/**/d/**/*.tsv'": ab,
+		"'texts.zip/d/*/*.txt' AS x": "text(x:a/1 text:Figs) text(x:b/1 text:Plums) word(x:a/1 word:figs) word(x:b/1 word:plums)",
+
+		"'graph'": "other columns", "'l*/**'": "not inside",
 		"'cut.xz'": "cut off", "'cut.bz2'": "cut off", "'two.zip' INTO r": "several kinds", "'two.zip/d' INTO r WITH (source = 1, target = 2)": "other columns",
 		"'two.zip/x.csv'": "holds nothing called", "'nested.zip'": "inside an archive", "'*.none'": "stands for no files",
 		"'../*'": "not inside", "'out/*'": "not inside", "'links'": "not inside", "'l*/*'": "not inside", "'o*/*.tsv'": "stands for no files",

@@ -194,8 +194,12 @@ func (f *file) openDecoded(decoded *rows.Table) error {
 		f.found.passedOver++
 	}
 	table, fault := layout.OfDecoded(head, decoded, layout.File{Stem: f.stem()}, f.options.Options)
-	if fault != nil && decoded.Names == nil { // The table may be on another sheet.
-		fault.Hint = strings.TrimSuffix(strings.Join(append(decoded.Notices, fault.Hint), "; "), "; ")
+	if fault != nil {
+		advice := decoded.Notices // The table may be on another sheet.
+		if decoded.Names != nil { // No row shows them.
+			advice = []string{"the columns are " + input.ShowSome(table.Names)}
+		}
+		fault.Hint = strings.TrimSuffix(strings.Join(append(advice, fault.Hint), "; "), "; ")
 	}
 	if fault == nil && decoded.Keep != nil && f.options.Purpose == layout.AsEdges {
 		used := append(slices.Clone(table.Edges.Column[:]), table.Edges.PropertyObject)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kgdb/kgdb/engine/internal/formats/input"
@@ -117,6 +118,11 @@ func (d *jsonDocument) findMember(members []string) error {
 			arrays = append(arrays, name)
 		case kind == 'f' && name == "directed":
 			d.undirected = true
+		case kind == '{' && name == "options": // as graphology and Gephi write them
+			var options map[string]jsontext.Value
+			err = json.UnmarshalDecode(d.decoder, &options)
+			d.undirected = string(options["type"]) == `"undirected"`
+			continue
 		}
 		if _, err = d.decoder.ReadToken(); err == nil {
 			err = d.leave(1)

@@ -94,15 +94,14 @@ func (r *Reader) next() error {
 	} else if r.Format() == Text {
 		f.options.Format = Text
 	}
-	if err := f.open(r.files.Several); err != nil {
-		return err
-	}
+	err = f.open(r.files.Several)
 	isAlike := f.options.Format == r.Format() && (slices.Equal(f.columns, r.first.columns) || f.isEmpty ||
 		r.first.isEmpty && r.options.Purpose != layout.AsCells)
-	if !isAlike {
-		return r.unlike("%s has other columns than %s", rows.Show(f.Name), rows.Show(r.first.Name))
+	// Other names outweigh a refusal, whose fix would not suit the first file.
+	if !isAlike && (err == nil || f.columns != nil) {
+		return r.unlike("a glob", "%s has other columns than %s", rows.Show(f.Name), rows.Show(r.first.Name))
 	}
-	return nil
+	return err
 }
 
 // checkExtensions refuses files of several kinds, unless FORMAT says that they are one.
@@ -110,17 +109,17 @@ func (r *Reader) checkExtensions() error {
 	others := r.files.Remaining()
 	for _, other := range others {
 		if _, extension, compression := input.SplitName(other); formatOf(extension) != formatOf(r.first.Extension) && compression != "zip" && r.options.Format == "" {
-			return r.unlike("the files are of several kinds: %s", input.ShowSome(slices.Insert(others, 0, r.first.Name)))
+			glob := layout.Literal(filepath.Join(filepath.Dir(r.first.Name), "*"+filepath.Ext(r.first.Name)))
+			return r.unlike("a glob such as "+glob, "the files are of several kinds: %s", input.ShowSome(slices.Insert(others, 0, r.first.Name)))
 		}
 	}
 	return nil
 }
 
-func (r *Reader) unlike(format string, args ...any) error {
+func (r *Reader) unlike(glob, format string, args ...any) error {
 	err := rows.BadInput(0, format, args...)
 	err.Input = value.InputPlace{File: r.Name()}
-	return err.WithHint("read each kind on its own, by a name such as %s or a glob such as %s",
-		layout.Literal(r.first.Name), layout.Literal(filepath.Join(filepath.Dir(r.first.Name), "*"+filepath.Ext(r.first.Name))))
+	return err.WithHint("read each kind on its own, by a name such as %s or %s", layout.Literal(r.first.Name), glob)
 }
 
 // Read passes every row of every file to the consumer.

@@ -21,14 +21,14 @@ func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 	if refusal == nil && o.Purpose == layout.AsEdges {
 		refusal = checkEnds(table)
 	}
-	if refusal != nil {
+	if f.columns = table.Names; refusal != nil {
 		return f.describe(refusal)
 	}
 	f.source.Unread(table.Body)
 	f.found.passedOver += table.PassedOver
 	f.found.notices = table.Notices
 	f.kinds = table.Edges.Kinds
-	if f.columns = table.Names; table.Names == nil && o.Purpose == layout.AsCells {
+	if table.Names == nil && o.Purpose == layout.AsCells {
 		f.columns = make([]string, table.Width)
 	}
 	for _, name := range table.Edges.Ignored {
@@ -177,6 +177,7 @@ func (f *file) planColumns(table *layout.Table) ([]field, *Fault) {
 	o := &f.options
 	var met, seen set
 	var fields []field
+	var unmarkedLists []string
 	for column, name := range table.Names {
 		planned := o.plan(name, &met)
 		key := strings.ToLower(name)
@@ -189,6 +190,9 @@ func (f *file) planColumns(table *layout.Table) ([]field, *Fault) {
 			table.Notices = append(table.Notices, otherSeparator(name, table.Sample(column))...)
 		}
 		planned.list = planned.list || slices.Contains(table.Lists, name)
+		if planned.relation != nil && !planned.list && !planned.prose && holdsLists(table.Sample(column)) {
+			unmarkedLists = append(unmarkedLists, layout.Literal(name))
+		}
 		fields = append(fields, planned)
 	}
 	for _, name := range o.namedFields() {
@@ -203,10 +207,21 @@ func (f *file) planColumns(table *layout.Table) ([]field, *Fault) {
 		}
 		return nil, fault
 	}
+	if unmarkedLists != nil {
+		table.Notices = append(table.Notices, fmt.Sprintf("took each list in brackets as one name; WITH (lists = (%s)) gives each item an edge", strings.Join(unmarkedLists, ", ")))
+	}
 	if table.Names[0] == "" && !slices.ContainsFunc(fields, func(f field) bool { return f.isID }) && o.Format.isDelimited() {
 		table.Notices = append(table.Notices, "ignored the first column, which has no name; the option columns can name it id")
 	}
 	return fields, nil
+}
+
+// holdsLists reports whether there are cells, and all are lists as pandas writes them.
+func holdsLists(cells []string) bool {
+	return len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
+		_, isList := bracketedItems([]byte(cell))
+		return !isList
+	})
 }
 
 // otherSeparator returns a notice if a column of lists seems to have no semicolons between its items.

@@ -34,7 +34,8 @@ type Edges struct {
 	Kinds [2]string
 	// NELL says that the names and probabilities are NELL's.
 	NELL bool
-	// Ignored names the columns that are not read, unless the statement has chosen among them.
+	// Ignored names the columns that are not read, besides the row's id. It is
+	// empty if the statement has chosen among them, with weight or properties.
 	Ignored []string
 }
 
@@ -560,8 +561,11 @@ func (g *guess) measure() {
 		return
 	}
 	e.Most = max(e.Most, len(g.Names))
+	if e.NELL || g.options.Properties != nil || g.options.Chosen[Weight] != "" {
+		return
+	}
 	for column, name := range g.Names {
-		if name != "" && g.isFree(column) && !e.NELL && g.options.Properties == nil && len(g.filled([]int{column})) > 0 {
+		if name != "" && !strings.EqualFold(name, DefaultID) && g.isFree(column) && len(g.filled([]int{column})) > 0 {
 			e.Ignored = append(e.Ignored, name)
 		}
 	}
