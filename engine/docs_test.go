@@ -49,6 +49,7 @@ func runBlocks(t *testing.T, db *engine.DB, texts []string) {
 
 // TestDocs runs each page's sql blocks in order, on the demo's sample.
 func TestDocs(t *testing.T) {
+	skipIfShort(t)
 	eachPage(t, func(t *testing.T, _, page string) {
 		dir := t.TempDir()
 		must(t, os.CopyFS(dir, os.DirFS("../testdata/docs")))
@@ -123,6 +124,7 @@ func TestDocsLinkToHeadingsThatExist(t *testing.T) {
 }
 
 func TestReadmeShowsWhatTheDemoAnswers(t *testing.T) {
+	skipIfShort(t)
 	readme, err := os.ReadFile("../README.md")
 	must(t, err)
 	db := open(t, nil)

@@ -53,9 +53,7 @@ var questions = []string{
 }
 
 func TestModelsFollowTheGraph(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs on one goroutine, and long")
-	}
+	skipIfShort(t)
 	for _, model := range []string{
 		`PRA FOR interacts, pair, category WITH (effort = 0.1,`,
 		`PRA FOR interacts, pair FROM (word) WITH (effort = 0.1,`,

@@ -65,6 +65,7 @@ func numbered(format string, n int) string {
 }
 
 func TestUsualLayoutsNeedNoOptions(t *testing.T) {
+	skipIfShort(t)
 	const ab, both = "r(a b)", "r(a b) r(b a)"
 	const graphML = `<graphml><key id="0" for="edge" attr.name="weight"/><key id="1" for="edge" attr.name="label"><default>r</default></key>
 		<key id="2" for="node" attr.name="age"/><graph edgedefault="undirected"><node id="a"><data key="2">7</data></node>
@@ -141,6 +142,7 @@ func TestUsualLayoutsNeedNoOptions(t *testing.T) {
 
 // Each file is refused, and the statement in the hint then loads it rightly.
 func TestHintsArePromises(t *testing.T) {
+	skipIfShort(t)
 	const ab = "r(a b)"
 	for name, c := range map[string]struct{ file, text, clauses, cause, want string }{
 		"pairs":                {"r.csv", "a,b\n", "", "these are pairs", ab},

@@ -21,6 +21,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// skipIfShort leaves a slow test with one caller out of the short run, which is the race detector's.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow, and has one caller")
+	}
+}
+
 func wantKind(t testing.TB, err, kind error) {
 	t.Helper()
 	if !errors.Is(err, kind) {

@@ -30,6 +30,7 @@ type twins struct {
 // may decide whether a name that matches nothing is an error, and whether a
 // write is refused as ambiguous, but never which edges are found or changed.
 func TestOtherRelationsDoNotChangeWhatANameMeans(t *testing.T) {
+	skipIfShort(t)
 	declarations := []string{"r", "r", "r(a, b)", "r(_, b)", "r(a, text)", "r(a, a) SYMMETRIC"}
 	for seed := range 60 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -39,6 +39,7 @@ func numbersIn(t *testing.T, db *engine.DB, column int, text string) (numbers []
 // A held-out edge that leaked into training or scoring would lift the first
 // figure, and a stored edge that vouched for itself the second.
 func TestRandomEdgesScoreAtChance(t *testing.T) {
+	skipIfShort(t)
 	const nodes = 200
 	db := open(t, nil)
 	loadRandomEdges(t, db, nodes, 1600)
@@ -91,6 +92,7 @@ func TestRulesReadDifferently(t *testing.T) {
 
 // A model that learned the test edges remembers their targets as popular.
 func TestDeletedTestEdgesDoNotFlatterAModel(t *testing.T) {
+	skipIfShort(t)
 	dir := t.TempDir()
 	var train, test strings.Builder
 	for i := range 200 {
@@ -133,6 +135,7 @@ func TestPredictOfAllRelationsMergesTheirLists(t *testing.T) {
 
 // Either edge of a pair would give the other away, to EVALUATE and to calibration.
 func TestRandomPairsListedBothWaysScoreAtChance(t *testing.T) {
+	skipIfShort(t)
 	const nodes = 200
 	random := rand.New(rand.NewPCG(1, 2))
 	var rows strings.Builder

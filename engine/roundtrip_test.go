@@ -71,6 +71,7 @@ func contents(t *rapid.T, db *engine.DB, statements ...string) (all []string) {
 
 // JSON Lines holds any graph. The others hold its edges exactly, or refuse.
 func TestExportThenLoadGivesTheSameGraph(t *testing.T) {
+	skipIfShort(t)
 	options := &engine.Options{Files: engine.Files{Dir: t.TempDir()}}
 	temporary := func(t *rapid.T) *engine.DB {
 		db, err := engine.Open("", options)

@@ -44,6 +44,7 @@ func openTown(t testing.TB, dir string, edges []string) *engine.DB {
 func sorted(rows []string) []string { return slices.Sorted(slices.Values(rows)) }
 
 func TestImportedModelAnswersAsBefore(t *testing.T) {
+	skipIfShort(t)
 	db := openTown(t, t.TempDir(), townEdges("a"))
 	for i, definition := range []string{"PRA FOR *", "RWR FOR lives, knows", "FOIL FOR *", "PRA FOR lives FROM (works)"} {
 		run(t, db, "CREATE OR REPLACE MODEL m USING "+definition)
@@ -60,6 +61,7 @@ func TestImportedModelAnswersAsBefore(t *testing.T) {
 }
 
 func TestJoinedPartsAnswerAsEachAlone(t *testing.T) {
+	skipIfShort(t)
 	db := openTown(t, t.TempDir(), townEdges("a"))
 	run(t, db, `CREATE MODEL lives USING PRA FOR lives; CREATE MODEL knows USING PRA FOR knows;
 		EXPORT MODEL lives TO 'lives.kgm'; EXPORT MODEL knows TO 'knows.kgm'; IMPORT MODEL both FROM 'lives.kgm', 'knows.kgm'`)
@@ -71,6 +73,7 @@ func TestJoinedPartsAnswerAsEachAlone(t *testing.T) {
 }
 
 func TestImportedModelAnswersForNewNodes(t *testing.T) {
+	skipIfShort(t)
 	same := strings.NewReplacer()
 	untyped := strings.NewReplacer("person:", "p_", "city:", "c_", "firm:", "f_")
 	renamed := strings.NewReplacer("person:", "human:", "city:", "town:")

@@ -314,6 +314,7 @@ func sidesAgree(ctx context.Context, tx *engine.Tx) error {
 }
 
 func TestASmallTargetMadeAgainIsLearnedAgain(t *testing.T) {
+	skipIfShort(t)
 	db := open(t, nil)
 	loadDemo(t, db)
 	run(t, db, `CREATE MODEL m USING RWR FOR IsA, MarriedTo WITH (trained = false, stale_after = 0.5);

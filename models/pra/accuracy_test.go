@@ -233,6 +233,7 @@ func coldStart() *generator {
 // The floors lie 0.01 to 0.02 under what was measured, which is more than a change
 // of seed moves them.
 func TestAccuracyOnGeneratedGraphs(t *testing.T) {
+	skipIfShort(t)
 	if mrr := knowledgeBase().mrr(t, defaultTuning()); mrr < 0.70 {
 		t.Errorf("knowledge base: MRR %.3f", mrr)
 	}
@@ -244,6 +245,7 @@ func TestAccuracyOnGeneratedGraphs(t *testing.T) {
 // Each graph needs one heuristic to reach its floor. The heuristic is also
 // switched off, to show that the floor would notice its loss.
 func TestEachHeuristicReachesAFloorThatIsMissedWithoutIt(t *testing.T) {
+	skipIfShort(t)
 	for _, c := range []struct {
 		heuristic string
 		graph     func() *generator
@@ -270,6 +272,7 @@ func TestEachHeuristicReachesAFloorThatIsMissedWithoutIt(t *testing.T) {
 }
 
 func TestNoWalkOrEffortLeavesTheModelWithoutItsPath(t *testing.T) {
+	skipIfShort(t)
 	g := ratings()
 	graph := models.FromEdges(g.stored, nil)
 	tuning := defaultTuning()
@@ -292,6 +295,7 @@ func TestNoWalkOrEffortLeavesTheModelWithoutItsPath(t *testing.T) {
 }
 
 func TestLargerWalksKeepMostOfThePaths(t *testing.T) {
+	skipIfShort(t)
 	graph := models.FromEdges(knowledgeBase().stored, nil)
 	tuning := defaultTuning()
 	tuning.walkSize.base = 8
@@ -336,6 +340,7 @@ func restatedKnowledgeBase(way string) *generator {
 }
 
 func TestARestatementChangesNeitherEvaluationNorScores(t *testing.T) {
+	skipIfShort(t)
 	task := taskFor(target, "depth", 3, "effort", 0.3)
 	method := ranking.Calibrated(Method{})
 	measure := func(g *generator) (mrr, score float64) {
@@ -354,6 +359,7 @@ func TestARestatementChangesNeitherEvaluationNorScores(t *testing.T) {
 }
 
 func TestAPathThatRestatesTheTargetIsNotLearnedFrom(t *testing.T) {
+	skipIfShort(t)
 	want := knowledgeBase().mrr(t, defaultTuning(), "depth", 3)
 	for name, restate := range restatements {
 		g := restatedKnowledgeBase(name)

@@ -59,6 +59,7 @@ func requireSameScores(t *testing.T, got, want map[models.Node]float32) {
 }
 
 func TestHiddenEdgeScoresAsIfDeleted(t *testing.T) {
+	skipIfShort(t)
 	g := leagueGraph()
 	for _, r := range []models.Relation{playsFor, knows} {
 		m := train(t, g, taskFor(r, "constants", 0, "biases", 0, "independent_depth", 1+int(r)%2))

@@ -67,6 +67,7 @@ func TestAnIndependentPathCountsWalkersFromEveryEdge(t *testing.T) {
 }
 
 func TestLongIndependentPathsFindWhatDegreesCannot(t *testing.T) {
+	skipIfShort(t)
 	// All answers have one maker, and people choose those whose maker is well known.
 	const sources, makers = 400, 200
 	const chooses, makes, praises = 0, 1, 2
