@@ -205,20 +205,22 @@ func TestASubsampleFormsTheTopicsOfALargeCorpus(t *testing.T) {
 	skipIfShort(t)
 	w := newPlanted(4)
 	documents, words := w.add(documentType, 400), w.add(wordType, 10)
-	w.fill(documents, wordRelation, words, 8, 0.1)
-	for e := range w.counts {
-		w.counts[e] *= 400
-	}
+	w.fill(documents, wordRelation, words, 40, 0.1)
 	g, task := w.graph(), newTask(nil, theWords, options{"topics": 4, "alpha": 0.1, "gamma": 0.01})
-	task.Threads = 2
-	c, err := corpus.New(t.Context(), g, corpusConfig(task))
+	config := corpusConfig(task)
+	config.Tuning.SubsampleTokens = 10_000
+	config.Tuning.SubsampleTokensPerTopic = 1000
+	c, err := corpus.New(t.Context(), g, config)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if sample := subsample(t.Context(), c, 4); sample == nil || sample.Tokens > c.Tokens/4 || sample.Rows() > c.Rows()/3 {
 		t.Fatal("the subsample is not a small part of the corpus")
 	}
-	m := mustFit(t, g, task)
+	m, err := train(t.Context(), c, task)
+	if err != nil {
+		t.Fatal(err)
+	}
 	if _, accuracy := w.recovered(m, g, slices.Concat(words, documents)); m.start != fromSubsample || accuracy < 0.98 {
 		t.Errorf("starting from %v, %.2f of the nodes are in their planted topic", m.start, accuracy)
 	}

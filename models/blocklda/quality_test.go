@@ -69,7 +69,7 @@ func TestCommonWordsGetATopicOfTheirOwn(t *testing.T) {
 	c := text{topics: 20, documents: 1200, length: 40, common: 0.3}
 	g := c.graph()
 	m := mustFit(t, g, newTask(nil, theWords, options{"topics": 22}))
-	if found, coherence := c.found(m), stat.Mean(m.Coherences(), nil); found < 19 || coherence < 0.48 {
+	if found, coherence := c.found(m), stat.Mean(m.Coherences(), nil); found < c.topics || coherence < 0.48 {
 		t.Errorf("%d of %d topics are free of strangers and common words, and the coherence is %.3f", found, c.topics, coherence)
 	}
 	common := m.Terms(0, 1, wordType, models.ByProbability, selectAll(1))[0][0].Node
@@ -78,9 +78,22 @@ func TestCommonWordsGetATopicOfTheirOwn(t *testing.T) {
 	}
 }
 
+// With no topic to spare, a chain without pruning merges two of these in about half of its runs.
+func TestPruningKeepsEveryPlantedTopic(t *testing.T) {
+	skipIfShort(t)
+	c := text{topics: 20, documents: 600, length: 40}
+	g := c.graph()
+	for seed := range 3 {
+		m := mustFit(t, g, newTask(nil, theWords, options{"topics": 20, "sweeps": 400, "seed": float64(seed)}))
+		if found := c.found(m); found < c.topics || m.topics != c.topics {
+			t.Errorf("seed %d: %d topics, of which %d are planted ones", seed, m.topics, found)
+		}
+	}
+}
+
 func TestTheNumberOfTopicsIsWithinAFifthOfTheTruth(t *testing.T) {
 	skipIfShort(t)
-	for _, c := range []text{{5, 500, 40, 0}, {12, 800, 40, 0.2}, {80, 2000, 40, 0}} {
+	for _, c := range []text{{5, 500, 40, 0}, {12, 800, 40, 0.2}, {70, 1200, 30, 0}} {
 		m := mustFit(t, c.graph(), newTask(nil, theWords, nil))
 		if math.Abs(float64(m.topics-c.topics)) > float64(c.topics)/5 || !strings.Contains(m.topicsBy, "perplexity") {
 			t.Errorf("%d planted topics gave %d, by %s", c.topics, m.topics, m.topicsBy)

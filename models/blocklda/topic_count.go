@@ -42,11 +42,11 @@ func chooseTopics(ctx context.Context, c *corpus.Corpus, task models.Task) (topi
 	if s.training.Size() < c.Size()/2 {
 		return guess, tooFew, nil
 	}
-	topics, err = s.run(ctx, guess)
-	if err != nil || s.perplexities[topics] == 0 {
+	if err := s.try(ctx, guess); err != nil || s.perplexities[guess] == 0 {
 		return guess, tooFew, err
 	}
-	return topics, s.describe(), nil
+	topics, err = s.run(ctx, guess)
+	return topics, s.describe(), err
 }
 
 // topicSearch tries numbers of topics on one split of a corpus.
@@ -73,12 +73,10 @@ func newTopicSearch(ctx context.Context, c *corpus.Corpus, task models.Task) *to
 	return &topicSearch{task: task, split: s, training: s.training(ctx), perplexities: map[int]float64{}}
 }
 
-// run halves or doubles a guess for as long as that lowers the cost, and then bisects twice.
+// run halves or doubles a guess, which has been tried, for as long as that lowers the cost.
+// Then it bisects, unless the cost is so flat that a parabola gives its minimum as well.
 func (s *topicSearch) run(ctx context.Context, guess int) (best int, err error) {
 	best = guess
-	if err := s.try(ctx, best); err != nil || s.perplexities[best] == 0 {
-		return best, err
-	}
 	// improve moves best by a factor if that lowers the cost.
 	improve := func(factor float64) bool {
 		next := max(2, min(int(float64(best)*factor+0.5), kernel.MaxTopics))
@@ -96,11 +94,34 @@ func (s *topicSearch) run(ctx context.Context, guess int) (best int, err error) 
 	for best >= guess && improve(2) {
 	}
 	for _, factor := range []float64{math.Sqrt2, math.Sqrt(math.Sqrt2)} {
+		if topics, ok := s.interpolate(best); ok {
+			return topics, err
+		}
 		if !improve(1 / factor) {
 			improve(factor)
 		}
 	}
 	return best, err
+}
+
+// interpolate returns the minimum of the parabola in log K through the best number and
+// its neighbours. It fails where the cost falls steeply to the best, as it does while true topics are missing.
+func (s *topicSearch) interpolate(best int) (topics int, ok bool) {
+	tried := slices.Sorted(maps.Keys(s.perplexities))
+	at := slices.Index(tried, best)
+	if at == 0 || at == len(tried)-1 {
+		return 0, false
+	}
+	offsets := func(neighbour int) (x, y float64) {
+		return math.Log(float64(neighbour) / float64(best)), s.cost(neighbour) - s.cost(best)
+	}
+	x1, y1 := offsets(tried[at-1])
+	x2, y2 := offsets(tried[at+1])
+	if y1 <= 0 || y1 > s.training.Tuning.FlatCost {
+		return 0, false
+	}
+	vertex := (x2*x2*y1 - x1*x1*y2) / (2 * (x2*y1 - x1*y2))
+	return int(float64(best)*math.Exp(vertex) + 0.5), true
 }
 
 func (s *topicSearch) cost(topics int) float64 {
@@ -111,7 +132,7 @@ func (s *topicSearch) try(ctx context.Context, topics int) error {
 	if _, tried := s.perplexities[topics]; tried {
 		return nil
 	}
-	m, err := trainFrom(ctx, s.training, s.task, start{topics: topics})
+	m, err := trainFrom(ctx, s.training, s.task, start{topics: topics, quick: true})
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ type start struct {
 	// topicsBy says what decided their number, unless the user did.
 	topicsBy string
 	model    *model
+	// quick leaves out the surplus topics, which a model that nobody reads does not need.
+	quick bool
 }
 
 // train halts if ctx ends.
@@ -64,8 +66,8 @@ func trainFrom(ctx context.Context, c *corpus.Corpus, task models.Task, from sta
 	config := samplerConfig(c, task, from.topics)
 	if from.model != nil {
 		warmStart(ctx, &config, c, from.model)
-	} else if config.Learned.Alpha != nil && c.WordsPerDocument() >= c.Tuning.BackgroundWords {
-		config.Priors.Alpha[0] = c.Tuning.BackgroundAlpha
+	} else {
+		coldStart(ctx, &config, c, task, from)
 	}
 	samples, err := gibbs.Run(ctx, c, config)
 	if err != nil {
@@ -154,6 +156,27 @@ func samplerConfig(c *corpus.Corpus, task models.Task, topics int) gibbs.Config 
 			AlphaLinks: hyperprior(alphaLinksOption),
 			Gamma:      hyperprior(gammaOption),
 		},
+	}
+}
+
+// coldStart prepares a chain on text for a topic of common words, and for pruning.
+func coldStart(ctx context.Context, config *gibbs.Config, c *corpus.Corpus, task models.Task, from start) {
+	words, documents := c.CountWords()
+	if config.Learned.Alpha != nil && words >= c.Tuning.BackgroundWords*max(1, documents) {
+		config.Priors.Alpha[0] = c.Tuning.BackgroundAlpha
+	}
+	// Topics are ranked by their words, which is fair only if those are most of the data.
+	if 2*words < c.Size() || from.quick {
+		return
+	}
+	// Each topic of a previous model needs a successor.
+	keepsSpare := task.Settings.Has(topicsOption) || task.Previous != nil
+	config.Rank = func(state *gibbs.Result) ([]int, error) {
+		ranked, spare, err := rankTopics(ctx, c, state)
+		if keepsSpare {
+			ranked = append(ranked, spare...)
+		}
+		return ranked, err
 	}
 }
 

@@ -243,9 +243,8 @@ func (c *Corpus) IsWords(g Group) bool {
 	return g.Role == Term && g.Type == c.Words && g.Type != models.Untyped
 }
 
-// WordsPerDocument is the mean number of words in the selected documents that have any tokens.
-func (c *Corpus) WordsPerDocument() int {
-	var words, documents int
+// CountWords counts the selected tokens that are words, and the selected documents that have any tokens.
+func (c *Corpus) CountWords() (words, documents int) {
 	for _, g := range c.Groups {
 		for _, length := range c.Lengths[g.First:][:len(g.Nodes)] {
 			if c.IsWords(g) {
@@ -255,7 +254,7 @@ func (c *Corpus) WordsPerDocument() int {
 			}
 		}
 	}
-	return words / max(1, documents)
+	return words, documents
 }
 
 // Size counts the selected tokens and link ends.

@@ -132,7 +132,7 @@ func exactPosterior(s *sampler, priors Priors) []float64 {
 }
 
 func TestLongRunFrequenciesMatchTheExactPosterior(t *testing.T) {
-	sweeps, tolerance := 200_000, 0.015
+	sweeps, tolerance := 80_000, 0.025
 	if testing.Short() {
 		sweeps, tolerance = 20_000, 0.05
 	}

@@ -187,6 +187,7 @@ func (s *sampler) newResult() *Result {
 // addSample adds the state to a sum of states.
 func (s *sampler) addSample(ctx context.Context, sum *Result, priors Priors) {
 	sum.Samples++
+	sum.Priors = priors
 	pages := s.layout.pages()
 	parallel.Each(len(s.workers), len(pages), func(_, i int) {
 		halt.On(ctx.Err())

@@ -42,8 +42,8 @@ type Parameters struct {
 	WarmStartGrowth int
 
 	// At the start of annealing each prior is a share of the mean count that it is added to.
-	// Words get less than other terms: with more, small topics die and refill with rare
-	// words that never meet, and the coherence of abstracts falls from 0.13 to 0.10.
+	// Words get less than other terms: with more, small topics merge or die, and their
+	// places refill with rare words that never meet.
 	HotDocuments, HotBlocks, HotWords, HotTerms float64
 	// HotAlpha is the least α at that start. It lets even a short document change its topic.
 	HotAlpha float64
@@ -52,6 +52,13 @@ type Parameters struct {
 	// coherence by it, so it needs documents that average BackgroundWords.
 	BackgroundAlpha float32
 	BackgroundWords int
+	// A chain on text starts with SurplusPercent more topics than it should end with. It
+	// prunes the worst in PruningSteps that are PruningInterval sweeps apart, so that
+	// the rest can take in their tokens. That raises both coherence and likelihood.
+	SurplusPercent, PruningSteps, PruningInterval int
+	// Pruning takes a topic as spare if it has under SpareShare of an equal share,
+	// or if its likeliest words overlap those of a better one by DuplicateOverlap.
+	SpareShare, DuplicateOverlap float64
 	// MentionWeight is the weight of a document's linked terms, against that of
 	// its words, during annealing. It makes a topic's words be about its nodes.
 	MentionWeight float64
@@ -90,6 +97,8 @@ type Parameters struct {
 	// Below SearchMinSize a held-out score is noise, and the guess stands. The search
 	// sees at most SearchMaxSize tokens, and as many link ends, which bounds its time.
 	SearchMinSize, SearchMaxSize int
+	// FlatCost is a difference in log-perplexity so small that to try numbers in between would measure only noise.
+	FlatCost float64
 	// SearchSweeps is the length of each of its chains.
 	SearchSweeps Budget
 	// It holds out the share SearchHoldout, but no more than SearchHoldoutSize: scoring is slower than sampling.
@@ -131,13 +140,19 @@ func Default() Parameters {
 
 		HotDocuments:    1.0 / 6,
 		HotBlocks:       1.0 / 3,
-		HotWords:        0.25,
+		HotWords:        0.125,
 		HotTerms:        1,
 		HotAlpha:        0.15,
 		BackgroundAlpha: 2,
 		BackgroundWords: 20,
 		MentionWeight:   0.6,
 		HyperpriorShape: 3,
+
+		SurplusPercent:   50,
+		PruningSteps:     2,
+		PruningInterval:  20,
+		SpareShare:       0.1,
+		DuplicateOverlap: 0.7,
 
 		SubsampleTokens:         1_000_000,
 		SubsampleTokensPerTopic: 20_000,
@@ -156,6 +171,7 @@ func Default() Parameters {
 		TopicCost:         0.002,
 		SearchMinSize:     10_000,
 		SearchMaxSize:     500_000,
+		FlatCost:          0.05,
 		SearchSweeps:      Budget{Draws: 10e6, Min: 50, Max: 150},
 		SearchHoldout:     0.15,
 		SearchHoldoutSize: 30_000,
