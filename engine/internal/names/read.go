@@ -99,7 +99,7 @@ func Find(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage.Node
 	case err != nil:
 		return 0, false, value.At(t.Pos, err)
 	case !found && t.Kind == query.Literal:
-		return 0, false, unknownNode(env, tx, t, t.Text)
+		return 0, false, unknownNode(env, tx, t, t.Text, at)
 	}
 	return n, found, nil
 }
@@ -163,7 +163,7 @@ func Given(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage.Nod
 	if err != nil || found || t.Kind == query.Variable {
 		return n, found, value.At(t.Pos, err)
 	}
-	return 0, false, unknownNode(env, tx, t, text)
+	return 0, false, unknownNode(env, tx, t, text, at)
 }
 
 // Node is Given for a statement that cannot go on without the node.
@@ -173,7 +173,7 @@ func Node(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (storage.NodeID
 		return n, err
 	}
 	text, _ := env.Text(t)
-	return 0, unknownNode(env, tx, t, text)
+	return 0, unknownNode(env, tx, t, text, at)
 }
 
 // ForDelete resolves a literal or a parameter whose edges are to be deleted.
@@ -203,7 +203,7 @@ func ForDelete(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (n storage
 	case at.orAnywhere, at.holds(tx, n), tx.Text(n) == text && (typ != "" || at.typ == storage.Untyped):
 		return n, true, nil
 	case at.typ != storage.Untyped:
-		return 0, false, unknownNode(env, tx, t, typeName(tx, at.typ)+":"+text)
+		return 0, false, unknownNode(env, tx, t, typeName(tx, at.typ)+":"+text, at)
 	}
 	return 0, false, value.Errorf(value.ErrAmbiguous, t.Pos, "%s exists only with a type", Brief(text)).
 		WithHint("write %s", Brief(tx.Text(n)))
@@ -222,7 +222,7 @@ func ForEdit(env *stmt.Env, tx *storage.Tx, t query.Term, at Place) (storage.Nod
 		return n, err
 	}
 	text, _ := env.Text(t)
-	return 0, unknownNode(env, tx, t, text)
+	return 0, unknownNode(env, tx, t, text, at)
 }
 
 // Subject is Node for one that may follow its type, as in "protein YAL001C".
@@ -256,10 +256,10 @@ func GivenSubject(env *stmt.Env, tx *storage.Tx, s query.Subject) (n storage.Nod
 	if prefix, _ := storage.Split(text); prefix != s.Type.Text {
 		text = s.Type.Text + ":" + text
 	}
-	return 0, false, unknownNode(env, tx, s.Node, text)
+	return 0, false, unknownNode(env, tx, s.Node, text, OfType(typ))
 }
 
-func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error {
+func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string, at Place) error {
 	e := value.Errorf(value.ErrNotFound, t.Pos, "unknown node %s", Brief(text))
 	switch labelled := LabelsOf(tx).find(text); {
 	case len(labelled) > 0 && env.Writing():
@@ -270,7 +270,7 @@ func unknownNode(env *stmt.Env, tx *storage.Tx, t query.Term, text string) error
 	if t.Kind == query.Literal && !t.Quoted && strings.EqualFold(text, "NULL") {
 		return e.WithHint("test for no value with IS NULL or IS NOT NULL")
 	}
-	e.Hint = spell.DidYouMean(nearestNodes(env, tx, text))
+	e.Hint = spell.DidYouMean(nearestNodes(env, tx, text, at))
 	if t.Kind != query.Literal || t.Quoted || t.Untyped || !storage.IsIdentifier(text) {
 		return e
 	}

@@ -55,7 +55,7 @@ func For(wanted string) *Search {
 	return s
 }
 
-// Offer considers a name. If it is near, text gives its full spelling.
+// Offer considers a name. If it is near, text gives its full spelling, or nothing to withdraw it.
 func (s *Search) Offer(name []byte, text func() string) {
 	if len(name) > longestCompared {
 		return
@@ -65,7 +65,7 @@ func (s *Search) Offer(name []byte, text func() string) {
 		return
 	}
 	found := suggestion{text(), cost}
-	if slices.Contains(s.best, found) {
+	if found.text == "" || slices.Contains(s.best, found) {
 		return
 	}
 	s.best = append(s.best, found)
