@@ -1,6 +1,6 @@
 """Compares two Ray nodes of one core each with one process of two threads: training every relation, and PREDICT *.
 
-PYTHONPATH=../python/src:../python/tests python python/cluster.py DIR/wn18rr
+PYTHONPATH=../python/src:../python/tests python python/cluster.py DIR/kinship
 """
 
 import argparse
@@ -10,16 +10,28 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
 from local_cluster import local_cluster
 
 import kgdb
 
 
+def processor_seconds() -> float:
+    """Sums this process and all below it, which are Ray's and kgdb's. One that has ended counts in its parent."""
+    seconds = 0.0
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
+    return seconds
+
+
 @contextlib.contextmanager
 def timed(work: str) -> Iterator[None]:
     start = time.perf_counter()
+    used = processor_seconds()
     yield
-    print(f"{work}: {time.perf_counter() - start:.1f} s", flush=True)
+    print(f"{work}: {time.perf_counter() - start:.1f} s, {processor_seconds() - used:.1f} s of processor", flush=True)
 
 
 def main() -> None:
@@ -28,19 +40,20 @@ def main() -> None:
     parser.add_argument("--groups", type=int, default=2)
     arguments = parser.parse_args()
     train, valid, test = (next(arguments.data.glob(f"{split}.*")).name for split in ("train", "valid", "test"))
-    with tempfile.TemporaryDirectory() as work, local_cluster(nodes=2):
-        from kgdb.ray import Database
-
+    with tempfile.TemporaryDirectory() as work:
         file = Path(work, "graph.kgdb")
         with kgdb.connect(file, dir=arguments.data) as db:
             db.query("LOAD $1", train)
-        with timed("Ray, shipping the backup"):
-            shared = Database(file)
-        with shared:
-            with timed(f"Ray, training {arguments.groups} groups"):
-                shared.train("joined", arguments.groups)
-            with timed("Ray, predicting"):
-                shared.predict("joined", Path(work, "shards"), top=1)
+        with local_cluster(nodes=2):
+            from kgdb.ray import Database
+
+            with timed("Ray, shipping the backup"):
+                shared = Database(file)
+            with shared:
+                with timed(f"Ray, training {arguments.groups} groups"):
+                    shared.train("joined", arguments.groups)
+                with timed("Ray, predicting"):
+                    shared.predict("joined", Path(work, "shards"), top=1)
         with kgdb.connect(file, dir=work, threads=2) as db:
             with timed("one process, training"):
                 db.query("CREATE MODEL whole USING PRA FOR *")
