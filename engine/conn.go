@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 
 	"github.com/kgdb/kgdb/query"
 )
@@ -17,11 +18,14 @@ func (db *DB) Conn() *Conn {
 
 // Close rolls back an open transaction and ends the connection. It does not
 // wait for Rows that still stream from that transaction: they end with an error.
-func (c *Conn) Close() {
-	ended, cancel := context.WithCancel(context.Background())
+func (c *Conn) Close() { _ = c.end(endedContext(), false) }
+
+// endedContext is shared, since a server closes a connection for each request.
+var endedContext = sync.OnceValue(func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	_ = c.end(ended, false)
-}
+	return ctx
+})
 
 // InTransaction reports whether a BEGIN awaits its COMMIT or ROLLBACK.
 func (c *Conn) InTransaction() bool {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -108,16 +109,30 @@ func nextPart(parts *multipart.Reader, name string) (*multipart.Part, error) {
 	return part, nil
 }
 
+// requestBuffers hold a request's text while it is decoded.
+var requestBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// recycle returns a buffer to the pool, unless a long request has grown it.
+func recycle(text *bytes.Buffer) {
+	const mostKept = 64 << 10
+	if text.Cap() <= mostKept {
+		text.Reset()
+		requestBuffers.Put(text)
+	}
+}
+
 func (b *body) decodeFrom(r io.Reader, request any) error {
 	limit := b.options.MaxRequestBytes
-	text, err := io.ReadAll(io.LimitReader(r, limit+1))
+	text := requestBuffers.Get().(*bytes.Buffer)
+	defer recycle(text)
+	length, err := text.ReadFrom(io.LimitReader(r, limit+1))
 	switch {
 	case err != nil:
 		return failure(engine.ErrInvalid, "cannot read the request: %v", err)
-	case int64(len(text)) > limit:
+	case length > limit:
 		return failure(engine.ErrLimit, "the request is longer than %d bytes", limit).WithHint("send data as an upload, for LOAD '-'")
 	}
-	if err := json.Unmarshal(text, request, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(text.Bytes(), request, json.RejectUnknownMembers(true)); err != nil {
 		return failure(engine.ErrInvalid, "%s", describeJSON(err)).WithHint(`send an object such as {"query": "SHOW RELATIONS"}`)
 	}
 	return nil

@@ -102,6 +102,10 @@ type Done struct {
 
 // AppendEvent appends e as a line.
 func AppendEvent(dst []byte, e *Event) []byte {
+	// The last line of every read is the same, and encoding it would cost a tenth of a point query.
+	if e.Done != nil && *e.Done == (Done{}) && e.Transaction == nil {
+		return append(dst, `{"done":{"changed":0}}`+"\n"...)
+	}
 	// With any text allowed, no Event fails to encode.
 	line, _ := json.Marshal(e, jsontext.AllowInvalidUTF8(true))
 	return append(append(dst, line...), '\n')
