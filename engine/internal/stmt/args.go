@@ -93,10 +93,13 @@ func (e *Env) Number(t query.Term, what string) (float64, error) {
 // NoLimit is the count of LIMIT ALL. An offset can be added to it safely.
 const NoLimit = math.MaxInt / 2
 
+// LiftUsualLimit makes a table without LIMIT give all its rows, as it does in a subquery.
+func (e *Env) LiftUsualLimit() { e.run.allRows = true }
+
 // Limit returns a statement's LIMIT, or usual if it has none, and its OFFSET.
 // A subquery has no usual limit.
 func (e *Env) Limit(l query.Limit, usual int) (count, offset int, err error) {
-	if l.All || e.IsSubquery() {
+	if l.All || e.IsSubquery() || e.run.allRows {
 		usual = NoLimit
 	}
 	if count, err = e.count(l.Count, "LIMIT", usual); err != nil {

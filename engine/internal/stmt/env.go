@@ -64,6 +64,7 @@ type run struct {
 	claim         budget.Claim
 	settled       uint64 // Tx's writes when it was last whole
 	writing       bool
+	allRows       bool // set by LiftUsualLimit
 	// building is held by the goroutine that builds arrays.
 	building sync.Mutex
 	// cleanups run when the statement ends.

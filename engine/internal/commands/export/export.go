@@ -92,6 +92,7 @@ func plan(env *stmt.Env, s *query.Export, extension string) (job, error) {
 }
 
 func writeRows(env *stmt.Env, s query.Statement, format string, w io.Writer) (string, error) {
+	env.LiftUsualLimit() // Nobody would notice that a file stops at ten rows.
 	table, err := env.Open(s)
 	if err != nil {
 		return "", err
