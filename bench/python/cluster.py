@@ -38,6 +38,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds train.*, valid.* and test.*")
     parser.add_argument("--groups", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--predict", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
     train, valid, test = (next(arguments.data.glob(f"{split}.*")).name for split in ("train", "valid", "test"))
     with tempfile.TemporaryDirectory() as work:
@@ -51,14 +53,16 @@ def main() -> None:
                 shared = Database(file)
             with shared:
                 with timed(f"Ray, training {arguments.groups} groups"):
-                    shared.train("joined", arguments.groups)
-                with timed("Ray, predicting"):
-                    shared.predict("joined", Path(work, "shards"), top=1)
+                    shared.train("joined", arguments.groups, seed=arguments.seed)
+                if arguments.predict:
+                    with timed("Ray, predicting"):
+                        shared.predict("joined", Path(work, "shards"), top=1)
         with kgdb.connect(file, dir=work, threads=2) as db:
             with timed("one process, training"):
-                db.query("CREATE MODEL whole USING PRA FOR *")
-            with timed("one process, predicting"):
-                db.query("EXPORT (PREDICT * USING whole WITH (top = 1) LIMIT ALL) TO 'whole.parquet'")
+                db.query("CREATE MODEL whole USING PRA FOR * WITH (seed = $1)", arguments.seed)
+            if arguments.predict:
+                with timed("one process, predicting"):
+                    db.query("EXPORT (PREDICT * USING whole WITH (top = 1) LIMIT ALL) TO 'whole.parquet'")
         with kgdb.connect(file, dir=arguments.data) as db:
             for model in ("joined", "whole"):
                 table = db.query(f"EVALUATE {model} ON $1 WITH (known = $2)", test, valid).df()

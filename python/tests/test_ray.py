@@ -70,6 +70,7 @@ def graph():
         db.query(
             "INSERT rare(p1, p2); CREATE RELATION name(_, text) LABEL; INSERT name(p1, A), name(p2, B), name(p3, C)"
         )
+        db.query("INSERT about(text:A, p1), about(text:B, p2), about(text:C, p3)")
     return "graph.kgdb"
 
 

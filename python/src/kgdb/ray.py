@@ -221,7 +221,8 @@ def _nodes() -> Iterator[Mapping[str, Any]]:
 
 def _is_learnable(relation: Mapping[str, Any]) -> bool:
     """Leaves out what FOR * does: prose, stored guesses, and relations with too few edges."""
-    return relation["target"] != "text" and not relation["guess"] and relation["edges"] >= _LEAST_EDGES
+    is_prose = "text" in (relation["source"], relation["target"])
+    return not is_prose and not relation["guess"] and relation["edges"] >= _LEAST_EDGES
 
 
 def _balance(sizes: Mapping[str, int], count: int) -> list[list[str]]:
