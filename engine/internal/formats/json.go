@@ -215,9 +215,9 @@ func (p *jsonEdgeParser) parse(r *row) *Fault {
 		}
 	}
 	switch {
-	case plan.fault != nil && plan.Column[layout.Source] < 0 && slices.ContainsFunc(p.values, holdsObjects):
+	case isObject && p.isWholeTable(plan):
 		return rows.Faultf(nil, "this object is no edge, and holds other objects").AsFatal().
-			WithHint("the option sheet chooses an array in it by its key, and jq -c can pick the rows out of a deeper document")
+			WithHint("the option sheet chooses an array in it by its key, and jq -c can pick the rows out of a deeper document; pandas writes rows with orient='records'")
 	case plan.fault != nil:
 		return plan.fault
 	case !isObject && !plan.Open && len(p.values) > plan.Most:
@@ -231,9 +231,25 @@ func (p *jsonEdgeParser) parse(r *row) *Fault {
 	return plan.build(r, p.values)
 }
 
-// holdsObjects reports whether the JSON of a list or an object has an object in it.
-func holdsObjects(text []byte) bool {
-	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("[")) && bytes.HasPrefix(bytes.TrimSpace(text[1:]), []byte("{"))
+// isWholeTable reports whether an object holds many edges in place of one: as
+// rows under some key, or as an object for each column.
+func (p *jsonEdgeParser) isWholeTable(plan *jsonPlan) bool {
+	source := plan.Column[layout.Source]
+	target := plan.Column[layout.Target]
+	if source < 0 {
+		return plan.fault != nil && slices.ContainsFunc(p.values, holdsRows)
+	}
+	isObject := func(column int) bool {
+		return bytes.HasPrefix(cellAt(p.values, column), []byte("{")) && p.isNested[column]
+	}
+	return isObject(source) && isObject(target)
+}
+
+// holdsRows reports whether some JSON is an object, or a list of objects or lists.
+func holdsRows(text []byte) bool {
+	items, isList := bytes.CutPrefix(text, []byte("["))
+	items = bytes.TrimSpace(items)
+	return bytes.HasPrefix(items, []byte("{")) || isList && bytes.HasPrefix(items, []byte("["))
 }
 
 func (p *jsonEdgeParser) plan(isObject bool) *jsonPlan {
@@ -434,7 +450,7 @@ func (p *jsonRecordParser) flatFields() (names []string) {
 		return nil
 	}
 	for i, key := range whole.keys {
-		if !whole.isNested[i] || !holdsObjects(whole.values[i]) && !bytes.HasPrefix(whole.values[i], []byte("[[")) {
+		if !whole.isNested[i] || !holdsRows(whole.values[i]) {
 			names = append(names, layout.Literal(string(key)))
 		}
 	}

@@ -35,6 +35,7 @@ func (f *file) openTable(table *layout.Table, refusal *Fault) error {
 		f.found.ignored.add(name)
 	}
 	f.noticeNulls(table, fields)
+	f.noticeFloatIDs(table)
 	f.newParser = func() parser {
 		p := &tableParser{Table: table, least: 1, most: table.Width}
 		if _, isText := table.Syntax.(rows.Dialect); table.Width > 1 || !isText {
@@ -90,6 +91,21 @@ func (f *file) noticeNulls(table *layout.Table, fields []field) {
 		if counts[null] >= max(2, len(cells)/200) && !slices.Contains(f.options.Nulls, null) {
 			f.found.notices = append(f.found.notices, fmt.Sprintf("%s is in %d of the first cells, and is taken as a name; if it means no value, add WITH (null = %s)",
 				null, counts[null], layout.Literal(null)))
+		}
+	}
+}
+
+// noticeFloatIDs points out an id that is 7 at one end and 7.0 at the other.
+// pandas writes a column of whole numbers so once it has had a missing value.
+func (f *file) noticeFloatIDs(table *layout.Table) {
+	if f.options.Purpose != layout.AsEdges {
+		return
+	}
+	cells := slices.Concat(table.Sample(table.Edges.Column[layout.Source]), table.Sample(table.Edges.Column[layout.Target]))
+	for _, cell := range cells {
+		if whole, isFloat := strings.CutSuffix(cell, ".0"); isFloat && slices.Contains(cells, whole) {
+			f.found.notices = append(f.found.notices, fmt.Sprintf("%s and %s are different names; if they are one id, write the columns alike, as pandas does after astype('Int64')", whole, cell))
+			return
 		}
 	}
 }

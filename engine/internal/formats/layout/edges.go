@@ -268,7 +268,7 @@ func (g *guess) requireRelation() {
 	if e.Column[Relation] >= 0 || e.Relation != "" {
 		return
 	}
-	if g.Width == 3 && g.isFree(1) && g.options.Chosen[Relation] == "" && len(g.sample) > 0 && mayBeRelations(g.Sample(1)) {
+	if g.Width == 3 && g.isFree(1) && g.options.Chosen[Relation] == "" && len(g.Sample(1)) > 0 && mayBeRelations(g.Sample(1)) {
 		e.Column[Relation] = 1
 		return
 	}
@@ -302,10 +302,20 @@ func IntoKinds(relation string, kinds [2]string) rows.Clause {
 
 // kindsIn returns Kinds for ends in those columns.
 func (g *guess) kindsIn(source, target int) [2]string {
-	if min(source, target) < 0 || max(source, target) >= len(g.Names) || !all(g.Sample(source), isNumber) || !all(g.Sample(target), isNumber) {
-		return [2]string{}
+	switch {
+	case !all(g.Sample(source), isNumber) || !all(g.Sample(target), isNumber):
+	case g.isMovieLens() && source == 0 && target == 1:
+		return [2]string{"user", "item"}
+	case max(source, target) < len(g.Names):
+		return kindsOf(g.Names[source], g.Names[target])
 	}
-	return kindsOf(g.Names[source], g.Names[target])
+	return [2]string{}
+}
+
+// isMovieLens recognises its rows of a user, a film, a rating and a time, with two colons between them.
+func (g *guess) isMovieLens() bool {
+	dialect, _ := g.Syntax.(rows.Dialect)
+	return dialect.Doubled && dialect.Delimiter == ':' && g.Names == nil && g.Width == 4
 }
 
 // findByPlace takes the columns in order, as source, relation, target and weight.
@@ -530,7 +540,7 @@ func (g *guess) middleHoldsNodes(columns []int) bool {
 	switch {
 	case all(middle, isNumber):
 		hasFraction := slices.ContainsFunc(third, func(cell string) bool { return strings.Contains(cell, ".") })
-		return len(middles) > len(thirds) || g.countsFirst && len(middles) == len(thirds) || hasFraction && all(third, isNumber)
+		return g.isMovieLens() || len(middles) > len(thirds) || g.countsFirst && len(middles) == len(thirds) || hasFraction && all(third, isNumber)
 	case 2*middlesAsSources >= len(middle) && middlesAsSources > 0 && thirdsAsSources == 0:
 		return len(middles) > len(thirds) || all(third, isNumber)
 	case len(middle) < manyRows:
