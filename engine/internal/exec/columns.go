@@ -47,14 +47,20 @@ func (r *columnReader) cell(m *Machine, column int, row []uint64) value.Value {
 
 // read fills cells from rows of words, and returns the text that it charged for.
 func (r *columnReader) read(m *Machine, cells []value.Value, words []uint64, named bool) (textBytes int) {
-	for column := range r.columns {
-		for i, at := 0, column; at < len(cells); i, at = i+len(r.fields), at+len(r.columns) {
+	width, fields := len(r.columns), len(r.fields)
+	for column, field := range r.fieldOf {
+		if kind := r.columns[column].Kind; field >= 0 {
+			for i, at := field, column; at < len(cells); i, at = i+fields, at+width {
+				cells[at] = m.decode(kind, words[i])
+			}
+			m.tick(len(cells) / width)
+			continue
+		}
+		for i, at := 0, column; at < len(cells); i, at = i+fields, at+width {
 			m.tick(1)
 			cells[at] = r.cell(m, column, words[i:])
-			if r.fieldOf[column] < 0 {
-				textBytes += textSize(cells[at])
-				m.charge(textSize(cells[at]))
-			}
+			textBytes += textSize(cells[at])
+			m.charge(textSize(cells[at]))
 		}
 	}
 	if named {

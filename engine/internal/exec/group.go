@@ -2,14 +2,19 @@ package exec
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/engine/internal/scalar"
+	"github.com/kgdb/kgdb/engine/internal/stmt"
 	"github.com/kgdb/kgdb/engine/internal/value"
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/query"
 )
+
+// maxExactCount is where floats stop holding every count.
+const maxExactCount = 1 << 53
 
 // accumulator is the state of one aggregate for one group.
 type accumulator struct {
@@ -45,6 +50,9 @@ type Grouper struct {
 	words []uint64
 	// matched says that a binding has come.
 	matched bool
+	// A group is dropped if the aggregate floored, which is a count, is below least.
+	floored int
+	least   uint64
 }
 
 // NewGrouper returns the consumer that aggregates for a collector.
@@ -56,8 +64,20 @@ func NewGrouper(rows *Collector) *Grouper {
 	return g
 }
 
-// Start readies g for a plan whose bindings are grouped by key.
-func (g *Grouper) Start(key Key) {
+// Start readies g for a plan whose bindings are grouped by key. It applies the floor to a count.
+func (g *Grouper) Start(key Key, floor stmt.Floor) {
+	g.floored = 0
+	g.least = 0
+	if floor.Least >= 1 && floor.Least < maxExactCount {
+		isFloored := func(a *bind.Aggregate) bool {
+			column := g.rows.Columns[floor.Column]
+			return a.Function == query.Count && column.IsLeaf() && column.Slot == a.Result
+		}
+		if i := slices.IndexFunc(g.aggregates, isFloored); i >= 0 {
+			g.floored = i
+			g.least = uint64(floor.Least)
+		}
+	}
 	g.groups.Key = key
 	g.matched = false
 	g.reset()
@@ -83,8 +103,10 @@ func (g *Grouper) push(m *Machine, ways uint64) bool {
 func (g *Grouper) group(m *Machine) int {
 	group, isNew := g.groups.addBinding(m)
 	if width := len(g.aggregates); isNew {
-		g.accumulators = grow(m, g.accumulators, width)[:len(g.accumulators)+width]
-		clear(g.accumulators[group*width:])
+		g.accumulators = grow(m, g.accumulators, width)
+		for range width { // quicker than clear, for so few
+			g.accumulators = append(g.accumulators, accumulator{})
+		}
 	}
 	return group
 }
@@ -163,6 +185,10 @@ func (g *Grouper) flush(m *Machine) (more bool) {
 	more = true
 	for group := 0; group < g.groups.size && more; group++ {
 		m.tick(1)
+		if g.accumulators[group*len(g.aggregates)+g.floored].count < g.least {
+			g.rows.offered++ // for EXPLAIN
+			continue
+		}
 		g.groups.restore(g.words, group)
 		for i, a := range g.aggregates {
 			g.words[a.Result] = g.result(m, a, g.accumulators[group*len(g.aggregates)+i])

@@ -46,6 +46,9 @@ type Join struct {
 	MayStop bool
 	// Unrepeated says that no two bindings have the same inputs, so that rows are not worth keeping.
 	Unrepeated bool
+	// Least, if set, is a constant that a later test wants the table's column Floored to reach.
+	Least   *bind.Expr
+	Floored int
 
 	subquery *bind.Subquery
 	method   JoinMethod
@@ -146,7 +149,7 @@ func (j *Join) addInputs(m *Machine) {
 // scan runs the table for the count combinations in j.inputs, and passes each
 // usable row to take, as words.
 func (j *Join) scan(m *Machine, count int, take func(input int, row []uint64) bool) {
-	env := m.Env.SubqueryFor(j.subquery.InputNames, stmt.Demand{MayStop: j.MayStop && j.method == Stream, Shares: m.Shares})
+	env := m.Env.SubqueryFor(j.subquery.InputNames, j.demand(m))
 	width := len(j.inputSlots)
 	j.envs = grow(m, j.envs[:0], count)
 	j.batch = grow(m, j.batch[:0], count)
@@ -167,6 +170,16 @@ func (j *Join) scan(m *Machine, count int, take func(input int, row []uint64) bo
 	})
 	j.inputs = j.inputs[:0]
 	halt.On(cmp.Or(stopped, value.At(j.subquery.Pos, err)))
+}
+
+func (j *Join) demand(m *Machine) stmt.Demand {
+	d := stmt.Demand{MayStop: j.MayStop && j.method == Stream, Shares: m.Shares}
+	if j.Least != nil {
+		if least, ok := scalar.Number(m.Tx, m.Value(j.Least)); ok {
+			d.Floor = stmt.Floor{Column: j.Floored, Least: least.Float()}
+		}
+	}
+	return d
 }
 
 // convert puts a row's words in j.row, and reports whether it has one for each column.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/kgdb/kgdb/engine/internal/bind"
 	"github.com/kgdb/kgdb/engine/internal/exec"
+	"github.com/kgdb/kgdb/engine/internal/value"
+	"github.com/kgdb/kgdb/query"
 )
 
 // inner starts the plan of a pipeline that runs for each binding of p.
@@ -188,6 +190,22 @@ const (
 	guessedCostPerInput                   = 200
 )
 
+// floorOf looks for a pending test that a column of s is at least some constant, as in SQL's HAVING.
+func (p *partial) floorOf(s *bind.Subquery) (column int, least *bind.Expr) {
+	for _, c := range p.pending {
+		if c.Compare == nil || c.Negated || c.Compare.Op != query.Greater && c.Compare.Op != query.GreaterOrEqual {
+			continue
+		}
+		subject, constant := c.Compare.Sides[0], c.Compare.Sides[1]
+		for _, given := range s.Columns {
+			if subject.IsLeaf() && subject.Slot == given.Slot && subject.Type == value.IntType && constant.IsWritten() {
+				return given.Index, constant
+			}
+		}
+	}
+	return 0, nil
+}
+
 // addJoin plans a subquery whose inputs are bound.
 func (p *partial) addJoin(c *bind.Condition) {
 	s, action := c.Subquery, "subquery"
@@ -229,6 +247,7 @@ func (p *partial) addJoin(c *bind.Condition) {
 	join := exec.NewJoin(s, method, p.bound)
 	join.MayStop = p.mayStop
 	join.Unrepeated = method == exec.Batched && !p.repeats && !p.loops.mayRepeat && c.Needs.Covers(p.bound)
+	join.Floored, join.Least = p.floorOf(s)
 	p.add(join, action, fanOut, binds, c)
 	p.loops.mayRepeat = p.loops.mayRepeat || !s.Distinct || joinsValues
 	if !p.loops.mayRepeat && binds.Len() == 1 {

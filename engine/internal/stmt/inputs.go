@@ -20,13 +20,21 @@ type subquery struct {
 }
 
 // Demand is what an enclosing statement can say about its use of a table. The
-// table may plan by it, but gives the same rows.
+// table may plan by it, but gives the same rows, apart from those below Floor.
 type Demand struct {
 	// MayStop says that the first few rows may be enough.
 	MayStop bool
 	// Shares is the part of its work that a statement has begun, if it shares that
 	// among the threads. There is then no thread to spare.
 	Shares
+	Floor Floor
+}
+
+// Floor says that a row is of no use if the number in one column is less than Least.
+// The table may leave such rows out. The zero value says nothing.
+type Floor struct {
+	Column int
+	Least  float64
 }
 
 // Shares counts equal parts of some work. The zero value says that it is not divided.

@@ -163,7 +163,11 @@ func (t *findTable) start(env *stmt.Env, tx *storage.Tx) {
 	}
 	t.rows.Start(t.yield, !env.IsSubquery(), t.limit, t.offset)
 	if t.groups != nil {
-		t.groups.Start(t.plan.GroupKey)
+		var floor stmt.Floor
+		if t.limit == stmt.NoLimit && t.offset == 0 { // Otherwise a dropped row would let another in.
+			floor = env.Demand().Floor
+		}
+		t.groups.Start(t.plan.GroupKey, floor)
 	}
 }
 

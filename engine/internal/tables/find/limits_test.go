@@ -232,3 +232,25 @@ func TestNodesOfARareTypeAreFoundAmongMany(t *testing.T) {
 	wantRows(t, conn, "FIND count(*) WHERE ?x IS (rare|common|rare)", "6001")
 	wantRows(t, conn, "FIND type(?x) AS t, count(*) WHERE in(?x, _) ORDER BY t", "common 5996", "rare 5")
 }
+
+func TestAThresholdOnACountDropsOnlyWhatFailsIt(t *testing.T) {
+	conn := connect(t, nil)
+	exec(t, conn, "INSERT p(a, x), p(a, y), p(a, z), p(b, x), p(b, y), p(c, x)")
+	const counted = "(FIND s, count(*) AS n WHERE p(s, _)"
+	for where, want := range map[string][]string{
+		counted + "), n >= 2":                             {"a 3", "b 2"},
+		counted + "), n > 2":                              {"a 3"},
+		counted + "), n > 1.5":                            {"a 3", "b 2"},
+		counted + "), n >= -1":                            {"a 3", "b 2", "c 1"},
+		counted + "), NOT n >= 2":                         {"c 1"},
+		counted + "), n >= 3 OR s = c":                    {"a 3", "c 1"},
+		counted + " ORDER BY n LIMIT 2), n >= 2":          {"b 2"},
+		counted + " ORDER BY n LIMIT 9 OFFSET 1), n >= 2": {"a 3", "b 2"},
+
+		"(FIND s, count(*) * 2 AS n WHERE p(s, _)), n >= 4":         {"a 6", "b 4"},
+		"p(s, x), (FIND count(?t) AS n WHERE p(s, ?t)), n >= 2":     {"a 3", "b 2"},
+		"(FIND s, max(length(?t) + 4) AS n WHERE p(s, ?t)), n >= 5": {"a 5", "b 5", "c 5"},
+	} {
+		wantRows(t, conn, "FIND s, n WHERE "+where+" ORDER BY s", want...)
+	}
+}

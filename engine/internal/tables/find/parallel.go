@@ -44,7 +44,7 @@ type division struct {
 // divide returns no shares if the scan should stay on one thread.
 func (t *findTable) divide(tx *storage.Tx, batch stmt.Batch) (work division) {
 	env, items := batch[0], len(batch)
-	if env.Threads < 2 || env.Demand() != (stmt.Demand{}) || t.shares.All > 0 {
+	if d := env.Demand(); env.Threads < 2 || d.MayStop || d.All > 0 || t.shares.All > 0 {
 		return work
 	}
 	if !env.HasInputs() {
