@@ -60,6 +60,15 @@ func (r Row) Edges(run Run) ([]Node, []float32) {
 	return edges.Neighbours[run.start:run.end], edges.Weights[run.start:run.end]
 }
 
+// AllEdges is Edges for all the runs, end to end. It reports false if some are not in memory.
+func (r Row) AllEdges() (nodes []Node, weights []float32, ok bool) {
+	if r.lazy != nil || len(r.Runs) == 0 {
+		return nil, nil, false
+	}
+	nodes, weights = r.Edges(Run{start: r.Runs[0].start, end: r.Runs[len(r.Runs)-1].end})
+	return nodes, weights, true
+}
+
 // Find returns the run that follows step, if the node has such edges.
 func (r Row) Find(step Step) (Run, bool) {
 	low := 0

@@ -76,6 +76,7 @@ func (s *scorer) Release() {
 // Score returns the logarithm of each candidate's probability.
 func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
 	const visitsPerNode = 5 // typical of a push
+	const edgesPerVisit = 4 // where a small graph is pushed through again and again
 	s.walk(ctx, q, tuning.epsilon)
 	s.scores = models.Scores{Nodes: s.scores.Nodes[:0], Raw: s.scores.Raw[:0]}
 	for n, p := range s.walker.Reached() {
@@ -85,6 +86,7 @@ func (s *scorer) Score(ctx context.Context, q models.Question) models.Scores {
 			s.scores.Raw = append(s.scores.Raw, float32(math.Log(p)))
 		}
 	}
+	s.scores.Work = max(s.scores.Work, s.walker.Cost()/edgesPerVisit)
 	return s.scores
 }
 

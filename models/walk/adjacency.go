@@ -95,6 +95,24 @@ func (a *Adjacency) Edges() iter.Seq2[models.Node, float32] {
 	}
 }
 
+// pieces yields the ends and weights of the stretches between hidden edges.
+func (a *Adjacency) pieces() iter.Seq2[[]models.Node, []float32] {
+	return func(yield func([]models.Node, []float32) bool) {
+		a.read()
+		start := 0
+		for _, end := range append(slices.Clip(a.skipped), len(a.nodes)) {
+			weights := a.weights
+			if weights != nil {
+				weights = weights[start:end]
+			}
+			if !yield(a.nodes[start:end], weights) {
+				return
+			}
+			start = end + 1
+		}
+	}
+}
+
 // Probability is the probability that a walker takes the edge to n.
 func (a *Adjacency) Probability(n models.Node) float32 {
 	if position, weight := a.find(n); weight > 0 && !slices.Contains(a.skipped, position) {

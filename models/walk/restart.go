@@ -187,20 +187,53 @@ func (w *RestartWalker) takeResidual(at uint32, epsilon float64) {
 
 // passOn is the second half of a push.
 func (w *RestartWalker) passOn(p push, epsilon float64) {
+	if n := w.visits[p.at].node; p.at > 0 && w.view.Intact(n) && w.passAlongRow(p, w.view.Graph.Row(n), epsilon) {
+		return
+	}
 	lists, total := w.outEdges(p.at)
 	moving := (1 - w.Restart) * p.mass / total
 	for i := range lists {
 		edges := &lists[i]
 		share := moving * w.stepWeight(edges.Step)
-		w.cost += edges.Len()
-		for to, weight := range edges.Edges() {
-			if w.indexOf[to] == 0 {
-				w.addVisit(visit{node: to, from: p.at, step: edges.Step})
-			}
-			next := w.indexOf[to] - 1
-			w.visits[next].residual += share * float64(weight)
-			w.enqueue(next, epsilon)
+		for nodes, weights := range edges.pieces() {
+			w.spread(p.at, edges.Step, nodes, weights, share, epsilon)
 		}
+	}
+}
+
+// passAlongRow is passOn for a node with no hidden edge, if its row is in memory. Most runs
+// have an edge or two, so making lists of them would cost more than following them.
+func (w *RestartWalker) passAlongRow(p push, row models.Row, epsilon float64) bool {
+	nodes, weights, ok := row.AllEdges()
+	if !ok {
+		return false
+	}
+	total := 0.0
+	for _, run := range row.Runs {
+		total += w.stepWeight(run.Step) * float64(run.Total)
+	}
+	moving := (1 - w.Restart) * p.mass / total
+	for _, run := range row.Runs {
+		if weight := w.stepWeight(run.Step); weight*float64(run.Total) > 0 {
+			w.spread(p.at, run.Step, nodes[:run.Len()], weights, moving*weight, epsilon)
+		}
+		if nodes = nodes[run.Len():]; weights != nil {
+			weights = weights[run.Len():]
+		}
+	}
+	return true
+}
+
+// spread gives share times its weight to each node that a step from a visit leads to.
+func (w *RestartWalker) spread(from uint32, step models.Step, nodes []models.Node, weights []float32, share, epsilon float64) {
+	w.cost += len(nodes)
+	for i, to := range nodes {
+		if w.indexOf[to] == 0 {
+			w.addVisit(visit{node: to, from: from, step: step})
+		}
+		next := w.indexOf[to] - 1
+		w.visits[next].residual += share * float64(models.WeightAt(weights, i))
+		w.enqueue(next, epsilon)
 	}
 }
 
@@ -237,6 +270,9 @@ func (w *RestartWalker) stepWeight(step models.Step) float64 {
 	}
 	return w.StepWeights[step]
 }
+
+// Cost is the work of the walk so far, in units of one edge followed.
+func (w *RestartWalker) Cost() int { return w.cost }
 
 // Reached yields the nodes other than the source that the walk has come to,
 // each with a lower bound on its probability.
