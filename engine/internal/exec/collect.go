@@ -43,6 +43,7 @@ type Collector struct {
 	// the first rows come soon.
 	bufferedCells int
 	cells, page   []value.Value
+	few           [mostCompared]sortedRow
 
 	// worst is the last of the first offset+limit rows at the latest sort, if there
 	// were that many. A row that does not beat it is dropped at its first cell or two.
@@ -122,9 +123,9 @@ func (c *Collector) beatsWorst(m *Machine, row []uint64) bool {
 	return false
 }
 
-// sorted puts the kept rows in c.cells, and returns their order. Call done to give back
-// their memory. Unless all must be named, a few rows are named only as far as they tie.
-func (c *Collector) sorted(m *Machine, nameAll bool) (order []sortedRow, done func()) {
+// sorted puts the kept rows in c.cells, and returns their order. The caller gives back
+// the bytes. Unless all must be named, a few rows are named only as far as they tie.
+func (c *Collector) sorted(m *Machine, nameAll bool) (order []sortedRow, bytes int) {
 	size := c.rows() * len(c.Columns)
 	if size > cap(c.cells) {
 		c.cells = make([]value.Value, size)
@@ -132,19 +133,19 @@ func (c *Collector) sorted(m *Machine, nameAll bool) (order []sortedRow, done fu
 	}
 	c.cells = c.cells[:size]
 	textBytes := c.columns.read(m, c.cells, c.words, nameAll || c.rows() > mostNamedLate)
-	order, namedLate := sortRows(m, c.cells, len(c.Columns), c.Order)
-	return order, func() { m.charge(-textBytes - namedLate - value.Size*size) }
+	order, namedLate := sortRows(m, c.cells, len(c.Columns), c.Order, &c.few)
+	return order, textBytes + namedLate + value.Size*size
 }
 
 // trim keeps only the first rows in order.
 func (c *Collector) trim(m *Machine, rows int) {
-	order, done := c.sorted(m, false)
+	order, bytes := c.sorted(m, false)
 	c.worst = c.worst[:0]
 	for _, cell := range c.cells[order[rows-1].start:][:len(c.Columns)] {
 		c.worst = append(c.worst, m.named(cell))
 	}
 	c.keepWords(m, order[:rows])
-	done()
+	m.charge(-bytes)
 	m.charge(value.Size * rows * len(c.Columns))
 }
 
@@ -171,8 +172,8 @@ func (c *Collector) Finish(m *Machine) {
 }
 
 func (c *Collector) passSorted(m *Machine) {
-	order, done := c.sorted(m, c.named)
-	defer done()
+	order, bytes := c.sorted(m, c.named)
+	defer m.charge(-bytes)
 	end := min(len(order), c.offset+c.limit)
 	order = order[min(c.offset, end):end]
 	if !c.named { // The cells may have lost their ids.
@@ -188,8 +189,11 @@ func (c *Collector) passSorted(m *Machine) {
 
 // passUnsorted passes on the kept rows as they lie.
 func (c *Collector) passUnsorted(m *Machine) {
+	if len(c.words) == 0 {
+		return
+	}
 	width := len(c.Columns)
-	size := c.rows() * len(c.Columns)
+	size := c.rows() * width
 	c.cells = grow(m, c.cells[:0], size)[:size]
 	textBytes := c.columns.read(m, c.cells, c.words, c.named)
 	c.words = c.words[:0]

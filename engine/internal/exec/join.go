@@ -151,10 +151,11 @@ func (j *Join) addInputs(m *Machine) {
 func (j *Join) scan(m *Machine, count int, take func(input int, row []uint64) bool) {
 	env := m.Env.SubqueryFor(j.subquery.InputNames, j.demand(m))
 	width := len(j.inputSlots)
-	j.envs = grow(m, j.envs[:0], count)
+	j.envs = grow(m, j.envs[:0], count)[:count]
 	j.batch = grow(m, j.batch[:0], count)
 	for i := range count {
-		j.envs = append(j.envs, env.WithInputs(j.inputs[i*width:(i+1)*width]))
+		j.envs[i] = *env
+		j.envs[i].SetInputs(j.inputs[i*width : (i+1)*width])
 		j.batch = append(j.batch, &j.envs[i])
 	}
 	columns := len(j.subquery.Table.Columns())

@@ -23,6 +23,8 @@ const (
 	// digestBytes of a text fit a digest beside their length.
 	digestBytes   = 7
 	sortedRowSize = 16
+	// mostCompared rows are sorted sooner by comparisons than by digests.
+	mostCompared = 4
 )
 
 // sortedRow is the index of a row's first cell, with a digest of the part of the
@@ -46,22 +48,32 @@ type sorter struct {
 }
 
 // sortRows returns the rows of cells in order. It names the nodes that it has to
-// compare, and also returns the bytes that it charged for those.
-func sortRows(m *Machine, cells []value.Value, width int, keys []bind.SortKey) (_ []sortedRow, textBytes int) {
+// compare, and also returns the bytes that it charged for those. A few rows are
+// returned in the space of few.
+func sortRows(m *Machine, cells []value.Value, width int, keys []bind.SortKey, few *[mostCompared]sortedRow) (rows []sortedRow, textBytes int) {
 	count := len(cells) / width
-	m.charge(2 * sortedRowSize * count)
-	defer m.charge(-2 * sortedRowSize * count)
-	rows := make([]sortedRow, count)
+	s := sorter{m: m, cells: cells}
+	if count <= len(few) {
+		rows = few[:count]
+	} else {
+		m.charge(2 * sortedRowSize * count)
+		defer m.charge(-2 * sortedRowSize * count)
+		rows = make([]sortedRow, count)
+		s.spare = make([]sortedRow, count)
+	}
 	for i := range rows {
 		rows[i].start = i * width
 	}
-	s := sorter{m: m, cells: cells, spare: make([]sortedRow, count)}
 	s.sort(rows, keys, 0)
 	return rows, s.textBytes
 }
 
 // sort sorts rows that agree in the first depth bytes of the first key.
 func (s *sorter) sort(rows []sortedRow, keys []bind.SortKey, depth int) {
+	if len(rows) <= mostCompared {
+		s.sortByComparing(rows, keys)
+		return
+	}
 	for len(keys) > 0 && s.allEqual(rows, keys[0]) {
 		keys = keys[1:]
 		depth = 0

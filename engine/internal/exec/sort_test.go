@@ -44,7 +44,7 @@ func TestSortByDigestsAgreesWithComparing(t *testing.T) {
 			}
 			return sign
 		})
-		order, _ := sortRows(m, cells, 4, keys)
+		order, _ := sortRows(m, cells, 4, keys, new([mostCompared]sortedRow))
 		if !slices.Equal(gatherRows(m, nil, cells, order, 4, 4), slices.Concat(rows...)) {
 			t.Fatalf("seed %d: the orders differ", seed)
 		}

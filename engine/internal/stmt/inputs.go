@@ -68,12 +68,8 @@ func (e *Env) Demand() Demand {
 	return e.inputs.demand
 }
 
-// WithInputs returns a subquery's environment for one value of each input.
-func (e *Env) WithInputs(values []value.Value) Env {
-	inner := *e
-	inner.inputs.values = values
-	return inner
-}
+// SetInputs gives a copy of a subquery's environment one value for each input.
+func (e *Env) SetInputs(values []value.Value) { e.inputs.values = values }
 
 // IsSubquery reports whether the statement stands inside another.
 func (e *Env) IsSubquery() bool { return e.inputs.subquery != nil }

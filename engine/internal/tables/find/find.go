@@ -39,6 +39,9 @@ type findTable struct {
 	shares stmt.Shares
 	share  []storage.NodeID
 
+	// floor is that of the latest scan.
+	floor stmt.Floor
+
 	// These belong to the latest input.
 	plan          *plan.Plan
 	limit, offset int
@@ -146,6 +149,9 @@ func (t *findTable) release() (isSmall bool) {
 func (t *findTable) scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) {
 	t.sink = sink
 	t.more = true
+	demand := batch[0].Demand()
+	t.floor = demand.Floor
+	t.machine.Shares = cmp.Or(t.shares, demand.Shares)
 	for t.input = 0; t.input < len(batch) && t.more; t.input++ {
 		t.start(batch[t.input], tx)
 		t.run()
@@ -154,7 +160,6 @@ func (t *findTable) scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) {
 
 // start readies t for one input or one share.
 func (t *findTable) start(env *stmt.Env, tx *storage.Tx) {
-	t.machine.Shares = cmp.Or(t.shares, env.Demand().Shares)
 	if t.share == nil || t.machine.Tx != tx { // Shares have one plan, and gain from what it remembers.
 		t.findPlan(env, tx)
 	}
@@ -165,7 +170,7 @@ func (t *findTable) start(env *stmt.Env, tx *storage.Tx) {
 	if t.groups != nil {
 		var floor stmt.Floor
 		if t.limit == stmt.NoLimit && t.offset == 0 { // Otherwise a dropped row would let another in.
-			floor = env.Demand().Floor
+			floor = t.floor
 		}
 		t.groups.Start(t.plan.GroupKey, floor)
 	}
@@ -173,18 +178,18 @@ func (t *findTable) start(env *stmt.Env, tx *storage.Tx) {
 
 // findPlan resolves the constants, and finds the plan for them.
 func (t *findTable) findPlan(env *stmt.Env, tx *storage.Tx) {
-	limit := t.statement.Limit
+	limit := &t.statement.Limit
 	if t.machine.Tx != tx || limit.Count.Kind == query.Variable || limit.Offset.Kind == query.Variable {
 		var err error
-		t.limit, t.offset, err = env.Limit(limit, stmt.NoLimit)
+		t.limit, t.offset, err = env.Limit(*limit, stmt.NoLimit)
 		halt.On(err)
 	}
 	if t.machine.Tx != tx {
 		t.planner.Release()
 	}
 	t.machine.Start(env, tx)
-	wantsFew := t.limit != stmt.NoLimit || env.Demand().MayStop
-	t.plan = t.planner.Plan(wantsFew && t.rows.Order == nil && t.rows.Keys != 0)
+	canStop := t.rows.Order == nil && t.rows.Keys != 0
+	t.plan = t.planner.Plan(canStop && (t.limit != stmt.NoLimit || env.Demand().MayStop))
 }
 
 func (t *findTable) run() {
