@@ -138,7 +138,7 @@ func TestExplorerAnswersItsControls(t *testing.T) {
 		if i%4 > i/10 {
 			text = "broth broth broth leek"
 		}
-		fmt.Fprintf(&notes, `{"id": "n%d", "title": "On %s %[1]d", "year": %[3]d, "text": "good good good good good %[4]s"}`+"\n", i, text[:5], 2020+i/10, text)
+		fmt.Fprintf(&notes, `{"id": "n%d", "title": "On\n\n%s %[1]d", "year": %[3]d, "text": "good good good good good %[4]s"}`+"\n", i, text[:5], 2020+i/10, text)
 	}
 	_, err := f.db.Load(t.Context(), strings.NewReader(notes.String()), "FORMAT jsonl AS note")
 	f.must(err)

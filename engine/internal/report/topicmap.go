@@ -5,6 +5,9 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kgdb/kgdb/models"
 )
 
@@ -18,11 +21,12 @@ type circle struct {
 	Radius float64 `json:"radius"`
 }
 
-// mapTopics places similar topics near each other, by multidimensional scaling, and
-// then moves them apart until they no longer overlap. Points are complex numbers.
+// mapTopics places similar topics near each other, and then
+// moves them apart until they no longer overlap. Points are complex numbers.
 func mapTopics(terms [][]models.TopicTerm, shares []float64) []circle {
 	const filled, smallest = 0.22, 1.2 // the share of the map under circles, and their least radius
-	points := scale(distances(terms))
+	points := embed(affinities(terms))
+	fit(points)
 	radii := make([]float64, len(shares))
 	for z, share := range shares {
 		radii[z] = max(smallest, math.Sqrt(share*filled*100*100/math.Pi))
@@ -35,53 +39,76 @@ func mapTopics(terms [][]models.TopicTerm, shares []float64) []circle {
 	return circles
 }
 
-// distances returns the Bhattacharyya distance of each pair of topics, −log Σ √(p q).
-// Most topics share few terms, so a bounded measure would put them all equally far apart.
-func distances(terms [][]models.TopicTerm) [][]float64 {
-	const leastOverlap = 0.02
-	d := make([][]float64, len(terms))
+// affinities says how near each pair of topics should lie. Each topic ranks the others by the
+// Bhattacharyya coefficient, Σ √(p q), and gives them 1 / rank². All the affinities sum to 1.
+// Most topics share few terms, so the coefficients themselves would put them all equally far apart.
+func affinities(terms [][]models.TopicTerm) *mat.Dense {
+	p := mat.NewDense(len(terms), len(terms), nil)
 	for y := range terms {
 		probabilities := map[models.Node]float64{}
 		for _, term := range terms[y] {
 			probabilities[term.Node] = term.Probability
 		}
+		overlaps := make([]float64, len(terms))
 		for z := range terms {
-			overlap := leastOverlap
 			for _, term := range terms[z] {
-				overlap += math.Sqrt(term.Probability * probabilities[term.Node])
+				overlaps[z] += math.Sqrt(term.Probability * probabilities[term.Node])
 			}
-			d[y] = append(d[y], math.Log((1+2*leastOverlap)/overlap))
+		}
+		overlaps[y] = -1
+		for z, overlap := range overlaps {
+			if z != y {
+				rank := float64(floats.Count(func(other float64) bool { return other >= overlap }, overlaps))
+				p.Set(y, z, p.At(y, z)+1/(rank*rank))
+				p.Set(z, y, p.At(y, z))
+			}
 		}
 	}
-	return d
+	p.Scale(1/mat.Sum(p), p)
+	return p
 }
 
-// scale lowers the stress Σ w (|p − q| − d)² by majorization, a point at a time, with w = d⁻²
-// so that near topics count most (Gansner, Koren and North 2004). It fits the result to the map.
-func scale(d [][]float64) []complex128 {
+// embed is t-SNE (van der Maaten and Hinton 2008). It descends the gradient
+//
+//	Σ_z (p_yz − k_yz / Σ k) k_yz (point_y − point_z), where k_yz = 1 / (1 + |point_y − point_z|²)
+//
+// The first rounds exaggerate p, so that clusters can pass through each other.
+func embed(p *mat.Dense) []complex128 {
 	const (
-		rounds      = 200
-		goldenAngle = 2.399963
-		reach       = 44
+		rounds       = 400
+		exaggeration = 3
+		goldenAngle  = 2.399963
 	)
-	points := make([]complex128, len(d))
+	n, _ := p.Dims()
+	points := make([]complex128, n)
 	for z := range points {
-		points[z] = cmplx.Rect(math.Sqrt(float64(z)/float64(len(d))), goldenAngle*float64(z))
+		points[z] = cmplx.Rect(math.Sqrt(float64(z)/float64(n)), goldenAngle*float64(z))
 	}
-	for round := 0; round < rounds && len(points) > 1; round++ {
-		for y := range points {
-			var sum complex128
-			var weights float64
-			for z, q := range points {
-				if z != y {
-					weight := 1 / (d[y][z] * d[y][z])
-					sum += complex(weight, 0) * (q + cmplx.Rect(d[y][z], cmplx.Phase(points[y]-q)))
-					weights += weight
-				}
+	kernel := func(offset complex128) float64 { return 1 / (1 + real(offset*cmplx.Conj(offset))) }
+	// Any two places suit two topics.
+	for round := 0; round < rounds && n > 2; round++ {
+		before := slices.Clone(points)
+		total := 0.0
+		for y := range before {
+			for z := range y {
+				total += 2 * kernel(before[y]-before[z])
 			}
-			points[y] = sum / complex(weights, 0)
+		}
+		attraction := 1 + exaggeration*max(0, 1-2*float64(round)/rounds)
+		for y := range before {
+			for z := range before {
+				offset := before[y] - before[z]
+				k := kernel(offset)
+				points[y] -= complex(float64(n)*(attraction*p.At(y, z)-k/total)*k, 0) * offset
+			}
 		}
 	}
+	return points
+}
+
+// fit moves and scales the points to fill the map.
+func fit(points []complex128) {
+	const reach = 44
 	var xs, ys []float64
 	for _, p := range points {
 		xs = append(xs, real(p))
@@ -92,7 +119,6 @@ func scale(d [][]float64) []complex128 {
 	for z := range points {
 		points[z] = complex(50, 50) + (points[z]-middle)*complex(reach/extent, 0)
 	}
-	return points
 }
 
 // separate pushes overlapping circles apart, and keeps them on the map.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
@@ -155,10 +156,21 @@ func (r topicReader) describeDocuments(best []models.Term) []document {
 	const maxRunes = 160
 	documents := []document{}
 	for _, d := range best {
-		title := cmp.Or(r.title(d.Node), r.prose(d.Node))
-		documents = append(documents, document{Name: label(r.tx.Name(d.Node)), Title: shorten(title, maxRunes), Probability: fourDigits(d.Value)})
+		title := oneLine(cmp.Or(r.title(d.Node), r.prose(d.Node)), maxRunes)
+		documents = append(documents, document{Name: label(r.tx.Name(d.Node)), Title: title, Probability: fourDigits(d.Value)})
 	}
 	return documents
+}
+
+// oneLine is the start of a text, with a space for each run of line breaks and other white space.
+func oneLine(text string, runes int) string {
+	var words []string
+	for word := range strings.FieldsSeq(text) {
+		if words = append(words, word); len(words) > runes {
+			break
+		}
+	}
+	return shorten(strings.Join(words, " "), runes)
 }
 
 // title returns a node's label, or else the value of its relation title, or "".
