@@ -46,7 +46,7 @@ func NewSearcher(tx *storage.Tx) *Searcher {
 
 // Find returns the stored words of a query, in alphabetical order, and the others but for stop words.
 func (s *Searcher) Find(ctx context.Context, query string) (found []QueryWord, unknown []string, err error) {
-	counts, unknown, err := countStored(ctx, query, s.finder.rules, func(word string) bool { return len(s.nodes(word)) > 0 })
+	counts, unknown, err := s.finder.count(ctx, query, func(word string) bool { return len(s.nodes(word)) > 0 })
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
 		found = append(found, QueryWord{s.nodes(word), counts[word]})
 	}

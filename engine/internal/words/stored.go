@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kgdb/kgdb/storage"
 )
@@ -13,6 +14,8 @@ import (
 type Finder struct {
 	tx    *storage.Tx
 	rules []Rules
+	// verbatim is set if no rules are known. The words may then be a list's items, which are stored as they were written.
+	verbatim bool
 }
 
 // Found is a stored word and the number of times that a text has it.
@@ -35,6 +38,7 @@ func NewFinder(tx *storage.Tx) Finder {
 	}
 	if f.rules == nil {
 		f.rules = []Rules{{}}
+		f.verbatim = true
 	}
 	return f
 }
@@ -45,7 +49,7 @@ func NewFinder(tx *storage.Tx) Finder {
 // or pairs of characters, and then single ones. Other texts may have been cut finer,
 // and those of file format 1 always were.
 func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown []string, err error) {
-	counts, unknown, err := countStored(ctx, text, f.rules, func(word string) bool {
+	counts, unknown, err := f.count(ctx, text, func(word string) bool {
 		_, ok := f.node(word)
 		return ok
 	})
@@ -58,6 +62,31 @@ func (f Finder) Find(ctx context.Context, text string) (found []Found, unknown [
 
 // vocabulary reports whether a word is stored.
 type vocabulary func(word string) bool
+
+// count counts the stored words of text. Without known rules, what lies between spaces is cut only if it is not stored.
+func (f Finder) count(ctx context.Context, text string, stored vocabulary) (counts map[string]int, unknown []string, err error) {
+	if !f.verbatim {
+		return countStored(ctx, text, f.rules, stored)
+	}
+	var whole, rest []string
+	for token := range strings.FieldsSeq(text) {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		if stored(token) {
+			whole = append(whole, token)
+		} else {
+			rest = append(rest, token)
+		}
+	}
+	if counts, unknown, err = countStored(ctx, strings.Join(rest, " "), f.rules, stored); err != nil {
+		return nil, nil, err
+	}
+	for _, token := range whole {
+		counts[token]++
+	}
+	return counts, unknown, nil
+}
 
 // countStored gives each stored word of text the highest count that any of the rules gives it.
 func countStored(ctx context.Context, text string, allRules []Rules, stored vocabulary) (counts map[string]int, unknown []string, err error) {

@@ -116,8 +116,17 @@ func mixtureIn(env *stmt.Env, r *reader, term query.Term) ([]float64, error) {
 	}
 	mixture := r.model.Infer(r.graph, counts)
 	if mixture == nil && term.Kind != query.Variable {
-		return nil, value.Errorf(value.ErrNotFound, term.Pos, "model %s knows no word of this text", r.quotedName()).
-			WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
+		return nil, noKnownWord(r, term.Pos)
 	}
 	return mixture, nil
+}
+
+// noKnownWord says why a text has no mixture.
+func noKnownWord(r *reader, at query.Position) error {
+	if r.tx.RelationNamed(words.Type) == nil {
+		return value.Errorf(value.ErrNotFound, at, "model %s has no words", r.quotedName()).
+			WithHint("load prose WITH (text = (field)), or a list of tokens WITH (fields = (field AS word))")
+	}
+	return value.Errorf(value.ErrNotFound, at, "model %s knows no word of this text", r.quotedName()).
+		WithHint("it leaves out stop words and rare words; SHOW TOPICS lists some that it knows")
 }
