@@ -57,3 +57,13 @@ func TestCalibrationErrorIgnoresLowScores(t *testing.T) {
 	r.Add(Outcome{1, false}, 1)
 	near(t, "error", r.CalibrationError(), 0.2)
 }
+
+func TestAPerfectListMeasuresExactlyOne(t *testing.T) {
+	for answers := 1; answers <= 20; answers++ {
+		var r Ranking
+		r.Add(make([]Place, answers), 0)
+		if r.MAP() != 1 || r.NDCG10() != 1 || r.Recall20() != 1 {
+			t.Errorf("%d answers: MAP %v, NDCG %v, recall %v", answers, r.MAP(), r.NDCG10(), r.Recall20())
+		}
+	}
+}

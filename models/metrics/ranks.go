@@ -62,16 +62,18 @@ func (r *Ranking) Add(places []Place, missed int) {
 	for position := range min(answers, ndcgDepth) {
 		ideal += discount(float64(position + 1))
 	}
+	// Each sum is divided once, so that rounding cannot take a perfect list past 1.
+	var precisions, gain, recalled float64
 	for better, place := range places {
 		rank := place.Rank()
 		position := rank + float64(better) // in a list that also has the other right answers
 		r.reciprocals += 1 / rank
-		r.precisions += float64(better+1) / position / float64(answers)
+		precisions += float64(better+1) / position
 		if position <= ndcgDepth {
-			r.ndcg += discount(position) / ideal
+			gain += discount(position)
 		}
 		if position <= recallDepth {
-			r.recall += 1 / float64(answers)
+			recalled++
 		}
 		if rank <= 1 {
 			r.hits1++
@@ -83,6 +85,9 @@ func (r *Ranking) Add(places []Place, missed int) {
 			r.hits10++
 		}
 	}
+	r.precisions += precisions / float64(answers)
+	r.ndcg += gain / ideal
+	r.recall += recalled / float64(answers)
 }
 
 func discount(position float64) float64 { return 1 / math.Log2(1+position) }
