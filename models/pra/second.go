@@ -3,7 +3,6 @@ package pra
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/kgdb/kgdb/internal/parallel"
 	"github.com/kgdb/kgdb/models"
@@ -96,7 +95,7 @@ func (l *learner) reservedExamples(ctx context.Context, r reserve, task models.T
 	for _, e := range examples {
 		bytes += e.Bytes()
 	}
-	return slices.DeleteFunc(examples, rerank.Example.IsEmpty), task.Reserve(bytes)
+	return examples, task.Reserve(bytes)
 }
 
 // fitSecondStage gives the parts' stages their weights, or takes the stages away if they

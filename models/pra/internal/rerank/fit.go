@@ -21,7 +21,7 @@ type Tuning struct {
 	// SharedL2 holds back the weights of all steps, and StepL2 one step's departure from
 	// those. Both apply to standardised features.
 	SharedL2, StepL2 float64
-	// MinGain is the fall in loss, for the mean positive, that is worth a second stage's time.
+	// MinGain is the fall in loss, for the mean hidden answer, that is worth a second stage's time.
 	MinGain float64
 }
 
@@ -29,6 +29,8 @@ type Tuning struct {
 type Example struct {
 	rows      []exampleRow
 	positives int
+	// answers counts the hidden answers, whether they lead or not.
+	answers int
 }
 
 type exampleRow struct {
@@ -37,8 +39,8 @@ type exampleRow struct {
 	base float32
 }
 
-// IsEmpty reports whether e has nothing to teach.
-func (e Example) IsEmpty() bool { return e.positives == 0 }
+// isEmpty reports whether e has nothing to teach.
+func (e Example) isEmpty() bool { return e.positives == 0 }
 
 // Bytes is the memory that e holds.
 func (e Example) Bytes() int64 { return int64(len(e.rows)) * int64(unsafe.Sizeof(exampleRow{})) }
@@ -56,11 +58,11 @@ func (r *Reranker) Example(answers []models.Node, tuning *Tuning, start float32)
 		}
 	}
 	if len(positives) == 0 || len(positives) == len(r.leaders) {
-		return Example{}
+		return Example{answers: len(answers)}
 	}
 	r.measure()
 	negatives := walk.Resample(nil, masses, tuning.Negatives, start)
-	e := Example{make([]exampleRow, 0, len(positives)+len(negatives)), len(positives)}
+	e := Example{make([]exampleRow, 0, len(positives)+len(negatives)), len(positives), len(answers)}
 	for _, i := range positives {
 		e.rows = append(e.rows, exampleRow{r.inputs[i], r.leaders[i].score})
 	}
@@ -73,26 +75,30 @@ func (r *Reranker) Example(answers []models.Node, tuning *Tuning, start float32)
 }
 
 // Fit returns weights for each step, given its examples. It returns nil if the new evidence
-// is no help, or if ctx ends.
+// is no help, or if ctx ends. It removes the empty examples from the lists.
 //
 // It minimises the softmax loss of the positives among the leaders, first for weights that all
 // steps share, and then for each step near those. The evidence must lower the loss that the
 // first stage's own features leave by more than its effective number of parameters, which is
-// Akaike's criterion, and by MinGain besides.
+// Akaike's criterion, and by MinGain besides. An answer that does not lead gains nothing, but
+// its question pays for the stage too.
 func Fit(ctx context.Context, bySteps [][]Example, tuning *Tuning) []Vector {
-	all := slices.Concat(bySteps...)
-	positives := 0
-	for _, e := range all {
-		positives += e.positives
+	answers := 0
+	for i, examples := range bySteps {
+		for _, e := range examples {
+			answers += e.answers
+		}
+		bySteps[i] = slices.DeleteFunc(examples, Example.isEmpty)
 	}
-	if positives == 0 {
+	all := slices.Concat(bySteps...)
+	if len(all) == 0 {
 		return nil
 	}
 	spread := variances(all)
 	none := make([]float64, features)
 	plain := softmax{all, none, penalties(spread[:fromSources], tuning.SharedL2)}.minimise(ctx)
 	shared := softmax{all, none, penalties(spread, tuning.SharedL2)}.minimise(ctx)
-	if plain.loss-shared.loss < shared.freedom-plain.freedom+tuning.MinGain*float64(positives) {
+	if plain.loss-shared.loss < shared.freedom-plain.freedom+tuning.MinGain*float64(answers) {
 		return nil
 	}
 	weights := make([]Vector, len(bySteps))
