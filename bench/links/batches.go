@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -25,13 +26,16 @@ type batch struct {
 // batches compares the two ways to ask, on the hypernyms of WN18RR, which has enough sources.
 func (s suite) batches() ([][]string, error) {
 	const relation = "_hypernym"
-	d := open(filepath.Join(s.scratch, "batches.kgdb"))
+	d := open(filepath.Join(s.scratch, "together.kgdb"))
 	d.query("LOAD $1", s.file("wn18rr", "train.tsv.gz"))
 	d.query("CREATE MODEL m USING PRA FOR " + query.QuoteName(relation))
 	edges := d.query("FIND s, min(?t) WHERE $1(s, ?t) ORDER BY s", relation)
-	if d.err != nil {
+	// A copy keeps the separate statements from using the graph that a batch has cached.
+	copied := filepath.Join(s.scratch, "apart.kgdb")
+	if d.query("BACKUP TO $1", copied); d.err != nil {
 		return nil, d.close()
 	}
+	other := open(copied)
 	var sources [][]any
 	for _, e := range evenly(edges, 10_000) {
 		sources = append(sources, []any{e[0].String()})
@@ -49,10 +53,10 @@ func (s suite) batches() ([][]string, error) {
 			fmt.Sprintf("FIND s, t, score, known, why WHERE (READ $1 WITH (header = false)) AS (s), (RANK t WHERE %s(s, t) USING m LIMIT 10)", relation),
 			fmt.Sprintf("RANK t WHERE %s($1, t) USING m LIMIT 10", relation)},
 	} {
-		together, apart := b.time(d, filepath.Join(s.scratch, "inputs.tsv"))
+		together, apart := b.time(d, other, filepath.Join(s.scratch, "inputs.tsv"))
 		ratios = append(ratios, harness.Compare(b.work, "separate statements", together, apart, 2))
 	}
-	return harness.RatioRows(ratios), d.close()
+	return harness.RatioRows(ratios), errors.Join(d.close(), other.close())
 }
 
 // candidates pairs some sources with a stored target each, and with other targets drawn uniformly from the edges.
@@ -73,7 +77,7 @@ func candidates(edges [][]engine.Value, sources, perSource int) (pairs [][]any) 
 }
 
 // time returns the median times of the two ways, and fails unless they give the same rows.
-func (b batch) time(d *database, file string) (together, apart time.Duration) {
+func (b batch) time(d, other *database, file string) (together, apart time.Duration) {
 	const rounds = 3
 	if d.err == nil {
 		d.err = os.WriteFile(file, []byte(strings.Join(lines(b.inputs), "\n")), 0o600)
@@ -85,9 +89,9 @@ func (b batch) time(d *database, file string) (together, apart time.Duration) {
 		return d.err
 	}, func() error {
 		for i, input := range b.inputs {
-			separate[i] = d.query(b.apart, input...)
+			separate[i] = other.query(b.apart, input...)
 		}
-		return d.err
+		return other.err
 	})
 	if err != nil {
 		return 0, 0

@@ -52,7 +52,7 @@ func (t *whyTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (stmt.
 	if err != nil {
 		return stmt.Outcome{}, err
 	}
-	w := newWorker(batch[0], tx, m)
+	w := newWorker(batch[0], tx, m, nil)
 	defer w.release()
 	return batch.Each(tx, sink, func(env *stmt.Env, _ *storage.Tx, yield stmt.Yield) (stmt.Outcome, error) {
 		return t.explain(env, w, yield)

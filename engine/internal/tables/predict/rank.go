@@ -144,7 +144,7 @@ func (t *rankTable) checkNames(env *stmt.Env, tx *storage.Tx) (err error) {
 
 // inputsPerRound is how many inputs each thread answers, on average, before their
 // rows are passed on. More would hold more rows, and fewer would leave threads idle.
-const inputsPerRound = 64
+const inputsPerRound = 128
 
 func (t *rankTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (outcome stmt.Outcome, err error) {
 	env := batch[0]
@@ -156,7 +156,7 @@ func (t *rankTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (outc
 	if t.filter != nil && t.filter.HasSubquery() {
 		threads = 1
 	}
-	workers := newPool(env, tx, m, threads)
+	workers := newPool(env, tx, m, threads, len(batch))
 	defer workers.release()
 	memory := &budget.Claim{Budget: env.Budget}
 	defer memory.ReleaseAll()

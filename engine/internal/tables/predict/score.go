@@ -57,7 +57,7 @@ func (t *scoreTable) Scan(tx *storage.Tx, batch stmt.Batch, sink stmt.Sink) (out
 	width := len(answerColumns)
 	cells := make([]value.Value, len(batch)*width)
 	row := func(input int) []value.Value { return cells[input*width : (input+1)*width] }
-	workers := newPool(env, tx, m, min(env.Threads, len(groups)))
+	workers := newPool(env, tx, m, min(env.Threads, len(groups)), len(groups))
 	defer workers.release()
 	err = workers.each(env, len(groups), func(worker, i int) error {
 		g := groups[i]

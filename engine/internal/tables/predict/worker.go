@@ -3,6 +3,7 @@ package predict
 import (
 	"context"
 
+	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/names"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
@@ -25,9 +26,12 @@ type worker struct {
 	step  models.Step
 }
 
-// newWorker returns a worker, which must be released.
-func newWorker(env *stmt.Env, tx *storage.Tx, m model) *worker {
-	g := env.LiveGraph(tx).WithNames(m.names)
+// newWorker returns a worker, which must be released. If g is nil it reads the live graph.
+func newWorker(env *stmt.Env, tx *storage.Tx, m model, g *models.Graph) *worker {
+	if g == nil {
+		g = env.LiveGraph(tx)
+	}
+	g = g.WithNames(m.names)
 	return &worker{model: m, tx: tx, graph: g, clock: m.Clock(g, graphs.Dates(tx)), labels: names.WantedLabels(env, tx)}
 }
 
@@ -64,13 +68,33 @@ var answerColumns = []value.Column{value.FloatColumn("score"), value.BoolColumn(
 // and the others forks of it.
 type pool []*worker
 
-// newPool returns a pool, which must be released.
-func newPool(env *stmt.Env, tx *storage.Tx, m model, size int) pool {
-	workers := pool{newWorker(env, tx, m)}
+// newPool returns a pool for so many questions, which must be released.
+func newPool(env *stmt.Env, tx *storage.Tx, m model, size, questions int) pool {
+	whole := wholeGraphFor(env, tx, questions)
+	workers := pool{newWorker(env, tx, m, whole)}
 	for len(workers) < size {
-		workers = append(workers, newWorker(env, tx.Fork(), m))
+		workers = append(workers, newWorker(env, tx.Fork(), m, whole))
 	}
 	return workers
+}
+
+// wholeGraphFor returns the whole graph, whose rows lie closer together than the live
+// one's, if so many questions repay reading it and there is room. Otherwise it returns nil.
+func wholeGraphFor(env *stmt.Env, tx *storage.Tx, questions int) *models.Graph {
+	const fewestQuestions, edgesPerQuestion, partOfBudget = 64, 1024, 8
+	if questions < fewestQuestions {
+		return nil
+	}
+	if g := env.LiveGraph(tx); questions < g.EdgeCount()/edgesPerQuestion || g.LikelyBytes() > env.Budget.Limit()/partOfBudget {
+		return nil
+	}
+	memory := budget.Claim{Budget: env.Budget}
+	defer memory.ReleaseAll() // the cache counts the graph once it is read
+	whole, err := env.Graphs.Whole(env.Ctx, tx, memory.Reserve)
+	if err != nil {
+		return nil // the live graph needs less memory, and the questions notice a cancellation
+	}
+	return whole
 }
 
 func (p pool) release() {
