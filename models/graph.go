@@ -56,7 +56,7 @@ func (g *Graph) Row(n Node) Row {
 }
 
 // Prefetch brings the start of some rows into the processor's cache. Finding a
-// row's edges takes three reads, each of which waits for the one before. Here the
+// row's runs takes two reads, of which the second waits for the first. Here the
 // reads of all the rows wait together.
 func (g *Graph) Prefetch(nodes []Node) {
 	const mostRuns = 16
@@ -71,6 +71,14 @@ func (g *Graph) Prefetch(nodes []Node) {
 			prefetch.From(&runs[0], runBytes*uintptr(min(len(runs), mostRuns)))
 		}
 	}
+}
+
+// PrefetchEdges is Prefetch for the rows' first edges too.
+func (g *Graph) PrefetchEdges(nodes []Node) {
+	if g.lazy != nil {
+		return
+	}
+	g.Prefetch(nodes)
 	for _, n := range nodes {
 		if runs := g.arrays.runs[g.first[n]:g.first[n+1]]; len(runs) > 0 {
 			prefetch.Value(&g.arrays.edges.Neighbours[runs[0].start])

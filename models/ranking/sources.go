@@ -56,5 +56,5 @@ func prefetchAhead(g *models.Graph, sources []boundedSource, i int) {
 			nodes = append(nodes, s.hub)
 		}
 	}
-	g.Prefetch(nodes)
+	g.PrefetchEdges(nodes)
 }

@@ -109,6 +109,13 @@ func (v *View) readSource(hidden []models.Node) {
 		}
 	}
 	row := v.Graph.Row(v.Source)
+	if v.ShowsAll() && len(v.mask.Profile) == 0 {
+		for i, run := range row.Runs {
+			v.SourceEdges = append(v.SourceEdges, Adjacency{})
+			v.SourceEdges[i].set(row, run)
+		}
+		return
+	}
 	for _, run := range row.Runs {
 		edges := adjacencyOf(row, run)
 		if len(v.mask.Profile) > 0 {
