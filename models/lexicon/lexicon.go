@@ -42,6 +42,15 @@ type Builder struct {
 	scratch []uint64
 }
 
+// Grow makes room for so many names of usual length.
+func (b *Builder) Grow(names int) {
+	const wordsPerName = 3
+	b.owners = slices.Grow(b.owners, wordsPerName*names)
+	b.words = slices.Grow(b.words, wordsPerName*names)
+	b.hashes = slices.Grow(b.hashes, names)
+	b.table.Grow(names)
+}
+
 // Add enters the name of a node. Nodes may come in any order, once each.
 func (b *Builder) Add(n ids.Node, name []byte) {
 	b.scratch = appendHashes(b.scratch[:0], name)
@@ -53,10 +62,10 @@ func (b *Builder) Add(n ids.Node, name []byte) {
 
 // Lexicon indexes the names, whose nodes are all below bound. It ends the builder's use.
 func (b *Builder) Lexicon(bound int) *Lexicon {
-	l := &Lexicon{vocabulary: b.vocabulary}
 	if len(b.words) == 0 {
-		return l
+		return &Lexicon{}
 	}
+	l := &Lexicon{vocabulary: b.vocabulary}
 	l.names = group(bound, b.owners, b.words)
 	l.postings = group(len(b.hashes), b.words, b.owners)
 	for n := range bound {

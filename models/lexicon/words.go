@@ -28,6 +28,13 @@ func appendHashes(hashes []uint64, name []byte) []uint64 {
 		hasLetter = false
 	}
 	for len(name) > 0 {
+		if c := name[0]; 'a' <= c && c <= 'z' { // most are, and need no tables
+			hash = (hash ^ uint64(c)) * prime
+			hasLetter = true
+			afterLower = true
+			name = name[1:]
+			continue
+		}
 		r, size := utf8.DecodeRune(name)
 		name = name[size:]
 		isLetter := unicode.IsLetter(r)

@@ -45,6 +45,7 @@ func readNames(ctx context.Context, tx *storage.Tx, ids *models.Numbering) (*lex
 		except = append(except, prose)
 	}
 	var names lexicon.Builder
+	names.Grow(tx.NodeCount())
 	read := 0
 	for node := range tx.NodesByName("", except...) {
 		if read++; read%4096 == 0 && ctx.Err() != nil {
