@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/kgdb/kgdb/internal/halt"
-	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/storage/internal/kv"
 )
 
@@ -133,9 +132,25 @@ func (d *dictionary) Node(text string) (NodeID, bool) {
 
 // NodeOf returns the live node of that type and name.
 func (d *dictionary) NodeOf(typ TypeID, name string) (NodeID, bool) {
-	var key nameKey
-	n, ok := d.lookUp(key.of(typ, []byte(name)), typ)
+	n, ok := d.find(typ, []byte(name))
 	return n, ok && d.Live(n)
+}
+
+// find is lookUp for names that come in no order.
+func (d *dictionary) find(typ TypeID, name []byte) (NodeID, bool) {
+	cache := &d.s.db.nodes
+	if table := cache.nameTable(d.s); table != nil && !d.s.kv.Ended() { // The tree refuses a transaction that has ended.
+		if n, ok := table.find(table.hash(typ, name)); ok && n < d.s.base.nodes.bound {
+			d.noteType(n, typ)
+			return n, true
+		}
+	}
+	var key nameKey
+	n, ok := d.lookUp(key.of(typ, name), typ)
+	if ok {
+		cache.noteSearch(d, n)
+	}
+	return n, ok
 }
 
 // lookUp finds a node, live or not.
@@ -171,13 +186,12 @@ func (d *dictionary) parse(text string) (typ TypeID, name string, err error) {
 }
 
 func (d *dictionary) intern(typ TypeID, name []byte) NodeID {
-	var buffer nameKey
-	key := buffer.of(typ, name)
-	if n, ok := d.lookUp(key, typ); ok {
+	if n, ok := d.find(typ, name); ok {
 		return n
 	}
 	n := d.newID(typ, name)
-	d.edits.names.add(key, Node{n, typ, name})
+	var key nameKey
+	d.edits.names.add(key.of(typ, name), Node{n, typ, name})
 	d.edits.names.texts.flush()
 	d.s.journal.logNode(typ, name)
 	return n
@@ -290,17 +304,18 @@ func (d *dictionary) readCommittedTypes() {
 // Text returns a node as it prints: "type:name", or the name alone. That of a
 // node that is not live may be empty.
 func (d *dictionary) Text(n NodeID) string {
-	if text := d.s.db.nodes.text(d.s, n); text != "" {
+	if text := d.s.db.nodes.textPages(d.s).text(n); text != "" {
 		return text
 	}
 	return d.readText(n)
 }
 
-// PrefetchText says that Text(n) will soon be asked for. The texts of many nodes
-// then come from memory together.
-func (d *dictionary) PrefetchText(n NodeID) {
-	if page := d.s.db.nodes.page(d.s, n); page != nil {
-		prefetch.Value(page)
+// CachedTexts sets texts[i] to the Text of nodes[i] if that is at hand, and else
+// to "". Their waits for memory overlap.
+func (d *dictionary) CachedTexts(nodes []NodeID, texts []string) {
+	pages := d.s.db.nodes.textPages(d.s)
+	for i, n := range nodes {
+		texts[i] = pages.text(n)
 	}
 }
 
@@ -315,7 +330,7 @@ func (d *dictionary) ExpectTexts(count int) {
 func (d *dictionary) readText(n NodeID) string {
 	cache := &d.s.db.nodes
 	cache.readPages(d, n)
-	if text := cache.text(d.s, n); text != "" {
+	if text := cache.textPages(d.s).text(n); text != "" {
 		return text
 	}
 	var buffer [128]byte

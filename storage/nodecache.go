@@ -9,8 +9,8 @@ import (
 )
 
 // nodeCache holds the types and texts of committed nodes by id, so that a result
-// costs one cache miss for each node instead of a search. It serves the
-// snapshots of one generation, the newest that has asked.
+// costs one cache miss for each node instead of a search, and their ids by name
+// (nametable.go). It serves the snapshots of one generation, the newest that has asked.
 type nodeCache struct {
 	current atomic.Pointer[cachedNodes]
 	// textsAsked counts the texts that have been read without it.
@@ -27,6 +27,8 @@ type cachedNodes struct {
 	types      atomic.Pointer[[]TypeID]
 	pages      atomic.Pointer[[]textPage]
 	textBytes  int64 // guarded by nodeCache.mu
+	names      atomic.Pointer[nameTable]
+	searches   int // for names that the table lacks; guarded by growing
 }
 
 const (
@@ -119,23 +121,28 @@ func (c *nodeCache) allTypes(s *session, texts textReader) []TypeID {
 	return types[:bound:bound]
 }
 
-// page returns the place of n's text, or nil.
-func (c *nodeCache) page(s *session, n NodeID) *textPage {
-	cached := c.find(s)
-	if cached == nil || n >= s.base.nodes.bound {
-		return nil
+// textPages is the cached texts as one transaction sees them.
+type textPages struct {
+	pages []textPage
+	bound NodeID
+}
+
+func (c *nodeCache) textPages(s *session) textPages {
+	if cached := c.find(s); cached != nil {
+		if pages := cached.pages.Load(); pages != nil {
+			return textPages{*pages, s.base.nodes.bound}
+		}
 	}
-	pages := cached.pages.Load()
-	if pages == nil || int(n/textsPerPage) >= len(*pages) {
-		return nil
-	}
-	return &(*pages)[n/textsPerPage]
+	return textPages{}
 }
 
 // text returns "" unless n is on a page that is ready. A long text is on none.
-func (c *nodeCache) text(s *session, n NodeID) string {
-	page := c.page(s, n)
-	if page == nil || !page.ready.Load() {
+func (p textPages) text(n NodeID) string {
+	if n >= p.bound || int(n/textsPerPage) >= len(p.pages) {
+		return ""
+	}
+	page := &p.pages[n/textsPerPage]
+	if !page.ready.Load() {
 		return ""
 	}
 	return page.texts[page.starts[n%textsPerPage]:page.starts[n%textsPerPage+1]]

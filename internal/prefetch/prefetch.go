@@ -17,5 +17,7 @@ func From[T any](p *T, size uintptr) { lines(unsafe.Pointer(p), size) }
 // Text prefetches the start of s. The processor follows a longer text by itself.
 func Text(s string) {
 	const most = 128
-	lines(unsafe.Pointer(unsafe.StringData(s)), uintptr(min(len(s), most)))
+	if s != "" {
+		lines(unsafe.Pointer(unsafe.StringData(s)), uintptr(min(len(s), most)))
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/internal/prefetch"
 	"github.com/kgdb/kgdb/internal/radix"
+	"github.com/kgdb/kgdb/storage"
 )
 
 // columnReader evaluates a projection's columns on rows of fields.
@@ -95,44 +96,56 @@ func nameInParallel(m *Machine, cells []value.Value, width int) (textBytes int) 
 // often, as when the texts outgrow the cache. It then takes the rest by id, which
 // is the order in which texts are stored.
 func nameNodes(m *Machine, cells []value.Value, width int) (textBytes int) {
-	const freeFetches, cellsPerFetch, rowsAhead = 256, 32, 16
+	const freeFetches, cellsPerFetch, rowsPerBatch = 256, 32, 32
 	allowance := m.Tx.Fetches() + freeFetches + len(cells)/cellsPerFetch
-	var node, text value.Value // the latest, so that repeats share one text
-	name := func(cell *value.Value) {
-		if *cell != node {
-			node = *cell
-			text = m.named(node)
-			if len(cells) < rowsPerYield/4 { // The texts of a long result would be gone again before they are read.
-				prefetch.Text(text.String())
+	var latest string // the text of node, so that repeats share it
+	node := NoNode
+	name := func(cell *value.Value, cached string) {
+		if cell.Node() != node {
+			node = cell.Node()
+			if latest = cached; latest == "" {
+				latest = m.Tx.Text(node)
 			}
-			textBytes += textSize(text)
-			m.charge(textSize(text))
+			textBytes += len(latest)
+			m.tick(1 + len(latest)/bytesPerTick)
+			m.charge(len(latest))
 		}
-		*cell = text
+		*cell = value.Text(latest)
 	}
 	var rest []sortedRow
+	var places [rowsPerBatch]int
+	var nodes [rowsPerBatch]storage.NodeID
+	var texts [rowsPerBatch]string
 	for column := range width {
-		ahead := column // the first cell that has not been prefetched
-		for at := column; at < len(cells); at += width {
-			for ; ahead < min(len(cells), at+rowsAhead*width); ahead += width {
-				if cells[ahead].Kind() == value.NodeKind {
-					m.Tx.PrefetchText(cells[ahead].Node())
+		for next := column; next < len(cells); {
+			count := 0
+			for ; next < len(cells) && count < rowsPerBatch; next += width {
+				if cell := &cells[next]; cell.Kind() == value.NodeKind {
+					places[count] = next
+					nodes[count] = cell.Node()
+					count++
 				}
 			}
-			switch {
-			case cells[at].Kind() != value.NodeKind:
-			case rest == nil && m.Tx.Fetches() < allowance:
-				name(&cells[at])
-			default:
-				m.charge(2 * sortedRowSize)
-				rest = append(rest, sortedRow{uint64(cells[at].Node()), at})
+			m.Tx.CachedTexts(nodes[:count], texts[:])
+			if count > 0 && places[0] < rowsPerBatch*width { // Later texts would be gone again before they are read.
+				for _, text := range texts[:count] {
+					prefetch.Text(text)
+				}
+			}
+			for i, at := range places[:count] {
+				if texts[i] != "" || rest == nil && m.Tx.Fetches() < allowance {
+					name(&cells[at], texts[i])
+				} else {
+					m.charge(2 * sortedRowSize)
+					rest = append(rest, sortedRow{uint64(nodes[i]), at})
+				}
 			}
 		}
 	}
 	if rest != nil {
 		radix.Sort(rest, make([]sortedRow, len(rest)), (*sortedRow).key, m.tick)
 		for _, place := range rest {
-			name(&cells[place.start])
+			name(&cells[place.start], "")
 		}
 		m.charge(-2 * sortedRowSize * len(rest))
 	}
