@@ -265,3 +265,27 @@ func TestAnEndedTransactionKeepsNoMemory(t *testing.T) {
 		t.Errorf("%d bytes are still held", kept)
 	}
 }
+
+func TestValuesOutliveLaterResults(t *testing.T) {
+	db, err := engine.Open("", nil)
+	must(t, err)
+	defer db.Close()
+	run(t, db, "INSERT r(a, to_a), r(b, to_b)")
+	var kept [][]engine.Value
+	for i := range 40 { // The later runs are quick, and so share their memory.
+		rows, err := db.Query(t.Context(), "FIND t WHERE r($1, t)", "ab"[i%2:][:1])
+		if err != nil || !rows.Next() {
+			t.Fatal("no row:", err)
+		}
+		if i%4 == 0 {
+			kept = append(kept, rows.Values())
+		}
+		rows.Close()
+		rows.Close()
+	}
+	for _, row := range kept {
+		if row[0].String() != "to_a" {
+			t.Fatalf("a row has become %v", row)
+		}
+	}
+}

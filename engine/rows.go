@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/kgdb/kgdb/engine/internal/render"
 	"github.com/kgdb/kgdb/engine/internal/value"
@@ -65,8 +66,29 @@ type Rows struct {
 	passed int
 	// collected is the memory of cells, while they are gathered without a stream.
 	collected int64
+	// room, if set, keeps the array of cells for another result, unless Values has lent it out.
+	room *[]Value
 	// stream is nil once the last chunk is in hand.
 	stream *stream
+}
+
+// recycledCells holds empty arrays that closed results have left.
+var recycledCells = sync.Pool{New: func() any { return new([]Value) }}
+
+// startCollecting readies r for cells that are gathered without a stream.
+func (r *Rows) startCollecting() {
+	r.room = recycledCells.Get().(*[]Value)
+	r.cells = *r.room
+}
+
+func (r *Rows) recycleCells() {
+	const mostCells = 2048
+	if r.room != nil && cap(r.cells) <= mostCells {
+		clear(r.cells)
+		*r.room = r.cells[:0]
+		recycledCells.Put(r.room)
+	}
+	r.room = nil
 }
 
 // follow makes r read the rest of a stream, which ends if r is forgotten.
@@ -132,7 +154,10 @@ func prefetchTexts(cells []Value) {
 }
 
 // Values returns the current row. It stays valid, but do not modify it.
-func (r *Rows) Values() []Value { return r.row }
+func (r *Rows) Values() []Value {
+	r.room = nil
+	return r.row
+}
 
 // Err returns the error that ended Next early. Only a streaming result can have one.
 func (r *Rows) Err() error { return r.err }
@@ -142,6 +167,7 @@ func (r *Rows) Close() error {
 	if r.stream != nil {
 		r.stream.abort(ErrClosed)
 	}
+	r.recycleCells()
 	r.stream = nil
 	r.cells = nil
 	r.row = nil

@@ -163,6 +163,7 @@ var errOutgrown = errors.New("the result is too large to collect")
 
 func (r *run) collect(table stmt.Table) error {
 	rows, budget := r.rows, r.env.Budget
+	rows.startCollecting()
 	outcome, err := r.env.Scan(table, func(cells ...Value) bool {
 		rows.cells = append(rows.cells, cells...)
 		rows.collected += int64(value.SizeOf(cells))
@@ -170,6 +171,7 @@ func (r *run) collect(table stmt.Table) error {
 	})
 	if !hasRoom(budget, rows.collected, firstChunkBytes) {
 		rows.cells = nil
+		rows.room = nil
 		return errOutgrown
 	}
 	rows.result.Summary = outcome.Summary

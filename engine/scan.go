@@ -40,7 +40,10 @@ func scan(dest any, v Value) error {
 	case *Value:
 		*to = v
 	case *any:
-		*to = Native(v)
+		// A text that repeats the last row's stays, since boxing it again is an allocation.
+		if last, isText := (*to).(string); !isText || v.Kind() != TextKind || v.String() != last {
+			*to = Native(v)
+		}
 	case *int:
 		return scanAs(to, v)
 	case *int64:

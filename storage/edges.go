@@ -21,14 +21,15 @@ type edgeStore struct {
 	properties *propertyStore
 	degrees    *degreeIndex
 	edits      *edgeEdits // nil in a reader
-	lastRow    *rowPosition
+	lastRow    rowPosition
 }
 
 // rowPosition lets a pass over the rows go on where it has stopped.
 type rowPosition struct {
-	// Scanner is at the start of the first row from node on, unless that is noNode.
+	// Scanner is at the start of the first row from node on, if isSet.
 	triples.Scanner
-	node NodeID
+	node  NodeID
+	isSet bool
 	// writes is the session's count when the position was taken. A write invalidates it.
 	writes uint64
 }
@@ -123,20 +124,15 @@ func (g *edgeStore) row(n NodeID, s triples.Scanner, yield func(Arc) bool) {
 			return
 		}
 	}
-	if g.lastRow != nil {
-		*g.lastRow = rowPosition{s, n + 1, g.s.writes}
-	}
+	g.lastRow = rowPosition{s, n + 1, true, g.s.writes}
 }
 
 // seekRow moves lastRow to the start of n's row, which costs no search if it
 // is there or one row before.
 func (g *edgeStore) seekRow(n NodeID) *rowPosition {
-	if g.lastRow == nil || g.s.kv.Ended() {
-		g.lastRow = &rowPosition{node: noNode}
-	}
-	at := g.lastRow
-	isNear := at.writes == g.s.writes && at.node != noNode && at.node <= n && uint64(n) <= uint64(at.First())+1
-	at.node = noNode // in case this halts
+	at := &g.lastRow
+	isNear := at.isSet && at.writes == g.s.writes && !g.s.kv.Ended() && at.node <= n && uint64(n) <= uint64(at.First())+1
+	at.isSet = false // in case this halts
 	start := triples.New(n, ids.Step(0), NodeID(0), 0)
 	if isNear {
 		at.SkipTo(start)
@@ -144,6 +140,7 @@ func (g *edgeStore) seekRow(n NodeID) *rowPosition {
 		at.Seek(g.s.tree(rowSpace), start)
 	}
 	at.node = n
+	at.isSet = true
 	at.writes = g.s.writes
 	return at
 }

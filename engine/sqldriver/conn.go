@@ -113,15 +113,14 @@ func (c *conn) arguments(args []driver.NamedValue) []any {
 
 type rows struct{ *engine.Rows }
 
-// Next leaves in dest the texts that repeat the last row's, since each new one is an allocation.
+// Next scans where Values would do, since that lets Close reuse the result's memory.
 func (r rows) Next(dest []driver.Value) error {
 	if !r.Rows.Next() {
 		return cmp.Or(r.Err(), io.EOF)
 	}
-	for i, v := range r.Values() {
-		if last, isText := dest[i].(string); !isText || v.Kind() != engine.TextKind || v.String() != last {
-			dest[i] = engine.Native(v)
-		}
+	places := make([]any, 0, 8)
+	for i := range dest {
+		places = append(places, (*any)(&dest[i]))
 	}
-	return nil
+	return r.Scan(places...)
 }
