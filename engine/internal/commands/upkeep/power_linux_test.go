@@ -20,6 +20,8 @@ import (
 func TestPowerLoss(t *testing.T) {
 	const childDir, acknowledged = "KGDB_TEST_CHILD_DIR", "acknowledged\n"
 	one, two := []string{"[a r b]"}, []string{"[a r b]", "[a s c]"}
+	three := []string{"[a r b]", "[a r c]", "[c r b]"}
+	five := []string{"[a r b]", "[a r c]", "[a t b]", "[b r a]", "[c r b]"}
 	steps := []struct {
 		statement        string
 		database, backup []string
@@ -31,6 +33,9 @@ func TestPowerLoss(t *testing.T) {
 		{"BACKUP TO 'backup' WITH (overwrite = true)", two, two},
 		{"DELETE s(a, c)", one, two},
 		{"CHECK", one, two},
+		// The arcs of these edges wait in the buffer. The new relation makes the second commit write the trees.
+		{"INSERT r(a, c), r(c, b)", three, two},
+		{"INSERT r(b, a), t(a, b)", five, two},
 	}
 	if dir := os.Getenv(childDir); dir != "" {
 		db, err := engine.Open(filepath.Join(dir, "db"), &engine.Options{Files: engine.Files{Dir: dir}})
