@@ -112,15 +112,17 @@ func (x *degreeIndex) segments(run uint64) iter.Seq[Segment] {
 	}
 }
 
-// SourceSegments yields the segments of r's sources, in order. If r.SourcesIndexed, every source has some.
-func (x *degreeIndex) SourceSegments(r RelationID) iter.Seq2[NodeID, Segment] {
-	return func(yield func(NodeID, Segment) bool) {
-		for key, value := range x.s.tree(degreeSpace).Entries(binary.BigEndian.AppendUint32(nil, uint32(r.Forward()))) {
-			if run, s := decodeSegment(key, value); !yield(NodeID(run>>32), s) {
-				return
-			}
+// SweepSourceSegments visits the segments of r's sources, in order, and caches none
+// of them. If r.SourcesIndexed, every source has some.
+func (x *degreeIndex) SweepSourceSegments(r RelationID, visit func(NodeID, Segment)) {
+	start := binary.BigEndian.AppendUint32(nil, uint32(r.Forward()))
+	end := binary.BigEndian.AppendUint32(nil, uint32(r.Forward())+1)
+	x.s.tree(degreeSpace).Sweep(start, end, func(key, value []byte) {
+		if bytes.HasPrefix(key, start) { // The first may be of the step before.
+			run, s := decodeSegment(key, value)
+			visit(NodeID(run>>32), s)
 		}
-	}
+	})
 }
 
 // IndexSources gives segments to every source of r from now on, however few its

@@ -38,6 +38,8 @@ type Table struct {
 	// shift turns a hash into the index of its first slot.
 	shift uint
 	size  int
+	// sparseResets counts the latest resets that found the table nearly empty.
+	sparseResets int
 }
 
 // Len is the number of entries.
@@ -77,13 +79,16 @@ func (t *Table) resize(count int) {
 	}
 }
 
-// Reset empties the table. It keeps room for about as many entries as it had.
+// Reset empties the table. It keeps room for about as many entries as it had. A small
+// table shrinks only once clearing it has cost as much as growing again would.
 func (t *Table) Reset() {
-	const sparsest = 16
+	const sparsest, smallSlots, clearsPerGrowth = 16, 4096, 32
 	if t.size == 0 {
 		return
 	}
-	if len(t.slots) > sparsest*t.slotsFor(0) {
+	if len(t.slots) <= sparsest*t.slotsFor(0) {
+		t.sparseResets = 0
+	} else if t.sparseResets++; len(t.slots) > smallSlots || t.sparseResets > clearsPerGrowth {
 		*t = Table{}
 		t.Grow(1)
 		return

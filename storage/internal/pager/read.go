@@ -89,18 +89,21 @@ type unverifiedReader struct {
 
 	mu       sync.Mutex
 	verifier *verifier
-	fetches  int
+	fetches  uint64
 }
 
 // fetchesBeforeVerifying is where verifying all branch pages starts to be the quicker way.
-const fetchesBeforeVerifying = 200
+func fetchesBeforeVerifying(pages uint64) uint64 {
+	const fewest, most, pagesPerFetch = 32, 200, 128
+	return min(fewest+pages/pagesPerFetch, most)
+}
 
 // fetch fetches a block, unless bbolt can be trusted to by now.
 func (u *unverifiedReader) fetch(f *File, r Ref, dst *[BlockSize]byte) (intact, fetched bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.fetches++
-	if u.fetches == fetchesBeforeVerifying && f.recovered == nil {
+	if u.verifier != nil && u.fetches == fetchesBeforeVerifying(u.verifier.header.pages()) && f.recovered == nil {
 		_ = u.finishLocked(f) // damage elsewhere need not stop this read
 	}
 	if u.done.Load() {

@@ -6,6 +6,7 @@ import (
 	"github.com/kgdb/kgdb/engine/internal/budget"
 	"github.com/kgdb/kgdb/engine/internal/graphs"
 	"github.com/kgdb/kgdb/engine/internal/stmt"
+	"github.com/kgdb/kgdb/internal/halt"
 	"github.com/kgdb/kgdb/storage"
 )
 
@@ -49,6 +50,7 @@ func (cache *Cache) Corpus(env *stmt.Env, tx *storage.Tx, r *storage.Relation) (
 	}
 	c := &Corpus{relation: r.ID, changes: r.Changes, state: state, symmetric: r.Symmetric, records: r.Ends[storage.Forward].Nodes}
 	c.lengths = make([]float64, tx.NodeBound())
+	clear(c.lengths) // Fresh memory that is read before it is written faults twice.
 	var err error
 	switch {
 	case old.precedes(r, state) && c.update(tx, r, old):
@@ -77,13 +79,14 @@ func (c *Corpus) precedes(r *storage.Relation, state graphs.State) bool {
 }
 
 // readStored takes the lengths from storage's degree index, which has those that are whole numbers.
-func (c *Corpus) readStored(ctx context.Context, tx *storage.Tx) error {
+func (c *Corpus) readStored(ctx context.Context, tx *storage.Tx) (err error) {
+	defer halt.Catch(&err)
 	const segmentsPerCheck = 1 << 10
 	read := 0
 	var measured storage.NodeID // the records below it need no more segments
-	for record, segment := range tx.SourceSegments(c.relation) {
-		if read++; read%segmentsPerCheck == 0 && ctx.Err() != nil {
-			return ctx.Err()
+	tx.SweepSourceSegments(c.relation, func(record storage.NodeID, segment storage.Segment) {
+		if read++; read%segmentsPerCheck == 0 {
+			halt.On(ctx.Err())
 		}
 		switch {
 		case record < measured:
@@ -93,7 +96,7 @@ func (c *Corpus) readStored(ctx context.Context, tx *storage.Tx) error {
 		default:
 			c.lengths[record] += segment.Weight
 		}
-	}
+	})
 	return nil
 }
 
