@@ -32,8 +32,9 @@ const (
 	// Many middle nodes for a pair are things and not statements, as are the
 	// players who join a team to its league.
 	maxWalksPerPair = 2
-	// maxDegree bounds the rows in which statement nodes are sought.
-	maxDegree = 1000
+	// maxDegree bounds the rows in which statement nodes are sought, and
+	// maxStatementDegree their own rows.
+	maxDegree, maxStatementDegree = 1000, 100
 )
 
 // shape is a path of one or two steps that can be a map's key.
@@ -88,7 +89,7 @@ func Find(g *models.Graph, relations []models.Relation) map[models.Step][]models
 
 // commonShapes returns the paths that run beside many of the edges along step.
 func commonShapes(g *models.Graph, step models.Step, sources []models.Node) []shape {
-	if len(sources) == 0 {
+	if len(sources) == 0 || 2*g.Relations[step.Relation()].Edges < minPairs {
 		return nil
 	}
 	counts := map[shape]int{}
@@ -130,12 +131,12 @@ func shapesBetween(g *models.Graph, from, to models.Node) map[shape]bool {
 		}
 		for _, middle := range row.Nodes(first) {
 			middleRow := g.Row(middle)
-			if middle == from || middle == to || len(middleRow.Neighbours(g.Reverse(first.Step))) > 2 {
+			if middle == from || middle == to || middleRow.Degree() > maxStatementDegree || len(middleRow.Neighbours(g.Reverse(first.Step))) > 2 {
 				continue
 			}
 			for _, second := range middleRow.Runs {
 				s := shape{[2]models.Step{first.Step, second.Step}, 2}
-				if second.Len() <= 2 && objectOf(g, from, middle, s.path()) == to {
+				if second.Len() <= 2 && slices.Contains(middleRow.Nodes(second), to) && objectOf(g, from, middle, s.path()) == to {
 					shapes[s] = true
 				}
 			}
