@@ -54,7 +54,7 @@ func (r *Reranker) Example(answers []models.Node, tuning *Tuning, start float32)
 		if models.Among(answers, n) {
 			positives = append(positives, i)
 		} else {
-			masses[i] = float32(math.Exp(tuning.Hardness * float64(r.leaders[i].score-r.leaders[0].score)))
+			masses[i] = float32(math.Exp(tuning.Hardness * float64(r.leaders[i].score()-r.leaders[0].score())))
 		}
 	}
 	if len(positives) == 0 || len(positives) == len(r.leaders) {
@@ -64,11 +64,11 @@ func (r *Reranker) Example(answers []models.Node, tuning *Tuning, start float32)
 	negatives := walk.Resample(nil, masses, tuning.Negatives, start)
 	e := Example{make([]exampleRow, 0, len(positives)+len(negatives)), len(positives), len(answers)}
 	for _, i := range positives {
-		e.rows = append(e.rows, exampleRow{r.inputs[i], r.leaders[i].score})
+		e.rows = append(e.rows, exampleRow{r.inputs[i], r.leaders[i].score()})
 	}
 	for _, p := range negatives {
 		if mass := masses[p.Index]; mass > 0 {
-			e.rows = append(e.rows, exampleRow{r.inputs[p.Index], r.leaders[p.Index].score + float32(math.Log(float64(p.Mass/mass)))})
+			e.rows = append(e.rows, exampleRow{r.inputs[p.Index], r.leaders[p.Index].score() + float32(math.Log(float64(p.Mass/mass)))})
 		}
 	}
 	return e

@@ -1,9 +1,9 @@
 package rerank
 
 import (
-	"cmp"
+	"math"
+	"slices"
 
-	"github.com/kgdb/kgdb/internal/topk"
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/walk"
 )
@@ -98,29 +98,40 @@ func (r *reader) sample(n models.Node, limit int, visit visitor) {
 	}
 }
 
-// scored is an index with its score.
-type scored struct {
-	index int32
-	score float32
+// scored is an index with a score, packed so that they sort as integers: the highest score
+// first, and then the lowest index. A question sorts several lists of hundreds.
+type scored uint64
+
+func scoredAt(index int, score float32) scored {
+	return scored(flipOrder(math.Float32bits(score)))<<32 | scored(index)
 }
 
-func higherFirst(a, b scored) int {
-	if a.score != b.score {
-		return cmp.Compare(b.score, a.score)
+func (s scored) index() int     { return int(uint32(s)) }
+func (s scored) score() float32 { return math.Float32frombits(flipOrder(uint32(s >> 32))) }
+
+// flipOrder turns the bits of a float into a number that falls as the float grows, and back.
+func flipOrder(bits uint32) uint32 {
+	if bits>>31 == 0 {
+		return bits ^ math.MaxInt32
 	}
-	return int(a.index - b.index)
+	return bits
 }
 
 // highest returns, best first, the accepted indexes of the k highest scores. It tests
 // only those that could be among them.
 func highest(scores []float32, k int, accept func(i int) bool) []scored {
-	best := topk.New(k, higherFirst)
-	last, full := best.Threshold()
+	best := make([]scored, 0, min(2*k, len(scores)))
+	threshold := float32(math.Inf(-1))
 	for i, score := range scores {
-		if (!full || score > last.score) && accept(i) {
-			best.Add(scored{int32(i), score})
-			last, full = best.Threshold()
+		if score <= threshold || !accept(i) {
+			continue
+		}
+		if best = append(best, scoredAt(i, score)); len(best) == 2*k {
+			slices.Sort(best)
+			best = best[:k]
+			threshold = best[k-1].score()
 		}
 	}
-	return best.Sorted()
+	slices.Sort(best)
+	return best[:min(len(best), k)]
 }

@@ -137,6 +137,7 @@ func (r *Reranker) Bind(g *models.Graph, view *walk.View, step models.Step, stag
 	r.reader = reader{view, step, trainedRelations(g, trained)}
 	r.stage = stage
 	r.leaders = nil
+	r.sources.sizes.reset(g)
 	r.inputs = r.inputs[:0]
 }
 
@@ -154,20 +155,20 @@ func (r *Reranker) Choose(scores models.Scores) {
 	})
 	if len(r.leaders) > wanted {
 		// Those that tie for the last place all go, since only their ids could choose among them.
-		for excluded := r.leaders[wanted].score; len(r.leaders) > 0 && r.leaders[len(r.leaders)-1].score == excluded; {
+		for excluded := r.leaders[wanted].score(); len(r.leaders) > 0 && r.leaders[len(r.leaders)-1].score() == excluded; {
 			r.leaders = r.leaders[:len(r.leaders)-1]
 		}
 	}
 	r.index.Reset(r.reader.Graph.Nodes, len(r.leaders))
 	for _, leader := range r.leaders {
-		r.index.Enter(scores.Nodes[leader.index])
+		r.index.Enter(scores.Nodes[leader.index()])
 	}
 }
 
 // Ceiling is the logarithm of the leaders' sum of exp(raw), which none of them can pass.
 // It is -Inf if there are none.
 func (r *Reranker) Ceiling() float64 {
-	return logSumExp(len(r.leaders), func(i int) float32 { return r.leaders[i].score })
+	return logSumExp(len(r.leaders), func(i int) float32 { return r.leaders[i].score() })
 }
 
 func logSumExp(count int, term func(i int) float32) float64 {
@@ -189,11 +190,11 @@ func (r *Reranker) Apply(scores models.Scores) {
 	}
 	r.measure()
 	for i, leader := range r.leaders {
-		scores.Raw[leader.index] += r.inputs[i].dot(&r.stage.Weights, 0, features)
+		scores.Raw[leader.index()] += r.inputs[i].dot(&r.stage.Weights, 0, features)
 	}
-	r.offset = float32(logSumExp(len(r.leaders), func(i int) float32 { return scores.Raw[r.leaders[i].index] }) - r.Ceiling())
+	r.offset = float32(logSumExp(len(r.leaders), func(i int) float32 { return scores.Raw[r.leaders[i].index()] }) - r.Ceiling())
 	for _, leader := range r.leaders {
-		scores.Raw[leader.index] -= r.offset
+		scores.Raw[leader.index()] -= r.offset
 	}
 }
 
@@ -228,13 +229,13 @@ func (r *Reranker) measureStanding() {
 	back := r.reader.Graph.Reverse(r.reader.step)
 	rank := 0
 	for i, n := range r.index.Nodes() {
-		raw := r.leaders[i].score
-		if raw < r.leaders[rank].score {
+		raw := r.leaders[i].score()
+		if raw < r.leaders[rank].score() {
 			rank = i
 		}
 		sources := r.reader.count(n, back)
 		x := &r.inputs[i]
-		x[gapToBest] = raw - r.leaders[0].score
+		x[gapToBest] = raw - r.leaders[0].score()
 		x[minusLogRank] = -signedLog(float32(rank))
 		x[shareOfLeaders] = float32(math.Exp(float64(raw) - ceiling))
 		x[logDegree] = signedLog(float32(r.reader.degree(n)))

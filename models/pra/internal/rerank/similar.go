@@ -77,20 +77,25 @@ func (t *traitList) number(buffer []int32, g *models.Graph) []int32 {
 // rarity is the weight of sharing what so many have.
 func rarity(holders int) float32 { return float32(1 / math.Log(float64(2+holders))) }
 
-// nearest returns the sets with the most overlap for their sizes, best first. size is 0
-// for a set that is of no use.
-func nearest(overlaps []float32, breadth int, size func(i int) int) []scored {
+// nearest returns the sets with the most overlap for their sizes, best first. sizes has a
+// place for each, which measure fills if it is 0 and the set could be wanted.
+func nearest(overlaps []float32, breadth int, sizes []int32, measure func(i int) int) []scored {
 	const shortlisted = 3 // for each that is wanted, since a size costs a row
 	near := highest(overlaps, shortlisted*breadth*maxSets, func(i int) bool {
-		members := size(i)
-		return members > 1 && members <= maxSetSize
+		if sizes[i] == 0 {
+			sizes[i] = int32(min(max(useless, measure(i)), maxSetSize+1))
+		}
+		return sizes[i] > useless && sizes[i] <= maxSetSize
 	})
-	for i := range near {
-		near[i].score /= float32(math.Sqrt(float64(size(int(near[i].index)))))
+	for i, set := range near {
+		near[i] = scoredAt(set.index(), set.score()/float32(math.Sqrt(float64(sizes[set.index()]))))
 	}
-	slices.SortFunc(near, higherFirst)
+	slices.Sort(near)
 	return near[:min(len(near), breadth*maxSets)]
 }
+
+// useless is the size of a set that cannot vote for anything new.
+const useless = 1
 
 // votes is a regression in which each set stands for some answers.
 type votes struct {
@@ -154,8 +159,50 @@ type similarSources struct {
 	// traits starts with the source's own.
 	traits   traitList
 	columns  []walk.Adjacency
+	order    []scored
 	overlaps sparse.Sum
+	sizes    sizeCache
 	numbers  []int32
+}
+
+// sizeCache keeps the sizes of sources' rows from one question to the next. Most questions
+// along a step meet the same nodes, and reading their rows took most of the time.
+type sizeCache struct {
+	index sparse.Index
+	sizes []int32
+	// These run beside the nodes of the last recall.
+	numbers, recalled []int32
+}
+
+func (c *sizeCache) reset(g *models.Graph) {
+	c.index.Reset(g.Nodes, 0)
+	c.sizes = c.sizes[:0]
+}
+
+// recall returns the nodes' sizes, with 0 for those that are not known.
+func (c *sizeCache) recall(r *reader, nodes []models.Node) []int32 {
+	const mostKept = 1 << 16
+	if len(c.sizes) > mostKept {
+		c.reset(r.Graph)
+	}
+	c.numbers = c.index.EnterAll(c.numbers, nodes)
+	c.sizes = sparse.Extend(c.sizes, &c.index)
+	c.recalled = append(c.recalled[:0], make([]int32, len(nodes))...)
+	for i, n := range nodes {
+		if r.Intact(n) {
+			c.recalled[i] = c.sizes[c.numbers[i]]
+		}
+	}
+	return c.recalled
+}
+
+// remember keeps what has been added to the result of recall.
+func (c *sizeCache) remember(r *reader, nodes []models.Node) {
+	for i, n := range nodes {
+		if r.Intact(n) {
+			c.sizes[c.numbers[i]] = c.recalled[i]
+		}
+	}
 }
 
 func (s *similarSources) regress(r *reader, breadth int) {
@@ -167,15 +214,17 @@ func (s *similarSources) regress(r *reader, breadth int) {
 	others, overlaps := s.search(r, breadth)
 	size := func(i int) int {
 		if others[i] == r.Source || r.count(others[i], r.step) == 0 {
-			return 0
+			return useless
 		}
 		return r.degree(others[i])
 	}
-	for _, near := range nearest(overlaps, breadth, size) {
+	chosen := nearest(overlaps, breadth, s.sizes.recall(r, others), size)
+	s.sizes.remember(r, others)
+	for _, near := range chosen {
 		if len(s.traits.nodes)-own > breadth*maxMembers {
 			break
 		}
-		other := others[near.index]
+		other := others[near.index()]
 		r.sample(other, maxSetSize, s.traits.add)
 		answers := r.Neighbours(other, r.step)
 		s.endSet(len(s.traits.nodes)-own, answers.Ends(maxSetSize))
@@ -189,14 +238,16 @@ func (s *similarSources) regress(r *reader, breadth int) {
 // say the most and cost the least, so they come first.
 func (s *similarSources) search(r *reader, breadth int) ([]models.Node, []float32) {
 	s.columns = s.columns[:0]
+	s.order = s.order[:0]
 	for i, n := range s.traits.nodes {
 		s.columns = append(s.columns, r.holders(trait{s.traits.steps[i], n}))
+		s.order = append(s.order, scoredAt(i, -float32(s.columns[i].Len())))
 	}
-	slices.SortStableFunc(s.columns, func(a, b walk.Adjacency) int { return a.Len() - b.Len() })
+	slices.Sort(s.order)
 	s.overlaps.Reset(r.Graph.Nodes, 0)
 	left := breadth * maxSearched
 	for i := 0; i < len(s.columns) && left > 0; i++ {
-		column := &s.columns[i]
+		column := &s.columns[s.order[i].index()]
 		s.overlaps.AddEach(column.Ends(min(left, maxSetSize)), rarity(column.Len()))
 		left -= min(column.Len(), maxSetSize)
 	}
@@ -236,6 +287,7 @@ type similarAnswers struct {
 	traits   traitList
 	rarities []float32
 	overlaps []float32 // by distinct trait
+	sizes    []int32   // likewise
 	members  []models.Node
 	index    sparse.Index
 	numbers  []int32
@@ -252,14 +304,15 @@ func (s *similarAnswers) regress(r *reader, breadth int) {
 		if t := s.traits.distinct[i]; t != own {
 			return r.count(t.node, r.Graph.Reverse(t.step))
 		}
-		return 0
+		return useless
 	}
+	s.sizes = append(s.sizes[:0], make([]int32, len(s.overlaps))...)
 	s.members = append(s.members[:0], s.stored...)
-	for _, near := range nearest(s.overlaps, breadth, size) {
+	for _, near := range nearest(s.overlaps, breadth, s.sizes, size) {
 		if len(s.members)-len(s.stored) > breadth*maxMembers {
 			break
 		}
-		t := s.traits.distinct[near.index]
+		t := s.traits.distinct[near.index()]
 		holders := r.holders(t)
 		ends := holders.Ends(maxSetSize)
 		s.members = append(s.members, ends...)
@@ -275,14 +328,14 @@ func (s *similarAnswers) regress(r *reader, breadth int) {
 func (s *similarAnswers) search(r *reader, breadth int) {
 	degrees := make([]scored, len(s.stored))
 	for i, n := range s.stored {
-		degrees[i] = scored{int32(i), -float32(r.degree(n))}
+		degrees[i] = scoredAt(i, -float32(r.degree(n)))
 	}
-	slices.SortFunc(degrees, higherFirst)
+	slices.Sort(degrees)
 	s.traits.reset()
 	s.rarities = s.rarities[:0]
 	for i := 0; i < len(degrees) && len(s.traits.nodes) < breadth*maxSearched; i++ {
-		r.sample(s.stored[degrees[i].index], maxSetSize, s.traits.add)
-		for weight := rarity(int(-degrees[i].score)); len(s.rarities) < len(s.traits.nodes); {
+		r.sample(s.stored[degrees[i].index()], maxSetSize, s.traits.add)
+		for weight := rarity(int(-degrees[i].score())); len(s.rarities) < len(s.traits.nodes); {
 			s.rarities = append(s.rarities, weight)
 		}
 	}
