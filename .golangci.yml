@@ -61,6 +61,7 @@ linters:
           allow:
             - github.com/kgdb/kgdb/internal/halt
             - github.com/kgdb/kgdb/internal/osfile
+            - github.com/kgdb/kgdb/internal/prefetch
             - github.com/kgdb/kgdb/storage/internal/codec
             - github.com/kgdb/kgdb/storage/internal/memory
             - github.com/kgdb/kgdb/storage/internal/pager

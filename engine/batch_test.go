@@ -101,6 +101,7 @@ func (s shop) wantSameAsAlone(t *testing.T, columns, statement string) {
 }
 
 func TestASubqueryGivesTheRowsOfItsStatementAlone(t *testing.T) {
+	skipIfShort(t)
 	s := openShop(t, 300, 3)
 	run(t, s, "CREATE MODEL both USING RWR FOR bought, member WITH (trained = false, restart = 0.7)")
 	for _, c := range [][2]string{

@@ -14,6 +14,7 @@ import (
 )
 
 func TestLoadBeyondTheBudgetGivesTheSameGraph(t *testing.T) {
+	skipIfShort(t)
 	dir := t.TempDir()
 	for file := range 2 {
 		var text strings.Builder

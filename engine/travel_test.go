@@ -103,6 +103,7 @@ func TestImportedModelAnswersForNewNodes(t *testing.T) {
 }
 
 func TestShardsTogetherAreTheWhole(t *testing.T) {
+	skipIfShort(t)
 	db := openTown(t, "", townEdges("a"))
 	for _, question := range []string{"PREDICT lives WITH (top = 2%s)", "PREDICT knows WITH (top = 3%s)", "PREDICT * WITH (min_score = 0.01%s)"} {
 		var together []string

@@ -120,6 +120,9 @@ func TestEachSubqueryHasItsOwnParameters(t *testing.T) {
 
 // If a level of nesting were parsed twice, these would never finish.
 func TestDeepNestingIsParsedOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow, and has one caller")
+	}
 	const depth = MaxNesting - 2
 	for _, opening := range []string{
 		"(", "NOT (", "OPTIONAL (", "(find(x, y), ", "(x = 1 OR ", "(FIND x WHERE ", "(FIND (x) WHERE optional(x, y), OPTIONAL ", "(find IN (x), ",

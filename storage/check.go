@@ -104,13 +104,20 @@ func (c *checker) checkTexts() []TypeID {
 	return types
 }
 
+// relation returns a relation that a record refers to.
+func (c *checker) relation(id RelationID) *Relation {
+	r := c.tx.Relation(id)
+	codec.Expect(r != nil, "a record belongs to no relation")
+	return r
+}
+
 // checkEdges adds the arcs that the edges by relation imply.
 func (c *checker) checkEdges(tree kv.Tree) {
 	counts := make([]int, c.tx.RelationBound())
 	triples.Verify(c.work, tree, func(t, _ triples.Triple) {
 		e := edgeOf(t)
-		r := c.tx.Relation(e.Relation)
-		codec.Expect(r != nil && int(max(e.Source, e.Target)) < c.tx.NodeBound() && checkWeight(e.Weight) == nil, "an edge is malformed")
+		r := c.relation(e.Relation)
+		codec.Expect(int(max(e.Source, e.Target)) < c.tx.NodeBound() && checkWeight(e.Weight) == nil, "an edge is malformed")
 		counts[r.ID]++
 		c.addArc(triples.New(e.Source, r.step(Forward), e.Target, e.Weight))
 		if !r.Symmetric || e.Source != e.Target {
@@ -172,8 +179,8 @@ func (c *checker) checkProperties(tree kv.Tree) {
 		}
 		edge := triples.FromKey(key)
 		edges.SkipTo(edge)
-		r := c.tx.Relation(RelationID(edge.First()))
-		codec.Expect(r != nil && edges.Is(edge), "properties belong to no edge")
+		r := c.relation(RelationID(edge.First()))
+		codec.Expect(edges.Is(edge), "properties belong to no edge")
 		if counts[r.ID] == nil {
 			counts[r.ID] = make([]int, len(r.properties))
 		}

@@ -30,6 +30,9 @@ func churn(t *testing.T, db *DB, m model, from, to int) {
 }
 
 func TestNamesThatComeAndGoAreReclaimed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow, and has one caller")
+	}
 	db, m := openAt(t, "", Options{}), newModel()
 	size := func() int64 { return got(sizeOf(db.current.store.File().Stat())) }
 	churn(t, db, m, 0, 5000)

@@ -104,11 +104,8 @@ func appendTruncatedKey(dst, name []byte) []byte {
 
 // keyText returns the start of name that its truncated key spells out.
 func keyText(name []byte) []byte {
-	name = name[:min(len(name), maxKeyText)]
-	if at := bytes.IndexByte(name, 0); at >= 0 {
-		return name[:at]
-	}
-	return name
+	text, _, _ := bytes.Cut(name[:min(len(name), maxKeyText)], []byte{0})
+	return text
 }
 
 func appendDigest(dst, name []byte) []byte {

@@ -129,6 +129,7 @@ type cliRoute struct {
 	*database
 }
 
+//nolint:unparam // Every route opens with this signature.
 func openCLI(s *settings, d *database) (route, error) { return cliRoute{s.binary, d}, nil }
 
 func (r cliRoute) run(ctx context.Context, text string, args []sql.NamedArg) (int, error) {

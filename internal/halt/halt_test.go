@@ -7,12 +7,13 @@ import (
 )
 
 func TestGuardReturnsTheError(t *testing.T) {
-	for name, fn := range map[string]func() error{
-		"halted":   func() error { On(io.EOF); return nil },
-		"returned": func() error { On(nil); return io.EOF },
-	} {
-		if err := Guard(fn); !errors.Is(err, io.EOF) {
-			t.Errorf("%s: got %v", name, err)
+	for _, c := range []struct{ halted, returned error }{{halted: io.EOF}, {returned: io.EOF}} {
+		err := Guard(func() error {
+			On(c.halted)
+			return c.returned
+		})
+		if !errors.Is(err, io.EOF) {
+			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 }

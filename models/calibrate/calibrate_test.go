@@ -56,6 +56,9 @@ func checkMissing(t *testing.T, m *ranking.Model, want float64) {
 }
 
 func TestScoresAreTheChanceOfBeingTrueWhateverIsMissing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains twelve models")
+	}
 	full := testgraph.HintedGraph(12_000)
 	for _, missing := range []float64{0.1, 0.3, 0.6} {
 		var outcomes []metrics.Outcome

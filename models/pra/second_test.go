@@ -29,6 +29,7 @@ func massOf(raw map[models.Node]float32) (mass float64) {
 }
 
 func TestTheSecondStage(t *testing.T) {
+	skipIfShort(t)
 	data := tastes()
 	g := models.FromEdges(data.stored, nil)
 	step := target.Forward()

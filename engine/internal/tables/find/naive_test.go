@@ -314,12 +314,13 @@ func project(bindings []binding, columns []column) (rows [][]string) {
 		groups[""] = nil
 	}
 	for _, b := range bindings {
-		key := ""
+		var cells []string
 		for _, c := range columns {
 			if typ, name := typeAndName(b[c.variable]); c.groups() {
-				key += map[string]string{"": b[c.variable], "name": name, "type": typ}[c.function] + "\t"
+				cells = append(cells, map[string]string{"": b[c.variable], "name": name, "type": typ}[c.function])
 			}
 		}
+		key := strings.Join(cells, "\t")
 		groups[key] = append(groups[key], b)
 	}
 	for _, group := range groups {

@@ -141,11 +141,11 @@ func (r *trial) find() {
 		return
 	}
 	r.compared += min(1, len(bindings))
-	text := "FIND " + columns[0].String()
-	for _, c := range columns[1:] {
-		text += ", " + c.String()
+	var texts []string
+	for _, c := range columns {
+		texts = append(texts, c.String())
 	}
-	text += " WHERE " + where
+	text := "FIND " + strings.Join(texts, ", ") + " WHERE " + where
 	want := slices.SortedFunc(slices.Values(project(bindings, columns)), compareRows)
 	switch r.IntN(5) {
 	case 0:

@@ -262,7 +262,8 @@ func (x *Extractor) addAgreement() {
 	}
 	var theta basis.Vector
 	x.set.Features[id].Weights.Resolve(x.covariates, &theta)
-	terms := append(x.byAgreement[:0], 0)
+	terms := x.byAgreement[:0]
+	terms = append(terms, 0)
 	for i, columns := range x.agreeing {
 		for len(terms) <= int(columns) {
 			terms = append(terms, x.table.Value(basis.CountTerm(id, len(terms)), &theta))
