@@ -11,21 +11,35 @@ import (
 // arrive too.
 type proximity struct {
 	reached sparse.Index
-	// masses holds, for each of those, the probability of being there after each number
-	// of steps from 1.
-	masses  [][walkSteps - 1]float32
+	visits  []visit // for each of those
 	numbers []int32
+}
+
+type visit struct {
+	// masses holds the probability of being at the node after each number of steps from 1.
+	masses [walkSteps - 1]float32
+	// degree is 0 until it is first needed, since it costs a row.
+	degree float32
+}
+
+// degree returns that of a reached node, and at least 1.
+func (p *proximity) degree(r *reader, at int) float32 {
+	v := &p.visits[at]
+	if v.degree == 0 {
+		v.degree = float32(max(1, r.degree(p.reached.Nodes()[at])))
+	}
+	return v.degree
 }
 
 func (p *proximity) spread(r *reader) {
 	const least = 1.0 / maxWalkEdges
 	p.reached.Reset(r.Graph.Nodes, maxWalkEdges)
-	p.masses = p.masses[:0]
+	p.visits = p.visits[:0]
 	p.push(r, r.Source, 0, 1/float32(r.degree(r.Source)))
 	for step := range walkSteps - 2 {
 		for at, n := range p.reached.Nodes() {
-			if mass := p.masses[at][step]; mass >= least && n != r.Source {
-				if share := mass / float32(max(1, r.degree(n))); share >= least {
+			if mass := p.visits[at].masses[step]; mass >= least && n != r.Source {
+				if share := mass / p.degree(r, at); share >= least {
 					p.push(r, n, step+1, share)
 				}
 			}
@@ -37,9 +51,9 @@ func (p *proximity) spread(r *reader) {
 func (p *proximity) push(r *reader, n models.Node, step int, share float32) {
 	r.sample(n, maxWalkEdges, func(_ models.Step, ends []models.Node, standsFor float32) {
 		p.numbers = p.reached.EnterAll(p.numbers, ends)
-		p.masses = sparse.Extend(p.masses, &p.reached)
+		p.visits = sparse.Extend(p.visits, &p.reached)
 		for _, at := range p.numbers {
-			p.masses[at][step] += share * standsFor
+			p.visits[at].masses[step] += share * standsFor
 		}
 	})
 }
@@ -50,7 +64,7 @@ type arrivals struct{ first, second, later float32 }
 
 func (p *proximity) arrivals(r *reader, n models.Node) (a arrivals) {
 	if at := p.reached.Find(n); at >= 0 {
-		a.first = p.masses[at][0]
+		a.first = p.visits[at].masses[0]
 	}
 	r.sample(n, maxPulled, func(_ models.Step, ends []models.Node, standsFor float32) {
 		for _, from := range ends {
@@ -58,9 +72,9 @@ func (p *proximity) arrivals(r *reader, n models.Node) (a arrivals) {
 			if at < 0 || from == r.Source {
 				continue
 			}
-			share := standsFor / float32(max(1, r.degree(from)))
-			a.second += share * p.masses[at][0]
-			for _, mass := range &p.masses[at] {
+			share := standsFor / p.degree(r, int(at))
+			a.second += share * p.visits[at].masses[0]
+			for _, mass := range &p.visits[at].masses {
 				a.later += share * mass
 			}
 		}
