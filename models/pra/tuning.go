@@ -111,13 +111,13 @@ func defaultTuning() *tuning {
 
 		mostReserved:   0.1, // the first stage hardly misses so many
 		fewestReserved: 64,  // fewer could not show a gain
-		reservedGrowth: 5,
+		reservedGrowth: 15,
 
 		rerank: rerank.Tuning{
 			Negatives: 32,  // bounds the memory and the time of the fit
 			Hardness:  0.5, // is low because the stage reorders a good deal
 			SharedL2:  30,
-			StepL2:    200,  // a step of a large model has a few dozen examples
+			StepL2:    400,  // a step of a large model has a few dozen examples
 			MinGain:   0.01, // spares a graph without such structure the time of each question
 		},
 		sample: sample.Tuning{

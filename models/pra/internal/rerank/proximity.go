@@ -1,6 +1,8 @@
 package rerank
 
 import (
+	"math"
+
 	"github.com/kgdb/kgdb/models"
 	"github.com/kgdb/kgdb/models/internal/sparse"
 )
@@ -58,13 +60,17 @@ func (p *proximity) push(r *reader, n models.Node, step int, share float32) {
 	})
 }
 
-// arrivals is the probability that the walk is at a node after one step and after two,
-// and the sum of those from two steps on.
-type arrivals struct{ first, second, later float32 }
+// arrivals describes how the walk reaches a node.
+type arrivals struct {
+	// after holds the probability of being there after each number of steps from 1.
+	after [walkSteps]float32
+	// common is the number of neighbours that it shares with the source.
+	common float32
+}
 
 func (p *proximity) arrivals(r *reader, n models.Node) (a arrivals) {
 	if at := p.reached.Find(n); at >= 0 {
-		a.first = p.visits[at].masses[0]
+		a.after[0] = p.visits[at].masses[0]
 	}
 	r.sample(n, maxPulled, func(_ models.Step, ends []models.Node, standsFor float32) {
 		for _, from := range ends {
@@ -73,11 +79,34 @@ func (p *proximity) arrivals(r *reader, n models.Node) (a arrivals) {
 				continue
 			}
 			share := standsFor / p.degree(r, int(at))
-			a.second += share * p.visits[at].masses[0]
-			for _, mass := range &p.visits[at].masses {
-				a.later += share * mass
+			masses := &p.visits[at].masses
+			for step, mass := range masses {
+				a.after[step+1] += share * mass
 			}
+			a.common += standsFor * indicator(masses[0] > 0)
 		}
 	})
 	return a
+}
+
+// features returns those of a leader. The factors bring a typical value near 1, where
+// the logarithm bends.
+func (p *proximity) features(r *reader, n models.Node) [walkFeatures]float32 {
+	a := p.arrivals(r, n)
+	far := a.after[4] + a.after[5]
+	indirect := a.after[1] + a.after[2] + a.after[3] + far
+	sourceDegree := float32(1 + r.degree(r.Source))
+	leaderDegree := float32(1 + r.degree(n))
+	return [...]float32{
+		indicator(a.after[0] > 0),
+		indicator(indirect == 0),
+		signedLog(1e4 * a.after[1]),
+		signedLog(1e4 * a.after[2]),
+		signedLog(1e4 * far),
+		signedLog(1e5 * indirect),
+		// The walk is reversible, so this is the probability of one from the leader to the source.
+		signedLog(1e4 * indirect * sourceDegree / leaderDegree),
+		// The cosine of the two sets of neighbours (Salton and McGill, 1983).
+		signedLog(30 * a.common / float32(math.Sqrt(float64(sourceDegree*leaderDegree)))),
+	}
 }

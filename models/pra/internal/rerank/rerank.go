@@ -62,7 +62,7 @@ const (
 	features    = fromWalk + walkFeatures
 
 	voteFeatures = 5
-	walkFeatures = 3
+	walkFeatures = 8
 )
 
 // Vector holds a number for each feature.
@@ -212,8 +212,7 @@ func (r *Reranker) measure() {
 	}
 	r.proximity.spread(&r.reader)
 	for i, n := range r.index.Nodes() {
-		a := r.proximity.arrivals(&r.reader, n)
-		*(*[walkFeatures]float32)(r.inputs[i][fromWalk:]) = [...]float32{indicator(a.first > 0), signedLog(1e4 * a.second), signedLog(1e5 * a.later)}
+		*(*[walkFeatures]float32)(r.inputs[i][fromWalk:]) = r.proximity.features(&r.reader, n)
 	}
 }
 
