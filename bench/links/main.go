@@ -2,7 +2,7 @@
 // on the public benchmarks, calibration, AUDIT, the comparisons of the path ranking
 // papers, classification, and many questions in one statement.
 //
-//	go run ./links -data DIR [-parts table,calibration,audit,papers,strategies,foil,constraints,classes,batches]
+//	go run ./links -data DIR [-parts table,recommend,calibration,audit,papers,strategies,foil,constraints,classes,batches]
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 // suite holds the flags, and a directory for databases.
 type suite struct {
 	data, scratch string
-	sets          []string
+	sets, ratings []string
 	split, with   string
 	peer          peerFlag
 	relations     int
@@ -27,15 +27,17 @@ type suite struct {
 
 func main() {
 	s := suite{peer: peerFlag{}}
-	parts := flag.String("parts", "table,calibration,audit,papers,strategies,foil,constraints,classes,batches", "the parts to run")
+	parts := flag.String("parts", "table,recommend,calibration,audit,papers,strategies,foil,constraints,classes,batches", "the parts to run")
 	sets := flag.String("sets", "wn18rr,nell-995,fb15k-237,umls,kinship", "folders with train, valid and test triples")
+	ratings := flag.String("ratings", "citeulike", "the same for recommend")
 	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder of data sets")
 	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
-	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table, calibration and audit, such as 'hide = pair'")
+	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table, recommend, calibration and audit, such as 'hide = pair'")
 	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to take for calibration and audit")
 	flag.Var(s.peer, "peer", "SET=TIME, such as wn18rr=113s, or SET=COMMAND to time: a peer's learning and ranking (repeatable)")
 	flag.Parse()
 	s.sets = strings.Split(*sets, ",")
+	s.ratings = strings.Split(*ratings, ",")
 	if err := s.run(strings.Split(*parts, ",")); err != nil {
 		log.Fatal(err)
 	}
@@ -54,7 +56,7 @@ func (s suite) run(parts []string) (err error) {
 	defer os.RemoveAll(s.scratch)
 	known := map[string]func() ([][]string, error){
 		"table": s.table, "calibration": s.calibration, "audit": s.audit, "papers": s.papers, "strategies": s.strategies, "classes": s.classes,
-		"batches": s.batches, "foil": s.foil, "constraints": s.constraints,
+		"recommend": s.recommend, "batches": s.batches, "foil": s.foil, "constraints": s.constraints,
 	}
 	for _, part := range parts {
 		if known[part] == nil {
