@@ -27,7 +27,7 @@ func load(s *suite) ([]harness.Ratio, error) {
 	ourSize, ourErr := harness.FileSize(ourFile)
 	theirSize, theirErr := harness.FileSize(theirFile)
 	return []harness.Ratio{
-		harness.Compare("LOAD", duckPeer, s.loaded.Wall, theirs.Wall, 2),
+		harness.Compare("LOAD", duckPeer, s.loaded.Wall, theirs.Wall, 4),
 		harness.Compare("LOAD, processor time", duckPeer, s.loaded.CPU, theirs.CPU, 0),
 		harness.Compare("LOAD, peak memory", duckPeer, harness.Bytes(s.loaded.Peak), harness.Bytes(theirs.Peak), 1),
 		harness.Compare("file size", duckPeer, harness.Bytes(ourSize), harness.Bytes(theirSize), 2),

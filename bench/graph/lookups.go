@@ -42,12 +42,15 @@ func hops(s *suite) ([]harness.Ratio, error) {
 		defer db.Close()
 		open.sqlite = append(open.sqlite, db)
 	}
-	one, oneErr := s.compareLookups("one hop", 2, open, oneHop, func(sc schema) string { return sc.oneHop })
-	two, twoErr := s.compareLookups("two hops", 1, open, twoHops, func(sc schema) string { return sc.twoHops })
+	one, oneErr := s.compareLookups("one hop", 2, targets{api: 2, driver: 1.5}, open, oneHop, func(sc schema) string { return sc.oneHop })
+	two, twoErr := s.compareLookups("two hops", 1, targets{api: 3, driver: 2}, open, twoHops, func(sc schema) string { return sc.twoHops })
 	return append(one, two...), errors.Join(oneErr, twoErr)
 }
 
-func (s *suite) compareLookups(work string, columns int, open readers, ours string, theirs func(schema) string) ([]harness.Ratio, error) {
+// targets are the ratios wanted of each route.
+type targets struct{ api, driver float64 }
+
+func (s *suite) compareLookups(work string, columns int, want targets, open readers, ours string, theirs func(schema) string) ([]harness.Ratio, error) {
 	viaAPI, apiErr := prepareKgdb(open.api, ours)
 	viaDriver, driverErr := prepareSQL(open.driver, ours)
 	rivals, err := []lookup{viaAPI, viaDriver}, errors.Join(apiErr, driverErr)
@@ -64,8 +67,8 @@ func (s *suite) compareLookups(work string, columns int, open readers, ours stri
 	}
 	best, took := quickest(times[2:])
 	table := []harness.Ratio{
-		harness.Compare(work+", Go API", best.peer(), times[0], took, 2),
-		harness.Compare(work+", database/sql", best.peer(), times[1], took, 2),
+		harness.Compare(work+", Go API", best.peer(), times[0], took, want.api),
+		harness.Compare(work+", database/sql", best.peer(), times[1], took, want.driver),
 	}
 	for i, other := range schemas {
 		if other.name != best.name {

@@ -49,7 +49,7 @@ var sweeps = []statement{
 	{text: "CLASSIFY <kind> BY <main> USING RWR", cost: classifying, needsSources: true},
 	{text: "INSERT PREDICT <main> USING paths WITH (min_score = 0.5, top = 1) INTO copy", cost: sweeping, before: paths, after: noCopy},
 	{text: "EVALUATE paths WITH (holdout = 0.1)", cost: cost{fixed: 500 * ms, perEdge: us, perMainEdge: 50 * us}, before: paths},
-	{text: "EVALUATE paths ON 'test.tsv'", cost: cost{fixed: 50 * ms, perEdge: 100 * ns}, before: paths},
+	{text: "EVALUATE paths ON 'test.tsv'", cost: cost{fixed: 50 * ms, perEdge: 100 * ns}, before: paths, needsLinks: true},
 	{text: "PREDICT <main> USING paths WITH (shard = 2, shards = 16) LIMIT 100", cost: cost{fixed: 10 * ms, perEdge: 100 * ns, perMainEdge: 3 * us}, before: paths},
 	{text: "PREDICT <main> USING clauses LIMIT 100", cost: sweeping, before: clauses},
 }

@@ -24,7 +24,7 @@ var writes = []statement{
 	{text: undone("DELETE NODE $hub"), cost: rewriteHub},
 	{text: undone("RENAME NODE $b TO renamed"), cost: lookup.times(5)},
 	{text: undone("RENAME NODE $hub TO renamed"), cost: lookup.times(5)},
-	{text: undone("MERGE NODE $b INTO $hub"), cost: commit},
+	{text: undone("MERGE NODE $b INTO $hub"), cost: commit, needsLinks: true},
 	{text: undone("MERGE NODE $hub INTO $b"), cost: rewriteHub},
 	{text: undone("RENAME RELATION <main> TO renamed"), cost: catalog},
 	{text: "CHECK", cost: allEdges},
