@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,9 +17,10 @@ import (
 	"github.com/kgdb/kgdb/storage"
 )
 
-// releasedQuestions covers the graph, its declarations and a model of each
-// method. No question may train.
-var releasedQuestions = []string{
+// releasedQuestions has, for each released format from 1, the questions about what it added to the
+// graph, its declarations and its models. A file is asked those of all formats up to its own.
+// No question may train.
+var releasedQuestions = [][]string{{
 	"CHECK",
 	"SHOW RELATIONS",
 	"SHOW TYPES",
@@ -29,35 +32,53 @@ var releasedQuestions = []string{
 	"RANK t WHERE IsA(Charlotte, t) USING walker LIMIT 2",
 	askTopics + " LIMIT 1",
 	"SHOW TOPICS",
-}
+}, {
+	"DESCRIBE user:u0",
+	"FIND label(user:u0), count(*) WHERE joined(_, club)",
+	"SEARCH 'moors'",
+	"DESCRIBE MODEL tastes",
+	askTastes + " USING tastes LIMIT 3",
+	"WHY likes(user:u0, item:i30) USING tastes",
+	"RANK t WHERE IsA(Charlotte, t) USING rules LIMIT 2",
+	"RANK t WHERE IsA(Charlotte, t) USING imported LIMIT 2",
+	"SHOW TOPICS USING members",
+}}
 
-// releasedFormat is the newest format that a release writes. Later ones may still change.
-const releasedFormat = 1
+const askTastes = "RANK t WHERE likes(user:u0, t)"
 
 // TestReleasedFormats opens a database written by each released format. Those
 // files never change: -update only adds one for a new format number.
 func TestReleasedFormats(t *testing.T) {
-	for format := 1; format <= releasedFormat; format++ {
+	for format := 1; format <= len(releasedQuestions); format++ {
 		base := fmt.Sprintf("../testdata/formats/%d", format)
+		questions := slices.Concat(releasedQuestions[:format]...)
 		if _, err := os.Stat(base + ".kgdb"); *update && format == storage.Format && errors.Is(err, fs.ErrNotExist) {
-			writeReleased(t, base)
+			writeReleased(t, base, questions)
 		}
 		want, err := os.ReadFile(base + ".txt")
 		must(t, err)
 		path := copyOfFile(t, base+".kgdb")
 		db := openAt(t, path, &engine.Options{NoTraining: true, ReadOnly: true})
-		wantNearly(t, releasedAnswers(t, db), string(want))
+		wantNearly(t, answersTo(t, db, questions), string(want))
 		must(t, db.Close())
 
 		db = openAt(t, path, &engine.Options{NoTraining: true})
-		wantNearly(t, releasedAnswers(t, db), string(want))
+		wantNearly(t, answersTo(t, db, questions), string(want))
 		run(t, db, "CREATE RELATION converts; DROP RELATION converts")
 		must(t, db.Close())
 
 		db = openAt(t, path, &engine.Options{NoTraining: true})
-		wantNearly(t, releasedAnswers(t, db), string(want))
+		wantNearly(t, answersTo(t, db, questions), string(want))
 		run(t, db, "INSERT IsA(Charlotte, writer); REFRESH MODEL walker; COMPACT")
 	}
+}
+
+// TestReleasedModelFile imports the file that format 2's model tastes was exported to.
+func TestReleasedModelFile(t *testing.T) {
+	const dir = "../testdata/formats"
+	db := openAt(t, copyOfFile(t, dir+"/2.kgdb"), &engine.Options{NoTraining: true, Files: engine.Files{Dir: dir}})
+	run(t, db, "IMPORT MODEL again FROM '2.kgm'")
+	wantRows(t, run(t, db, askTastes+" USING again"), run(t, db, askTastes+" USING tastes")...)
 }
 
 func copyOfFile(t *testing.T, path string) string {
@@ -68,9 +89,9 @@ func copyOfFile(t *testing.T, path string) string {
 	return path
 }
 
-func releasedAnswers(t *testing.T, db *engine.DB) string {
+func answersTo(t *testing.T, db *engine.DB, questions []string) string {
 	var text strings.Builder
-	for _, question := range releasedQuestions {
+	for _, question := range questions {
 		fmt.Fprintf(&text, "%s\n%s\n\n", question, strings.Join(run(t, db, question), "\n"))
 	}
 	return text.String()
@@ -91,17 +112,43 @@ func wantNearly(t *testing.T, got, want string) {
 }
 
 // writeReleased copies the file while it is open, so that its journal is not empty.
-func writeReleased(t *testing.T, base string) {
-	path := filepath.Join(t.TempDir(), "new.kgdb")
-	db := openAt(t, path, nil)
+func writeReleased(t *testing.T, base string, questions []string) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "new.kgdb")
+	db := openAt(t, path, &engine.Options{Files: engine.Files{Dir: dir}})
 	loadDemo(t, db)
-	run(t, db, "CREATE MODEL walker USING RWR FOR IsA WITH (restart = 0.2, ignore = (BornIn), refresh = manual)")
+	insertTastes(t, db)
+	run(t, db, `CREATE RELATION called(_, text) LABEL; INSERT called(user:u0, 'The first user');
+		CREATE RELATION review(user, text) FULLTEXT; INSERT review(u0, 'Wind on the moors', stars = 4, draft = yes);
+		CREATE MODEL walker USING RWR FOR IsA WITH (restart = 0.2, ignore = (BornIn), refresh = manual);
+		CREATE MODEL tastes USING PRA FOR likes WITH (effort = 0.2, constants = false); EXPORT MODEL tastes TO 'tastes.kgm'`)
 	run(t, db, askWriter+";"+askTopics+"; INSERT PREDICT IsA WITH (min_score = 0.5) INTO maybe_IsA")
+	run(t, db, `CREATE MODEL rules USING FOIL FOR IsA; EXPORT MODEL rules TO 'rules.kgm'; IMPORT MODEL imported FROM 'rules.kgm';
+		CREATE MODEL members USING MMSB FOR likes WITH (topics = 3); RENAME TOPIC 1 TO 'first' USING members`)
 	must(t, db.Close())
 	db = openAt(t, path, nil)
-	run(t, db, "COMPACT; INSERT Wrote(Emily, book:Gondal, 0.25); DELETE HasSibling(Emily, Branwell)")
-	data, err := os.ReadFile(path)
-	must(t, err)
-	must(t, os.WriteFile(base+".kgdb", data, 0o644))
-	must(t, os.WriteFile(base+".txt", []byte(releasedAnswers(t, db)), 0o644))
+	run(t, db, `COMPACT; INSERT Wrote(Emily, book:Gondal, 0.25); DELETE HasSibling(Emily, Branwell);
+		INSERT joined(user:u0, club, since = 1846, guest = NULL)`)
+	for from, to := range map[string]string{path: base + ".kgdb", filepath.Join(dir, "tastes.kgm"): base + ".kgm"} {
+		data, err := os.ReadFile(from)
+		must(t, err)
+		must(t, os.WriteFile(to, data, 0o644))
+	}
+	must(t, os.WriteFile(base+".txt", []byte(answersTo(t, db, questions)), 0o644))
+}
+
+// insertTastes adds enough ratings for PRA's second stage, and a hub whose degree is stored.
+func insertTastes(t *testing.T, db *engine.DB) {
+	const users, genres, itemsInGenre = 300, 10, 30
+	random := rand.New(rand.NewPCG(1, 2))
+	var edges []string
+	for user := range users {
+		edges = append(edges, fmt.Sprintf("joined(user:u%d, club, guest = yes)", user))
+		tastes := [2]int{user % genres, random.IntN(genres)}
+		for range 16 {
+			item := random.IntN(1+random.IntN(itemsInGenre))*genres + tastes[random.IntN(2)]
+			edges = append(edges, fmt.Sprintf("likes(user:u%d, item:i%d)", user, item))
+		}
+	}
+	run(t, db, "INSERT "+strings.Join(edges, ", "))
 }
