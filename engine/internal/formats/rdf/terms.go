@@ -81,18 +81,6 @@ func decodeName(iri []byte) []byte {
 	return iri
 }
 
-var notInIRI = [256]bool{'<': true, '>': true, '"': true, '{': true, '}': true, '|': true, '^': true, '`': true, '\\': true}
-
-// iriLength counts the bytes at the start of text that an IRI may hold unescaped.
-func iriLength(text []byte) int {
-	for at, b := range text {
-		if b <= ' ' || notInIRI[b] {
-			return at
-		}
-	}
-	return len(text)
-}
-
 // IsAbsolute reports whether text is an IRI that can be a base.
 func IsAbsolute(text string) bool {
 	return iriLength([]byte(text)) == len(text) && hasScheme([]byte(text))
@@ -106,57 +94,6 @@ func hasScheme(text []byte) bool {
 	}
 	return false
 }
-
-// languageLength measures the tag, such as @en-GB, at the start of text.
-func languageLength(text []byte) (length int) {
-	for separator := byte('@'); length < len(text) && text[length] == separator; separator = '-' {
-		end := length + 1
-		for end < len(text) && (isLetter(text[end]) || separator == '-' && isDigit(text[end])) {
-			end++
-		}
-		if end == length+1 {
-			break
-		}
-		length = end
-	}
-	return length
-}
-
-// blankLength measures the blank node at the start of text. A label does not end
-// with a full stop.
-func blankLength(text []byte) (length int) {
-	if !bytes.HasPrefix(text, []byte("_:")) {
-		return 0
-	}
-	for at := 2; at < len(text); {
-		r, size := utf8.DecodeRune(text[at:])
-		if !within(labelStart, r) && (at == 2 || !within(labelRest, r)) {
-			break
-		}
-		if at += size; r != '.' {
-			length = at
-		}
-	}
-	return length
-}
-
-// The characters of BLANK_NODE_LABEL in the N-Triples grammar, less the colon,
-// which its errata and test suite remove.
-var (
-	labelStart = []rune{'0', '9', 'A', 'Z', '_', '_', 'a', 'z', 0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x2FF, 0x370, 0x37D,
-		0x37F, 0x1FFF, 0x200C, 0x200D, 0x2070, 0x218F, 0x2C00, 0x2FEF, 0x3001, 0xD7FF, 0xF900, 0xFDCF, 0xFDF0, 0xFFFD, 0x10000, 0xEFFFF}
-	labelRest = []rune{'-', '.', 0xB7, 0xB7, 0x300, 0x36F, 0x203F, 0x2040}
-)
-
-// within reports whether r is in one of some ranges, given as first and last characters in order.
-func within(bounds []rune, r rune) bool {
-	at, isBound := slices.BinarySearch(bounds, r)
-	return isBound || at%2 == 1
-}
-
-func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
-
-func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
 // resolve returns a relative reference as an IRI (RFC 3986, section 5.2). net/url
 // would escape the characters that an IRI holds beyond ASCII.
