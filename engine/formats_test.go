@@ -82,11 +82,15 @@ func TestReleasedModelFile(t *testing.T) {
 }
 
 func copyOfFile(t *testing.T, path string) string {
-	data, err := os.ReadFile(path)
+	to := filepath.Join(t.TempDir(), "copy.kgdb")
+	copyFile(t, path, to)
+	return to
+}
+
+func copyFile(t *testing.T, from, to string) {
+	data, err := os.ReadFile(from)
 	must(t, err)
-	path = filepath.Join(t.TempDir(), "copy.kgdb")
-	must(t, os.WriteFile(path, data, 0o644))
-	return path
+	must(t, os.WriteFile(to, data, 0o644))
 }
 
 func answersTo(t *testing.T, db *engine.DB, questions []string) string {
@@ -129,11 +133,8 @@ func writeReleased(t *testing.T, base string, questions []string) {
 	db = openAt(t, path, nil)
 	run(t, db, `COMPACT; INSERT Wrote(Emily, book:Gondal, 0.25); DELETE HasSibling(Emily, Branwell);
 		INSERT joined(user:u0, club, since = 1846, guest = NULL)`)
-	for from, to := range map[string]string{path: base + ".kgdb", filepath.Join(dir, "tastes.kgm"): base + ".kgm"} {
-		data, err := os.ReadFile(from)
-		must(t, err)
-		must(t, os.WriteFile(to, data, 0o644))
-	}
+	copyFile(t, path, base+".kgdb")
+	copyFile(t, filepath.Join(dir, "tastes.kgm"), base+".kgm")
 	must(t, os.WriteFile(base+".txt", []byte(answersTo(t, db, questions)), 0o644))
 }
 
