@@ -154,7 +154,11 @@ func withChecksum(file []byte) []byte {
 func TestBadModelFilesAreRefused(t *testing.T) {
 	db, dir, file := exportedFile(t, "RWR")
 	changed := func(at int, to byte) []byte { return slices.Replace(slices.Clone(file), at, at+1, to) }
-	replaced := func(from, to string) []byte { return withChecksum([]byte(strings.Replace(string(file), from, to, 1))) }
+	// The header is left out, because its checksum may hold any byte.
+	replaced := func(from, to string) []byte {
+		body := strings.Replace(string(file[modelFileHeader:]), from, to, 1)
+		return withChecksum(slices.Concat(file[:modelFileHeader], []byte(body)))
+	}
 	modelStart := modelFileHeader + int(binary.LittleEndian.Uint32(file[12:]))
 	for want, bad := range map[string][]byte{
 		"not a model file":            nil,
