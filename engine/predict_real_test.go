@@ -30,3 +30,18 @@ func TestClassifyYeastFromATenthOfItsLabels(t *testing.T) {
 		t.Errorf("F1 is %.3f", f1)
 	}
 }
+
+func TestSurePredictionsOnNELLAreManyAndRight(t *testing.T) {
+	db := open(t, &engine.Options{Files: engine.Files{Dir: dataFolder(t)}})
+	run(t, db, "LOAD 'nell-995/train.tsv.gz'")
+	if score := numbersIn(t, db, 0, "SCORE teamplaysinleague(knicks, nba)")[0]; score < 0.8 {
+		t.Errorf("the Knicks play in the NBA at %.2f", score)
+	}
+	run(t, db, "INSERT PREDICT athleteplaysinleague WITH (min_score = 0.9) INTO sure; LOAD 'nell-995/valid.tsv.gz'")
+	stored := len(run(t, db, "FIND s, t WHERE sure(s, t)"))
+	checked := len(run(t, db, "FIND s, t WHERE sure(s, t), athleteplaysinleague(s, _)"))
+	right := len(run(t, db, "FIND s, t WHERE sure(s, t), athleteplaysinleague(s, t)"))
+	if stored < 100 || checked < 10 || right < checked*9/10 {
+		t.Errorf("%d edges are stored, and %d of the %d that can be checked are right", stored, right, checked)
+	}
+}

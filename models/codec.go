@@ -183,6 +183,9 @@ func (d *Decoder) Err() error {
 	return nil
 }
 
+// More reports whether anything is left to read, so that a section can end in an optional part.
+func (d *Decoder) More() bool { return d.left() > 0 }
+
 // Require fails the decoder unless ok, and reports whether all is well so far.
 func (d *Decoder) Require(ok bool) bool {
 	if !ok {

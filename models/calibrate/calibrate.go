@@ -23,6 +23,10 @@
 // half its pairs in a complete relation may still look just like a sure one in a
 // relation that lacks half its edges. The option missing settles that.
 //
+// Real graphs also know some nodes far better than others, so that no one m fits
+// them all. Where every node of a kind should have one answer, as every team has a
+// league, a second estimate does without m: see obligation.
+//
 // A source that is described only by its neighbours (see models.Profiler) has
 // none of its edges yet, so its curve is plain logistic regression.
 package calibrate
@@ -73,6 +77,19 @@ var tuning = struct {
 	// mostHiddenAlone bounds the questions that one source's stored answers cost.
 	// More answers than that are hidden in this many groups.
 	mostHiddenAlone int
+	// A step is an attribute if singleShare of its sources have just one answer.
+	singleShare float64
+	// Its coverage is taken among the nodes of up to mostTraits traits, from a sample
+	// of about nodesPerTrait each.
+	mostTraits    int
+	nodesPerTrait float64
+	// leastLossChance is the least that makes an attribute obligatory for a trait.
+	leastLossChance float64
+	// fewestOnlyAnswers is how many held-out answers an obligation needs.
+	fewestOnlyAnswers int
+	// Its reverse step is fitted to at least fewestSoftLabels pairs, a question each.
+	// A soft label has less noise than a hard one, and is worth softLabelWeight of them.
+	fewestSoftLabels, softLabelWeight float64
 }{
 	heldShare:          0.1,
 	mostHeldShare:      0.3,
@@ -96,4 +113,11 @@ var tuning = struct {
 	highOddsError:      2,
 	standardErrors:     2,
 	mostHiddenAlone:    16,
+	singleShare:        0.8,
+	mostTraits:         16,
+	nodesPerTrait:      1000,
+	leastLossChance:    0.05,
+	fewestOnlyAnswers:  8,
+	fewestSoftLabels:   48,
+	softLabelWeight:    10,
 }

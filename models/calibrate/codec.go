@@ -2,8 +2,6 @@ package calibrate
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/kgdb/kgdb/models"
@@ -95,8 +93,14 @@ func (c *calibration) encode(e *models.Encoder, missingBy origin) {
 	}
 	e.Type(c.answers.sharedType)
 	e.Bool(c.answers.loops)
-	encodeShares(e, c.sources.byStep, e.Step)
-	encodeShares(e, c.sources.byType, e.Type)
+	c.sources.encode(e)
+	if o := c.obligation; o != nil {
+		o.lost.byTrait.encode(e)
+		encodeShares(e, o.lost.exemptions, e.Step)
+		for _, weight := range o.weights {
+			e.Float64(weight)
+		}
+	}
 }
 
 func decodeCalibration(d *models.Decoder, missingBy origin) (*calibration, error) {
@@ -106,13 +110,27 @@ func decodeCalibration(d *models.Decoder, missingBy origin) (*calibration, error
 	}
 	d.Require(c.sharpness > 0 && c.scale > 0)
 	c.answers = answerKind{d.Type(), d.Bool()}
-	c.sources.byStep = decodeShares(d, d.Step)
-	c.sources.byType = decodeShares(d, d.Type)
+	c.sources = decodePropensities(d)
+	if d.More() {
+		c.obligation = &obligation{lost: lossChances{decodePropensities(d), decodeShares(d, d.Step)}}
+		for i := range c.obligation.weights {
+			c.obligation.weights[i] = d.Float64()
+		}
+	}
 	return c, d.Err()
 }
 
+func (p propensities) encode(e *models.Encoder) {
+	encodeShares(e, p.byStep, e.Step)
+	encodeShares(e, p.byType, e.Type)
+}
+
+func decodePropensities(d *models.Decoder) propensities {
+	return propensities{decodeShares(d, d.Step), decodeShares(d, d.Type)}
+}
+
 func encodeShares[K ~uint32](e *models.Encoder, shares map[K]float32, writeKey func(K)) {
-	models.EncodeList(e, slices.Sorted(maps.Keys(shares)), func(key K) {
+	models.EncodeList(e, sortedKeys(shares), func(key K) {
 		writeKey(key)
 		e.Float32(shares[key])
 	})

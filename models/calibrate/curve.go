@@ -48,6 +48,8 @@ type queryFeatures struct {
 	known           int
 	// propensity is that of a source without stored answers, and otherwise 1.
 	propensity float64
+	// lost is the chance that such a source has lost an obligatory answer, and otherwise 0.
+	lost float64
 }
 
 func (q queryFeatures) share(raw float32) float64 { return math.Exp(float64(raw) - q.logMass) }
@@ -111,6 +113,15 @@ func (c *curve) probability(q queryFeatures, raw float32) float64 {
 
 // plateau returns the odds of being stored that the surest pairs reach.
 func (c *curve) plateau() float64 { return referenceOdds * math.Exp(-c.weights[inPlateau]) }
+
+// unsaturated returns the plain logistic curve that agrees with c on small scores.
+func (c curve) unsaturated() curve {
+	c.weights[inConstant] += math.Log(c.scale)
+	c.weights[inPlateau] = 0
+	c.sharpness = 1
+	c.scale = 1
+	return c
+}
 
 // saturating is the link for positive examples set against unlabelled ones. With
 // w the last weight, which has no input, and k the sharpness,

@@ -36,6 +36,8 @@ type calibration struct {
 	sources     propensities
 	answers     answerKind
 	reliability metrics.Reliability
+	// obligation is nil unless the step is an obligatory attribute.
+	obligation *obligation
 }
 
 // storedCalibration is decoded when its step is first asked, so that a model of

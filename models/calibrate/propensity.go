@@ -1,6 +1,11 @@
 package calibrate
 
-import "github.com/kgdb/kgdb/models"
+import (
+	"maps"
+	"slices"
+
+	"github.com/kgdb/kgdb/models"
+)
 
 // propensities tell how likely a node is to be a source of a step. For each
 // trait, which is a type or a kind of edge, they hold the share of the nodes
@@ -30,22 +35,39 @@ type nodeCounts struct {
 	// sources is indexed by step.
 	sources        [][]models.Node
 	byStep, byType []int
+	// single counts the nodes that have just one edge along each step.
+	single []int
+	// restatements holds the paths that restate each of the steps.
+	restatements map[models.Step][]models.Path
 }
 
-func countNodes(g *models.Graph, steps []models.Step) nodeCounts {
-	c := nodeCounts{g.Sources(steps), make([]int, g.Steps()), make([]int, g.Types)}
+func countNodes(g *models.Graph, steps []models.Step, restatements map[models.Step][]models.Path) nodeCounts {
+	c := nodeCounts{
+		sources:      g.Sources(steps),
+		byStep:       make([]int, g.Steps()),
+		byType:       make([]int, g.Types),
+		single:       make([]int, g.Steps()),
+		restatements: restatements,
+	}
 	for n := range models.Node(g.Nodes) {
 		c.byType[g.Type(n)]++
 		for _, run := range g.Row(n).Runs {
 			c.byStep[run.Step]++
+			if run.Len() == 1 {
+				c.single[run.Step]++
+			}
 		}
 	}
 	return c
 }
 
-// propensities leaves out the step's own edges and those that restate them, which
-// a source loses with its answers.
-func (c nodeCounts) propensities(g *models.Graph, step models.Step, restatements []models.Path) propensities {
+// restates reports whether a source loses its edges along other with its answers along step.
+func (c nodeCounts) restates(step, other models.Step) bool {
+	return other == step || slices.ContainsFunc(c.restatements[step], func(p models.Path) bool { return p[0] == other })
+}
+
+// propensities leaves out the kinds of edge that restate the step.
+func (c nodeCounts) propensities(g *models.Graph, step models.Step) propensities {
 	p := propensities{map[models.Step]float32{}, map[models.Type]float32{}}
 	for _, n := range c.sources[step] {
 		p.byType[g.Type(n)]++
@@ -53,10 +75,7 @@ func (c nodeCounts) propensities(g *models.Graph, step models.Step, restatements
 			p.byStep[run.Step]++
 		}
 	}
-	delete(p.byStep, step)
-	for _, path := range restatements {
-		delete(p.byStep, path[0])
-	}
+	maps.DeleteFunc(p.byStep, func(other models.Step, _ float32) bool { return c.restates(step, other) })
 	toShares(p.byStep, c.byStep)
 	toShares(p.byType, c.byType)
 	return p
@@ -85,6 +104,8 @@ func (c nodeCounts) answerKind(g *models.Graph, step models.Step) (kind answerKi
 	}
 	return kind
 }
+
+func sortedKeys[K ~uint32](shares map[K]float32) []K { return slices.Sorted(maps.Keys(shares)) }
 
 // toShares discounts most of one source, which may be the very node asked about.
 func toShares[K ~uint32](sources map[K]float32, all []int) {

@@ -152,9 +152,14 @@ func sampleBySize(sizes []float64, count int, start float64, take func(i int, im
 // a curve is fitted where scores matter.
 type observation struct {
 	queryFeatures
-	raw     float32
-	heldOut bool
-	weight  float64
+	source, candidate models.Node
+	raw               float32
+	heldOut           bool
+	weight            float64
+}
+
+func (s *Scorer) observation(c Candidate, heldOut bool, weight float64) observation {
+	return observation{s.features, s.question.Source, c.Node, c.Raw, heldOut, weight}
 }
 
 // observe is the observer of unstored pairs and held-out edges.
@@ -185,6 +190,22 @@ func (s *Scorer) observeMasses(ctx context.Context, queries []query) (observed [
 	return observed
 }
 
+// observeOnlyAnswers is the observer of the held-out edges that are their source's
+// only answer, and of their rivals.
+func (s *Scorer) observeOnlyAnswers(ctx context.Context, queries []query) (observed []observation) {
+	for _, q := range queries {
+		if len(q.held) == 1 && len(s.Stored(q.source)) == 1 && ctx.Err() == nil {
+			observed = s.observeHeld(ctx, observed, q)
+			q.weight = 1
+			observed = s.appendUnstored(observed, q)
+		}
+	}
+	for i := range observed {
+		observed[i].propensity = 1
+	}
+	return observed
+}
+
 // forecast is the question as it would really be asked: under a clock, before the
 // source's contemporaries have their answers.
 func (s *Scorer) forecast(source models.Node, hidden []models.Node) models.Question {
@@ -203,7 +224,7 @@ func (s *Scorer) appendUnstored(observed []observation, q query) []observation {
 	// The start must vary, or a tail of under half an interval would never be drawn.
 	start := hashsplit.Split(s.step).Node(q.source)
 	sampleBySize(sizes, count, start, func(i int, importance float64) {
-		observed = append(observed, observation{queryFeatures: s.features, raw: s.Candidates[i].Raw, weight: q.weight * importance})
+		observed = append(observed, s.observation(s.Candidates[i], false, q.weight*importance))
 	})
 	return observed
 }
@@ -214,7 +235,7 @@ func (s *Scorer) observeHeld(ctx context.Context, observed []observation, q quer
 		s.Score(ctx, s.forecast(q.source, hidden))
 		for _, c := range s.Candidates.Pick(hidden) {
 			if c.Raw != NoEvidence && s.features.share(c.Raw) >= models.FaintShare {
-				observed = append(observed, observation{queryFeatures: s.features, raw: c.Raw, heldOut: true, weight: 1})
+				observed = append(observed, s.observation(c, true, 1))
 			}
 		}
 	}

@@ -168,8 +168,15 @@ func (s *Scorer) Score(ctx context.Context, q models.Question) {
 	}
 	all.add(open.value())
 	s.features = queryFeatures{logMass: open.value(), logAll: all.value(), known: known, propensity: 1}
-	if known == 0 && q.Source != models.NoNode && !s.isProfiled() {
+	switch {
+	case known > 0 || s.isProfiled():
+	case q.Source == models.NoNode:
+		s.AssumeAnswer()
+	default:
 		s.features.propensity = s.sources.of(s.graph, q.Source)
+		if s.features.propensity > 0 {
+			s.features.lost = s.lossChance(s.graph, q.Source)
+		}
 	}
 }
 
@@ -201,7 +208,12 @@ func (s *Scorer) Complete(ctx context.Context) { s.collect(ctx, s.question) }
 func (s *Scorer) Rank(ctx context.Context, q models.Question) { s.collect(ctx, q) }
 
 // AssumeAnswer takes it as given that the last question's source has an answer.
-func (s *Scorer) AssumeAnswer() { s.features.propensity = 1 }
+func (s *Scorer) AssumeAnswer() {
+	s.features.propensity = 1
+	if s.obligation != nil && s.features.known == 0 {
+		s.features.lost = 1
+	}
+}
 
 // Probability returns the chance that a candidate of the last question is a
 // true answer. It grows with the raw score.
@@ -238,7 +250,7 @@ func (s *Scorer) Bound(source models.Node) float64 {
 	if propensity == 0 {
 		return 0
 	}
-	return s.ceiling(propensity)
+	return max(s.ceiling(propensity), s.lossChance(s.graph, source))
 }
 
 // collect asks the method and fills Candidates. It returns the number of stored

@@ -78,6 +78,9 @@ func (t trainer) calibrate(ctx context.Context) (*Model, error) {
 	if err := t.fitCurves(ctx, fits); err != nil {
 		return nil, err
 	}
+	if err := fitObligations(ctx, t, fits); err != nil {
+		return nil, err
+	}
 	m := &Model{setup: t.setup, ranker: t.ranker, steps: map[models.Step]storedCalibration{}, missingBy: estimated}
 	if t.task.Settings.Has(Missing) {
 		m.missingBy = given
@@ -158,8 +161,8 @@ func (t trainer) answerable() (steps []models.Step) {
 }
 
 // unfitted returns the model that was not fitted to a step's held-out edges, or nil.
-func (t trainer) unfitted(step models.Step) models.Ranker {
-	if t.held.relations[step.Relation()].retrained {
+func (t trainer) unfitted(fit *stepFit) models.Ranker {
+	if t.held.relations[fit.step.Relation()].retrained {
 		return t.retrained
 	}
 	return t.ranker
@@ -168,17 +171,22 @@ func (t trainer) unfitted(step models.Step) models.Ranker {
 // plan returns each step's fit with its queries, and without a curve.
 func (t trainer) plan(ctx context.Context) ([]stepFit, error) {
 	steps := t.answerable()
-	counts := countNodes(t.graph, steps)
-	restatements := restate.Find(t.graph, t.task.For)
+	counts := countNodes(t.graph, steps, restate.Find(t.graph, t.task.For))
+	coverage := newCoverage(t.graph, counts)
 	fits := make([]stepFit, len(steps))
 	return fits, t.task.Parallel(ctx, progressDetail, len(steps), func(ctx context.Context, i int) error {
 		fit := &fits[i]
 		fit.step = steps[i]
-		fit.sources = counts.propensities(t.graph, fit.step, restatements[fit.step])
+		fit.sources = counts.propensities(t.graph, fit.step)
 		fit.answers = counts.answerKind(t.graph, fit.step)
 		fit.leastOdds = counts.leastOdds(t.graph, fit.step, fit.sources)
 		fit.chanceOdds = counts.chanceOdds(t.graph, fit.step)
-		ranker := t.unfitted(fit.step)
+		if !t.isProfiled() && !t.task.Settings.Has(Missing) {
+			if lost, isObligatory := coverage.lossChances(fit.step, fit.sources); isObligatory {
+				fit.obligation = &obligation{lost: lost}
+			}
+		}
+		ranker := t.unfitted(fit)
 		if ranker == nil {
 			return nil
 		}
@@ -201,8 +209,8 @@ func (t trainer) gather(ctx context.Context, fits []stepFit) error {
 		return err
 	}
 	// Each training gives raw scores a level of its own.
-	own, err := t.observe(ctx, fits, func(step models.Step) models.Ranker {
-		if t.held.relations[step.Relation()].retrained {
+	own, err := t.observe(ctx, fits, func(fit *stepFit) models.Ranker {
+		if t.held.relations[fit.step.Relation()].retrained {
 			return t.ranker
 		}
 		return nil
@@ -212,7 +220,7 @@ func (t trainer) gather(ctx context.Context, fits []stepFit) error {
 			own[i] = observed[i]
 		}
 		fits[i].observed = observed[i]
-		fits[i].examples = examplesOf(observed[i])
+		fits[i].examples = examplesOf(observed[i], usualMass(observed[i]))
 		fits[i].usualMass = usualMass(own[i])
 	}
 	return err
@@ -222,7 +230,7 @@ func (t trainer) gather(ctx context.Context, fits []stepFit) error {
 type observer func(s *Scorer, ctx context.Context, queries []query) []observation
 
 // observe asks each fit's queries of the ranker for its step, unless that is nil.
-func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(models.Step) models.Ranker, ask observer) ([][]observation, error) {
+func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(*stepFit) models.Ranker, ask observer) ([][]observation, error) {
 	const batchSize = 32
 	type batch struct {
 		fit      int
@@ -231,7 +239,7 @@ func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(mod
 	}
 	var batches []batch
 	for i := range fits {
-		if rankerFor(fits[i].step) == nil {
+		if rankerFor(&fits[i]) == nil {
 			continue
 		}
 		for queries := range slices.Chunk(fits[i].queries, batchSize) {
@@ -241,7 +249,7 @@ func (t trainer) observe(ctx context.Context, fits []stepFit, rankerFor func(mod
 	err := t.task.Parallel(ctx, progressDetail, len(batches), func(ctx context.Context, i int) error {
 		b := &batches[i]
 		fit := &fits[b.fit]
-		scorer, err := t.newScorer(rankerFor(fit.step), t.graph, fit.step, t.clock, &fit.calibration)
+		scorer, err := t.newScorer(rankerFor(fit), t.graph, fit.step, t.clock, &fit.calibration)
 		if err != nil {
 			return err
 		}
@@ -267,8 +275,8 @@ func usualMass(observed []observation) float64 {
 	return total / max(1, count)
 }
 
-func examplesOf(observed []observation) []logistic.Example {
-	c := curve{usualMass: usualMass(observed)}
+func examplesOf(observed []observation, usualMass float64) []logistic.Example {
+	c := curve{usualMass: usualMass}
 	examples := make([]logistic.Example, len(observed))
 	for i, o := range observed {
 		inputs := c.inputs(o.queryFeatures, o.raw)
@@ -277,10 +285,16 @@ func examplesOf(observed []observation) []logistic.Example {
 	return examples
 }
 
+// asObserved returns the calibration for the model that answered the queries.
+func (f *stepFit) asObserved() *calibration {
+	c := f.calibration
+	c.usualMass = usualMass(f.observed)
+	return &c
+}
+
 // measureReliability compares the curve with what was observed.
 func (f *stepFit) measureReliability(labelled bool) {
-	seen := f.curve
-	seen.usualMass = usualMass(f.observed)
+	seen := f.asObserved().curve
 	for _, o := range f.observed {
 		score := seen.probability(o.queryFeatures, o.raw)
 		if !o.heldOut || labelled {
