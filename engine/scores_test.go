@@ -117,6 +117,14 @@ func TestAnOptionalAttributeIsNotTakenForALostOne(t *testing.T) {
 				w.add(known, person, "parksAt", "site", site)
 			}
 		},
+		"it is a flag": func(w *world, person string, site int) {
+			w.add(known, person, "visits", "site", site)
+			w.add(known, person, "visits", "site", site+30)
+			if w.random.IntN(2) == 0 {
+				w.add(known, person, "parksAt", "site", 99)
+				w.add(0.6, person, "drives", "make", w.random.IntN(9))
+			}
+		},
 		"the others are exempt": func(w *world, person string, site int) {
 			w.add(0.4, person, "livesNear", "site", site)
 			if w.random.Float64() < 0.6 {

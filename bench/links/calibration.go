@@ -21,18 +21,45 @@ func (s suite) calibration() ([][]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		rand.New(rand.NewPCG(1, 1)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
-		for _, percent := range []int{10, 30, 60} {
-			removed := len(edges) * percent / 100
-			alone, together, err := s.calibrationOf(edges[removed:], edges[:removed])
+		random := rand.New(rand.NewPCG(s.seed, 1))
+		random.Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
+		for _, r := range []removal{atRandom(edges, 10), atRandom(edges, 30), atRandom(edges, 60), bySource(edges, random)} {
+			alone, together, err := s.calibrationOf(r.stored, r.removed)
 			if err != nil {
 				return nil, err
 			}
-			share := fmt.Sprintf("%d%%", percent)
-			rows = append(rows, append([]string{set, share, "one"}, summarise(alone)...), append([]string{set, share, "*"}, summarise(together)...))
+			rows = append(rows, append([]string{set, r.name, "one"}, summarise(alone)...), append([]string{set, r.name, "*"}, summarise(together)...))
 		}
 	}
 	return rows, nil
+}
+
+// removal divides the edges of a complete graph.
+type removal struct {
+	name            string
+	stored, removed []edge
+}
+
+func atRandom(shuffled []edge, percent int) removal {
+	removed := len(shuffled) * percent / 100
+	return removal{fmt.Sprintf("%d%%", percent), shuffled[removed:], shuffled[:removed]}
+}
+
+// bySource gives each source a missing share of its own, uniform from 0 to 1.
+func bySource(edges []edge, random *rand.Rand) removal {
+	r := removal{name: "by source"}
+	missing := map[string]float64{}
+	for _, e := range edges {
+		if _, ok := missing[e[0]]; !ok {
+			missing[e[0]] = random.Float64()
+		}
+		if random.Float64() < missing[e[0]] {
+			r.removed = append(r.removed, e)
+		} else {
+			r.stored = append(r.stored, e)
+		}
+	}
+	return r
 }
 
 // complete returns all the edges of a set.

@@ -23,6 +23,7 @@ type suite struct {
 	split, with   string
 	peer          peerFlag
 	relations     int
+	seed          uint64
 }
 
 func main() {
@@ -34,6 +35,7 @@ func main() {
 	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
 	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table, recommend, calibration and audit, such as 'hide = pair'")
 	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to take for calibration and audit")
+	flag.Uint64Var(&s.seed, "seed", 1, "chooses the edges that calibration removes; tune on another than the one reported")
 	flag.Var(s.peer, "peer", "SET=TIME, such as wn18rr=113s, or SET=COMMAND to time: a peer's learning and ranking (repeatable)")
 	flag.Parse()
 	s.sets = strings.Split(*sets, ",")

@@ -114,7 +114,8 @@ func (c coverage) commonTraits(p propensities) (traits []trait) {
 
 // lossChances reports false unless step is an attribute that some kind of node should have.
 func (c coverage) lossChances(step models.Step, p propensities) (lossChances, bool) {
-	if !c.isAttribute(step) {
+	// A step with one possible answer is a flag, whose absence is its other value.
+	if !c.isAttribute(step) || c.byStep[c.graph.Reverse(step)] == 1 {
 		return lossChances{}, false
 	}
 	l := lossChances{propensities{map[models.Step]float32{}, map[models.Type]float32{}}, map[models.Step]float32{}}
