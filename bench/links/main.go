@@ -2,7 +2,7 @@
 // on the public benchmarks, calibration, AUDIT, the comparisons of the path ranking
 // papers, classification, and many questions in one statement.
 //
-//	go run ./links -data DIR [-parts table,recommend,calibration,audit,papers,strategies,foil,constraints,classes,batches]
+//	go run ./links -data DIR [-parts table,recommend,calibration,confidence,audit,papers,strategies,foil,constraints,classes,batches]
 package main
 
 import (
@@ -28,12 +28,12 @@ type suite struct {
 
 func main() {
 	s := suite{peer: peerFlag{}}
-	parts := flag.String("parts", "table,recommend,calibration,audit,papers,strategies,foil,constraints,classes,batches", "the parts to run")
+	parts := flag.String("parts", "table,recommend,calibration,confidence,audit,papers,strategies,foil,constraints,classes,batches", "the parts to run")
 	sets := flag.String("sets", "wn18rr,nell-995,fb15k-237,umls,kinship", "folders with train, valid and test triples")
 	ratings := flag.String("ratings", "citeulike", "the same for recommend")
 	flag.StringVar(&s.data, "data", os.Getenv("KGDB_DATA"), "the folder of data sets")
 	flag.StringVar(&s.split, "split", "test", "the split to rank: test or valid")
-	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table, recommend, calibration and audit, such as 'hide = pair'")
+	flag.StringVar(&s.with, "with", "effort = 1", "options of PRA for table, recommend, calibration, confidence and audit, such as 'hide = pair'")
 	flag.IntVar(&s.relations, "relations", 12, "how many relations of a set to take for calibration and audit")
 	flag.Uint64Var(&s.seed, "seed", 1, "chooses the edges that calibration removes; tune on another than the one reported")
 	flag.Var(s.peer, "peer", "SET=TIME, such as wn18rr=113s, or SET=COMMAND to time: a peer's learning and ranking (repeatable)")
@@ -58,7 +58,7 @@ func (s suite) run(parts []string) (err error) {
 	defer os.RemoveAll(s.scratch)
 	known := map[string]func() ([][]string, error){
 		"table": s.table, "calibration": s.calibration, "audit": s.audit, "papers": s.papers, "strategies": s.strategies, "classes": s.classes,
-		"recommend": s.recommend, "batches": s.batches, "foil": s.foil, "constraints": s.constraints,
+		"recommend": s.recommend, "batches": s.batches, "foil": s.foil, "constraints": s.constraints, "confidence": s.confidence,
 	}
 	for _, part := range parts {
 		if known[part] == nil {
