@@ -146,3 +146,20 @@ func TestAnOptionalAttributeIsNotTakenForALostOne(t *testing.T) {
 		}
 	}
 }
+
+// Both ends of plate look obligatory, but few plates have another edge to be asked by.
+func TestAnAttributeMayHaveTooFewExamplesAtOneEnd(t *testing.T) {
+	w := newWorld()
+	for i := range 400 {
+		car := fmt.Sprint("car:", i)
+		w.add(0.8, car, "plate", "plate", i)
+		w.add(0.8, car, "make", "make", i%7)
+		if i < 30 {
+			w.add(1, car, "seenWith", "plate", i)
+		}
+	}
+	v := w.judge(t, w.open(t, nil), "plate", "PREDICT plate WITH (min_score = 0.5) LIMIT ALL")
+	if v.sureAndWrong > 0 || v.Reliability == (metrics.Reliability{}) {
+		t.Errorf("got %v", v)
+	}
+}

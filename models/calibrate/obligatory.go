@@ -143,7 +143,7 @@ func fitToOtherEnd(ctx context.Context, t trainer, reverse, attribute *stepFit) 
 		return err
 	}
 	defer scorer.Release()
-	before := reverse.asObserved()
+	before := reverse.asObserved().curve
 	sizes := make([]float64, len(reverse.observed))
 	for i, o := range reverse.observed {
 		if !o.heldOut {
