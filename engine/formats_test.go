@@ -81,6 +81,15 @@ func TestReleasedModelFile(t *testing.T) {
 	wantRows(t, run(t, db, askTastes+" USING again"), run(t, db, askTastes+" USING tastes")...)
 }
 
+// TestReleasedObligation imports a model of format 2 that takes league for an obligatory
+// attribute. Without that, the score would be all but 0.
+func TestReleasedObligation(t *testing.T) {
+	db := open(t, &engine.Options{NoTraining: true, Files: engine.Files{Dir: "../testdata/formats"}})
+	run(t, db, `INSERT team(player:a, team:7), team(player:b, team:7), stadium(player:a, stadium:7), league(player:a, league:1);
+		IMPORT MODEL m FROM '2-obligation.kgm'`)
+	wantNearly(t, run(t, db, "SCORE league(b, 1) USING m")[0], "0.9177 false team/^team/league")
+}
+
 func copyOfFile(t *testing.T, path string) string {
 	to := filepath.Join(t.TempDir(), "copy.kgdb")
 	copyFile(t, path, to)
