@@ -163,7 +163,7 @@ func fitToOtherEnd(ctx context.Context, t trainer, reverse, attribute *stepFit) 
 			logistic.Example{Inputs: inputs[:], Weight: tuning.softLabelWeight * (1 - label)})
 	})
 	if len(examples) > 0 {
-		reverse.curve = fitter{labelled: true}.fit(reverse.curve.unsaturated(), ofStep, examples, 0)
+		reverse.curve = fitter{labelled: true}.fit(reverse.unsaturated(), ofStep, examples, 0)
 		reverse.reliability = attribute.reliability
 	}
 	return ctx.Err()
