@@ -48,7 +48,8 @@ type queryFeatures struct {
 	known           int
 	// propensity is that of a source without stored answers, and otherwise 1.
 	propensity float64
-	// lost is the chance that such a source has lost an obligatory answer, and otherwise 0.
+	// lost is the chance that such a source has lost an answer, and otherwise 0. Only
+	// an obligation reads it.
 	lost float64
 }
 

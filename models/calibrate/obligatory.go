@@ -29,11 +29,11 @@ func (o *obligation) givenAnswer(usualMass float64) curve {
 	return curve{weights: o.weights, usualMass: usualMass, sharpness: 1, scale: 1}
 }
 
-// probability grows with the raw score. Each of its two estimates errs low where
-// its assumption fails, so it takes the higher.
+// probability grows with the raw score. The curve is too low for a source that is
+// barely known, and the obligation for one whose traits say little, so it takes the higher.
 func (c *calibration) probability(q queryFeatures, raw float32) float64 {
 	p := c.curve.probability(q, raw)
-	if q.lost == 0 {
+	if c.obligation == nil || q.lost == 0 {
 		return p
 	}
 	q.propensity = 1
@@ -135,15 +135,15 @@ func predictedMissing(f *stepFit) float64 {
 }
 
 // fitToOtherEnd refits the reverse step of an attribute, with the scores that some
-// of its unstored pairs get from the attribute's end as soft labels. So an edge
-// scores much the same from either end, at no cost to a question.
+// of its unstored pairs get from the attribute's end as soft labels. So the two
+// ends agree on average, at no cost to a question, though single scores still differ.
 func fitToOtherEnd(ctx context.Context, t trainer, reverse, attribute *stepFit) error {
 	scorer, err := t.newScorer(t.unfitted(attribute), t.graph, attribute.step, t.clock, attribute.asObserved())
 	if err != nil {
 		return err
 	}
 	defer scorer.Release()
-	before := reverse.asObserved().curve
+	before := reverse.asObserved()
 	sizes := make([]float64, len(reverse.observed))
 	for i, o := range reverse.observed {
 		if !o.heldOut {

@@ -210,7 +210,7 @@ func (s *Scorer) Rank(ctx context.Context, q models.Question) { s.collect(ctx, q
 // AssumeAnswer takes it as given that the last question's source has an answer.
 func (s *Scorer) AssumeAnswer() {
 	s.features.propensity = 1
-	if s.obligation != nil && s.features.known == 0 {
+	if s.features.known == 0 {
 		s.features.lost = 1
 	}
 }
